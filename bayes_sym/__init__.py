@@ -1,0 +1,1 @@
+"""Symbolic derivations in Bayesian decision theory."""
