@@ -1,0 +1,188 @@
+"""SymPy classes for what a derivation can return and SymPy lacks: four special functions, roots and minimisers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import sympy as sp
+from mpmath.libmp import prec_to_dps
+from sympy.core.function import ArgumentIndexError
+
+
+def _evalf(expr: sp.Expr, bits: int) -> sp.Expr | None:
+    """Serve SymPy's `evalf` from the numerics layer, which imports this module."""
+    from bayes_sym.numerics import evaluate
+
+    return None if expr.free_symbols else evaluate(expr, prec_to_dps(bits) + 2)
+
+
+class _Special(sp.Function):  # type: ignore[misc]
+    """A function that is real for real arguments in its usual domain."""
+
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        return _evalf(self, prec)
+
+
+class hyperu(_Special):
+    """Tricomi's confluent hypergeometric function U(a, b, z)."""
+
+    nargs = 3
+
+    @classmethod
+    def eval(cls, a: sp.Expr, b: sp.Expr, z: sp.Expr) -> sp.Expr | None:
+        if a is sp.S.Zero:
+            return sp.S.One
+        return z**-a if b - a == 1 else None
+
+    def fdiff(self, argindex: int = 3) -> sp.Expr:
+        if argindex != 3:
+            raise ArgumentIndexError(self, argindex)
+        a, b, z = self.args
+        return -a * hyperu(a + 1, b + 1, z)
+
+    def _eval_is_positive(self) -> bool | None:
+        a, b, z = self.args
+        return True if a.is_positive and b.is_real and z.is_positive else None
+
+
+class pcfd(_Special):
+    """Whittaker's parabolic cylinder function D_v(z)."""
+
+    nargs = 2
+
+    def fdiff(self, argindex: int = 2) -> sp.Expr:
+        if argindex != 2:
+            raise ArgumentIndexError(self, argindex)
+        v, z = self.args
+        return v * pcfd(v - 1, z) - z * self / 2
+
+    def _eval_is_positive(self) -> bool | None:
+        v, z = self.args
+        return True if v.is_nonpositive and z.is_real else None
+
+
+class owens_t(_Special):
+    """Owen's T(h, a): the integral of exp(-h^2 (1 + x^2)/2) / (2 pi (1 + x^2)) over 0 < x < a."""
+
+    nargs = 2
+
+    @classmethod
+    def eval(cls, h: sp.Expr, a: sp.Expr) -> sp.Expr | None:
+        if a is sp.S.Zero or h in (sp.oo, -sp.oo):
+            return sp.S.Zero
+        if h is sp.S.Zero:
+            return sp.atan(a) / (2 * sp.pi)
+        return sp.sign(a) * sp.erfc(abs(h) / sp.sqrt(2)) / 4 if a in (sp.oo, -sp.oo) else None
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        h, a = self.args
+        if argindex == 1:
+            return -sp.exp(-(h**2) / 2) * sp.erf(a * h / sp.sqrt(2)) / (2 * sp.sqrt(2 * sp.pi))
+        return sp.exp(-(h**2) * (1 + a**2) / 2) / (2 * sp.pi * (1 + a**2))
+
+    def _eval_is_real(self) -> bool | None:
+        return True if all(arg.is_real for arg in self.args) else None
+
+
+class zeta_derivative(_Special):
+    """`zeta_derivative(k, s, a)` is the k-th derivative in s of Hurwitz's zeta(s, a)."""
+
+    nargs = 3
+
+    @classmethod
+    def eval(cls, k: sp.Expr, s: sp.Expr, a: sp.Expr) -> sp.Expr | None:
+        if k is not sp.S.Zero:
+            return None
+        return sp.zeta(s) if a is sp.S.One else sp.zeta(s, a)
+
+    def fdiff(self, argindex: int = 2) -> sp.Expr:
+        k, s, a = self.args
+        if argindex == 2:
+            return zeta_derivative(k + 1, s, a)
+        if argindex == 3:
+            return -s * zeta_derivative(k, s + 1, a) - k * zeta_derivative(k - 1, s + 1, a)
+        raise ArgumentIndexError(self, argindex)
+
+
+class _Search(sp.Expr):  # type: ignore[misc]
+    """A real number found by a search over bound variables, each with its range."""
+
+    is_commutative = True
+    is_extended_real = True
+
+    @property
+    def function(self) -> sp.Expr:
+        return self.args[0]
+
+    @property
+    def limits(self) -> tuple[sp.Tuple, ...]:
+        raise NotImplementedError
+
+    def _with(self, function: sp.Expr, limits: list[sp.Tuple]) -> sp.Expr:
+        raise NotImplementedError
+
+    @property
+    def bound_symbols(self) -> list[sp.Symbol]:
+        return [limit[0] for limit in self.limits]
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        in_limits = (end.free_symbols for limit in self.limits for end in limit[1:])
+        return set(self.function.free_symbols - set(self.bound_symbols)).union(*in_limits)
+
+    @property
+    def is_number(self) -> bool:
+        """False, so that SymPy does not start a search to learn a sign."""
+        return False
+
+    def _eval_subs(self, old: sp.Basic, new: sp.Basic) -> sp.Expr:
+        function, variables = self.function, self.bound_symbols
+        if not old.free_symbols & set(variables) and function.has(*old.free_symbols or [old]):
+            renamed = {v: sp.Dummy(v.name, **v.assumptions0) for v in variables if v in new.free_symbols}
+            function = function.xreplace(renamed)._subs(old, new)
+            variables = [renamed.get(v, v) for v in variables]
+        ranges = (sp.Tuple(*limit[1:])._subs(old, new) for limit in self.limits)
+        return self._with(function, [sp.Tuple(v, *ends) for v, ends in zip(variables, ranges, strict=True)])
+
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        return _evalf(self, prec)
+
+
+class Root(_Search):
+    """`Root(g, (v, lo, hi))` is the least v in [lo, hi] with g(v) >= 0, for a nondecreasing g that may jump.
+
+    It is `hi` if g is negative throughout.
+    """
+
+    def __new__(cls, g: Any, limit: Iterable[Any]) -> Root:
+        variable, lo, hi = limit
+        root: Root = sp.Expr.__new__(cls, sp.sympify(g), sp.Tuple(variable, lo, hi))
+        return root
+
+    @property
+    def limits(self) -> tuple[sp.Tuple, ...]:
+        return (self.args[1],)
+
+    def _with(self, function: sp.Expr, limits: list[sp.Tuple]) -> sp.Expr:
+        return Root(function, limits[0])
+
+
+class ArgMin(_Search):
+    """`ArgMin(f, ((v, lo, hi), ...), index)` is one coordinate of the global minimiser of f over a box."""
+
+    def __new__(cls, objective: Any, limits: Iterable[Iterable[Any]], index: Any = 0) -> ArgMin:
+        box = sp.Tuple(*(sp.Tuple(*limit) for limit in limits))
+        argmin: ArgMin = sp.Expr.__new__(cls, sp.sympify(objective), box, sp.Integer(index))
+        return argmin
+
+    @property
+    def limits(self) -> tuple[sp.Tuple, ...]:
+        return tuple(self.args[1])
+
+    @property
+    def index(self) -> int:
+        return int(self.args[2])
+
+    def _with(self, function: sp.Expr, limits: list[sp.Tuple]) -> sp.Expr:
+        return ArgMin(function, limits, self.index)
