@@ -1,0 +1,84 @@
+"""One line of Unicode, for a terminal."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import sympy as sp
+
+from .arithmetic import Box, Level, Names
+from .printer import Printer
+from .signs import Sign
+from .spelling import ACCENTS, spell
+
+_SUBSCRIPT_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def text(expr: Any, names: Names | None = None) -> str:
+    """`expr` on one line, such as `1/(4 (1 + √n)^2)`. `names` maps subexpressions to the names to show for them."""
+    printer = TextPrinter(names)
+    return printer.show(printer.prepare(expr))
+
+
+class TextPrinter(Printer):
+    def fence(self, left: str, inside: str, right: str) -> str:
+        return left + inside + right
+
+    def name(self, name: str, indices: Sequence[sp.Basic] = ()) -> Box:
+        index = self.script("_", *indices) if indices else ""
+        parts = spell(name)
+        if parts is None:
+            shown = "".join(c if c.isprintable() else " " for c in name)
+            return Box((shown if shown.isidentifier() else f'"{shown}"') + index)
+        shown = parts.base + ACCENTS.get(parts.accent, "")
+        if parts.subscript.isdigit() and "_" not in name:
+            shown += parts.subscript
+        elif parts.subscript:
+            shown += "_" + (parts.subscript if parts.subscript.isalnum() else f"({parts.subscript})")
+        shown += index + "'" * parts.primes
+        return Box(f"{shown}^{parts.superscript}", Level.POWER) if parts.superscript else Box(shown)
+
+    def script(self, mark: str, *parts: sp.Basic) -> str:
+        shown = self.listed(parts)
+        if len(parts) == 1 and (parts[0].is_Atom or isinstance(parts[0], sp.Tuple | sp.Indexed)):
+            return mark + self.show(parts[0], Level.ATOM)
+        return f"{mark}({shown})"
+
+    def under(self, operator: str, condition: str) -> str:
+        return f"{operator}_{condition}" if condition.isalnum() else f"{operator}_({condition})"
+
+    def decimal(self, digits: str, exponent: int) -> str:
+        return f"{digits}e{exponent}"
+
+    def radical(self, radicand: sp.Expr) -> Box:
+        inside = self.box(radicand)
+        bare = inside.level is Level.ATOM and not inside.text.endswith(")")
+        return Box("√" + (inside.text if bare else f"({inside.text})"), Level.POWER)
+
+    def divide(self, above: Sequence[sp.Expr], below: Sequence[sp.Expr]) -> Box:
+        return self.slash(above, below)
+
+    def gap(self, left: str, right: str) -> str:
+        if re.match(r"\d(?!\{)", right):
+            return " · "
+        return "" if left.isdigit() and right.startswith("π") else " "
+
+    def sign(self, sign: Sign) -> str:
+        return sign.text
+
+    def word(self, name: str) -> str:
+        return name
+
+    def hypergeometric(self, p: int, q: int) -> str:
+        return f"{p}F{q}".translate(_SUBSCRIPT_DIGITS)
+
+    def cases(self, rows: Sequence[tuple[str, str | None]]) -> Box:
+        return Box("{" + "; ".join(f"{value} if {on}" if on else f"{value} otherwise" for value, on in rows) + "}")
+
+    def _binomial(self, coefficient: sp.Expr) -> Box:
+        return self.call("C", coefficient.args)
+
+    def _MatrixBase(self, matrix: sp.MatrixBase) -> Box:
+        return Box("[" + ", ".join(f"[{self.listed(row)}]" for row in matrix.tolist()) + "]")

@@ -1,0 +1,24 @@
+"""Edits of an expression tree that keep its unevaluated shape."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+
+def size(expr: sp.Basic) -> int:
+    """The number of nodes, an indexed name counting as one."""
+    return 1 if isinstance(expr, sp.Indexed) else 1 + sum(size(arg) for arg in expr.args)
+
+
+def rebuild(node: sp.Basic, args: Sequence[sp.Basic]) -> sp.Basic:
+    if all(new is old for new, old in zip(args, node.args, strict=True)):
+        return node
+    if type(node) in (sp.Add, sp.Mul, sp.Pow):
+        return node.func(*args, evaluate=False)
+    return node.func(*args)
+
+
+def replace(expr: sp.Basic, old: sp.Basic, new: sp.Basic) -> sp.Basic:
+    return new if expr == old else rebuild(expr, [replace(arg, old, new) for arg in expr.args])
