@@ -134,13 +134,15 @@ class _Breaker:
         parts = self.printer.quotient(expr)
         if parts.negative:
             return _between("-", self.pieces(negated(expr), Level.OPEN))
-        above = [self._factors(parts.above)] if parts.above else []
         if not parts.below:
-            return above[0]
-        if visible_width(fraction := self.printer.divide([], parts.below).text) <= self.width:
-            return self._joined([[fraction], *above], r" \times ")
-        below = _between(r"\Bigl(", self.pieces(product(parts.below)), r"\Bigr)^{-1}")
-        return self._joined([*above, below], r" \times ")
+            return self._factors(parts.above)
+        numbers = [factor for factor in parts.above if factor.is_Number]
+        if visible_width(fraction := self.printer.divide(numbers, parts.below).text) <= self.width:
+            runs = [[fraction], self._factors(parts.above[len(numbers) :])]
+        else:
+            below = _between(r"\Bigl(", self.pieces(product(parts.below)), r"\Bigr)^{-1}")
+            runs = [self._factors(parts.above), below]
+        return self._joined([run for run in runs if run], r" \times ")
 
     def _factors(self, factors: Sequence[sp.Expr]) -> list[str]:
         runs: list[list[str]] = []

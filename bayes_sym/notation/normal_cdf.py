@@ -6,6 +6,7 @@ from collections.abc import Container
 
 import sympy as sp
 
+from .ordering import is_negative
 from .trees import rebuild, size
 
 
@@ -45,7 +46,7 @@ def _term(term: sp.Expr, side: int, keep: Container[sp.Basic]) -> sp.Expr:
 def _scaled(z: sp.Expr, factor: sp.Expr) -> sp.Expr:
     product = sp.Add(*(factor * term for term in sp.Add.make_args(z)))
     factors = list(sp.Mul.make_args(product))
-    sums = [index for index, f in enumerate(factors) if f.is_Add]
+    sums = [index for index, f in enumerate(factors) if f.is_Add and any(map(is_negative, f.args))]
     if product.is_Mul and sums and product.could_extract_minus_sign():
         factors[sums[0]] *= -1
         return -sp.Mul(*factors)

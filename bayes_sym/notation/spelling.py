@@ -40,6 +40,11 @@ class Spelling:
     superscript: str = ""
     primes: int = 0
 
+    def __str__(self) -> str:
+        """A symbol name with this spelling."""
+        subscript, superscript = self.subscript and "_" + self.subscript, self.superscript and "^" + self.superscript
+        return self.base + self.accent + subscript + superscript + "'" * self.primes
+
 
 @lru_cache(maxsize=4096)
 def spell(name: str) -> Spelling | None:

@@ -24,7 +24,7 @@ def text(expr: Any, names: Names | None = None) -> str:
 
 class TextPrinter(Printer):
     def fence(self, left: str, inside: str, right: str) -> str:
-        return left + inside + right
+        return f"abs({inside})" if left == "|" and "|" in inside else left + inside + right
 
     def name(self, name: str, indices: Sequence[sp.Basic] = ()) -> Box:
         index = self.script("_", *indices) if indices else ""

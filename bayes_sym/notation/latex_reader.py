@@ -1,0 +1,139 @@
+"""Read a claim in LaTeX as its author typed it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import sympy as sp
+
+from . import building
+from .latex_layout import subject_length, with_definitions, without_layout
+from .latex_names import Factor, entries, script_text
+from .latex_tokens import tokenize
+from .latex_values import Evaluator
+from .manuscript import TexEquation
+from .scope import Scope, Symbols, as_expression
+from .spelling import spell
+from .syntax import Node, NotationError, parse, reading
+
+_CLAIMS = ("=", "∝", "≈")
+_PRINTED_NUMBER = re.compile(r"[-+]?(\d*\.\d+|\d+)(?:\*10\^([-+]?\d+))?")
+
+
+@dataclass(frozen=True)
+class Side:
+    """One side of a chain. Decimals in `expr` are exact fractions."""
+
+    expr: sp.Basic
+    source: str
+    digits: int | None = None  # the fewest significant digits among its decimals; None if it has none
+    last_place: sp.Rational | None = None  # if it is just a decimal, one unit of its last printed place
+
+
+@dataclass(frozen=True)
+class Formula:
+    """`subject relation side relation side ..., condition`. A relation is "=", "∝" or "≈"."""
+
+    sides: tuple[Side, ...]
+    relations: tuple[str, ...]  # relations[i] stands between sides[i] and sides[i + 1]
+    subject: str | None = None  # a left-hand side that only names the quantity, such as R(p, \delta)
+    subject_relation: str = "="  # what stands between the subject and sides[0]
+    condition: sp.Basic = sp.true
+
+
+def read_latex(
+    source: str | TexEquation,
+    symbols: Symbols,
+    where: Mapping[str, Any] | None = None,
+    *,
+    default_range: tuple[Any, Any] | None = None,
+) -> Formula:
+    """The sides and relations of a formula whose names are `symbols` or the keys of `where`.
+
+    `default_range` gives the limits of a `\\sum` or `\\prod` that has none.
+    """
+    origin = ""
+    if isinstance(source, TexEquation):
+        origin, source = f"{source.path}:{source.line}: ", source.source
+    evaluator, phrases = _definitions(symbols, where or {}, default_range)
+    with reading(source, origin):
+        tokens = without_layout(with_definitions(tokenize(source), phrases))
+        subject, relation = None, "="
+        if (length := subject_length(tokens)) and tokens[length].text in _CLAIMS:
+            if _only_names_it(tokens[:length], evaluator):
+                subject, relation = _excerpt(source, tokens[0], tokens[length].position), tokens[length].text
+                tokens = tokens[length + 1 :]
+        for token in tokens:
+            if token.kind in ("UNKNOWN", "MID"):
+                message = f"{token.text} cannot be read: define it, or the phrase that it is part of, in `where`"
+                raise NotationError(message, token.position)
+        chain, *after = parse(tokens, "items", len(source)).children
+        parts = chain.children if chain.kind == "relation" else (chain,)
+        for link in parts[1::2]:
+            if link.text not in _CLAIMS:
+                raise NotationError(rf"a claim uses =, \propto or \approx, not {link.text}", link.position)
+        ends = [node.position for node in (*parts[1::2], *after[:1])] + [len(source)]
+        sides = tuple(
+            _side(node, _excerpt(source, node, end), evaluator) for node, end in zip(parts[::2], ends, strict=False)
+        )
+        links = tuple(link.text for link in parts[1::2])
+        return Formula(sides, links, subject, relation, evaluator.conditions(tuple(after[1::2])))
+
+
+def _definitions(
+    symbols: Symbols, where: Mapping[str, Any], default_range: tuple[Any, Any] | None
+) -> tuple[Evaluator, dict[str, list[Node]]]:
+    """A key of `where` is a name such as \\bar{x}, or else a phrase that is matched token by token."""
+    scope, phrases = Scope.of(symbols), {}
+    values = {key: as_expression(key, value) for key, value in where.items()}
+    for key, value in values.items():
+        name = spell(key.strip())
+        if name:
+            scope.define(name, value)
+        if name is None or len(name.base) > 1:
+            with reading(key, "in `where`: "):
+                phrases[key] = tokenize(key)
+                if not phrases[key]:
+                    raise NotationError("a name is empty")
+    return Evaluator(scope, values, default_range), phrases
+
+
+def _only_names_it(tokens: Sequence[Node], evaluator: Evaluator) -> bool:
+    """Whether a left-hand side is a label, like `\\hat p` or `\\pi(p \\mid x)`, rather than a quantity to compare."""
+    try:
+        side = parse(tokens, "items", 0).children[0]
+    except NotationError:
+        return True
+    head = Factor.of(side.children[0].children[0])
+    try:
+        evaluator.value(side)
+    except NotationError as fault:
+        if head.is_bare and head.base.text.islower() and _ends_with_sum(side):
+            return False  # q(1 - p) is a product, even if q is unbound
+        # A fault further in, as in Γ(z) or n(1 - z) with z unbound, is a real one.
+        return fault.position == head.base.position or head.superscript is not None or "," in script_text(side)
+    return False
+
+
+def _ends_with_sum(side: Node) -> bool:
+    last = Factor.of(side.children[0].children[-1]).base
+    return last.kind == "brackets" and all(e.kind == "sum" and len(e.children) > 2 for e in entries(last))
+
+
+def _excerpt(source: str, first: Node, end: int) -> str:
+    return " ".join(source[first.position : end].split()).rstrip(" &\\.,;")
+
+
+def _side(node: Node, source: str, evaluator: Evaluator) -> Side:
+    with building.at(node):
+        value = building.operand(evaluator.value(node))
+    decimals = [Decimal(leaf.text) for leaf in node.leaves() if leaf.kind == "NUMBER" and "." in leaf.text]
+    if not decimals:
+        return Side(value, source)
+    printed = _PRINTED_NUMBER.fullmatch(script_text(node))
+    place = sp.Integer(10) ** (int(printed[2] or 0) - len(printed[1].partition(".")[2])) if printed else None
+    return Side(value, source, min(len(decimal.as_tuple().digits) for decimal in decimals), place)

@@ -1,0 +1,241 @@
+"""Read a run of factors: implicit products, functions and their arguments, sums and integrals."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from . import building
+from .latex_names import Factor, entries, lone_factor, script_text
+from .signs import FUNCTIONS
+from .spelling import Spelling
+from .syntax import MAX_NESTING, TOO_DEEP, NotationError, require_pair
+
+if TYPE_CHECKING:
+    from .latex_values import Evaluator
+
+# A letter is a function only before brackets with the right number of arguments: (sign, subscripts, arguments).
+_LETTER_FUNCTIONS = {
+    (sign.text, sign.subscripts, arity - sign.subscripts): name
+    for name, sign in FUNCTIONS.items()
+    for arity in ((1, 2) if sign.arity < 0 else (sign.arity,))
+    if sign.text not in building.WORDS and name not in ("DiracDelta", "hermite", "laguerre", "legendre")
+} | {("B", 1, 2): "betainc", ("I", 1, 2): "betainc_regularized", ("Γ", 0, 2): "uppergamma"}
+_SERIES = re.compile(r"\dF\d")
+_OPERATORS = ("TIMES", "SLASH", "SIGN")
+
+
+class Term:
+    """Consumes the factors from left to right."""
+
+    def __init__(self, evaluator: Evaluator, factors: Sequence[Factor], depth: int = 0) -> None:
+        self.evaluator, self.rest, self.depth = evaluator, list(factors), depth
+
+    def value(self) -> Any:
+        factors: list[Any] = []
+        previous, divided = None, False
+        while self.rest:
+            operators = []
+            while self.rest and self.rest[0].base.kind in _OPERATORS:
+                operators.append(self.rest.pop(0).base)
+            if not self.rest:
+                raise NotationError("a factor is missing after this", operators[-1].position)
+            factor = self.rest[0]
+            if previous and not operators:
+                if divided:
+                    raise building.ambiguous_quotient(factor.base)
+                _check_juxtaposition(previous, factor)
+            signs = [operator.text for operator in operators]
+            remaining, divided = len(self.rest), "/" in signs
+            with building.at(factor.base):
+                unit = self.unit()
+                factors += [sp.S.NegativeOne] * ("-" in signs)
+                factors.append(building.power(unit, sp.S.NegativeOne) if divided else unit)
+            previous = factor if len(self.rest) == remaining - 1 else Factor(factor.base._replace(kind="call"))
+        return factors[0] if len(factors) == 1 else building.multiply(factors)
+
+    def unit(self) -> Any:
+        """The next factor, with its arguments if it is a function, or its body if it is an operator."""
+        head = self.rest.pop(0)
+        if self.depth > MAX_NESTING:
+            raise NotationError(TOO_DEEP, head.base.position)
+        if head.base.kind == "BIG_OPERATOR":
+            return self._integral(head) if head.base.text == r"\int" else self._sum(head)
+        name = self._function_name(head, self.rest[0] if self.rest else None)
+        if name is None:
+            return self.evaluator.factor(head)
+        self.depth += 1
+        value = self._applied(name, head)
+        self.depth -= 1
+        return value
+
+    def _function_name(self, head: Factor, following: Factor | None) -> str | None:
+        if head.base.kind not in ("LETTER", "WORD"):
+            return None
+        text, bound = head.base.text, self.evaluator.is_bound(head)
+        if head.base.kind == "WORD" and not bound:
+            if text in building.WORDS or text == "indicator" or _SERIES.fullmatch(text):
+                return building.WORDS.get(text, text)
+        if following is None or following.base.kind != "brackets" or following.base.children[0].text not in "([{":
+            return None
+        inside = entries(following.base)
+        if text in ("I", r"\mathbb{I}") and inside[0].kind != "sum":
+            return "indicator"
+        name = _LETTER_FUNCTIONS.get((text, int(head.subscript is not None), len(inside)))
+        if name and bound and len(inside) == 1 and head.base.kind == "LETTER":
+            if text not in "ΓΦψζ":
+                return None
+            raise NotationError(
+                rf"{text} is both a symbol and a function: for a product, write \cdot", head.base.position
+            )
+        return name
+
+    def _applied(self, name: str, head: Factor) -> Any:
+        if name == "indicator" and head.subscript:
+            return building.indicator(self.evaluator.value(entries(head.subscript)[0]))
+        if not self.rest or self.rest[0].base.kind in _OPERATORS:
+            raise NotationError(f"{head.base.text} lacks its argument", head.base.position)
+        argument = self.rest[0]
+        is_enclosed = argument.base.kind == "brackets" and argument.base.children[0].text in "([{"
+        if not (is_enclosed or argument.base.kind == "group"):
+            return self._call(name, head, [self._bare_argument(head)])
+        del self.rest[0]
+        require_pair(argument.base.children[0], argument.base.children[-1])
+        if argument.superscript and name == "log":
+            message = f"{head.base.text}(x)^k is ambiguous: write ({head.base.text} x)^k or {head.base.text}(x^k)"
+            raise NotationError(message, argument.superscript.position)
+        if _SERIES.fullmatch(name):
+            value = self._series(name, argument)
+        else:
+            value = self._call(name, head, [self.evaluator.value(entry) for entry in entries(argument.base)])
+        return self.evaluator.decorated(value, argument)
+
+    def _bare_argument(self, head: Factor) -> Any:
+        """The x of `\\log x`. It must be clear where it ends."""
+        value = self.unit()
+        if self.rest and self.rest[0].base.kind not in ("TIMES", "BIG_OPERATOR"):
+            if self.rest[0].base.kind != "WORD" or self.rest[0].base.text not in building.WORDS:
+                message = f"it is unclear where the argument of {head.base.text} ends: add brackets"
+                raise NotationError(message, self.rest[0].base.position)
+        return value
+
+    def _call(self, name: str, head: Factor, arguments: list[Any]) -> Any:
+        evaluator, order, exponent = self.evaluator, sp.Integer(head.primes), None
+        if head.superscript:
+            inner = lone_factor(head.superscript)
+            exponent = evaluator.value(head.superscript)
+            if inner and inner.base.kind == "brackets":
+                order, exponent = exponent, None
+            elif exponent == -1 and name == "NormalCdf":
+                name, exponent = "normal_quantile", None
+            elif not (exponent.is_Integer and exponent > 0):
+                raise NotationError("this may be an inverse or a power: write it out", head.superscript.position)
+        below = [evaluator.value(entry) for entry in entries(head.subscript)] if head.subscript else []
+        if name == "digamma":
+            name, arguments, order = "polygamma", [order, *arguments], 0
+        elif name == "zeta" and order != 0:
+            name, arguments, order = "zeta_derivative", [order, *arguments, sp.S.One][:3], 0
+        elif name.startswith("betainc"):
+            arguments += [sp.S.Zero, *below]
+        elif name == "log" and len(arguments) == 1:
+            arguments += below
+        elif name == "log" or (below and not (name in FUNCTIONS and FUNCTIONS[name].subscripts)):
+            raise NotationError(f"{head.base.text} cannot be read with these arguments", head.base.position)
+        else:
+            arguments = below + arguments
+        if order != 0 or head.factorials:
+            raise NotationError(f"{head.base.text} cannot be read with this mark", head.base.position)
+        value = building.call(name, arguments)
+        return value if exponent is None else building.power(value, exponent)
+
+    def _series(self, name: str, argument: Factor) -> sp.Expr:
+        listed = [entry for entry in entries(argument.base) if next(entry.leaves()).kind != "DOTS"]
+        values = [building.operand(self.evaluator.value(entry)) for entry in listed]
+        p, q = int(name[0]), int(name[2])
+        if len(values) != p + q + 1:
+            raise NotationError(f"{name} takes {p + q + 1} arguments", argument.base.position)
+        return sp.hyper(values[:p], values[p:-1], values[-1])
+
+    def _body(self, head: Factor, factors: Sequence[Factor], name: Spelling, variable: sp.Symbol) -> sp.Expr:
+        if factors and factors[0].base.kind in _OPERATORS:
+            raise NotationError(f"{head.base.text} lacks its body", head.base.position)
+        inner = self.evaluator.within(name, variable)
+        return building.operand(Term(inner, factors, self.depth + 1).value()) if factors else sp.S.One
+
+    def _sum(self, head: Factor) -> sp.Expr:
+        """The body reaches to the end of the term."""
+        body, self.rest = self.rest, []
+        if not body:
+            raise NotationError(f"{head.base.text} lacks its body", head.base.position)
+        name, lower = self._index(head, body)
+        if (lower is None or head.superscript is None) and self.evaluator.default_range is None:
+            raise NotationError(rf"give the limits, as in {head.base.text}_{{i=1}}^n", head.base.position)
+        default = self.evaluator.default_range or (None, None)
+        lower = default[0] if lower is None else lower
+        upper = self.evaluator.value(head.superscript) if head.superscript else default[1]
+        index = self.evaluator.variable(name, head.base, integer=True)
+        operator = sp.Sum if head.base.text == r"\sum" else sp.Product
+        return operator(self._body(head, body, name, index), (index, lower, upper))
+
+    def _index(self, head: Factor, body: Sequence[Factor]) -> tuple[Spelling, sp.Expr | None]:
+        """The index and the lower limit: from `i=1`, from `i`, or from the only letter in the body's subscripts."""
+        if head.subscript:
+            (below, *others), lower = entries(head.subscript), None
+            if below.kind == "relation" and [r.text for r in below.children[1::2]] == ["="] and head.superscript:
+                below, lower = below.children[0], self.evaluator.value(below.children[2])
+            factor = lone_factor(below)
+            if not others and factor and factor.is_bare and (name := factor.spelling()):
+                return name, lower
+        else:
+            letters = {name for factor in body for name in factor.subscript_letters()} - self.evaluator.scope.bound
+            if len(letters) == 1:
+                return letters.pop(), None
+        raise NotationError(rf"give the index and its limits, as in {head.base.text}_{{i=1}}^n", head.base.position)
+
+    def _integral(self, head: Factor) -> sp.Expr:
+        if not (head.subscript and head.superscript):
+            raise NotationError("give both limits of the integral", head.base.position)
+        end = self._differential(head)
+        body, differential, self.rest = self.rest[:end], self.rest[end + 1], self.rest[end + 2 :]
+        name = differential.spelling()
+        if name is None or differential.factorials:
+            raise NotationError("the variable of integration must be a name", differential.base.position)
+        if differential.superscript:
+            name = replace(name, superscript=script_text(differential.superscript))
+            if name not in self.evaluator.scope.scalars:
+                raise NotationError("the variable of integration must be a name", differential.base.position)
+        variable = self.evaluator.variable(name, differential.base, real=True)
+        limits = (self.evaluator.value(head.subscript), self.evaluator.value(head.superscript))
+        return sp.Integral(self._body(head, body, name, variable), (variable, *limits))
+
+    def _differential(self, head: Factor) -> int:
+        """Where this integral's dx is. If d is also a symbol, dx is upright, follows a thin space, or comes last."""
+        d_is_symbol, open_integrals = Spelling("d") in self.evaluator.scope.scalars, 1
+        for index, factor in enumerate(self.rest[:-1]):
+            open_integrals += factor.base.text == r"\int"
+            if factor.base.text == "d" and factor.is_bare and self.rest[index + 1].is_name:
+                open_integrals -= factor.base.kind == "WORD" or not d_is_symbol or index == len(self.rest) - 2
+                if open_integrals == 0:
+                    return index
+        raise NotationError(r"an integral ends with \,dx, and a sum inside it needs brackets", head.base.position)
+
+
+def _check_juxtaposition(left: Factor, right: Factor) -> None:
+    after_number = left.base.kind == "NUMBER" and left.is_bare
+    if right.base.kind == "NUMBER" and not right.factorials:
+        if after_number or (right.superscript is None and (left.is_name or left.superscript)):
+            raise NotationError(
+                r"this number may belong to what precedes it: write braces or \cdot", right.base.position
+            )
+    if after_number and right.base.kind == "stack" and right.base.children[0].kind == "FRAC":
+        if all(script_text(part).isdigit() for part in right.base.children[1:]):
+            raise NotationError(r"this may be a mixed number or a product: write + or \cdot", right.base.position)
+    if left.is_name and left.superscript is None and not left.factorials and right.base.kind == "brackets":
+        inner = lone_factor(right.base)
+        is_name = inner and inner.is_name and inner.superscript is None and not inner.factorials
+        if right.base.children[0].text in "([" and right.subscript is None and is_name:
+            raise building.ambiguous_call(str(left.spelling()), left.base)

@@ -1,0 +1,96 @@
+import pytest
+import sympy as sp
+
+from bayes_sym.errors import ModelError
+from bayes_sym.notation import from_tex, read_latex
+
+a, b, n, x, p = SYMBOLS = sp.symbols("a b n x p")
+PAPER = r"""\documentclass{article}
+\input{macros}
+\begin{document}
+Théorème, à 95\%. % \begin{equation} 0 \label{eq:mean} \end{equation}
+\begin{verbatim}\begin{equation} 0 \label{eq:mean} \end{equation}\end{verbatim}
+\begin{equation}\label{eq:mean}
+  \E[p \mid x] = \ratio{a + x}{\total}. % the posterior mean
+\end{equation}
+\renewcommand{\total}{n}
+\begin{align}
+  R(p) &= \ratio{np\q}{\total^2} \label{eq:first} \\
+       &= \ratio{p}{n} \nonumber \\
+       &\quad - \ratio{\pow{p}}{n}, \label{eq:risk} \\
+  L &= \abs*{x} + \pow[3]{x} \label{eq:other}
+\end{align}
+\be z \label{eq:short} \ee
+\end{document}
+"""
+MACROS = r"""\newcommand{\ratio}[2]{\frac{#1}{#2}}
+\newcommand\total{a + b + n}
+\newcommand{\pow}[2][2]{#2^#1}
+\def\q{(1-p)}
+\def\be{\begin{equation}} \def\ee{\end{equation}}
+\DeclareMathOperator{\E}{E}
+\DeclarePairedDelimiter\abs{\lvert}{\rvert}
+"""
+
+
+@pytest.fixture
+def paper(tmp_path):
+    (tmp_path / "macros.tex").write_text(MACROS, "utf-8")
+    (tmp_path / "paper.tex").write_text(PAPER, "utf-8")
+    return tmp_path / "paper.tex"
+
+
+def sides(path, label):
+    return [side.expr for side in read_latex(from_tex(path, label), SYMBOLS).sides]
+
+
+def test_an_equation_with_its_macros_and_its_place(paper):
+    equation = from_tex(paper, "eq:mean")
+    assert equation.source == r"\operatorname{E}[p \mid x] = \frac{a + x}{a + b + n}."
+    assert (equation.path, equation.line) == (str(paper), 7)
+
+
+@pytest.mark.parametrize("label", ["eq:first", "eq:risk"])
+def test_a_row_comes_with_its_whole_chain(paper, label):
+    assert sides(paper, label) == [p * (1 - p) / n, p / n - p**2 / n]
+
+
+def test_a_row_with_its_own_left_side_is_another_equation(paper):
+    assert sides(paper, "eq:other") == [abs(x) + x**3]
+    assert from_tex(paper, "eq:other").line == 14
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("cp1252", "\r\n"), ("utf-8", "\r")])
+def test_files_saved_elsewhere_read_alike(paper, encoding, newline):
+    clean = from_tex(paper, "eq:risk")
+    paper.write_text(PAPER, encoding, newline=newline)
+    paper.with_name("macros.tex").write_text(MACROS, encoding, newline=newline)
+    assert from_tex(paper, "eq:risk") == clean
+
+
+def test_a_fault_names_the_file_and_the_line(paper):
+    with pytest.raises(ModelError, match=r"paper\.tex:16: z is not defined"):
+        sides(paper, "eq:short")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (r"\[ x \label{eq:b} \]", "did you mean eq:b"),
+        (r"\input{absent}", "not found: absent"),
+        (r"\[ x \label{eq:a} \] \[ x \label{eq:a} \]", "used twice"),
+        (r"\input{paper}", "inputs itself"),
+        (r"\def\x{\x\x} \[ \x \label{eq:a} \]", "does not end"),
+        (r"\begin{align} x \label{eq:a}", "never ended"),
+        ("\\[ x \\]".encode("utf-16-le").decode(), "save it as UTF-8"),
+    ],
+)
+def test_faulty_manuscripts(paper, content, message):
+    paper.write_text(content, "utf-8")
+    with pytest.raises(ModelError, match=message):
+        from_tex(paper, "eq:a")
+
+
+def test_a_missing_file(tmp_path):
+    with pytest.raises(ModelError, match="cannot read"):
+        from_tex(tmp_path / "absent.tex", "eq:a")
