@@ -1,0 +1,262 @@
+"""SymPy's functions and conditions on exact rationals and balls."""
+
+from collections.abc import Callable
+from typing import Any
+
+import sympy as sp
+from flint import acb, acb_series, arb, ctx, fmpq, fmpz
+
+from bayes_sym import special
+from bayes_sym.numerics import balls
+from bayes_sym.numerics.balls import HALF, NAN, ONE, ZERO, Number, as_integer, ball, is_infinite, real, sign_of
+
+EXACT_FACTORIALS = 400  # the largest argument for which factorials stay exact
+
+
+def _method(name: str, complex_too: bool = False) -> Callable[..., Number]:
+    """Arb's method on the last argument, as SymPy writes parameters first. It may leave the real line."""
+
+    def apply(*args: Number) -> Number:
+        if acb not in map(type, args):
+            value = getattr(ball(args[-1]), name)(*args[:-1])
+            if not complex_too or value.is_finite():
+                return value
+        return getattr(acb(args[-1]), name)(*args[:-1])
+
+    return apply
+
+
+def _entire(name: str, at_zero: Number) -> Callable[[Number], Number]:
+    on_balls = getattr(arb, name)
+
+    def apply(x: Number) -> Number:
+        if type(x) is arb:
+            return on_balls(x)
+        return at_zero if x == 0 else getattr(ball(x), name)()
+
+    return apply
+
+
+def _log(x: Number) -> Number:
+    if type(x) is fmpq:
+        if x == 1:
+            return ZERO
+        x = arb(x)
+    return (acb(x) if type(x) is arb and x < 0 else x).log()
+
+
+def _sign(x: Number) -> Number:
+    sign = sign_of(x)
+    return real(x).sgn() if sign is None else fmpq(sign)
+
+
+def _heaviside(x: Number, at_zero: Number = HALF) -> Number:
+    return at_zero if sign_of(x) == 0 else (1 + _sign(x)) / 2
+
+
+def _is_pole(x: Number) -> bool:
+    """Whether Gamma has a pole at x."""
+    return type(x) is not acb and bool(x <= 0) and as_integer(x) is not None
+
+
+def _gamma(x: Number) -> Number:
+    if type(x) is fmpq and x.q == 1 and 0 < x <= EXACT_FACTORIALS:
+        return fmpq(fmpz.fac_ui(int(x.p) - 1))
+    return ball(x).gamma()
+
+
+def reciprocal_gamma(x: Number) -> Number:
+    if type(x) is not fmpq:
+        return x.rgamma()
+    return ZERO if _is_pole(x) else 1 / _gamma(x)
+
+
+def _rising(x: Number, k: Number) -> Number:
+    count = as_integer(k)
+    if count is not None and 0 <= count <= 30:
+        product = ONE
+        for step in range(count):
+            product *= x + step
+        return product
+    if count is not None and _is_pole(x):
+        return (-1) ** (count % 2) * _gamma(1 - x) * reciprocal_gamma(1 - x - k)
+    return _gamma(x + k) * reciprocal_gamma(x)
+
+
+def _binomial(n: Number, k: Number) -> Number:
+    return ZERO if _is_pole(k + 1) else _rising(n - k + 1, k) * reciprocal_gamma(k + 1)
+
+
+def _beta(a: Number, b: Number | None = None) -> Number:
+    b = a if b is None else b
+    return _gamma(a) * _gamma(b) * reciprocal_gamma(a + b)
+
+
+def _complex(x: Number, *args: Number) -> Number:
+    """The result of a function that Arb has only in complex form, as a real ball where it is one."""
+    return x.real if acb not in map(type, args) and x.imag.contains(0) else x
+
+
+def _polygamma(order: Number, x: Number) -> Number:
+    if order == 0:
+        return ball(x).digamma()
+    if as_integer(order) is not None and order > 0:
+        return balls.power(-ONE, order + 1) * _gamma(order + 1) * _zeta(order + 1, x)
+    return ball(x).lgamma() - (2 * arb.pi()).log() / 2 if order == -1 else NAN
+
+
+def _zeta(s: Number, a: Number = ONE) -> Number:
+    if type(s) is not acb and type(a) is not acb and a > 0:
+        return ball(s).zeta(ball(a))
+    return _complex(acb(s).zeta(acb(a)), s, a)
+
+
+def _zeta_derivative(k: Number, s: Number, a: Number) -> Number:
+    order = as_integer(k)
+    if order is None or order < 0:
+        return NAN
+    found, ctx.cap = ctx.cap, order + 1
+    try:
+        return _complex(acb_series([acb(s), 1]).zeta(acb(a))[order], s, a) * _gamma(k + 1)
+    finally:
+        ctx.cap = found
+
+
+def _harmonic(n: Number, order: Number = ONE) -> Number:
+    if n == 0:
+        return ZERO
+    if order == 1:
+        return ball(n + 1).digamma() + arb.const_euler()
+    return _zeta(order) - (ZERO if is_infinite(n) else _zeta(order, n + 1))
+
+
+def _lower_gamma(a: Number, x: Number) -> Number:
+    return _gamma(a) if is_infinite(x) and x > 0 else _method("gamma_lower", True)(a, x)
+
+
+def _upper_gamma(a: Number, x: Number) -> Number:
+    return ZERO if is_infinite(x) and x > 0 else _method("gamma_upper", True)(a, x)
+
+
+def _incomplete_beta(a: Number, b: Number, lo: Number, hi: Number) -> Number:
+    def from_zero(a: Number, b: Number, x: Number) -> Number:
+        return ZERO if x == 0 else _beta(a, b) if x == 1 else _method("beta_lower", True)(a, b, x)
+
+    if b > 0 and lo > 0 and (hi == 1 or lo * (a + b) > a > 0):  # the upper tail, without cancellation
+        return from_zero(b, a, 1 - lo) - from_zero(b, a, 1 - hi)
+    return from_zero(a, b, hi) - from_zero(a, b, lo)
+
+
+def hypergeometric(upper_count: int, *args: Number) -> Number:
+    """pFq of the upper parameters, the lower ones and the argument."""
+    upper, lower, z = list(args[:upper_count]), list(args[upper_count:-1]), args[-1]
+    last = min((-int(as_integer(a) or 0) for a in upper if _is_pole(a)), default=None)
+    if last is not None and last <= EXACT_FACTORIALS:
+        total = term = ONE
+        for k in range(last):
+            for a in upper:
+                term *= a + k
+            for b in lower:
+                term *= balls.integer_power(b + k, -1)
+            term *= z / (k + 1)
+            total += term
+        return total
+    if len(upper) == 2 and len(lower) == 1:
+        (a, b), (c,) = upper, lower
+        gaps = {"ab": a - b, "ac": a - c, "bc": b - c, "abc": a + b - c}
+        integers = {name: as_integer(gap) is not None for name, gap in gaps.items()}
+        return _complex(acb(z).hypgeom_2f1(a, b, c, **integers), *args)
+    return _complex(acb(z).hypgeom([acb(a) for a in upper], [acb(b) for b in lower]), *args)
+
+
+def _parabolic_cylinder(v: Number, z: Number) -> Number:
+    return balls.power(fmpq(2), -v / 2) * ball(-z * z / 4).exp() * (z / arb(2).sqrt()).hermite_h(v)
+
+
+def _lambert(x: Number, branch: Number = ZERO) -> Number:
+    k = as_integer(branch)
+    value = ball(x).lambertw(k) if k in (0, -1) else NAN
+    return value if value.is_finite() or k is None else acb(x).lambertw(k)
+
+
+def _relation(*signs: int) -> Callable[[Number, Number], bool | None]:
+    def holds(x: Number, y: Number) -> bool | None:
+        sign = balls.compare(x, y)
+        return None if sign is None else sign in signs
+
+    return holds
+
+
+def _connective(decisive: bool) -> Callable[..., bool | None]:
+    return lambda *truths: decisive if decisive in truths else None if None in truths else not decisive
+
+
+CONSTANTS: dict[Any, Callable[[], Any]] = {
+    sp.pi: arb.pi,
+    sp.E: arb.const_e,
+    sp.EulerGamma: arb.const_euler,
+    sp.Catalan: arb.const_catalan,
+    sp.GoldenRatio: lambda: (1 + arb(5).sqrt()) / 2,
+    sp.I: lambda: acb(0, 1),
+    sp.oo: arb.pos_inf,
+    -sp.oo: arb.neg_inf,
+    sp.zoo: arb.nan,
+    sp.nan: arb.nan,
+    sp.true: lambda: True,
+    sp.false: lambda: False,
+}
+
+FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    **{getattr(sp, name): _entire(name, ZERO) for name in ("sin", "tan", "sinh", "tanh", "atan", "asinh")},
+    **{getattr(sp, name): _entire(name, ZERO) for name in ("erf", "erfi", "erfinv")},
+    **{getattr(sp, name): _entire(name, ONE) for name in ("exp", "cos", "cosh", "sec", "sech", "sinc", "erfc")},
+    **{getattr(sp, name): _method(name) for name in ("cot", "csc", "coth", "csch", "erfcinv")},
+    **{getattr(sp, name): _method(name, True) for name in ("asin", "acos", "acosh", "atanh", "expint", "polylog")},
+    **{getattr(sp, name): _method(name.lower()) for name in ("Ei", "Si", "Ci", "Shi", "Chi", "li")},
+    **{getattr(sp, f"bessel{kind}"): _method(f"bessel_{kind}", True) for kind in "ijky"},
+    sp.log: _log,
+    sp.acot: lambda x: arb.pi() / 2 if x == 0 else ball(1 / x).atan(),
+    sp.acoth: lambda x: _method("atanh", True)(balls.integer_power(x, -1)),
+    sp.atan2: lambda y, x: arb.atan2(ball(real(y)), ball(real(x))),
+    sp.Abs: abs,
+    sp.sign: _sign,
+    sp.Heaviside: _heaviside,
+    sp.KroneckerDelta: lambda i, j: 1 - abs(_sign(i - j)),
+    sp.floor: balls.floor,
+    sp.ceiling: balls.ceiling,
+    sp.frac: lambda x: x - balls.floor(x),
+    sp.Mod: lambda x, m: x - m * balls.floor(x * balls.integer_power(m, -1)),
+    sp.Max: balls.maximum,
+    sp.Min: balls.minimum,
+    sp.re: lambda x: x.real if type(x) is acb else x,
+    sp.im: lambda x: x.imag if type(x) is acb else 0 * x,
+    sp.arg: lambda x: acb(x).arg(),
+    sp.conjugate: lambda x: x.conjugate() if type(x) is acb else x,
+    sp.gamma: _gamma,
+    sp.loggamma: _method("lgamma", True),
+    sp.factorial: lambda n: _gamma(n + 1),
+    sp.binomial: _binomial,
+    sp.beta: _beta,
+    sp.RisingFactorial: _rising,
+    sp.FallingFactorial: lambda x, k: _rising(x - k + 1, k),
+    sp.harmonic: _harmonic,
+    sp.polygamma: _polygamma,
+    sp.lowergamma: _lower_gamma,
+    sp.uppergamma: _upper_gamma,
+    sp.betainc: _incomplete_beta,
+    sp.zeta: _zeta,
+    sp.lerchphi: lambda z, s, a: _complex(acb(z).lerch_phi(s, a), z, s, a),
+    sp.LambertW: _lambert,
+    special.hyperu: _method("hypgeom_u", True),
+    special.pcfd: _parabolic_cylinder,
+    special.zeta_derivative: _zeta_derivative,
+    sp.Eq: _relation(0),
+    sp.Ne: _relation(-1, 1),
+    sp.Lt: _relation(-1),
+    sp.Le: _relation(-1, 0),
+    sp.Gt: _relation(1),
+    sp.Ge: _relation(0, 1),
+    sp.And: _connective(False),
+    sp.Or: _connective(True),
+    sp.Not: lambda truth: None if truth is None else not truth,
+}

@@ -1,0 +1,146 @@
+"""Adaptive integration between the landmarks of an integrand."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from itertools import count, pairwise
+
+from flint import arb, ctx
+
+from bayes_sym.errors import NumericalError
+from bayes_sym.numerics import balls
+from bayes_sym.numerics.balls import NAN, TWO, ZERO, Ball, Number, exponent
+from bayes_sym.numerics.curves import ROUGH, Curve, Place
+from bayes_sym.numerics.landmarks import Landmark, Survey, sides
+from bayes_sym.numerics.nodes import Env, Scope
+from bayes_sym.numerics.panels import INNER_MARGIN, Panel
+from bayes_sym.numerics.precision import state
+from bayes_sym.numerics.rays import STEP, Ray
+
+MAX_PANELS = 6000
+
+
+def integrate(scope: Scope, env: Env) -> Number:
+    """The integral, as a ball whose radius is the tolerance times the integral of the absolute value."""
+    lo, hi = (_place(scope, end, env) for end in (0, 1))
+    order = balls.compare(hi(), lo())
+    curve = Curve(scope.body, scope.variables[0], env)
+    if order is None:
+        return (hi() - lo()) * curve(arb.union(balls.ball(lo()), balls.ball(hi())))
+    if order == 0:
+        return ZERO
+    return order * Quadrature(curve, Survey(curve, *(lo, hi)[::order]).landmarks).total()
+
+
+def _place(scope: Scope, end: int, env: Env) -> Place:
+    return lambda: balls.real(scope.args[end].value(env))
+
+
+class Quadrature:
+    """Refines the worst panel until all meet the tolerance, relative to their total size plus `beside`."""
+
+    def __init__(self, curve: Curve, landmarks: list[Landmark], beside: Ball = ZERO) -> None:
+        self.curve, self.beside = curve, balls.ball(beside)
+        self.rays = [Ray(curve, *side) for side in sides(landmarks)]
+        self.unit = TWO**-state.tolerance
+        self.size = self.beside
+        self.queue: list[tuple[Ball, int, Panel, Ray]] = []
+        self.tickets = count()
+        self.ends: dict[tuple[Ray, int], tuple[float, Ball]] = {}  # how far a ray is covered, and the mass beyond
+        self.slack = arb(0)
+
+    def total(self) -> Ball:
+        self.size += max((y.lower() for ray in self.rays if (y := ray.height(0.0)).is_finite()), default=0).max(0)
+        for ray in self.rays:
+            self._cover(ray)
+        while True:
+            self._refine()
+            unfinished = [key for key, (_, beyond) in self.ends.items() if beyond > 4 * self.size * self.unit]
+            if not unfinished or not self.size > 0:
+                break
+            for ray, direction in unfinished:
+                self._extend(ray, direction)
+        panels = [panel for _, _, panel, _ in self.queue]
+        error = sum([panel.truncation for panel in panels] + [beyond for _, beyond in self.ends.values()], self.slack)
+        return sum([panel.integral for panel in panels], arb(0, error))
+
+    def _negligible(self, height: Ball) -> bool:
+        """Whether a height is too small to count. A larger one than any so far raises the bar."""
+        self.size = self.size.max(height.lower() / 64)
+        return bool(height.abs_upper() <= self.size * self.unit / 64) or not (self.size > 0 or height > 0)
+
+    def _cover(self, ray: Ray) -> None:
+        if ray.singular:
+            self._extend(ray, -1)
+        else:
+            self._push(Panel(ray.linear, arb(0), arb(1), ray.bits, self._inner_tolerance(self.size)), ray)
+        if not ray.last.is_finite():
+            self._extend(ray, 1)
+        elif not ray.short:
+            steps = math.ceil(float(ray.last) / (2 * STEP) - 0.3)
+            self._lay(ray, [arb(2 * STEP * k) for k in range(steps)] + [ray.last])
+
+    def _extend(self, ray: Ray, direction: int) -> None:
+        """Cover the ray as far as it has mass, towards its landmark (-1) or infinity (1)."""
+        done = abs(self.ends.get((ray, direction), (0.0,))[0])
+        self.ends[ray, direction] = end, _ = ray.end(direction, self._negligible, done + STEP)
+        cuts = [done]
+        while cuts[-1] < abs(end):
+            step = 4 * STEP * (1 + cuts[-1] // 12)
+            cuts.append(abs(end) if cuts[-1] + 1.3 * step > abs(end) else cuts[-1] + step)
+        self._lay(ray, [arb(direction * u) for u in cuts][::direction])
+
+    def _lay(self, ray: Ray, cuts: list[Ball]) -> None:
+        for lo, hi in pairwise(cuts):
+            size = ray.height(float(lo)) + ray.height(float(hi)) if self.curve.nested else NAN
+            bits = ray.bits_at(max(-float(lo), float(hi)))
+            self._push(Panel(ray.logarithmic, lo, hi, bits, self._inner_tolerance(size)), ray)
+
+    def _inner_tolerance(self, size: Ball) -> int:
+        """Inner integrals need less accuracy in a panel that adds little."""
+        spare = max(0, exponent(self.size) - exponent(size)) if self.curve.nested and size > 0 else 0
+        return max(ROUGH, state.tolerance + INNER_MARGIN - spare // 8 * 8)
+
+    def _push(self, panel: Panel, ray: Ray) -> None:
+        heapq.heappush(self.queue, (-panel.error, next(self.tickets), panel, ray))
+
+    def _refine(self) -> None:
+        while True:
+            self.size = sum([panel.size for _, _, panel, _ in self.queue], self.beside).mid()
+            target = self.size * self.unit / min(len(self.queue), 16)
+            if not self.queue[0][2].error > target:
+                return
+            for _ in range(1 + len(self.queue) // 16):
+                _, _, panel, ray = self.queue[0]
+                if not panel.error > target:
+                    break
+                heapq.heappop(self.queue)
+                for better in self._improved(panel, ray, target):
+                    self._push(better, ray)
+
+    def _improved(self, panel: Panel, ray: Ray, target: Ball) -> list[Panel]:
+        linear = panel.sample == ray.linear
+        at_landmark = linear and panel.lo == 0 and panel.hi == 1
+        if panel.noisy and not (at_landmark and not panel.noise.is_finite() and panel.bits > ray.bits):
+            panel.sharpen(self.curve.nested)
+            if panel.settled and not panel.noise.is_finite():
+                raise NumericalError(f"the integrand has no finite value near {self._where(panel, ray, linear)}")
+            return [panel]
+        if not panel.noisy and panel.deepen(target):
+            return [panel]
+        if at_landmark and ray.start.breaks or panel.noisy:  # the integrand is not smooth up to the landmark
+            self._extend(ray, -1)
+            return []
+        too_fine = exponent(panel.hi - panel.lo) < exponent(panel.hi) - 2 * ctx.prec
+        if len(self.queue) > MAX_PANELS or too_fine:
+            raise NumericalError(
+                f"the quadrature does not converge near {self._where(panel, ray, linear)}: "
+                "the integrand oscillates or is singular there, and the integral may diverge"
+            )
+        return panel.halves(self._inner_tolerance(panel.size))
+
+    @staticmethod
+    def _where(panel: Panel, ray: Ray, linear: bool) -> str:
+        middle = (panel.lo + panel.hi) / 2
+        return ray.where(float(middle.log().asinh() if linear else middle))
