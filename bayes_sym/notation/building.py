@@ -21,6 +21,8 @@ MAX_FACTORIAL = 1000  # also the greatest order of a root of a number
 RELATIONS = {"=": sp.Eq, "≠": sp.Ne, "<": sp.Lt, "≤": sp.Le, ">": sp.Gt, "≥": sp.Ge}
 ELEMENTARY = {"exp", "log", "sqrt", "Abs", "Max", "Min", "sign", "floor", "ceiling"}
 _FACTORIALS = {"gamma", "factorial", "factorial2", "binomial"}
+_QUICK = ELEMENTARY | _FACTORIALS | {"sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "erf", "erfc"}
+_SORTED_UP_TO = 8  # arguments of max and min, which SymPy compares in pairs
 _EXPANDED_UP_TO = 30  # SymPy writes Γ(500, x) out as 500 terms
 _TOO_LARGE = f"a number here would have more than {MAX_DIGITS} digits"
 
@@ -113,7 +115,7 @@ def is_plain_number(value: sp.Expr) -> bool:
 
 
 def _is_costly(value: sp.Basic) -> bool:
-    special = (f for f in value.atoms(sp.Function) if type(f).__name__ not in ELEMENTARY)
+    special = (f for f in value.atoms(sp.Function) if type(f).__name__ not in _QUICK)
     return any(node.is_number for node in (*special, *value.atoms(sp.Sum, sp.Product, sp.Integral)))
 
 
@@ -145,7 +147,7 @@ def call(name: str, arguments: Sequence[Any]) -> Any:
     largest = max((abs(a.evalf(5)) for a in arguments if is_plain_number(a) and a.is_finite), default=0)
     if name not in ELEMENTARY and largest > (limit := MAX_FACTORIAL if name in _FACTORIALS else MAX_EXPONENT):
         raise ValueError(f"a number given to {name} may be at most {limit}")
-    quick = name in ELEMENTARY | _FACTORIALS or largest <= _EXPANDED_UP_TO
+    quick = (name in _QUICK or largest <= _EXPANDED_UP_TO) and len(arguments) <= _SORTED_UP_TO
     if name == "binomial" and not arguments[0].is_Integer:
         quick = largest <= _EXPANDED_UP_TO
     options = {} if quick and not any(map(_is_costly, arguments)) else {"evaluate": False}
@@ -171,7 +173,7 @@ _SHORTHANDS: dict[str, Callable[[Any], Any]] = {
 }
 
 # The words that name a function in both notations.
-WORDS = {sign.text: name for name, sign in FUNCTIONS.items() if len(sign.text) > 1 and sign.text.isalpha()}
+WORDS = {sign.text: name for name, sign in FUNCTIONS.items() if len(sign.text) > 1 and sign.text.isalnum()}
 del WORDS["Li"]
 WORDS |= {"exp": "exp", "ln": "log", "sgn": "sign", "logit": "logit"}
 

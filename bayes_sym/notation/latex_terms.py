@@ -24,7 +24,7 @@ _LETTER_FUNCTIONS = {
     for name, sign in FUNCTIONS.items()
     for arity in ((1, 2) if sign.arity < 0 else (sign.arity,))
     if sign.text not in building.WORDS and name not in ("DiracDelta", "hermite", "laguerre", "legendre")
-} | {("B", 1, 2): "betainc", ("I", 1, 2): "betainc_regularized", ("Γ", 0, 2): "uppergamma"}
+} | {("B", 1, 2): "betainc", ("I", 1, 2): "betainc_regularized", ("W", 1, 1): "LambertW"}
 _SERIES = re.compile(r"\dF\d")
 _OPERATORS = ("TIMES", "SLASH", "SIGN")
 
@@ -141,7 +141,7 @@ class Term:
             name, arguments, order = "zeta_derivative", [order, *arguments, sp.S.One][:3], 0
         elif name.startswith("betainc"):
             arguments += [sp.S.Zero, *below]
-        elif name == "log" and len(arguments) == 1:
+        elif name in ("log", "LambertW") and len(arguments) == 1:
             arguments += below
         elif name == "log" or (below and not (name in FUNCTIONS and FUNCTIONS[name].subscripts)):
             raise NotationError(f"{head.base.text} cannot be read with these arguments", head.base.position)

@@ -21,13 +21,19 @@ def with_normal_cdf(expr: sp.Basic, keep: Container[sp.Basic] = ()) -> sp.Basic:
     if expr in keep or not expr.has(sp.erf, sp.erfc):
         return expr
     args = [with_normal_cdf(arg, keep) for arg in expr.args]
-    inner = sp.Mul(*args) if type(expr) is sp.Mul and tuple(args) != expr.args else rebuild(expr, args)
+    absorbs_two = type(expr) in (sp.Mul, sp.Pow) and tuple(args) != expr.args
+    inner = expr.func(*args) if absorbs_two else rebuild(expr, args)
     if type(expr) not in (sp.Add, sp.erf, sp.erfc):
         return inner
     # The terms of a sum are rewritten together, so that their constants cancel.
     forms = [sp.Add(*(_term(term, side, keep) for term in sp.Add.make_args(expr))) for side in (1, -1)]
     forms.sort(key=lambda form: form.is_Add)
-    return min([*(form for form in forms if form.has(NormalCdf)), inner], key=size)
+    return min([*(_without_common_two(form) for form in forms if form.has(NormalCdf)), inner], key=size)
+
+
+def _without_common_two(form: sp.Expr) -> sp.Expr:
+    content, primitive = form.primitive()
+    return sp.Mul(content, primitive, evaluate=False) if form.is_Add and content == 2 else form
 
 
 def _term(term: sp.Expr, side: int, keep: Container[sp.Basic]) -> sp.Expr:

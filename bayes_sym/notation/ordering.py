@@ -21,21 +21,30 @@ def flat_factors(expr: sp.Expr) -> Iterator[sp.Expr]:
         yield expr
 
 
-def _is_negative_number(expr: sp.Expr) -> bool:
-    return bool(expr.is_Number and expr.is_extended_negative)
+def _gives_up_minus(factor: sp.Expr, alone: bool) -> bool:
+    """Whether a factor's minus is written before its product: -2 x, and -t (h + 1) for t (-h - 1)."""
+    if type(factor) is sp.Add:
+        return not alone and all(map(is_negative, factor.args))
+    return bool(factor.is_Number and factor.is_extended_negative)
+
+
+def _flipped(factor: sp.Expr) -> sp.Expr:
+    return sp.Add(*map(negated, factor.args), evaluate=False) if factor.is_Add else -factor
 
 
 def is_negative(term: sp.Expr) -> bool:
     """Whether the term is written with a leading minus."""
-    factors = term.args if isinstance(term, sp.MatMul) else flat_factors(term)
-    return sum(map(_is_negative_number, factors)) % 2 == 1
+    if isinstance(term, sp.MatMul):
+        return any(factor.is_Number and factor < 0 for factor in term.args)
+    factors = flat_factors(term)
+    return sum(_gives_up_minus(factor, alone=not term.is_Mul) for factor in factors) % 2 == 1
 
 
 def negated(term: sp.Expr) -> sp.Expr:
     """Minus a negative term, with nothing else evaluated."""
     if type(term) is not sp.Mul:
         return -term
-    factors = [-f if _is_negative_number(f) else f for f in flat_factors(term)]
+    factors = [_flipped(f) if _gives_up_minus(f, alone=False) else f for f in flat_factors(term)]
     return product(f for f in factors if f is not sp.S.One)
 
 
@@ -126,8 +135,8 @@ class Quotient:
 def quotient(factors: Sequence[sp.Expr]) -> Quotient:
     parts = Quotient()
     for factor in factors:
-        if _is_negative_number(factor):
-            parts.negative, factor = not parts.negative, -factor
+        if _gives_up_minus(factor, alone=len(factors) == 1):
+            parts.negative, factor = not parts.negative, _flipped(factor)
         if factor.is_Rational:
             parts.above += [sp.Integer(factor.p)] * (factor.p != 1)
             parts.below += [sp.Integer(factor.q)] * (factor.q != 1)

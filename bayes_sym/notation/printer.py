@@ -86,6 +86,10 @@ class Printer(ArithmeticPrinter):
         above, below = (map(sp.Integer, (len(i), len(j))) for i, j in ((g.bm, g.an), (g.ap, g.bq)))
         return self.call("G" + self.script("^", *above) + self.script("_", *below), g.ap, g.bq, [g.argument])
 
+    def _LambertW(self, function: sp.Expr) -> Box:
+        branch = self.script("_", *function.args[1:]) if function.args[1:] else ""
+        return self.call("W" + branch, function.args[:1])
+
     def _harmonic(self, number: sp.Expr) -> Box:
         return Box("H" + self.script("_", *number.args))
 

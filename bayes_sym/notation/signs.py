@@ -24,6 +24,7 @@ FUNCTIONS: dict[str, Sign] = {
     **{name: operator(name) for name in _OPERATORS},
     **{"a" + name: Sign("arc" + name, r"\arc" + name) for name in ("sin", "cos", "tan")},
     **{"a" + name: operator("ar" + name) for name in ("sinh", "cosh", "tanh", "coth")},
+    "atan2": operator("atan2"),
     "acot": operator("arccot"),
     "sign": operator("sign"),
     "re": operator("Re"),

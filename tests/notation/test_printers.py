@@ -33,6 +33,7 @@ A = sp.MatrixSymbol("A", n, n)
         ((1 + sp.erf((x - mu) / sp.sqrt(2 * v))) / 2, "Φ((x - μ)/√v)"),
         (sp.erfc(x / sp.sqrt(2)) / 2, "Φ(-x)"),
         (sp.erf(x), "erf(x)"),
+        (a + sp.exp(t * (-b - 1)) * (-x - 1), "a - (x + 1) exp{-θ (b + 1)}"),
         (sp.Symbol("xbar") + sp.Dummy("lambda"), "λ + x̄"),
         (sp.And(p > 0, p < 1, a > 1), "a > 1 and 0 < p < 1"),
         (sp.Or(sp.And(x >= 0, sp.Ne(x, 2)), sp.Eq(x, -1)), "x = -1 or (x ≥ 0 and x ≠ 2)"),

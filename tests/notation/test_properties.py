@@ -71,7 +71,7 @@ def test_structures_read_back_exactly():
         sp.Integral(d * x * sp.exp(-x * a), (x, 0, d), (d, 0, sp.oo)),
         sp.hyper([a, 1], [n], x) + sp.hyper([], [n], x) * sp.polylog(a, x) * sp.rf(a, n),
         sp.betainc_regularized(a, n, 0, x) * sp.lowergamma(a, x) / sp.uppergamma(a, x) + sp.zeta(a, n),
-        sp.ImmutableMatrix([[sp.floor(x / 2), sp.Min(a, x)], [sp.polygamma(3, a), sp.EulerGamma]]),
+        sp.ImmutableMatrix([[sp.floor(x / 2), sp.Min(a, x)], [sp.polygamma(3, a), sp.LambertW(x, -1)]]),
     ]:
         assert read_latex(latex(expr), [*SYMBOLS, y]).sides[0].expr == expr
 

@@ -55,6 +55,7 @@ def test_strict_reading_refuses_new_names():
         ("(2 p)^99999", "digits"),
         ("exp(10^9 log(2))", "at most"),
         ("exp(exp(exp(exp(9))))", "digits|at most"),
+        ("9^9^gamma(29/3)", "digits"),
         ("gamma(10^7)", "at most"),
         ("1e999999999", "digits"),
         ("-" * 5000 + "p", "nested"),
