@@ -36,6 +36,8 @@ def narrow_sign_change(f: Callable[[Ball], Ball], low: Sample, high: Sample, bit
         if not abs(high.x - low.x) > resolution:
             break
         x = (latest.x - latest.y.mid() * (latest.x - previous.x) / (latest.y.mid() - previous.y.mid())).mid()
+        grain = TWO ** (exponent(x) - bits - 3)  # any closer to the root, and its sign would cost extra precision
+        x = ((x / grain).floor() * grain).mid()
         other = low if latest is high else high
         if abs(x - latest.x) < resolution / 2:  # converged from one side, so step across
             x = (latest.x + (other.x - latest.x).sgn() * resolution / 2).mid()

@@ -54,6 +54,20 @@ def _heaviside(x: Number, at_zero: Number = HALF) -> Number:
     return at_zero if sign_of(x) == 0 else (1 + _sign(x)) / 2
 
 
+def erf_sum(constant: Number, weights: list[tuple[Number, bool]], *args: Number) -> Number:
+    """A constant plus multiples of erf, or of erfc where a weight is flagged, with the limits at infinity apart."""
+    rest = ZERO
+    for (weight, complement), x in zip(weights, args, strict=True):
+        if complement:
+            constant, weight = constant + weight, -weight
+        if type(x) is not acb and abs(x) > 1:
+            weight = weight if x > 0 else -weight
+            constant, rest = constant + weight, rest - (ZERO if is_infinite(x) else weight * ball(abs(x)).erfc())
+        elif not x == 0:
+            rest += weight * ball(x).erf()
+    return constant + rest
+
+
 def _is_pole(x: Number) -> bool:
     """Whether Gamma has a pole at x."""
     return type(x) is not acb and bool(x <= 0) and as_integer(x) is not None
@@ -131,6 +145,8 @@ def _harmonic(n: Number, order: Number = ONE) -> Number:
 
 
 def _lower_gamma(a: Number, x: Number) -> Number:
+    if type(a) is not acb and type(x) is not acb and a > 500 and a < 2 * x < 4 * a:
+        return NAN  # Arb is slow to fail here
     return _gamma(a) if is_infinite(x) and x > 0 else _method("gamma_lower", True)(a, x)
 
 
@@ -161,6 +177,8 @@ def hypergeometric(upper_count: int, *args: Number) -> Number:
             term *= z / (k + 1)
             total += term
         return total
+    if len(upper) == 1 and not lower:
+        return balls.power(1 - z, -upper[0])
     if len(upper) == 2 and len(lower) == 1:
         (a, b), (c,) = upper, lower
         gaps = {"ab": a - b, "ac": a - c, "bc": b - c, "abc": a + b - c}

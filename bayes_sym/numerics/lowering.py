@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
-from functools import lru_cache, partial
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 from itertools import combinations
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy as sp
-from flint import fmpq
+from flint import acb, ctx, fmpq
 
 from bayes_sym import special
 from bayes_sym.errors import NumericalError
-from bayes_sym.numerics import functions, zeros
+from bayes_sym.numerics import definitions, functions, zeros
+from bayes_sym.numerics.balls import NAN, Number, accuracy, is_finite
+from bayes_sym.numerics.precision import GUARD_BITS, working
 from bayes_sym.numerics.nodes import Add, Mul, Node, Piecewise, Pow, Scope, Variable
 from bayes_sym.numerics.quadrature import integrate
+from bayes_sym.numerics.minima import minimise
+from bayes_sym.numerics.roots import find_root
 from bayes_sym.numerics.summation import add_up
+
+Operation: TypeAlias = Callable[..., Number]
 
 MAX_DIMENSIONS = 3
 MAX_HINTS = 40
@@ -23,6 +30,34 @@ MAX_HINTS = 40
 @lru_cache(maxsize=256)
 def lower(expr: sp.Basic) -> Node:
     return _Lowering()(expr)
+
+
+def _rational(number: Any) -> fmpq:
+    exact = number if number.is_Rational else sp.Rational(number)
+    return fmpq(exact.p, exact.q)
+
+
+@cache
+def _backed(direct: Operation | None, definition: Callable[..., sp.Expr], arity: int) -> Operation:
+    """Arb's function, and where that gives few digits or none, the definition."""
+    symbols = sp.symbols(f"p:{arity}", real=True, cls=sp.Dummy)
+    defined = cache(lambda: lower(definition(*symbols)))
+
+    def operation(*args: Number) -> Number:
+        value = direct(*args) if direct else NAN
+        if (is_finite(value) and accuracy(value) > ctx.prec // 3) or acb in map(type, args):
+            return value
+        with working(ctx.prec, ctx.prec - GUARD_BITS + 8):
+            other = defined().value(dict(zip(symbols, args, strict=True)))
+        return other if is_finite(other) else value
+
+    return operation
+
+
+@cache
+def _hypergeometric(upper_count: int, arity: int) -> Operation:
+    direct, definition = (partial(module.hypergeometric, upper_count) for module in (functions, definitions))
+    return _backed(direct, definition, arity)
 
 
 class _Lowering:
@@ -47,15 +82,17 @@ class _Lowering:
         if expr.is_Symbol or isinstance(expr, sp.Indexed):
             return Variable(expr)
         if expr.is_Rational or expr.is_Float:
-            exact = sp.Rational(expr)
-            value = fmpq(exact.p, exact.q)
-            return Node(sp.Rational, lambda: value, positive=exact.p > 0)
+            value = _rational(expr)
+            return Node(sp.Rational, lambda: value, positive=value > 0)
         if head is sp.Add:
-            return Add(self._all(expr.args))
+            return self._sum(expr.args)
         if head is sp.Mul:
             return Mul(self._all(expr.args))
         if head is sp.Pow:
             return self._power(*expr.args)
+        if head in definitions.DEFINITIONS:
+            operation = _backed(functions.FUNCTIONS.get(head), definitions.DEFINITIONS[head], len(expr.args))
+            return Node(head, operation, self._all(expr.args))
         if head in functions.FUNCTIONS:
             return Node(head, functions.FUNCTIONS[head], self._all(expr.args), positive=head in (sp.exp, sp.cosh))
         if expr in functions.CONSTANTS:
@@ -63,17 +100,37 @@ class _Lowering:
         if head is sp.Piecewise:
             return Piecewise(self._all(part for branch in expr.args for part in branch.args))
         if head is sp.hyper:
-            operation = partial(functions.hypergeometric, len(expr.ap))
-            return Node(head, operation, self._all([*expr.ap, *expr.bq, expr.argument]))
+            args = self._all([*expr.ap, *expr.bq, expr.argument])
+            return Node(head, _hypergeometric(len(expr.ap), len(args)), args)
         if head is sp.betainc_regularized:
             return Mul([self(sp.betainc(*expr.args)), self._power(sp.beta(*expr.args[:2], evaluate=False), -sp.S.One)])
         if head in (sp.Integral, sp.Sum):
             return self._iterated(head, expr.function, expr.limits)
+        if head in (special.Root, special.ArgMin):
+            return self._search(expr)
         if head in (sp.UnevaluatedExpr, sp.exp_polar, sp.polar_lift):
             return self(sp.exp(expr.args[0]) if head is sp.exp_polar else expr.args[0])
         if head in (sp.ITE, sp.Xor, sp.Implies, sp.Equivalent):
             return self(expr.to_nnf(simplify=False))
         raise NumericalError(f"{head.__name__} has no numerical value here: {expr}")
+
+    def _sum(self, terms: Any) -> Node:
+        """Like terms in 1, erf and erfc become one node, in which the ones cancel exactly."""
+        if not any(type(factor) in (sp.erf, sp.erfc) for term in terms for factor in sp.Mul.make_args(term)):
+            return Add(self._all(terms))
+        groups: dict[Any, list[tuple[Any, Any]]] = {}
+        for term in terms:
+            weight, factors = term.as_coeff_mul()
+            tail = next((factor for factor in factors if type(factor) in (sp.erf, sp.erfc)), None)
+            groups.setdefault(tuple(f for f in factors if f is not tail), []).append((_rational(weight), tail))
+        nodes = []
+        for factors, group in groups.items():
+            constant = sum((weight for weight, tail in group if tail is None), fmpq(0))
+            weights = [(weight, type(tail) is sp.erfc) for weight, tail in group if tail is not None]
+            args = self._all(tail.args[0] for _, tail in group if tail is not None)
+            combined = Node(sp.erf if args else sp.Rational, partial(functions.erf_sum, constant, weights), args)
+            nodes.append(self._product([combined, *self._all(factors)]))
+        return Add(nodes) if len(nodes) > 1 else nodes[0]
 
     def _power(self, base: Any, index: Any) -> Node:
         if type(base) in (sp.gamma, sp.factorial) and index.is_Rational and index.p < 0:
@@ -81,6 +138,16 @@ class _Lowering:
             reciprocal = Node(sp.gamma, functions.reciprocal_gamma, [argument])
             return reciprocal if index == -1 else Pow([reciprocal, self(-index)])
         return Pow(self._all([base, index]))
+
+    def _search(self, expr: Any) -> Node:
+        body, ends = self(expr.function), self._all(end for limit in expr.limits for end in limit[1:])
+        if isinstance(expr, special.Root):
+            return Scope(special.Root, find_root, body, expr.bound_symbols, ends)
+        if expr.index:  # the coordinates share one search
+            search = self(special.ArgMin(expr.function, expr.limits)).args[0]
+        else:
+            search = Scope(special.ArgMin, minimise, body, expr.bound_symbols, ends)
+        return Node(sp.Indexed, lambda point: point[expr.index] if isinstance(point, list) else point, [search])
 
     def _iterated(self, head: Any, body: Any, limits: Any) -> Node:
         """Nested scopes, each factor outside as many of them as it can be."""

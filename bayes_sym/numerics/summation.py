@@ -105,7 +105,7 @@ class _Series:
     def _stretch(self, lo: float, hi: float, marks: list[Landmark]) -> Number:
         """The sum between two rough points: ever more terms at its ends, until the rest is smooth or negligible."""
         margin, order = 32, state.tolerance // 3 + 4
-        inside = [mark for mark in marks if lo < mark.x < hi] if hi - lo > SHORT else []
+        inside = [mark for mark in marks if _number(lo) < mark.x < _number(hi)] if hi - lo > SHORT else []
         while hi - lo > max(SHORT, 4 * margin):
             a, b = lo + margin, hi - margin
             edges = (ZERO if lo == a else self.direct(lo, a - 1)) + (ZERO if hi == b else self.direct(b + 1, hi))
@@ -155,7 +155,7 @@ class _Series:
 
     def _remainder(self, lo: float, hi: float, margin: int, marks: list[Landmark]) -> Ball | None:
         """A bound on the sum of a stretch that is not smooth, if blocks of terms all along it are negligible."""
-        starts = {self._whole(mark.x) for mark in marks if lo < mark.x < hi}
+        starts = {self._whole(mark.x) for mark in marks if _number(lo) < mark.x < _number(hi)}
         bound = arb(0)
         for end, side in ((lo, 1), (hi, -1)):
             if not isinstance(end, int):

@@ -1,0 +1,221 @@
+"""Local minimisation: a simplex search to find the bottom of a valley, then methods that give every digit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import TypeAlias
+
+from flint import arb, arb_mat
+
+from bayes_sym.errors import NumericalError
+from bayes_sym.numerics import balls
+from bayes_sym.numerics.balls import INFINITY, NAN, TWO, Ball, Number, ball, is_infinite, shown
+from bayes_sym.numerics.nodes import Env, Scope
+from bayes_sym.numerics.precision import OutOfTime, aiming_at, check_time, state
+from bayes_sym.numerics.roots import Crossing
+
+Point: TypeAlias = list[Number]
+
+SHRINKAGE = 2**-10  # of the simplex, at which its search stops
+MAX_MOVES = 400
+ESCAPE = 2**80  # in first steps, the distance at which a search is running off to infinity
+
+
+class Objective:
+    def __init__(self, scope: Scope, env: Env) -> None:
+        self.node, self.variables, self.env = scope.body, scope.variables, env
+        ends = [balls.real(end.value(env)) for end in scope.args]
+        self.box = list(zip(ends[::2], ends[1::2], strict=True))
+        self.costly = any(map(self.node.costs_quadrature, self.variables))
+
+    def environment(self, point: Point) -> Env:
+        return {**self.env, **dict(zip(self.variables, point, strict=True))}
+
+    def __call__(self, point: Point) -> Ball:
+        check_time()
+        return ball(balls.real(self.node.value(self.environment(point))))
+
+    def attempt(self, point: Point) -> Ball:
+        """The value, or not a number where there is none."""
+        try:
+            return self([balls.midpoint(x) for x in point])
+        except OutOfTime:
+            raise
+        except NumericalError:
+            return NAN
+
+    def clip(self, axis: int, x: Number) -> Number:
+        lo, hi = self.box[axis]
+        return lo if x <= lo else hi if x >= hi else x
+
+
+@dataclass(frozen=True)
+class Valley:
+    point: Point
+    height: Ball
+    steps: list[Ball]  # how well each coordinate is known
+    depth: Ball  # how much the objective rises over such a step
+    escapes: bool  # whether it runs to an infinite end
+
+    def adjoins(self, other: Valley) -> bool:
+        gaps = zip(self.point, other.point, self.steps, other.steps, strict=True)
+        return self.escapes == other.escapes and all(abs(a - b) <= min(s, t) for a, b, s, t in gaps)
+
+
+def simplex_search(objective: Objective, valley: Valley) -> Valley:
+    """Nelder and Mead's search. A point outside the box is scored at its projection, plus a penalty."""
+    if valley.escapes:
+        return valley
+    size = len(valley.point)
+
+    def projected(z: list[Ball]) -> Point:
+        return [objective.clip(k, (valley.point[k] + z[k] * valley.steps[k]).mid()) for k in range(size)]
+
+    def scored(z: list[Ball]) -> tuple[Ball, list[Ball], Ball]:
+        point = projected(z)
+        height = objective.attempt(point)
+        outside = sum(abs(z[k] - (point[k] - valley.point[k]) / s) for k, s in enumerate(valley.steps) if s > 0)
+        return (height + outside * valley.depth).mid() if height.is_finite() else INFINITY, z, height
+
+    def towards(origin: list[Ball], z: list[Ball], factor: float) -> tuple[Ball, list[Ball], Ball]:
+        return scored([(a + (b - a) * factor).mid() for a, b in zip(origin, z, strict=True)])
+
+    simplex = [scored([arb(0.25 * (k == corner)) for k in range(size)]) for corner in range(-1, size)]
+    for _ in range(MAX_MOVES * size):
+        simplex.sort(key=lambda vertex: vertex[0])
+        best, worst = simplex[0], simplex[-1]
+        width = max(abs(a - b).mid() for vertex in simplex for a, b in zip(vertex[1], best[1], strict=True))
+        if width < SHRINKAGE or width > ESCAPE or best[2].overlaps(worst[2]) and width < 2**-4:
+            break
+        centre = [sum(vertex[1][k] for vertex in simplex[:-1]) / size for k in range(size)]
+        new = towards(centre, worst[1], -1)
+        if new[0] < best[0]:
+            new = min(new, towards(centre, worst[1], -2), key=lambda vertex: vertex[0])
+        elif not new[0] < simplex[-2][0]:
+            new = towards(centre, worst[1], -0.5 if new[0] < worst[0] else 0.5)
+        if new[0] < worst[0]:
+            simplex[-1] = new
+        else:
+            simplex[1:] = [towards(best[1], vertex[1], 0.5) for vertex in simplex[1:]]
+    steps = [(step * width * 16).mid() for step in valley.steps]
+    depth = (16 * (worst[0] - best[0]) + best[2].rad()).mid() if worst[0].is_finite() else valley.depth
+    return replace(valley, point=projected(best[1]), height=best[2], steps=steps, depth=depth, escapes=width > ESCAPE)
+
+
+def polish(objective: Objective, valley: Valley) -> Point:
+    """The valley's minimiser to the tolerance in force."""
+    point = _newton(objective, valley) if len(valley.point) > 1 else None
+    if point is None:
+        point = _profile(objective, valley, [])
+        _require_strict(objective, valley, point)
+    return point
+
+
+def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
+    """Minimise over the next coordinate what is least over the later ones. Kinks do no harm."""
+    axis = len(known)
+    if axis == len(valley.point):
+        return known
+    bits, centre, radius = state.tolerance, valley.point[axis], valley.steps[axis] * 16**axis
+
+    def least(x: Number) -> Ball:
+        return objective(_profile(objective, valley, [*known, objective.clip(axis, balls.midpoint(x))]))
+
+    def slope(x: Number) -> Ball:  # changes sign within `step` of the minimiser
+        step = (abs(ball(x)) if x != 0 else radius) / TWO ** (bits + 1)
+        return (least(x + step) - least(x - step)) / step
+
+    for _ in range(12):
+        lo, hi = (objective.clip(axis, balls.midpoint(centre + side * radius)) for side in (-1, 1))
+        found = Crossing(slope, objective.costly, str(objective.variables[axis]), bits + 8).solve(lo, hi)
+        if not any(
+            ball(found).overlaps(ball(a)) and a is not b for a, b in zip((lo, hi), objective.box[axis], strict=True)
+        ):
+            exact = found == 0 or any(found is end for end in objective.box[axis])
+            return _profile(
+                objective, valley, [*known, found if exact else found + arb(0, abs(ball(found)) / TWO**bits)]
+            )
+        radius *= 8
+    raise NumericalError(f"no minimum was found near {objective.variables[axis]} = {shown(centre)}")
+
+
+def _require_strict(objective: Objective, valley: Valley, point: Point) -> None:
+    """Raise if the objective is level, or undefined, at the point found."""
+    bits = state.tolerance
+    with aiming_at(2 * bits + 64):
+        exact = [balls.midpoint(x) for x in point]
+        least = objective.attempt(exact)
+        if not least.is_finite():
+            raise NumericalError(
+                f"there is no minimum: the objective has no value at {shown(point[0])}, where it is least"
+            )
+        for axis, step in enumerate(valley.steps):
+            moved = objective.clip(axis, balls.midpoint(exact[axis] + step / 256))
+            if moved == exact[axis]:
+                continue
+            with aiming_at(bits):
+                other = _profile(objective, valley, [*exact[:axis], moved])
+            if objective.attempt(other).overlaps(
+                least + arb(0, valley.depth / TWO ** (bits + 16) * (axis + 1 < len(point)))
+            ):
+                raise NumericalError(f"the minimum is not unique: points near {shown(point[axis])} are tied")
+
+
+def _newton(objective: Objective, valley: Valley) -> Point | None:
+    """Newton's method on finite differences, or None if the minimum is not a smooth and strict one."""
+    bits, point = state.tolerance, list(valley.point)
+    with aiming_at(2 * bits + 40):
+        steps = [(step / TWO ** (bits // 2 + 8)).mid() for step in valley.steps]
+
+        def at(*moves: tuple[int, int]) -> Ball:
+            moved = list(point)
+            for axis, count in moves:
+                moved[axis] += count * steps[axis]
+            return objective.attempt(moved)
+
+        pinned = {}
+        for axis, ends in enumerate(objective.box):
+            for end, inwards in zip(ends, (1, -1), strict=True):
+                if not is_infinite(end) and abs(point[axis] - end) <= valley.steps[axis]:
+                    inner, point[axis] = point[axis], end
+                    if at((axis, inwards)) > at() or not steps[axis] > 0:
+                        pinned[axis] = inwards
+                    else:
+                        point[axis] = inner
+        free = [axis for axis in range(len(point)) if axis not in pinned]
+        for _ in range(10 + bits.bit_length()):
+            middle, hessian, gradient = at(), arb_mat(len(free), len(free)), arb_mat(len(free), 1)
+            for i, axis in enumerate(free):
+                after, before = at((axis, 1)), at((axis, -1))
+                gradient[i, 0], hessian[i, i] = (after - before) / 2, after + before - 2 * middle
+            for (i, a), (j, b) in combinations(enumerate(free), 2):
+                diagonal = at((a, 1), (b, 1)) + at((a, -1), (b, -1)) - 2 * middle
+                hessian[i, j] = hessian[j, i] = (diagonal - hessian[i, i] - hessian[j, j]) / 2
+            if not _is_smooth_bowl(hessian, valley.depth * TWO ** -(bits * 3 // 4)):
+                return None
+            moves = [
+                move * steps[a] for a, move in zip(free, hessian.solve(gradient, nonstop=True).entries(), strict=True)
+            ]
+            for axis, move in zip(free, moves, strict=True):
+                point[axis] = (point[axis] - move).mid()
+                if objective.clip(axis, point[axis]) is not point[axis]:
+                    return None
+            errors = [valley.steps[axis] / TWO ** (bits + 8) for axis in free]
+            if all(abs(move) < error for move, error in zip(moves, errors, strict=True)):
+                if not all(at((axis, inwards)) >= at() or not steps[axis] > 0 for axis, inwards in pinned.items()):
+                    return None
+                for axis, error in zip(free, errors, strict=True):
+                    point[axis] += arb(0, error)
+                return point
+    return None
+
+
+def _is_smooth_bowl(hessian: arb_mat, most: Ball) -> bool:
+    """Whether second differences are positive definite, and as small as they are away from a kink."""
+    rows, product = hessian.tolist(), arb(1)
+    for size, row in enumerate(rows, 1):
+        product *= row[size - 1]
+        if not (row[size - 1] < most and arb_mat([r[:size] for r in rows[:size]]).det() > abs(product) / 2**40):
+            return False
+    return True

@@ -1,0 +1,143 @@
+"""Global minima over a box: a scan guided by the objective's landmarks, then a local search from each valley."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise, product
+
+import sympy as sp
+from flint import arb
+
+from bayes_sym.errors import NumericalError
+from bayes_sym.numerics import balls
+from bayes_sym.numerics.balls import INFINITY, TWO, Ball, Number, ball, is_infinite, shown
+from bayes_sym.numerics.curves import ROUGH, Curve, fixed
+from bayes_sym.numerics.descent import Objective, Point, Valley, polish, simplex_search
+from bayes_sym.numerics.landmarks import Survey
+from bayes_sym.numerics.nodes import Env, Scope
+from bayes_sym.numerics.precision import aiming_at, state
+
+SCAN_TOLERANCES = (32, 128, 512)
+GRID_POINTS = {False: (1500, 70, 20), True: (160, 15, 7)}  # along an axis, by cost and dimension
+FARTHEST = 64  # octaves beyond the last landmark at which the scan stops
+MAX_VALLEYS = 8
+
+
+def minimise(scope: Scope, env: Env) -> list[Number]:
+    """The coordinates of the global minimiser."""
+    if len(scope.variables) > 3:
+        raise NumericalError("a minimum is sought over at most three variables")
+    objective, bits = Objective(scope, env), state.tolerance
+    for tolerance in SCAN_TOLERANCES:
+        with aiming_at(tolerance):
+            valleys = _valleys(objective, [_axis(objective, axis) for axis in range(len(scope.variables))])
+            if valleys:
+                valleys = _contenders([simplex_search(objective, valley) for valley in valleys])
+                break
+    else:
+        raise NumericalError("the minimum is not unique: the objective is constant, or nowhere finite")
+    points = [polish(objective, valley) for valley in valleys if not valley.escapes]
+    with aiming_at(bits + 32):
+        found = [(objective([balls.midpoint(x) for x in point]), point) for point in points]
+        found.sort(key=lambda pair: pair[0].mid())
+        if not found or any(valley.escapes and not found[0][0] < valley.height for valley in valleys):
+            raise NumericalError("there is no minimum: the objective keeps falling towards an infinite end")
+        least, best = found[0]
+        for height, point in found[1:]:
+            distinct = not all(ball(a).overlaps(ball(b)) for a, b in zip(point, best, strict=True))
+            if distinct and not height - least > max(valley.depth for valley in valleys) * TWO ** (8 - bits):
+                raise NumericalError(f"the minimum is not unique: {_shown(best)} and {_shown(point)} are tied")
+    return best
+
+
+def _shown(point: Point) -> str:
+    return ", ".join(map(shown, point)).join("()" if len(point) > 1 else ("", ""))
+
+
+def _inside(lo: Number, hi: Number) -> Number:
+    """An unremarkable point of a range."""
+    offset = balls.HALF + balls.HALF**5 / 3
+    if is_infinite(lo) or is_infinite(hi):
+        return offset if is_infinite(lo) and is_infinite(hi) else hi - offset if is_infinite(lo) else lo + offset
+    return balls.midpoint(lo + (hi - lo) * offset)
+
+
+def _mass_points(curve: Curve, env: Env) -> Iterator[Ball]:
+    """Points across the mass of each inner integrand, since a decision is most often on the scale of its estimand."""
+    for node in curve.node.walk(curve.variable):
+        if isinstance(node, Scope) and node.head in (sp.Integral, sp.Sum):
+            ends = (fixed(balls.real(end.value(env))) for end in node.args)
+            with suppress(NumericalError):
+                for mark in Survey(Curve(node.body, node.variables[0], env), *ends).landmarks:
+                    for side, scale in mark.scales.items():
+                        yield from ((mark.x + side * scale * k).mid() for k in (0, 0.5, 1, 2, 4))
+
+
+def _axis(objective: Objective, axis: int) -> list[Ball]:
+    """The values of one variable at which to scan."""
+    lo, hi = objective.box[axis]
+    if not lo < hi:
+        return [ball(lo).mid()]
+    env = objective.environment([_inside(*ends) for ends in objective.box])
+    curve = Curve(objective.node, objective.variables[axis], env)
+    with aiming_at(ROUGH + 12):
+        survey = Survey(curve, fixed(lo), fixed(hi))
+        marks = [ball(mark.x).mid() for mark in survey.landmarks if not is_infinite(mark.x)]
+        marks += [x for x in _mass_points(curve, env) if lo < x < hi]
+        span = max(abs(x) for x in [*marks, arb(1)]).mid()
+        near = [x for x in survey.grid() if lo < x < hi and abs(x) < span * TWO**FARTHEST]
+    points = sorted(marks + [x for x in near if all(abs(x - mark) > abs(mark) / 2**24 for mark in marks[:20])])
+    points = [x for x, following in pairwise([*points, INFINITY]) if x < following]
+    most = GRID_POINTS[objective.costly][len(objective.box) - 1]
+    while 2 * len(points) <= most:
+        points = sorted(points + [((a + b) / 2).mid() for a, b in pairwise(points)])
+    if len(points) > most and len(objective.box) > 1:
+        core = [x for x in points if span / 2**12 < abs(x) < 16 * span] or points
+        points = [points[0], *core[1 : -1 : 1 + len(core) // most], points[-1]]
+    return points
+
+
+def _valleys(objective: Objective, axes: list[list[Ball]]) -> list[Valley]:
+    """The lowest points of the grid that no neighbour is below, one for each level stretch."""
+    heights = {}
+    for cell in product(*(range(len(axis)) for axis in axes)):
+        heights[cell] = objective.attempt([axis[k] for axis, k in zip(axes, cell, strict=True)])
+    order = sorted((cell for cell in heights if heights[cell].is_finite()), key=lambda cell: heights[cell].mid())
+    valleys: list[Valley] = []
+    seen: set[tuple[int, ...]] = set()
+    for cell in order:
+        if cell in seen or len(valleys) == MAX_VALLEYS:
+            continue
+        level, rim = [cell], []
+        seen.add(cell)
+        for member in level:
+            for other in product(*((k - 1, k, k + 1) for k in member)):
+                if other in heights and heights[other].is_finite():
+                    if not heights[other].overlaps(heights[cell]):
+                        rim.append(heights[other] - heights[cell])
+                    elif other not in seen:
+                        seen.add(other)
+                        level.append(other)
+                    elif other not in level:  # part of a lower stretch
+                        rim.append(arb(-1))
+        if rim and all(rise > 0 for rise in rim):
+            point = [axis[k] for axis, k in zip(axes, cell, strict=True)]
+            steps, escapes = [], False
+            for place, (axis, (lo, hi)) in enumerate(zip(axes, objective.box, strict=True)):
+                first, last = min(member[place] for member in level), max(member[place] for member in level)
+                steps.append(((axis[min(last + 1, len(axis) - 1)] - axis[max(first - 1, 0)]) / 4).mid())
+                escapes |= (first == 0 and is_infinite(lo)) or (last == len(axis) - 1 and is_infinite(hi))
+            valleys.append(Valley(point, heights[cell], steps, min(rise.mid() for rise in rim), escapes))
+    return valleys
+
+
+def _contenders(valleys: list[Valley]) -> list[Valley]:
+    """The distinct valleys that may hold the least value."""
+    kept: list[Valley] = []
+    for valley in sorted(valleys, key=lambda valley: (valley.height.mid(), valley.escapes)):
+        if kept and valley.height - valley.depth / 16 > kept[0].height:
+            continue
+        if not any(valley.adjoins(other) for other in kept):
+            kept.append(valley)
+    return kept

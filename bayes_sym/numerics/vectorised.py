@@ -1,0 +1,101 @@
+"""NumPy functions of SymPy expressions: in doubles where an error bound allows, and point by point elsewhere."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.errors import NumericalError
+from bayes_sym.numerics.evaluation import evaluate
+
+TRUSTED = 2e-11  # the largest bound on the relative error at which a double is kept
+
+
+def vectorise(expr: Any, symbols: Sequence[sp.Symbol]) -> Callable[..., Any]:
+    """A function of arrays that broadcasts, and whose intermediate values neither overflow nor cancel.
+
+    Its values are right to about 11 digits or better. Where there is none it gives `nan`, with a `RuntimeWarning`.
+
+    >>> a = sp.Symbol("a")
+    >>> vectorise(sp.gamma(a + 1) / sp.gamma(a), [a])([2, 800]).round(6)
+    array([  2., 800.])
+    """
+    import numpy as np
+
+    expr, symbols = sp.sympify(expr, strict=True), tuple(symbols)
+    if missing := {s for s in expr.free_symbols if not any(given.has(s) for given in symbols)}:
+        raise NumericalError(f"no argument stands for {', '.join(sorted(map(str, missing)))}")
+    in_doubles = _in_doubles(expr, symbols)
+
+    def function(*arguments: Any) -> Any:
+        if len(arguments) != len(symbols):
+            raise TypeError(f"expected {len(symbols)} arguments, for {symbols}, and got {len(arguments)}")
+        arrays = [np.asarray(argument, dtype=float) for argument in arguments]
+        shape = np.broadcast_shapes(*(array.shape for array in arrays))
+        with np.errstate(all="ignore"):
+            values, trusted = in_doubles(arrays)
+        result = np.array(np.broadcast_to(values, shape))
+        doubtful = ~np.broadcast_to(trusted, shape)
+        if doubtful.any():
+            points = zip(*(np.broadcast_to(array, shape)[doubtful].tolist() for array in arrays), strict=True)
+            exactly = cache(lambda point: _at_point(expr, symbols, point))
+            result[doubtful] = [exactly(point) for point in (points if arrays else [()])]
+        return result[()]
+
+    return function
+
+
+def _at_point(expr: sp.Expr, symbols: Sequence[sp.Symbol], point: Sequence[float]) -> float:
+    if any(map(math.isnan, point)):
+        return math.nan
+    exact = (sp.Rational(*x.as_integer_ratio()) if math.isfinite(x) else sp.sympify(x) for x in point)
+    try:
+        return float(evaluate(expr, 16, dict(zip(symbols, exact, strict=True))))
+    except NumericalError as error:
+        warnings.warn(f"nan in the result: {error}", RuntimeWarning, stacklevel=2)
+        return math.nan
+
+
+def _in_doubles(expr: sp.Expr, symbols: Sequence[sp.Symbol]) -> Callable[[list[Any]], tuple[Any, Any]]:
+    """A function from arrays to the expression's values, and whether each can be trusted."""
+    import numpy as np
+
+    from bayes_sym.numerics.doubles import EPSILON, OPERATIONS, Wide, wide
+
+    unknown = wide(np.nan, np.inf)
+
+    @cache
+    def constant(part: Any) -> Wide:
+        if part in (sp.true, sp.false, sp.oo, -sp.oo):
+            return wide(float(part if part.is_Number else bool(part)))
+        if part.is_Number and part.is_finite and abs(part) < 2**53 and sp.Rational(float(part)) == sp.Rational(part):
+            return wide(float(part))
+        try:
+            negative, mantissa, shift, _ = sp.Float(evaluate(part, 17), 17)._mpf_
+            return wide(float(-mantissa if negative else mantissa), EPSILON, float(shift))
+        except (NumericalError, OverflowError):
+            return unknown
+
+    def run(arrays: list[Any]) -> tuple[Any, Any]:
+        given = dict(zip(symbols, arrays, strict=True))
+
+        @cache
+        def value(part: Any) -> Wide:
+            if part in given:
+                return wide(given[part])
+            if not part.args or (isinstance(part, sp.Expr) and not part.free_symbols):
+                return constant(part)
+            if type(part) not in OPERATIONS:
+                return unknown
+            args = [x for branch in part.args for x in branch.args] if part.is_Piecewise else part.args
+            return OPERATIONS[type(part)](*map(value, args))
+
+        result = value(expr)
+        return result.double(), (result.error <= TRUSTED) & np.isfinite(result.mantissa)
+
+    return run
