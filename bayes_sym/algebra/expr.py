@@ -1,0 +1,372 @@
+"""The normal form: a rational number times powers of irreducible bases.
+
+Expressions and bases are interned, so that `is` tests equality and hashing costs nothing. Sums are
+always factored, so a kernel's bases and exponents can be read off whatever its spelling was.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from fractions import Fraction
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any, TypeAlias, TypeVar
+from weakref import WeakValueDictionary
+
+import sympy as sp
+
+Rational: TypeAlias = int | Fraction
+Operand: TypeAlias = "Expr | int | Fraction"
+
+CACHE_SIZE = 4096
+LARGEST_NUMBER_POWER = 512  # a higher power of a number stays a power
+
+_Node = TypeVar("_Node")
+_interned: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+_lock = threading.RLock()
+_NO_SYMBOLS: frozenset[Symbol] = frozenset()
+_TRAITS = ("negative", "zero", "positive", "integer")
+_by_key = attrgetter("key")
+
+
+class PoleError(ZeroDivisionError):
+    """A formula was evaluated where it is infinite."""
+
+
+def _intern(identity: Hashable, make: Callable[..., _Node], *args: Any) -> _Node:
+    node: _Node | None = _interned.get(identity)
+    if node is None:
+        fresh = make(*args)
+        with _lock:
+            node = _interned.setdefault(identity, fresh)
+    return node
+
+
+class Base:
+    """What stands under an exponent. `key` orders bases; `delicate` ones may simplify under more facts."""
+
+    __slots__ = ("__weakref__", "delicate", "free", "key")
+    delicate: bool
+    free: frozenset[Symbol]
+    key: str
+
+    @property
+    def expr(self) -> Expr:
+        return monomial(1, {self: ONE})
+
+    def __repr__(self) -> str:
+        return self.key
+
+
+class Symbol(Base):
+    """A real SymPy symbol, or a named constant such as pi."""
+
+    __slots__ = ("integer", "signs", "source")
+
+    def __init__(self, source: sp.Expr) -> None:
+        self.source, self.delicate = source, False
+        self.key = source.name if source.is_Symbol else str(source)
+        if source.is_Dummy:
+            self.key += f"#{source.dummy_index}"
+        self.free = _NO_SYMBOLS if source.is_NumberSymbol or source.is_Float else frozenset((self,))
+        known = source.assumptions0 if source.is_Symbol else {name: getattr(source, f"is_{name}") for name in _TRAITS}
+        self.integer = bool(known.get("integer"))
+        self.signs = sum(1 << i for i, name in enumerate(_TRAITS[:3]) if known.get(name) is not False)
+
+    def renamed(self) -> Symbol:
+        """A new symbol that looks the same."""
+        return symbol(sp.Dummy(str(getattr(self.source, "name", self.source)), **self.source.assumptions0))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return symbol, (self.source,)
+
+
+class Prime(Base):
+    """A prime (or -1, or an integer too hard to factor) under an exponent that is not a small integer."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: int) -> None:
+        self.value, self.key, self.free, self.delicate = value, f"<{value:x}>", _NO_SYMBOLS, value < 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return prime, (self.value,)
+
+
+class Sum(Base):
+    """An irreducible sum of monomials with coprime integer coefficients, the first of them positive."""
+
+    __slots__ = ("terms",)
+
+    def __init__(self, terms: tuple[Expr, ...]) -> None:
+        self.terms, self.key = terms, f"({'+'.join([term.key for term in terms])})"
+        self.free = _NO_SYMBOLS.union(*[term.free for term in terms])
+        self.delicate = any(term.delicate for term in terms)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return irreducible_sum, (self.terms,)
+
+
+class Call(Base):
+    """A function of expressions. `head` builds its SymPy form; a head that binds variables has `bound`."""
+
+    __slots__ = ("args", "head")
+
+    def __init__(self, head: Any, args: tuple[Expr, ...]) -> None:
+        self.head, self.args = head, args
+        name = head.__name__ if isinstance(head, type) else repr(head)
+        self.key = f"{name}[{','.join([arg.key for arg in args])}]"
+        self.free = _NO_SYMBOLS.union(*[arg.free for arg in args]).difference(getattr(head, "bound", ()))
+        self.delicate = True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return call_base, (self.head, self.args)
+
+
+class Oriented(Base):
+    """Minus a base, or its absolute value, under an exponent that keeps the sign from coming out."""
+
+    __slots__ = ("absolute", "inner")
+
+    def __init__(self, inner: Base, absolute: bool) -> None:
+        self.inner, self.absolute, self.free, self.delicate = inner, absolute, inner.free, True
+        self.key = inner.key + ("|" if absolute else "-")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return oriented, (self.inner, self.absolute)
+
+
+class Expr:
+    """`coefficient` times the product of `base ** exponent` over `factors`."""
+
+    __slots__ = ("__weakref__", "_key", "coefficient", "delicate", "factors", "free", "integer", "number")
+
+    def __init__(self, coefficient: Rational, factors: dict[Base, Expr]) -> None:
+        self.coefficient = coefficient
+        self.factors = factors if len(factors) < 2 else {base: factors[base] for base in sorted(factors, key=_by_key)}
+        self.number: Rational | None = None if factors else coefficient
+        self.integer: int | None = coefficient if not factors and isinstance(coefficient, int) else None
+        free, delicate = _NO_SYMBOLS, False
+        for base, exponent in factors.items():
+            free = free | base.free if free else base.free
+            if exponent.integer is None:
+                free |= exponent.free
+                delicate = True
+            elif base.delicate:
+                delicate = True
+        self.free: frozenset[Symbol] = free
+        self.delicate: bool = delicate
+        self._key: str | None = None
+
+    @property
+    def key(self) -> str:
+        """A string that orders expressions: by their factors, and then by their coefficient."""
+        if self._key is None:
+            powers = [base.key if power is ONE else f"{base.key}^{{{power.key}}}" for base, power in self.factors.items()]
+            top, bottom = self.coefficient.numerator, self.coefficient.denominator
+            self._key = f"{'*'.join(powers) or '~'} {top:x}" + (f"/{bottom:x}" if bottom != 1 else "")
+        return self._key
+
+    @property
+    def unit(self) -> Expr:
+        """The expression without its coefficient."""
+        return self if self.coefficient == 1 else monomial(1, self.factors)
+
+    @property
+    def base(self) -> Base | None:
+        """The base, if the expression is nothing more than one."""
+        if self.coefficient == 1 and len(self.factors) == 1:
+            [(base, exponent)] = self.factors.items()
+            return base if exponent is ONE else None
+        return None
+
+    def scaled(self, factor: Rational) -> Expr:
+        return monomial(self.coefficient * factor, self.factors) if factor else ZERO
+
+    def without(self, *bases: Base) -> Expr:
+        return monomial(self.coefficient, {base: power for base, power in self.factors.items() if base not in bases})
+
+    def split(self, *variables: Symbol) -> tuple[Expr, Expr]:
+        """The factors that are free of the variables, and the others."""
+        moving = {
+            base: power
+            for base, power in self.factors.items()
+            if not (base.free.isdisjoint(variables) and power.free.isdisjoint(variables))
+        }
+        return self.without(*moving), monomial(1, moving)
+
+    def __add__(self, other: Operand) -> Expr:
+        return _add_two(self, other if isinstance(other, Expr) else number(other))
+
+    def __sub__(self, other: Operand) -> Expr:
+        return self + -other
+
+    def __rsub__(self, other: Operand) -> Expr:
+        return -self + other
+
+    def __neg__(self) -> Expr:
+        return monomial(-self.coefficient, self.factors)
+
+    def __mul__(self, other: Operand) -> Expr:
+        return _multiply_two(self, other) if isinstance(other, Expr) else self.scaled(other)
+
+    def __truediv__(self, other: Operand) -> Expr:
+        return self * integer_power(lift(other), -1)
+
+    def __rtruediv__(self, other: Operand) -> Expr:
+        return integer_power(self, -1) * other
+
+    def __pow__(self, exponent: Operand) -> Expr:
+        return powers.power(self, lift(exponent))
+
+    def __rpow__(self, base: Operand) -> Expr:
+        return powers.power(lift(base), self)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return monomial, (self.coefficient, self.factors)
+
+    def __repr__(self) -> str:
+        return self.key
+
+
+def symbol(source: sp.Expr) -> Symbol:
+    return _intern(source, Symbol, source)
+
+
+def dummy(name: str, **assumptions: bool) -> Symbol:
+    return symbol(sp.Dummy(name, **assumptions))
+
+
+def prime(value: int) -> Prime:
+    return _intern((Prime, value), Prime, value)
+
+
+def irreducible_sum(terms: tuple[Expr, ...]) -> Sum:
+    return _intern(terms, Sum, terms)
+
+
+def call_base(head: Any, args: tuple[Expr, ...]) -> Call:
+    return _intern((head, args), Call, head, args)
+
+
+def oriented(inner: Base, absolute: bool) -> Oriented:
+    return _intern((inner, absolute), Oriented, inner, absolute)
+
+
+def monomial(coefficient: Rational, factors: dict[Base, Expr]) -> Expr:
+    """The expression with exactly these factors, which must already be in normal form."""
+    if coefficient.denominator == 1:
+        coefficient = coefficient.numerator
+        return _intern((coefficient, frozenset(factors.items())), Expr, coefficient, factors)
+    identity = (coefficient.numerator, coefficient.denominator, frozenset(factors.items()))
+    return _intern(identity, Expr, coefficient, factors)
+
+
+def number(value: Rational) -> Expr:
+    if value.denominator == 1 and (small := _SMALL.get(value.numerator)) is not None:
+        return small
+    return monomial(value, {})
+
+
+def lift(value: Operand) -> Expr:
+    return value if isinstance(value, Expr) else number(value)
+
+
+def product(operands: Iterable[Expr]) -> Expr:
+    coefficient: Rational = 1
+    factors: dict[Base, Expr] = {}
+    for operand in operands:
+        if operand.coefficient != 1:
+            coefficient = operand.coefficient if coefficient == 1 else coefficient * operand.coefficient
+        for base, exponent in operand.factors.items():
+            factors[base] = factors[base] + exponent if base in factors else exponent
+    return settle(coefficient, factors)
+
+
+def integer_power(base: Expr, exponent: int) -> Expr:
+    if exponent == 1:
+        return base
+    if base is ZERO and exponent < 0:
+        raise PoleError("division by zero")
+    factors = {inner: power.scaled(exponent) for inner, power in base.factors.items()}
+    coefficient = base.coefficient
+    if abs(exponent) > LARGEST_NUMBER_POWER and abs(coefficient) not in (0, 1):
+        return settle(-1 if coefficient < 0 and exponent % 2 else 1, factors) * powers.number_power(
+            abs(coefficient), number(exponent)
+        )
+    if coefficient != 1:
+        coefficient = coefficient**exponent if exponent >= 0 else Fraction(coefficient) ** exponent
+    return settle(coefficient, factors)
+
+
+def settle(coefficient: Rational, factors: dict[Base, Expr]) -> Expr:
+    """The normal form of a product whose exponents have just changed. It consumes `factors`."""
+    if not coefficient:
+        return ZERO
+    for base in list(factors):
+        if factors.get(base) is ZERO:
+            del factors[base]
+        elif isinstance(base, Prime):
+            coefficient *= _settle_prime(base, factors)
+        elif isinstance(base, Oriented):
+            coefficient *= _settle_oriented(base, factors)
+    return monomial(coefficient, factors)
+
+
+def _settle_prime(base: Prime, factors: dict[Base, Expr]) -> Rational:
+    """Take the whole part of the exponent out, and return that power."""
+    exponent = powers.modulo_two(factors[base]) if base.value < 0 else factors[base]
+    whole = polynomial.constant_term(exponent) // 1
+    if abs(whole) > LARGEST_NUMBER_POWER and base.value > 0:
+        return 1
+    _set(factors, base, exponent - whole)
+    return Fraction(base.value) ** whole if whole else 1
+
+
+def _settle_oriented(base: Oriented, factors: dict[Base, Expr]) -> int:
+    """Merge -B or |B| with integer powers of B, and return the sign that this takes out."""
+    exponent, plain = factors[base], factors.get(base.inner, ZERO)
+    if exponent.integer is not None:
+        moved = -(exponent.integer // 2 * 2 if base.absolute else exponent.integer)
+    elif plain.integer is not None:
+        moved = plain.integer // 2 * 2 if base.absolute else plain.integer
+    else:
+        return 1
+    _set(factors, base, exponent + moved)
+    _set(factors, base.inner, plain - moved)
+    return -1 if moved % 2 else 1
+
+
+def _set(factors: dict[Base, Expr], base: Base, exponent: Expr) -> None:
+    if exponent is ZERO:
+        factors.pop(base, None)
+    else:
+        factors[base] = exponent
+
+
+@lru_cache(CACHE_SIZE)
+def _add_two(first: Expr, second: Expr) -> Expr:
+    if first.number is not None and second.number is not None:
+        return number(first.number + second.number)
+    return addition.add((first, second))
+
+
+@lru_cache(CACHE_SIZE)
+def _multiply_two(first: Expr, second: Expr) -> Expr:
+    if first.number is not None:
+        return second.scaled(first.number)
+    return first.scaled(second.number) if second.number is not None else product((first, second))
+
+
+_SMALL = {value: monomial(value, {}) for value in range(-16, 17)}
+ZERO, ONE, HALF = number(0), number(1), number(Fraction(1, 2))
+E = symbol(sp.E)
+PI = symbol(sp.pi).expr
+INEXACT = symbol(sp.Float(1))  # a factor of 1 that makes a number show as a decimal
+
+# Arithmetic and the normal form define each other: exponents are expressions too.
+from bayes_sym.algebra import addition, polynomial, powers  # noqa: E402

@@ -1,0 +1,204 @@
+"""What is known about signs and integers, and the facts that hold in the current block of code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextvars import ContextVar, Token
+from functools import lru_cache
+from typing import NamedTuple
+
+import sympy as sp
+
+from bayes_sym.algebra import polynomial, reasoner
+from bayes_sym.algebra.expr import CACHE_SIZE, ONE, Base, Call, Expr, Operand, Oriented, Prime, Symbol, lift, monomial
+from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, flipped, times
+
+
+class Condition(NamedTuple):
+    """The statement that the sign of `expr` is one of `signs`."""
+
+    expr: Expr
+    signs: int
+
+    def __invert__(self) -> Condition:
+        return Condition(self.expr, ANY ^ self.signs)
+
+
+def positive(value: Operand) -> Condition:
+    return Condition(lift(value), POSITIVE)
+
+
+def nonnegative(value: Operand) -> Condition:
+    return Condition(lift(value), NONNEGATIVE)
+
+
+def zero(value: Operand) -> Condition:
+    return Condition(lift(value), NIL)
+
+
+def nonzero(value: Operand) -> Condition:
+    return Condition(lift(value), NONZERO)
+
+
+class Facts:
+    """An immutable set of conditions and integer symbols, with what has been deduced from them."""
+
+    def __init__(self, conditions: tuple[Condition, ...] = (), integers: frozenset[Symbol] = frozenset()) -> None:
+        self.conditions, self.integers = conditions, integers
+        self.stated: dict[Expr, int] = {}  # the signs given for bases, and for products that would not come apart
+        self.deduced: dict[Base, int] = {}
+        self.bounds: dict[tuple[Base, bool], list[reasoner.Bound]] = {}
+
+    def given(self, *conditions: Condition) -> Facts:
+        facts = self
+        for condition in conditions:
+            facts = _given(facts, condition)
+        return facts
+
+    def with_integers(self, symbols: Iterable[Symbol]) -> Facts:
+        integers = self.integers.union(s for s in symbols if not s.integer)
+        return self if integers == self.integers else _rebuilt(self.conditions, integers)
+
+    def without(self, *symbols: Symbol) -> Facts:
+        """The facts that say nothing of these symbols."""
+        kept = tuple(condition for condition in self.conditions if condition.expr.free.isdisjoint(symbols))
+        unchanged = len(kept) == len(self.conditions) and self.integers.isdisjoint(symbols)
+        return self if unchanged else _rebuilt(kept, self.integers.difference(symbols))
+
+    def merged(self, other: Facts) -> Facts:
+        return other if self is NO_FACTS else self.with_integers(other.integers).given(*other.conditions)
+
+    def sign(self, expr: Expr) -> int:
+        return reasoner.Prover(self).sign(expr)
+
+    def is_integer(self, expr: Expr) -> bool:
+        if not expr.factors or not isinstance(expr.coefficient, int):
+            return expr.integer is not None
+        return all(
+            self._integer_base(base) and self.is_integer(power) and not self.sign(power) & NEGATIVE
+            for base, power in expr.factors.items()
+        )
+
+    def _integer_base(self, base: Base) -> bool:
+        if isinstance(base, Symbol):
+            return base.integer or base in self.integers
+        if isinstance(base, Call):
+            return base.head in (sp.floor, sp.ceiling) or (
+                (base.head in (sp.Max, sp.Min) and all(map(self.is_integer, base.args)))
+                or (hasattr(base.head, "signs") and all(map(self.is_integer, base.args[1:])))
+            )
+        return isinstance(base, Prime) or all(map(self.is_integer, polynomial.children(base)))
+
+    def reduced(self, condition: Condition) -> Condition:
+        """The same statement, without the factors whose sign is known."""
+        expr, signs = condition
+        flip, unknown = expr.coefficient < 0, dict[Base, Expr]()
+        for base, power in expr.factors.items():
+            alone = len(expr.factors) == 1 and power.integer is not None
+            found = ANY if alone else self.sign(monomial(1, {base: power}))
+            flip ^= found == NEGATIVE
+            if found not in (POSITIVE, NEGATIVE):
+                odd = power.integer is not None and power.integer % 2 and (power.integer > 0 or signs in _STRICT)
+                unknown[base] = ONE if odd else power
+        if not expr.coefficient:
+            return condition
+        return Condition(monomial(1, unknown), flipped(signs) if flip else signs)
+
+    def _state(self, condition: Condition) -> None:
+        expr, signs = self.reduced(condition)
+        self.stated[expr] = self.stated.get(expr, ANY) & signs
+        if not signs & NIL:
+            for base, power in expr.factors.items():
+                inner = base.inner if isinstance(base, Oriented) else base
+                if power.number is not None:
+                    self.stated[inner.expr] = self.stated.get(inner.expr, ANY) & NONZERO
+        self.deduced = {base: found for base, found in self.deduced.items() if found in _STRICT}
+        self.bounds = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _rebuilt, (self.conditions, self.integers)
+
+
+_STRICT = (POSITIVE, NEGATIVE)
+
+
+@lru_cache(CACHE_SIZE)
+def _given(facts: Facts, condition: Condition) -> Facts:
+    if condition in facts.conditions:
+        return facts
+    more = Facts((*facts.conditions, condition), facts.integers)
+    more.stated, more.deduced = dict(facts.stated), dict(facts.deduced) if facts is not NO_FACTS else {}
+    more._state(condition)
+    for expr, signs in facts.stated.items():
+        if len(expr.factors) > 1:
+            more._state(Condition(expr, signs))
+    return more
+
+
+@lru_cache(CACHE_SIZE)
+def _rebuilt(conditions: tuple[Condition, ...], integers: frozenset[Symbol]) -> Facts:
+    return (_rebuilt((), integers) if conditions else Facts((), integers) if integers else NO_FACTS).given(*conditions)
+
+
+NO_FACTS = Facts()
+_current = ContextVar("facts", default=NO_FACTS)
+current = _current.get
+
+
+class under:  # noqa: N801
+    """A block in which exactly these facts hold."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+
+    def __enter__(self) -> None:
+        self.token: Token[Facts] = _current.set(self.facts)
+
+    def __exit__(self, *_: object) -> None:
+        _current.reset(self.token)
+
+
+def assuming(*conditions: Condition) -> under:
+    """A block in which these conditions hold too."""
+    return under(current().given(*conditions))
+
+
+def learn(*conditions: Condition) -> None:
+    """Let these conditions hold until the innermost block ends."""
+    _current.set(current().given(*conditions))
+
+
+def sign(expr: Expr) -> int:
+    return current().sign(expr)
+
+
+def base_sign(base: Base) -> int:
+    return reasoner.Prover(current()).base_sign(base)
+
+
+def is_integer(expr: Expr) -> bool:
+    return current().is_integer(expr)
+
+
+def decide(condition: Condition) -> bool | None:
+    """Whether the condition holds, or None if the facts do not say."""
+    signs = sign(condition.expr)
+    if not signs & ~condition.signs:
+        return True
+    return None if signs & condition.signs else False
+
+
+def is_positive(value: Expr) -> bool:
+    return sign(value) == POSITIVE
+
+
+def is_negative(value: Expr) -> bool:
+    return sign(value) == NEGATIVE
+
+
+def is_nonnegative(value: Expr) -> bool:
+    return not sign(value) & NEGATIVE
+
+
+def has_one_sign(value: Expr) -> bool:
+    return times(sign(value), sign(value)) & NEGATIVE == 0

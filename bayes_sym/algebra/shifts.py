@@ -1,0 +1,101 @@
+"""Γ(z + 1) = z Γ(z): bring Gamma functions whose arguments differ by integers to one argument."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+import sympy as sp
+
+from bayes_sym.algebra import polynomial
+from bayes_sym.algebra.expr import CACHE_SIZE, Base, Call, Expr, Sum, integer_power, product
+
+LARGEST_SHIFT = 24
+
+
+def rising(start: Expr, count: int) -> Expr:
+    """Γ(start + count)/Γ(start), for an integer count of either sign."""
+    if count < 0:
+        return integer_power(rising(start + count, -count), -1)
+    return product(start + step for step in range(count))
+
+
+@lru_cache(CACHE_SIZE)
+def gap(first: Expr, second: Expr) -> int | None:
+    """`first - second`, if that is a small integer."""
+    difference = (first - second).integer if first.free == second.free else None
+    return difference if difference is not None and abs(difference) <= LARGEST_SHIFT else None
+
+
+def gamma_factors(expr: Expr) -> dict[Call, int]:
+    """The Gamma functions that are factors with integer exponents."""
+    return {
+        base: power.integer
+        for base, power in expr.factors.items()
+        if isinstance(base, Call) and base.head is sp.gamma and power.integer is not None
+    }
+
+
+def classes(calls: Iterable[Call], position: int = 0) -> list[list[Call]]:
+    """Groups of two or more calls that differ only by an integer in one argument, each sorted by it."""
+    groups: list[dict[Call, int]] = []
+    for call in calls:
+        for group in groups:
+            other = next(iter(group))
+            alike = other.head == call.head and all(
+                a is b for i, (a, b) in enumerate(zip(call.args, other.args, strict=True)) if i != position
+            )
+            if alike and (offset := gap(call.args[position], other.args[position])) is not None:
+                group[call] = offset
+                break
+        else:
+            groups.append({call: 0})
+    return [sorted(group, key=group.__getitem__) for group in groups if len(group) > 1]
+
+
+def _moved(expr: Expr, targets: dict[Call, Call]) -> Expr:
+    moving = {base: power for base, power in gamma_factors(expr).items() if targets.get(base, base) is not base}
+    shifted = []
+    for base, power in moving.items():
+        target = targets[base]
+        steps = int((base.args[0] - target.args[0]).coefficient)
+        shifted.append(integer_power(target.expr * rising(target.args[0], steps), power))
+    return product([expr.without(*moving), *shifted]) if moving else expr
+
+
+def _gammas_within(expr: Expr) -> Iterator[tuple[Call, int]]:
+    yield from gamma_factors(expr).items()
+    for base, power in expr.factors.items():
+        if base.delicate and isinstance(base, Sum) and polynomial.expandable(base, power):
+            for term in base.terms:
+                yield from gamma_factors(term).items()
+
+
+def align_gammas(operands: Sequence[Expr]) -> list[Expr] | None:
+    """Terms with the same sum and one Gamma function of each class, or None if they are so already."""
+    found = [pair for operand in operands if operand.delicate for pair in _gammas_within(operand)]
+    groups = classes(dict(found)) if len(found) > 1 else []
+    if not groups:
+        return None
+    # A reciprocal moves up and a numerator down, so that no pole is put in.
+    above = {base for base, power in found if power > 0}
+    targets = {base: group[0] if above.intersection(group) else group[-1] for group in groups for base in group}
+
+    def moves(base: Base, _: Expr) -> bool:
+        return base in targets or (isinstance(base, Sum) and any(b in targets for t in base.terms for b in t.factors))
+
+    return [_moved(key, targets) * value for o in operands for key, value in polynomial.collect(o, moves).items()]
+
+
+def cancel_gammas(expr: Expr) -> Expr:
+    """Reduce each ratio such as Γ(a + 2)/Γ(a) among the factors."""
+    powers = gamma_factors(expr) if expr.delicate else {}
+    for group in classes(powers):
+        for high in group:
+            for low in group:
+                if powers[high] > 0 > powers[low]:
+                    count = min(powers[high], -powers[low])
+                    ratio = rising(low.args[0], int((high.args[0] - low.args[0]).coefficient))
+                    expr *= integer_power(ratio * low.expr / high.expr, count)
+                    powers[high], powers[low] = powers[high] - count, powers[low] + count
+    return expr

@@ -1,0 +1,151 @@
+"""Real roots of an equation in one variable, by factoring and by undoing functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from bayes_sym.algebra import facts, functions, polynomial
+from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Call, Expr, Oriented, Sum, Symbol, number, product
+from bayes_sym.algebra.facts import Condition, nonnegative, positive
+from bayes_sym.algebra.powers import exp, is_log, log, sqrt, value_of
+
+DEEPEST = 8
+
+
+class UnsolvedError(Exception):
+    """The roots have no closed form that the solver can find."""
+
+
+class Solution(NamedTuple):
+    """A root, where its conditions hold."""
+
+    value: Expr
+    conditions: tuple[Condition, ...] = ()
+
+
+def solve(equation: Expr, variable: Symbol, depth: int = 0) -> list[Solution]:
+    """Every real root of `equation = 0`. Coefficients are taken to be generic: none vanishes by accident."""
+    if depth > DEEPEST:
+        raise UnsolvedError
+    found = []
+    for base, exponent in equation.factors.items():
+        if variable in base.free and not facts.is_negative(exponent):
+            found += _roots_of_base(base.inner if isinstance(base, Oriented) else base, variable, depth)
+    return list(dict.fromkeys(found))
+
+
+def _roots_of_base(base: Base, variable: Symbol, depth: int) -> list[Solution]:
+    if line := polynomial.linear(base.expr, variable):
+        return [Solution(-line[0] / line[1])]
+    if facts.decide(facts.nonzero(base.expr)):
+        return []
+    if not isinstance(base, Sum):
+        return _invert(base.expr, ZERO, variable, depth)
+    terms = dict(polynomial.expand_in(base.expr, variable))
+    if len(terms) == 2:
+        (low, c0), (high, c1) = sorted(terms.items(), key=lambda item: len(item[0].factors))
+        return _invert(high / low, -c0 / c1, variable, depth)
+    constant = terms.pop(ONE, ZERO)
+    for key, c1 in terms.items():
+        if terms.keys() == {key, key * key}:
+            return _quadratic(key, constant, c1, terms[key * key], variable, depth)
+    if all(key.base is not None and is_log(key.base) for key in terms):
+        scale = next(iter(terms.values()))
+        inside = product(exp(key * c / scale) for key, c in terms.items())
+        return _invert(inside, exp(-constant / scale), variable, depth + 1)
+    for key in terms:
+        if terms.keys() == {key, key * variable.expr}:
+            return _lambert({ONE / key: constant, variable.expr: terms[key * variable.expr]}, terms[key], variable)
+    return _lambert(terms, constant, variable)
+
+
+def _given(condition: Condition, roots: Callable[[], list[Solution]]) -> list[Solution]:
+    if (holds := facts.decide(condition)) is not None:
+        return roots() if holds else []
+    with facts.assuming(condition):
+        return [Solution(root.value, (condition, *root.conditions)) for root in roots()]
+
+
+def _quadratic(unknown: Expr, c0: Expr, c1: Expr, c2: Expr, variable: Symbol, depth: int) -> list[Solution]:
+    discriminant = c1 * c1 - 4 * c0 * c2
+
+    def roots() -> list[Solution]:
+        values = [(-c1 + side * sqrt(discriminant)) / (2 * c2) for side in (-1, 1)]
+        return [root for value in values for root in _invert(unknown, value, variable, depth)]
+
+    return _given(nonnegative(discriminant), roots)
+
+
+def _invert(left: Expr, right: Expr, variable: Symbol, depth: int) -> list[Solution]:
+    """Solve `left = right`, where `left` is a product that has the variable in every factor."""
+
+    def then(new_left: Expr, *values: Callable[[], Expr]) -> Callable[[], list[Solution]]:
+        return lambda: [root for value in values for root in solve(new_left - value(), variable, depth + 1)]
+
+    [(base, exponent), *others] = left.factors.items()
+    if others or variable in exponent.free:
+        if not facts.has_one_sign(left):
+            raise UnsolvedError
+        flip = 1 if facts.is_nonnegative(left) else -1
+        return _given(positive(right * flip), then(log(left * flip), lambda: log(right * flip)))
+    inner = base.inner.expr if isinstance(base, Oriented) and base.absolute else value_of(base)
+    if inner is not value_of(base) or (exponent.integer is not None and exponent.integer % 2 == 0):
+        sides = [s for s in (-1, 1) if facts.decide(positive(inner * s)) is not False]
+        return _given(nonnegative(right), then(inner, *(lambda s=s: s * right ** (1 / exponent) for s in sides)))  # type: ignore[misc]
+    if exponent.integer in (1, -1) and not isinstance(base, Call):
+        return then(inner, lambda: right**exponent)()
+    if exponent is not ONE:
+        odd = exponent.integer is not None and not facts.is_nonnegative(inner)
+        negative = _given(positive(-right), then(inner, lambda: -((-right) ** (1 / exponent)))) if odd else []
+        return negative + _given(nonnegative(right), then(inner, lambda: right ** (1 / exponent)))
+    if not isinstance(base, Call) or base.head not in _INVERSES:
+        raise UnsolvedError
+    inverse, reach = _INVERSES[base.head]
+    roots = then(base.args[0], lambda: inverse(right))
+    if reach is None:
+        return roots()
+    return _given(positive(reach - right), lambda: _given(positive(reach + right), roots))
+
+
+_INVERSES: dict[Any, tuple[Callable[[Expr], Expr], Expr | None]] = {
+    sp.log: (exp, None),
+    sp.erf: (lambda y: functions.call(sp.erfinv, y), ONE),
+    sp.erfinv: (functions.erf, None),
+    sp.atan: (lambda y: functions.call(sp.tan, y), PI / 2),
+    sp.asin: (functions.sin, PI / 2),
+}
+
+
+def _lambert(terms: dict[Expr, Expr], constant: Expr, variable: Symbol) -> list[Solution]:
+    """Equations that come to w exp(w) = z: a line plus a logarithm of a line, or plus an exponential of one."""
+    slope = terms.pop(variable.expr, ZERO)
+    if len(terms) != 1 or slope is ZERO:
+        raise UnsolvedError
+    [(key, weight)] = terms.items()
+    if key.base is not None and is_log(key.base) and (line := polynomial.linear(exp(key), variable)):
+        scale = slope / (weight * line[1])  # with u the logarithm's argument, w = scale u
+        z = scale * exp(scale * line[0] - constant / weight)
+        return [Solution((w / scale - line[0]) / line[1], c) for w, c in _lambert_branches(z)]
+    if facts.is_positive(key) and (line := polynomial.linear(log(key), variable)):
+        z = line[1] * weight / slope * exp(line[0] - line[1] * constant / slope)
+        return [Solution(-constant / slope - w / line[1], c) for w, c in _lambert_branches(z)]
+    raise UnsolvedError
+
+
+def _lambert_branches(z: Expr) -> list[Solution]:
+    def branch(index: int) -> Callable[[], list[Solution]]:
+        return lambda: [Solution(functions.call(sp.LambertW, z, number(index)))]
+
+    return _given(nonnegative(z + exp(-ONE)), lambda: branch(0)() + _given(positive(-z), branch(-1)))
+
+
+def linear_solution(equation: Expr, avoid: frozenset[Symbol] = frozenset()) -> tuple[Symbol, Expr] | None:
+    """A symbol and the value that it must have if `equation = 0`."""
+    for variable in sorted(equation.free - avoid, key=lambda s: s.key, reverse=True):
+        line = polynomial.linear(equation, variable)
+        if line and line[1] is not ZERO and facts.decide(facts.nonzero(line[1])):
+            return variable, -line[0] / line[1]
+    return None

@@ -1,0 +1,140 @@
+"""Substitution, and simplification under more facts: both rebuild an expression from its leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import sympy as sp
+
+from bayes_sym.algebra import facts, functions, powers
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import (
+    ZERO,
+    Base,
+    Call,
+    E,
+    Expr,
+    Operand,
+    Oriented,
+    Sum,
+    Symbol,
+    call_base,
+    lift,
+    monomial,
+    number,
+    product,
+)
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.piecewise import Choice, when
+from bayes_sym.algebra.signs import NEGATIVE
+
+
+class Rewriter:
+    """Rebuilds the parts of an expression that `touches` picks, under the current facts."""
+
+    def __init__(self) -> None:
+        self.done: dict[tuple[Base, facts.Facts], Expr] = {}
+
+    def touches(self, node: Expr | Base) -> bool:
+        return node.delicate
+
+    def replacement(self, base: Base) -> Expr | None:
+        """What a base becomes, if it is not to be rebuilt from its parts."""
+        return None
+
+    def __call__(self, expr: Expr) -> Expr:
+        if not self.touches(expr):
+            return expr
+        pieces, changed = [number(expr.coefficient)], False
+        for base, exponent in expr.factors.items():
+            piece = self._power(base, exponent)
+            changed |= piece is not None
+            pieces.append(monomial(1, {base: exponent}) if piece is None else piece)
+        return product(pieces) if changed else expr
+
+    def _power(self, base: Base, exponent: Expr) -> Expr | None:
+        """The new value of a factor, or None if it stays."""
+        power = self(exponent)
+        if base is E:
+            return None if power is exponent else powers.exp(power)
+        if isinstance(base, Call) and base.head is sp.gamma and exponent.number is not None and exponent.number < 0:
+            if self.touches(base) and functions.reciprocal_gamma(self(base.args[0])) is ZERO:
+                return ZERO
+        old = powers.value_of(base)
+        value = self._base(base) if self.touches(base) else old
+        if value is old and power is exponent and (exponent.integer is not None or not self._misoriented(base)):
+            return None
+        return powers.power(value, power)
+
+    def _misoriented(self, base: Base) -> bool:
+        return base is powers.MINUS_ONE or facts.base_sign(base) == NEGATIVE
+
+    def _base(self, base: Base) -> Expr:
+        key = (base, facts.current())
+        if key not in self.done:
+            found = self.replacement(base)
+            self.done[key] = self._rebuilt(base) if found is None else found
+        return self.done[key]
+
+    def _rebuilt(self, base: Base) -> Expr:
+        if isinstance(base, Sum):
+            terms = tuple(map(self, base.terms))
+            return base.expr if terms == base.terms else add(terms)
+        if isinstance(base, Oriented):
+            inner = self(base.inner.expr)
+            return powers.absolute(inner) if base.absolute else -inner
+        if not isinstance(base, Call):
+            return powers.value_of(base)
+        if isinstance(base.head, Choice):
+            return self._choice(Condition(self(base.args[0]), base.head.signs), *base.args[1:])
+        if hasattr(base.head, "bound"):
+            return self.binder(base)
+        args = tuple(map(self, base.args))
+        stays = args == base.args and base.head not in (sp.Max, sp.Min, sp.log, sp.floor)
+        return base.expr if stays else functions.call(base.head, *args)
+
+    def _choice(self, condition: Condition, then: Expr, otherwise: Expr) -> Expr:
+        if (holds := facts.decide(condition)) is not None:
+            return self(then if holds else otherwise)
+        with facts.assuming(condition):
+            then = self(then)
+        with facts.assuming(~condition):
+            otherwise = self(otherwise)
+        return when(condition, then, otherwise)
+
+    def binder(self, base: Call) -> Expr:
+        return base.expr
+
+
+class _Substitution(Rewriter):
+    def __init__(self, values: Mapping[Base, Expr]) -> None:
+        super().__init__()
+        self.values = values
+        self.symbols = {base for base in values if isinstance(base, Symbol)}
+        self.others = len(self.symbols) < len(values)
+
+    def touches(self, node: Expr | Base) -> bool:
+        return not self.symbols.isdisjoint(node.free) or (self.others and (node.delicate or node in self.values))
+
+    def replacement(self, base: Base) -> Expr | None:
+        return self.values.get(base)
+
+    def binder(self, base: Call) -> Expr:
+        head, bound = base.head, base.head.bound
+        values = {old: new for old, new in self.values.items() if old.free.isdisjoint(bound) and old.free <= base.free}
+        captured = {v: v.renamed() for v in bound if any(v in new.free for new in values.values())}
+        if captured:
+            head = head.rebound(tuple(captured.get(v, v) for v in bound))
+            values |= {old: new.expr for old, new in captured.items()}
+        with facts.under(head.inner_facts(facts.current().without(*head.bound))):
+            return call_base(head, tuple(map(_Substitution(values), base.args))).expr
+
+
+def substitute(expr: Expr, values: Mapping[Symbol, Operand] | Mapping[Call, Expr] | Mapping[Base, Expr]) -> Expr:
+    """Replace symbols, or other bases, all at once. It raises `PoleError` where the result is infinite."""
+    return _Substitution({base: lift(value) for base, value in values.items()})(expr)
+
+
+def refine(expr: Expr) -> Expr:
+    """Resolve the absolute values, extremes and choices that the current facts decide."""
+    return Rewriter()(expr) if expr.delicate else expr

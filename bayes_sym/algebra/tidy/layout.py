@@ -1,0 +1,261 @@
+"""The search for a short layout: how sums are grouped, which factors go inside them, and how powers pair up.
+
+A layout is held as calls whose heads are SymPy's `Add` and `Mul`, which the normal form leaves alone.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+
+import sympy as sp
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import (
+    ONE,
+    ZERO,
+    Base,
+    Call,
+    E,
+    Expr,
+    Oriented,
+    Prime,
+    Sum,
+    call_base,
+    integer_power,
+    monomial,
+    number,
+    product,
+)
+from bayes_sym.algebra.piecewise import Choice, condition_of
+from bayes_sym.algebra.powers import is_log, value_of
+from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.tidy import gammas, special
+from bayes_sym.algebra.tidy.size import size
+
+MOST_TERMS_SEARCHED = 120
+
+
+def arranged(expr: Expr) -> Expr:
+    base = expr.base
+    if isinstance(base, Call) and isinstance(base.head, Choice):
+        branches = []
+        for condition, value in ((condition_of(base), base.args[1]), (~condition_of(base), base.args[2])):
+            with facts.assuming(condition):
+                branches.append(arranged(value))
+        return call_base(base.head, (base.args[0], *branches)).expr
+    return _Layout().best(special.with_complements(special.simplest(expr)))
+
+
+def _sum_of(terms: list[Expr]) -> Expr:
+    return call_base(sp.Add, tuple(terms)).expr
+
+
+def _raw_power(value: Expr, exponent: Expr) -> Expr:
+    return value if exponent is ONE else monomial(1, {value.base or call_base(sp.Mul, (value,)): exponent})
+
+
+def _is_plain(base: Sum) -> bool:
+    """Whether there is nothing to gain from grouping the terms."""
+    return not base.delicate and all(term.unit.base is not None or not term.factors for term in base.terms)
+
+
+def _transcendental(term: Expr) -> Expr:
+    """The factors that a polynomial coefficient would multiply."""
+    return monomial(
+        1, {b: p for b, p in term.factors.items() if isinstance(b, Call) or b is E or p.number is None or not b.free}
+    )
+
+
+class _Layout:
+    def __init__(self) -> None:
+        self.done: dict[Expr, Expr] = {}
+
+    def best(self, expr: Expr) -> Expr:
+        if not expr.delicate and not any(isinstance(base, Sum) for base in expr.factors):
+            return expr
+        if expr not in self.done:
+            self.done[expr] = expr  # ends any cycle
+            self.done[expr] = self._product(gammas.regrouped(expr))
+        return self.done[expr]
+
+    def _product(self, expr: Expr) -> Expr:
+        """Lay out each sum in turn, moving other factors into it where that shortens the whole."""
+        placed: list[tuple[Expr, Expr]] = []
+        sums = [base for base in expr.factors if isinstance(value_of(base).unit.base, Sum) and not _is_absolute(base)]
+        for base in sorted(sums, key=lambda b: (expr.factors[b] is not ONE, -size(b.expr))):
+            if base in expr.factors:
+                exponent, rest = expr.factors[base], expr.without(base)
+                terms, expr = self._choose(value_of(base), exponent, rest, alone=not placed)
+                placed.append((_sum_of([self.best(term) for term in terms]), exponent))
+        placed += [(self._base(base), exponent) for base, exponent in expr.factors.items()]
+        return self._paired(number(expr.coefficient), placed)
+
+    def _choose(self, value: Expr, exponent: Expr, rest: Expr, alone: bool) -> tuple[list[Expr], Expr]:
+        """The terms in which to write `value`, and what is then left of the other factors."""
+        base = value.unit.base
+        assert isinstance(base, Sum)
+        if exponent.integer is not None and _reads_better_negated(base, exponent.integer, rest):
+            value, rest = -value, -rest if exponent.integer % 2 else rest
+        options = []
+        for groups in _groupings(value):
+            for inside in _multipliers(groups, exponent, rest, alone):
+                left = rest * inside**-exponent if inside is not ONE else rest
+                terms = [group * inside for group in groups] if inside is not ONE else groups
+                options.append((sum(map(size, terms)) + (size(left) if left is not ONE else -0.5), terms, left))
+        _, terms, left = min(options, key=lambda option: option[0])
+        return _with_joined_logs(terms), left
+
+    def _base(self, base: Base) -> Expr:
+        if isinstance(base, Oriented) and base.absolute:
+            return call_base(sp.Abs, (self.best(base.inner.expr),)).expr
+        if isinstance(base, Oriented):
+            return -self.best(base.inner.expr)
+        if not isinstance(base, Call) or base.head is sp.Mul:
+            return base.expr
+        if isinstance(base.head, Choice):
+            return arranged(base.expr)
+        if hasattr(base.head, "bound"):
+            with facts.under(base.head.inner_facts(facts.current().without(*base.head.bound))):
+                return call_base(base.head, (arranged(base.args[0]), *base.args[1:])).expr
+        return call_base(base.head, tuple(map(self.best, base.args))).expr
+
+    def _paired(self, coefficient: Expr, placed: list[tuple[Expr, Expr]]) -> Expr:
+        """Put bases with equal or opposite symbolic exponents under one exponent."""
+        groups: dict[Expr, list[Expr]] = defaultdict(list)
+        pieces = [coefficient]
+        for value, exponent in sorted(placed, key=lambda pair: isinstance(pair[0].base, Prime)):
+            if value.base is E:
+                pieces.append(monomial(1, {E: self.best(exponent)}))
+            elif exponent.integer is not None:
+                pieces.append(integer_power(value, exponent.integer))
+            elif isinstance(value.base, Prime) and (found := _matching(exponent, groups)):
+                target, count, rest = found
+                groups[target].append(number(value.base.value) ** count)
+                pieces.append(number(value.base.value) ** rest)
+            elif -exponent in groups and exponent.number is None:
+                groups[-exponent].append(integer_power(value, -1))
+            elif exponent.number is None or isinstance(value.base, Prime):
+                groups[exponent].append(value)
+            else:
+                pieces.append(_raw_power(value, exponent))
+        for exponent, members in groups.items():
+            whole = product(number(m.base.value) if isinstance(m.base, Prime) else m for m in members)
+            if len(members) > 1 and size(-exponent) < size(exponent):
+                whole, exponent = integer_power(whole, -1), -exponent
+            pieces.append(_raw_power(whole, self.best(exponent)))
+        return product(pieces)
+
+
+def _matching(exponent: Expr, groups: dict[Expr, list[Expr]]) -> tuple[Expr, int, Expr] | None:
+    """A group whose exponent goes a small number of times into a prime's, up to a number."""
+    for target in groups:
+        for count in (1, -1, 2, -2):
+            rest = exponent - target * count
+            if rest is ZERO or (rest.number is not None and target.number is None):
+                return target, count, rest
+    return None
+
+
+def _is_absolute(base: Base) -> bool:
+    return isinstance(base, Oriented) and base.absolute
+
+
+def _reads_better_negated(base: Sum, exponent: int, rest: Expr) -> bool:
+    """1 - p rather than p - 1, where it is the positive one or takes up a minus sign."""
+    if all(term.coefficient > 0 for term in base.terms):
+        return False
+    if (signs := facts.base_sign(base)) & (POSITIVE | NEGATIVE) != POSITIVE | NEGATIVE:
+        return bool(signs & NEGATIVE)
+    if exponent % 2:
+        return rest.coefficient < 0
+    return sum(1 if term.coefficient < 0 else -1 for term in base.terms) > 0
+
+
+def _grouped(terms: list[Expr], key: Callable[[Expr], Hashable]) -> list[Expr]:
+    groups = defaultdict(list)
+    for term in terms:
+        groups[key(term)].append(term)
+    return [add(group) for group in groups.values()] if len(groups) > 1 else terms
+
+
+def _groupings(value: Expr) -> Iterator[list[Expr]]:
+    """Ways to write an irreducible sum as fewer terms, each of which factors."""
+    base, terms = value.unit.base, polynomial.terms(value)
+    assert isinstance(base, Sum)
+    if _is_plain(base) or len(terms) < 3:
+        yield terms
+        return
+    if len({_transcendental(term) for term in terms}) > 1:
+        yield _grouped(terms, _transcendental)
+    else:
+        yield terms
+    if len(terms) > MOST_TERMS_SEARCHED:
+        return
+    seen = set()
+    for variable in dict.fromkeys(b for term in terms for b in term.factors if b.free or b is E):
+        pattern = tuple(term.factors.get(variable, ZERO) for term in terms)
+        present = tuple(power is not ZERO for power in pattern)
+        for labels in (present, pattern):
+            shape = tuple(labels.index(label) for label in labels)
+            if shape not in seen and 1 < len(set(shape)) < len(terms):
+                seen.add(shape)
+                yield _grouped(terms, dict(zip(terms, shape, strict=True)).__getitem__)
+        if set(pattern) == {ZERO, ONE, number(2)}:
+            found = polynomial.powers_of(value, variable)
+            square = found[2] * integer_power(variable.expr + found[1] / (2 * found[2]), 2)
+            remainder = found[0] - found[1] * found[1] / (4 * found[2])
+            if not any(power.coefficient < 0 and isinstance(b, Sum) for b, power in remainder.factors.items()):
+                yield [square, remainder]
+
+
+def _multipliers(groups: list[Expr], exponent: Expr, rest: Expr, alone: bool) -> Iterator[Expr]:
+    """Factors that might be better inside the sum."""
+    yield ONE
+    if exponent is ONE and rest is not ONE and alone:
+        yield rest
+    shared = {
+        base: power / exponent
+        for base, power in rest.factors.items()
+        if base is not E and any(base in group.factors for group in groups) and _divides(base, power, exponent, groups)
+    }
+    if shared and (exponent.integer is not None or all(facts.base_sign(base) == POSITIVE for base in shared)):
+        yield monomial(1, shared)
+    for group in groups:
+        growth = {base: -power for base, power in group.factors.items() if base is E or power.number is None}
+        if growth:
+            yield (growth_only := monomial(1, growth))
+            if shared and exponent.integer is not None:
+                yield growth_only * monomial(1, {b: p for b, p in shared.items() if b not in growth})
+    if exponent.integer is not None and E in rest.factors and abs(exponent.integer) == 1:
+        yield monomial(1, {E: rest.factors[E] * exponent})
+
+
+def _divides(base: Base, power: Expr, exponent: Expr, groups: list[Expr]) -> bool:
+    """Whether moving the whole factor inside would cancel it against a term."""
+    if isinstance(base, Prime) or (exponent.integer is None and power.free != exponent.free):
+        return False
+    inside = power / exponent
+    return any(group.factors.get(base) is -inside for group in groups) or (exponent is ONE and power.coefficient < 0)
+
+
+def _with_joined_logs(terms: list[Expr]) -> list[Expr]:
+    """c log(a) - c log(b) is c log(a/b)."""
+    families: dict[Expr, list[Expr]] = defaultdict(list)
+    joined = []
+    for term in terms:
+        logs = [base for base, power in term.factors.items() if power is ONE and is_log(base)]
+        if len(logs) != 1:
+            joined.append(term)
+            continue
+        weight, argument = term.without(logs[0]), polynomial.children(logs[0])[0]
+        if -weight in families:
+            weight, argument = -weight, integer_power(argument, -1)
+        families[weight].append(argument)
+    for weight, arguments in families.items():
+        whole = product(arguments)
+        if len(arguments) > 1 and weight.coefficient < 0:
+            weight, whole = -weight, integer_power(whole, -1)
+        joined.append(weight * call_base(sp.log, (whole,)).expr)
+    return joined

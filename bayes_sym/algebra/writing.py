@@ -1,0 +1,127 @@
+"""From the normal form to SymPy, as it stands. `tidy` chooses a better form first."""
+
+from __future__ import annotations
+
+from functools import cmp_to_key
+
+import sympy as sp
+
+from bayes_sym.algebra import polynomial
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Base, Call, E, Expr, Oriented, Prime, Sum, Symbol
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.piecewise import Choice, condition_of
+from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, flipped
+
+_RELATIONS = {POSITIVE: sp.Gt, NONNEGATIVE: sp.Ge, NEGATIVE: sp.Lt, NONPOSITIVE: sp.Le, NIL: sp.Eq, NONZERO: sp.Ne}
+_sympy_order = cmp_to_key(sp.Basic.compare)
+
+
+def _joined(kind: type, args: list[sp.Expr]) -> sp.Expr:
+    """A sum or product of unlike parts, in SymPy's own order, without the cost of its search for like ones."""
+    flat = [part for arg in args for part in (arg.args if type(arg) is kind else (arg,))]
+    numbers = [part for part in flat if part.is_Number]
+    others = sorted((part for part in flat if not part.is_Number), key=_sympy_order)
+    constant = numbers[0] if len(numbers) == 1 else kind(*numbers)
+    if constant is kind.identity:  # type: ignore[attr-defined]
+        return kind(*others, evaluate=False)
+    if kind is sp.Mul and len(others) == 1 and others[0].is_Add:
+        return _joined(sp.Add, [_joined(sp.Mul, [constant, term]) for term in others[0].args])
+    return kind(constant, *others, evaluate=False)
+
+
+class Writer:
+    """Writes expressions, each once. An `exact` writer gives a float's exact value instead of a decimal."""
+
+    def __init__(self, exact: bool = False) -> None:
+        self.exact = exact
+        self.written: dict[Expr | Base, sp.Expr] = {}
+
+    def __call__(self, expr: Expr) -> sp.Expr:
+        if expr not in self.written:
+            coefficient = expr.coefficient
+            first = sp.Integer(coefficient) if isinstance(coefficient, int) else sp.Rational(coefficient)
+            factors = [self._power(base, exponent) for base, exponent in expr.factors.items()]
+            alone = len(factors) == 1 and coefficient == 1
+            self.written[expr] = factors[0] if alone else _joined(sp.Mul, [first, *factors]) if factors else first
+        return self.written[expr]
+
+    def _power(self, base: Base, exponent: Expr) -> sp.Expr:
+        if base is E:
+            return sp.exp(self(exponent), evaluate=exponent.number is not None)
+        if base not in self.written:
+            self.written[base] = self._base(base)
+        value = self.written[base]
+        if exponent is ONE:
+            return value
+        return sp.Pow(value, self(exponent), evaluate=bool(value.is_Number) and not exponent.free)
+
+    def _base(self, base: Base) -> sp.Expr:
+        if isinstance(base, Symbol):
+            return sp.S.One if base is INEXACT and self.exact else base.source
+        if isinstance(base, Prime):
+            return sp.Integer(base.value)
+        if isinstance(base, Sum):
+            return _joined(sp.Add, [self(term) for term in base.terms])
+        if isinstance(base, Oriented):
+            return sp.Abs(self(base.inner.expr), evaluate=False) if base.absolute else self(-base.inner.expr)
+        assert isinstance(base, Call)
+        return self._call(base)
+
+    def _call(self, call: Call) -> sp.Expr:
+        head = call.head
+        if isinstance(head, Choice):
+            return self._piecewise(call)
+        if hasattr(head, "write"):
+            return head.write(call, self)
+        args = [self(arg) for arg in call.args]
+        if head in (sp.Add, sp.Mul):
+            return _joined(head, args)
+        if (head is sp.zeta and call.args[1] is ONE) or (head is sp.LambertW and call.args[1] is ZERO):
+            args.pop()
+        if head is sp.uppergamma and call.args[0] is ZERO:
+            head, args[0] = sp.expint, sp.S.One
+        has_decimal = not self.exact and any(arg.is_Float for arg in args)
+        lazy = isinstance(head, type) and head not in (sp.betainc, sp.betainc_regularized) and not has_decimal
+        return head(*args, evaluate=False) if lazy else head(*args)
+
+    def _piecewise(self, choice: Call) -> sp.Expr:
+        pairs: list[tuple[sp.Expr, sp.Basic]] = []
+
+        def visit(value: Expr, path: list[sp.Basic]) -> None:
+            call = value.base
+            if isinstance(call, Call) and isinstance(call.head, Choice):
+                visit(call.args[1], [*path, self.condition(condition_of(call))])
+                visit(call.args[2], path)
+            else:
+                pairs.append((self(value), path[0] if len(path) == 1 else sp.And(*path)))
+
+        visit(choice.expr, [])
+        return sp.Piecewise(*pairs, evaluate=False)
+
+    def condition(self, condition: Condition) -> sp.Basic:
+        expr, signs = condition
+        if expr.number is not None:
+            return sp.true if signs & (POSITIVE if expr.number > 0 else NEGATIVE if expr.number else NIL) else sp.false
+        if isinstance(call := expr.base, Call) and isinstance(call.head, Choice):
+            test = condition_of(call)
+            then, otherwise = (self.condition(Condition(value, signs)) for value in call.args[1:])
+            if sp.true in (then, otherwise):
+                return sp.Or(self.condition(test), otherwise) if then is sp.true else sp.Or(self.condition(~test), then)
+            return sp.Or(sp.And(self.condition(test), then), sp.And(self.condition(~test), otherwise))
+        terms = polynomial.terms(expr) if isinstance(expr.unit.base, Sum) else [expr]
+        left, right = (add(abs_term(t) for t in terms if (t.coefficient > 0) == side) for side in (True, False))
+        if not left.free or (right.free and len(left.key) < len(right.key) and len(right.free) > len(left.free)):
+            left, right, signs = right, left, flipped(signs)
+        if right.number is not None and len(polynomial.parts(left)) == 1:
+            left, right = left.unit, right / left.coefficient
+        return _RELATIONS[signs](self(left), self(right), evaluate=False)
+
+
+def abs_term(term: Expr) -> Expr:
+    return -term if term.coefficient < 0 else term
+
+
+def to_sympy(expr: Expr) -> sp.Expr:
+    """The exact SymPy expression."""
+    return Writer(exact=True)(expr)
