@@ -66,7 +66,7 @@ def midpoint(x: Number) -> Number:
 
 def accuracy(x: Number) -> int:
     """The number of leading bits of x that are certain."""
-    return EXACT_BITS**2 if type(x) is fmpq else max(0, x.rel_accuracy_bits())
+    return EXACT_BITS**2 if type(x) is fmpq else max(0, x.rel_accuracy_bits()) if x.is_finite() else 0
 
 
 def sign_of(x: Number) -> int | None:

@@ -1,12 +1,12 @@
 """Narrowing a bracket: on a change of sign, or on a maximum."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from flint import arb, ctx
 
 from bayes_sym.numerics.balls import TWO, Ball, exponent
-from bayes_sym.numerics.precision import check_time
+from bayes_sym.numerics.precision import MAX_BITS, check_time, working
 
 GOLDEN_STEP = 0.375
 
@@ -85,3 +85,20 @@ def narrow_maximum(
 
 def hull(low: Sample, high: Sample) -> Ball:
     return arb.union(low.x, high.x)
+
+
+def summits(samples: list[Sample]) -> Iterator[tuple[Sample, Sample, Sample]]:
+    for left, top, right in zip(samples, samples[1:], samples[2:], strict=False):
+        if top.y > left.y and top.y.mid() >= right.y.mid():
+            yield left, top, right
+
+
+def is_resolved(left: Sample, top: Sample, right: Sample) -> bool:
+    """Whether three samples of a logarithm all lie near the top of one peak."""
+    return bool(top.y - left.y < 2 and top.y - right.y < 2)
+
+
+def climb(logarithm: Callable[[Ball], Ball], summit: list[Sample]) -> list[Sample]:
+    """Narrow a summit to the width of its peak, with enough precision to see its top."""
+    with working(ctx.prec + min(MAX_BITS, max(0, exponent(summit[1].y) - 16)) // 64 * 64):
+        return narrow_maximum(logarithm, summit, is_resolved)

@@ -106,7 +106,7 @@ class Curve:
                 order = next((k for k, c in enumerate(shifted) if not ball(c).contains(0)), 0)
                 if order:
                     special[node] = _horner([ZERO] * order + shifted[order:])
-            elif node.head is sp.log and node.args[0].head is sp.Symbol and origin == 1:
+            elif node.head is sp.log and node.args[-1].head is sp.Symbol and origin == 1:
                 special[node] = arb.log1p
             elif not node.args or node.depth > max(arg.depth for arg in node.args):
                 special[node] = self._unshifted(node, origin)

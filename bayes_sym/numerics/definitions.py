@@ -20,7 +20,7 @@ def _beta_mean(g: sp.Expr, a: sp.Expr, c: sp.Expr) -> sp.Expr:
 
 def _lower_gamma(a: sp.Expr, x: sp.Expr) -> sp.Expr:
     integral = sp.Integral(_t ** (a - 1) * sp.exp(-_t), (_t, 0, x))
-    return sp.Piecewise((sp.gamma(a) - sp.uppergamma(a, x), x >= a), (integral, (a > 0) & (x >= 0)))
+    return sp.Piecewise((sp.UnevaluatedExpr(sp.gamma(a)) - sp.uppergamma(a, x), x >= a), (integral, (a > 0) & (x >= 0)))
 
 
 def _parabolic_cylinder(v: sp.Expr, z: sp.Expr) -> sp.Expr:
@@ -46,16 +46,15 @@ def hypergeometric(upper_count: int, *args: sp.Expr) -> sp.Expr:
     upper, lower, z = args[:upper_count], args[upper_count:-1], args[-1]
     term = sp.Mul(*(sp.rf(a, _k) for a in upper), *(1 / sp.rf(b, _k) for b in lower), z**_k / sp.factorial(_k))
     series = sp.Sum(term, (_k, 0, sp.oo))
-    if len(upper) <= len(lower):
+    if len(upper) <= len(lower) or not lower:
         return series
-    branches = [(sp.Sum(term, (_k, 0, -a)), sp.Eq(a, sp.floor(a)) & (a <= 0)) for a in upper]
-    if len(upper) == len(lower) + 1:
-        branches.append((series, (z >= 0) & (z <= 1)))
-        for place, a in enumerate(upper if lower else ()):  # Euler's integral lowers both orders
-            inner = sp.hyper(upper[:place] + upper[place + 1 :], lower[:-1], z * _t)
-            branches.append((_beta_mean(inner, a, lower[-1]), (a > 0) & (lower[-1] > a) & (z < 0)))
-        branches.append((series, abs(z) <= 1))
-    return sp.Piecewise(*branches)
+    branches = []
+    for place, a in enumerate(upper if len(upper) == len(lower) + 1 else ()):  # Euler's integral lowers both orders
+        others = upper[:place] + upper[place + 1 :]
+        inner = sp.hyper(others, lower[:-1], z * _t) if lower[:-1] else (1 - z * _t) ** -others[0]
+        branches.append((_beta_mean(inner, a, lower[-1]), (a > 0) & (lower[-1] > a) & (z < (0 if lower[:-1] else 1))))
+    branches += [(sp.Sum(term, (_k, 0, -a)), sp.Eq(a, sp.floor(a)) & (a <= 0)) for a in upper]
+    return sp.Piecewise(*branches, (series, abs(z) <= 1 if len(upper) == len(lower) + 1 else False))
 
 
 DEFINITIONS: dict[Any, Callable[..., sp.Expr]] = {

@@ -86,7 +86,7 @@ def simplex_search(objective: Objective, valley: Valley) -> Valley:
         simplex.sort(key=lambda vertex: vertex[0])
         best, worst = simplex[0], simplex[-1]
         width = max(abs(a - b).mid() for vertex in simplex for a, b in zip(vertex[1], best[1], strict=True))
-        if width < SHRINKAGE or width > ESCAPE or best[2].overlaps(worst[2]) and width < 2**-4:
+        if width < SHRINKAGE or width > ESCAPE or (best[2].overlaps(worst[2]) and width < 2**-4):
             break
         centre = [sum(vertex[1][k] for vertex in simplex[:-1]) / size for k in range(size)]
         new = towards(centre, worst[1], -1)
@@ -119,23 +119,23 @@ def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
         return known
     bits, centre, radius = state.tolerance, valley.point[axis], valley.steps[axis] * 16**axis
 
-    def least(x: Number) -> Ball:
-        return objective(_profile(objective, valley, [*known, objective.clip(axis, balls.midpoint(x))]))
+    def completed(x: Number) -> Point:
+        return _profile(objective, valley, [*known, objective.clip(axis, balls.midpoint(x))])
 
     def slope(x: Number) -> Ball:  # changes sign within `step` of the minimiser
         step = (abs(ball(x)) if x != 0 else radius) / TWO ** (bits + 1)
-        return (least(x + step) - least(x - step)) / step
+        return (objective(completed(x + step)) - objective(completed(x - step))) / step
 
     for _ in range(12):
-        lo, hi = (objective.clip(axis, balls.midpoint(centre + side * radius)) for side in (-1, 1))
-        found = Crossing(slope, objective.costly, str(objective.variables[axis]), bits + 8).solve(lo, hi)
-        if not any(
-            ball(found).overlaps(ball(a)) and a is not b for a, b in zip((lo, hi), objective.box[axis], strict=True)
-        ):
-            exact = found == 0 or any(found is end for end in objective.box[axis])
-            return _profile(
-                objective, valley, [*known, found if exact else found + arb(0, abs(ball(found)) / TWO**bits)]
-            )
+        ends = [objective.clip(axis, balls.midpoint(centre + side * radius)) for side in (-1, 1)]
+        found = Crossing(slope, objective.costly, str(objective.variables[axis]), bits + 8).solve(*ends)
+        walls = [end for end in ends if any(end is wall for wall in objective.box[axis])]
+        if found == 0 or any(found is wall for wall in walls):
+            return _profile(objective, valley, [*known, found])
+        if not any(ball(found).overlaps(ball(end)) for end in ends if not any(end is wall for wall in walls)):
+            found += arb(0, abs(ball(found)) / TWO**bits)
+            pairs = zip(completed(found.lower()), completed(found.upper()), strict=True)
+            return [a if a is b or a == b else ball(a).union(ball(b)) for a, b in pairs]
         radius *= 8
     raise NumericalError(f"no minimum was found near {objective.variables[axis]} = {shown(centre)}")
 
@@ -179,7 +179,8 @@ def _newton(objective: Objective, valley: Valley) -> Point | None:
             for end, inwards in zip(ends, (1, -1), strict=True):
                 if not is_infinite(end) and abs(point[axis] - end) <= valley.steps[axis]:
                     inner, point[axis] = point[axis], end
-                    if at((axis, inwards)) > at() or not steps[axis] > 0:
+                    rise = at((axis, inwards)) - at()
+                    if 0 < at((axis, 2 * inwards)) - at() < 3 * rise or not steps[axis] > 0:  # a slope, not a bowl
                         pinned[axis] = inwards
                     else:
                         point[axis] = inner

@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Mapping
 from typing import Any
 
 import sympy as sp
-from flint import arb, ctx, fmpq
+from flint import ctx
 from mpmath.libmp import dps_to_prec, from_man_exp
 
 from bayes_sym.errors import NumericalError
-from bayes_sym.numerics import balls, zeros
-from bayes_sym.numerics.balls import TWO, ZERO, Number, ball
+from bayes_sym.numerics import balls
+from bayes_sym.numerics.balls import Number, ball
 from bayes_sym.numerics.lowering import lower
-from bayes_sym.numerics.nodes import Env, Node, Piecewise, Scope
-from bayes_sym.numerics.precision import OutOfTime, aiming_at, check_time, time_limit, working
+from bayes_sym.numerics.nodes import Env, Node
+from bayes_sym.numerics.precision import aiming_at, state, time_limit, working
+from bayes_sym.numerics.ties import with_ties
 
 SECONDS = (20, 40, 120, 300)  # of processor time, by the depth of nesting
 SIGN_SECONDS = 2
 ZERO_BITS = (2048, 512, 128, 64)  # of cancellation that count as zero, by the depth of nesting
 MOST_BITS = (1 << 17, 1 << 12, 1 << 9, 1 << 8)
-FLAT = (*zeros.COMPARISONS, *zeros.STAIRCASES, sp.Mul, sp.Mod, sp.sign, sp.Heaviside, sp.re, sp.im, sp.arg)
 
 
 def evaluate(expr: Any, digits: int = 15, values: Mapping[Any, Any] | None = None) -> sp.Expr:
@@ -56,7 +57,7 @@ def sign(expr: Any, values: Mapping[Any, Any] | None = None) -> int | None:
         with time_limit(SIGN_SECONDS):
             for tolerance in (24, 100) if node.depth else (24, 200, 1000):
                 with aiming_at(tolerance, ties=False):
-                    found = balls.sign_of(node.value(_environment(inputs)))
+                    found = balls.sign_of(node.value(_environment(node, inputs)))
                 if found is not None:
                     return found
     except NumericalError:
@@ -75,71 +76,32 @@ def _prepare(expr: Any, values: Mapping[Any, Any] | None) -> tuple[Node, dict[An
     return node, inputs
 
 
-def _environment(inputs: dict[Any, Node]) -> Env:
-    return {symbol: value.value({}) for symbol, value in inputs.items()}
+def _environment(node: Node, inputs: dict[Any, Node]) -> Env:
+    """Irrational inputs get spare digits where an integral or a search may raise the precision by itself."""
+    with working(4 * ctx.prec + 1024 if node.depth else ctx.prec):
+        return {symbol: value.value({}) for symbol, value in inputs.items()}
 
 
 def _converge(node: Node, inputs: dict[Any, Node], bits: int) -> Number:
     level = min(node.depth, 3)
-    tolerance, zero_bits = bits + 5, bits + ZERO_BITS[level]
+    tolerance, zero_bits, earlier = bits + 5, bits + ZERO_BITS[level], 0
     while True:
+        started = time.thread_time()
         with aiming_at(tolerance, ties=False):
-            env = _environment(inputs)
+            env = _environment(node, inputs)
             value = balls.real(node.value(env))
-            found = balls.accuracy(value)
             if balls.is_infinite(value):
                 raise NumericalError("the value is infinite")
-            if found >= bits and balls.is_finite(value):
+            found = balls.accuracy(value)
+            if found >= bits:
                 return value
-            if tolerance >= zero_bits and not found and _all_visible(node, env):
-                with working(ctx.prec, ties=True):
-                    value = balls.real(node.value(env))
-                if not balls.is_finite(value):
-                    raise NumericalError("there is no finite value: a pole, 0/0, or no branch of a Piecewise applies")
-                if balls.accuracy(value) >= bits:
-                    return value
-                if value.contains(0) and value.rad() < TWO ** (-ZERO_BITS[level] // 2):
-                    return ZERO
-        if tolerance > bits + MOST_BITS[level]:
+            if tolerance >= zero_bits and (settled := with_ties(node, env, bits)) is not None:
+                return settled
+        step = bits - found + 8 if found > earlier else 2 * tolerance if tolerance < zero_bits else tolerance
+        raised = min(tolerance + step, zero_bits) if tolerance < zero_bits else tolerance + step
+        # A call into Arb cannot be interrupted, so a round that could overrun is not begun.
+        expected = 0 if node.depth else (time.thread_time() - started) * 2 * (raised / tolerance) ** 3
+        if time.thread_time() + expected > state.deadline or tolerance > bits + MOST_BITS[level]:
             cause = "cancellation" if balls.is_finite(value) else "a pole, or arguments out of range"
             raise NumericalError(f"{tolerance} bits of precision did not give the digits, because of {cause}")
-        check_time()
-        if found:
-            tolerance += max(bits - found + 8, tolerance // 8)
-        else:
-            tolerance = min(3 * tolerance, zero_bits) if tolerance < zero_bits else 2 * tolerance
-
-
-def _active(node: Node, env: Env) -> list[Node]:
-    """The nodes that take part in the value, outside integrals and sums."""
-    parts = list(node.args)
-    if isinstance(node, Piecewise):
-        parts = []
-        for branch, condition in zip(node.args[::2], node.args[1::2], strict=True):
-            holds = condition.value(env)
-            parts += [condition] if holds is False else [condition, branch]
-            if holds:
-                break
-    return [node, *(inner for part in parts for inner in _active(part, env))]
-
-
-def _all_visible(root: Node, env: Env) -> bool:
-    """Whether nudging any argument changes its function's value well within the precision.
-
-    If not, as in erf(1000) or 1 + exp(-10**6), a difference may be too small to see and yet not be zero.
-    """
-    nudge, visible = 1 + fmpq(1, 1 << 20), TWO ** -(ctx.prec // 3)
-    for node in dict.fromkeys(_active(root, env)):
-        if node.head in FLAT or node.head in (sp.And, sp.Or, sp.Not) or isinstance(node, Piecewise | Scope):
-            continue
-        args = [arg.value(env) for arg in node.args]
-        if not args or type(value := node.operation(*args)) is fmpq or not value.is_finite():
-            continue
-        for place, arg in enumerate(args):
-            if not ball(arg).contains(0) and (
-                node.head is sp.Add or place >= len(args) - 1 - (node.head is sp.betainc)
-            ):
-                nudged = node.operation(*args[:place], arg * nudge, *args[place + 1 :])
-                if abs(nudged - value) < abs(value) * visible:
-                    return False
-    return True
+        tolerance, earlier = raised, found

@@ -45,6 +45,10 @@ def _log(x: Number) -> Number:
     return (acb(x) if type(x) is arb and x < 0 else x).log()
 
 
+def log_of_one_plus(x: Number, one_plus_x: Number) -> Number:
+    return x.log1p() if type(x) is arb and abs(x) < 2.0**-32 else _log(one_plus_x)
+
+
 def _sign(x: Number) -> Number:
     sign = sign_of(x)
     return real(x).sgn() if sign is None else fmpq(sign)
@@ -63,8 +67,8 @@ def erf_sum(constant: Number, weights: list[tuple[Number, bool]], *args: Number)
         if type(x) is not acb and abs(x) > 1:
             weight = weight if x > 0 else -weight
             constant, rest = constant + weight, rest - (ZERO if is_infinite(x) else weight * ball(abs(x)).erfc())
-        elif not x == 0:
-            rest += weight * ball(x).erf()
+        else:
+            rest += weight * FUNCTIONS[sp.erf](x)
     return constant + rest
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
@@ -12,13 +12,15 @@ from flint import arb, ctx
 
 from bayes_sym.numerics import balls, zeros
 from bayes_sym.numerics.balls import INFINITY, TWO, Ball, Number, ball, exponent, is_infinite
-from bayes_sym.numerics.brackets import Sample, narrow_maximum
+from bayes_sym.numerics.brackets import Sample, climb, is_resolved, summits
 from bayes_sym.numerics.curves import Curve, Place, fixed
 from bayes_sym.numerics.nodes import Node
 from bayes_sym.numerics.precision import MAX_BITS, check_time, state, working
 
 OCTAVES = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 60, 90, 140, 220, 400, 1100)  # of the grid, from a landmark
 FEW = 12  # beyond this many, harmless zeros only seed the grid
+REMOTE = 12  # octaves from its scale, beyond which a ray could step over a mass
+WIDEST = 1 << 16  # octaves over which a scale or a mass is sought
 MAX_SEEDS = 100
 MAX_PARTS = 60
 SIGMOIDS = (sp.tanh, sp.atan, sp.erf, sp.asinh)
@@ -61,6 +63,22 @@ def _parts(root: Node, variable: sp.Symbol) -> list[Node]:
     sums = [node for node in root.walk(variable) if node.head in (sp.Add, sp.Max, sp.Min, sp.Piecewise)]
     terms = (term for node in sums for term in node.args[:: 2 if node.head is sp.Piecewise else 1])
     return list(dict.fromkeys([root, *(term for term in terms if variable in term.free)]))
+
+
+def _last_true(holds: Callable[[int], bool], start: int, lowest: int, highest: int) -> int | None:
+    """The greatest integer up to which a test holds, searching from `start`; None if it never changes its answer."""
+    rising, step, near = holds(start), 1, start
+    if rising and start == highest:
+        return start
+    while holds(far := start + (step if rising else -step)) == rising:
+        near, step = far, step * (2 if step < 16 else 8)
+        if start + step > highest if rising else start - step < lowest:
+            return None
+    good, bad = (near, far) if rising else (far, near)
+    while bad - good > 1:
+        middle = (good + bad) // 2
+        good, bad = (middle, bad) if holds(middle) else (good, middle)
+    return good
 
 
 class Survey:
@@ -106,8 +124,17 @@ class Survey:
         if len(harmless) > FEW:
             self.seeds += [ball(new.x).mid() for new in harmless[:: 1 + len(harmless) // MAX_SEEDS]]
             found = [new for new in found if new.breaks] or [harmless[len(harmless) // 2]]
+        if len(found) > FEW and not self.curve.nested:
+            found = self._weighty(found)
         for new in found:
             self._add(new)
+
+    def _weighty(self, marks: list[Landmark]) -> list[Landmark]:
+        """Of many kinks, those where the integrand counts, and their neighbours."""
+        heights = [self._height(self.curve.node, mark.x) for mark in marks]
+        highest = max((y.mid() for y in heights if y.is_finite()), default=arb(0))
+        faint = [y.is_finite() and y < highest - state.tolerance for y in heights]
+        return [mark for k, mark in enumerate(marks) if not all(faint[max(k - 1, 0) : k + 2])]
 
     def _mark_polynomial_zeros(self, critical: dict[Node, bool]) -> None:
         found = []
@@ -134,7 +161,7 @@ class Survey:
 
     def _scale(self, start: Landmark, side: int, limit: Ball) -> Ball:
         """A distance within which no part of the integrand changes by more than a modest factor."""
-        curve, x = self.curve, ball(start.x)
+        curve, x = self.curve, start.x
         watched: list[tuple[Node, Ball]] = []
         pending, seen = list(self.parts), set()
         while pending:
@@ -147,32 +174,22 @@ class Survey:
                 start.singular = not curve.nested and not y.is_finite()
             if node.jumps:
                 pending += node.args[:: 2 if node.head is sp.Piecewise else 1]
-            elif balls.accuracy(y) > 4 and y != 0 or node.head in SIGMOIDS:
+            elif (balls.accuracy(y) > 4 and y != 0) or node.head in SIGMOIDS:
                 watched.append((node, y))
             else:
                 pending += node.args
 
         def is_flat(octave: int) -> bool:
+            check_time()
             with working(ctx.prec + start.bits(TWO**octave)):
                 near = ball(start.place()) + side * TWO**octave
                 changes = ((curve.glance(near, node), y) for node, y in watched)
                 return all(abs(new) < 0.75 if y.contains(0) else 0.125 < new / y < 8 for new, y in changes)
 
-        top = exponent(limit) if limit.is_finite() else 4096 if watched else 0
-        good = bad = min(top, 0) if not limit.is_finite() else top
-        if is_flat(good):
-            bad = good + 1
-            while bad <= top and is_flat(bad):
-                good, bad = bad, 2 * bad
-            if good > 1024:
-                return arb(1)  # flat all the way out
-        else:
-            while bad - good < 4096 and not is_flat(good := 2 * good - min(top, 0 if top > 4000 else top) - 1):
-                bad = good
-        while bad - good > 1:
-            middle = (good + bad) // 2
-            good, bad = (middle, bad) if is_flat(middle) else (good, middle)
-        return TWO**good
+        natural = exponent(limit if limit.is_finite() else x)
+        highest = natural if limit.is_finite() else natural + WIDEST
+        octave = _last_true(is_flat, natural, natural - WIDEST, highest) if watched else None
+        return TWO ** (natural if octave is None else octave)
 
     def grid(self) -> list[Ball]:
         """Exact points that thin out geometrically from each landmark."""
@@ -185,7 +202,8 @@ class Survey:
                 distances += [limit * 0.96, *(limit * k / 4 for k in (1, 2, 3) if limit > 8 * scale)]
             inwards = OCTAVES[1:] if start.singular or self.curve.nested else (2, 20) if start.breaks else ()
             distances += [d for octave in inwards if (d := scale / TWO**octave) > abs(x) * TWO ** (16 - ctx.prec)]
-            points += [(x + side * distance).mid() for distance in distances]
+            with working(ctx.prec + start.bits(scale)):
+                points += [(start.x + side * distance).mid() for distance in distances]
         points.sort()
         return [x for x, following in pairwise([*points, INFINITY]) if x < following]
 
@@ -215,23 +233,50 @@ class Survey:
         return sorted(samples, key=lambda point: point.x)
 
     def _height(self, part: Node, x: Ball) -> Ball:
-        return abs(self.curve.glance(x, part)).log()
+        """log |part|, or a bound on it where the part has underflowed even Arb's range."""
+        y = abs(self.curve.glance(x, part))
+        return (y.upper() if exponent(y.upper()) < -(2**64) else y).log()
 
     def _mark_peaks(self, part: Node, grid: list[Ball]) -> None:
-        def resolved(left: Sample, top: Sample, right: Sample) -> bool:
-            return bool(top.y - left.y < 2 and top.y - right.y < 2)
-
         samples = self._heights(part, grid)
-        for left, top, right in zip(samples, samples[1:], samples[2:], strict=False):
-            if not (top.y > left.y and top.y.mid() >= right.y.mid()) or resolved(left, top, right):
+        masses = [x for side in sides(self.landmarks) for x in self._remote_masses(part, samples, *side)]
+        for left, top, right in summits(samples):
+            if is_resolved(left, top, right) or any(
+                left.x < mark.x < right.x and (mark.singular or self._crowns(mark, top)) for mark in self.landmarks
+            ):
                 continue
-            if any(left.x < mark.x < right.x and (mark.singular or self._crowns(mark, top)) for mark in self.landmarks):
-                continue
-            with working(ctx.prec + min(MAX_BITS, max(0, exponent(left.y) - 16, exponent(right.y) - 16)) // 64 * 64):
-                left, top, right = narrow_maximum(lambda x: self._height(part, x), [left, top, right], resolved)
-            width = (right.x - left.x).mid()
-            if all(abs(top.x - mark.x) > 2 * width for mark in self.landmarks):
+            left, top, right = climb(lambda x: self._height(part, x), [left, top, right])
+            if all(abs(top.x - mark.x) > 2 * (right.x - left.x) for mark in self.landmarks):
                 self._add(Landmark(fixed(balls.midpoint(top.x)), False))
+        for x, distance in masses:
+            if all(abs(x - mark.x) > distance / 2 for mark in self.landmarks):
+                self._add(Landmark(fixed(balls.midpoint(x)), False))
+
+    def _remote_masses(
+        self, part: Node, samples: list[Sample], start: Landmark, side: int, neighbour: Landmark
+    ) -> Iterator[tuple[Ball, Ball]]:
+        """Peaks of the mass per octave that lie many octaves from a landmark's scale, each with its distance."""
+        if side not in start.scales:
+            return
+        limit, origin = reach(start, neighbour), ball(start.x)
+
+        def mass(distance: Ball) -> Ball:
+            return self._height(part, origin + side * distance) + distance.log()
+
+        along = [Sample(d.mid(), y + d.log()) for x, y in samples[::side] if 0 < (d := side * (x - origin)) < limit]
+        if not part.costs_quadrature(self.curve.variable):
+            centre = exponent(start.scales[side])
+            for last, inner in ((-1, -2), (0, 1)):  # follow a mass that still rises where the grid ends
+                while len(along) > 1 and 1000 < abs(octave := exponent(along[last].x) - centre) < WIDEST:
+                    further = TWO ** (centre + 2 * octave)
+                    if not along[last].y > along[inner].y or not further < limit:
+                        break
+                    along.insert(len(along) if last else 0, Sample(further, mass(further)))
+        for left, top, right in summits(along):
+            if max(abs(exponent(end.x) - exponent(start.scales[side])) for end in (left, right)) > REMOTE:
+                top = climb(mass, [left, top, right])[1]
+                if abs(exponent(top.x) - exponent(start.scales[side])) > REMOTE:
+                    yield (origin + side * top.x).mid(), top.x
 
     @staticmethod
     def _crowns(mark: Landmark, top: Sample) -> bool:

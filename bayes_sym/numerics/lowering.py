@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from itertools import combinations
@@ -14,17 +15,18 @@ from bayes_sym import special
 from bayes_sym.errors import NumericalError
 from bayes_sym.numerics import definitions, functions, zeros
 from bayes_sym.numerics.balls import NAN, Number, accuracy, is_finite
-from bayes_sym.numerics.precision import GUARD_BITS, working
-from bayes_sym.numerics.nodes import Add, Mul, Node, Piecewise, Pow, Scope, Variable
-from bayes_sym.numerics.quadrature import integrate
 from bayes_sym.numerics.minima import minimise
+from bayes_sym.numerics.nodes import Add, Mul, Node, Piecewise, Pow, Scope, Variable
+from bayes_sym.numerics.precision import GUARD_BITS, working
+from bayes_sym.numerics.quadrature import integrate
 from bayes_sym.numerics.roots import find_root
-from bayes_sym.numerics.summation import add_up
+from bayes_sym.numerics.summation import add_up, require_vanishing
 
 Operation: TypeAlias = Callable[..., Number]
 
 MAX_DIMENSIONS = 3
 MAX_HINTS = 40
+MAX_PERIOD = 12
 
 
 @lru_cache(maxsize=256)
@@ -37,6 +39,30 @@ def _rational(number: Any) -> fmpq:
     return fmpq(exact.p, exact.q)
 
 
+def _complement(tail: Any) -> tuple[Any, Any] | None:
+    """The whole of which an incomplete function is a part, and the other part."""
+    if type(tail) in (sp.lowergamma, sp.uppergamma):
+        other = sp.uppergamma if type(tail) is sp.lowergamma else sp.lowergamma
+        return sp.gamma(tail.args[0], evaluate=False), other(*tail.args, evaluate=False)
+    if type(tail) is sp.betainc_regularized:
+        a, b, lo, hi = tail.args
+        if lo == 0 or hi == 1:
+            return sp.S.One, sp.betainc_regularized(a, b, *((hi, 1) if lo == 0 else (0, lo)))
+    return None
+
+
+def _complemented(terms: Any) -> list[Any]:
+    """Replace each "whole minus one tail" by the other tail, which may be too small to get by subtraction."""
+    terms = list(terms)
+    for term in terms[:]:
+        for factor in sp.Mul.make_args(term):
+            if (pair := _complement(factor)) and term in terms:
+                whole, other = (-term.xreplace({factor: part}) for part in pair)
+                if whole in terms:
+                    terms = [*(rest for rest in terms if rest not in (term, whole)), other]
+    return terms
+
+
 @cache
 def _backed(direct: Operation | None, definition: Callable[..., sp.Expr], arity: int) -> Operation:
     """Arb's function, and where that gives few digits or none, the definition."""
@@ -44,8 +70,13 @@ def _backed(direct: Operation | None, definition: Callable[..., sp.Expr], arity:
     defined = cache(lambda: lower(definition(*symbols)))
 
     def operation(*args: Number) -> Number:
-        value = direct(*args) if direct else NAN
-        if (is_finite(value) and accuracy(value) > ctx.prec // 3) or acb in map(type, args):
+        value, wanted = NAN, ctx.prec // 3
+        for bits in (ctx.prec, 2 * ctx.prec + 200, 2 * ctx.prec + 2000) if direct else ():
+            with working(bits):
+                value = direct(*args)
+            if accuracy(value) > wanted or min(map(accuracy, args)) < 2 * wanted:
+                return value
+        if acb in map(type, args):
             return value
         with working(ctx.prec, ctx.prec - GUARD_BITS + 8):
             other = defined().value(dict(zip(symbols, args, strict=True)))
@@ -85,11 +116,13 @@ class _Lowering:
             value = _rational(expr)
             return Node(sp.Rational, lambda: value, positive=value > 0)
         if head is sp.Add:
-            return self._sum(expr.args)
+            return self._sum(_complemented(expr.args))
         if head is sp.Mul:
             return Mul(self._all(expr.args))
         if head is sp.Pow:
             return self._power(*expr.args)
+        if head is sp.log and expr.args[0].is_Add and expr.args[0].args[0] is sp.S.One:
+            return Node(sp.log, functions.log_of_one_plus, self._all([sp.Add(*expr.args[0].args[1:]), expr.args[0]]))
         if head in definitions.DEFINITIONS:
             operation = _backed(functions.FUNCTIONS.get(head), definitions.DEFINITIONS[head], len(expr.args))
             return Node(head, operation, self._all(expr.args))
@@ -117,7 +150,7 @@ class _Lowering:
     def _sum(self, terms: Any) -> Node:
         """Like terms in 1, erf and erfc become one node, in which the ones cancel exactly."""
         if not any(type(factor) in (sp.erf, sp.erfc) for term in terms for factor in sp.Mul.make_args(term)):
-            return Add(self._all(terms))
+            return Add(self._all(terms)) if len(terms) > 1 else self(terms[0])
         groups: dict[Any, list[tuple[Any, Any]]] = {}
         for term in terms:
             weight, factors = term.as_coeff_mul()
@@ -149,8 +182,10 @@ class _Lowering:
             search = Scope(special.ArgMin, minimise, body, expr.bound_symbols, ends)
         return Node(sp.Indexed, lambda point: point[expr.index] if isinstance(point, list) else point, [search])
 
-    def _iterated(self, head: Any, body: Any, limits: Any) -> Node:
+    def _iterated(self, head: Any, body: Any, limits: Any, regroup: bool = True) -> Node:
         """Nested scopes, each factor outside as many of them as it can be."""
+        if regroup and head is sp.Sum and len(limits) == 1 and (period := _period(body, *limits[0])) > 1:
+            return self._periodic(body, period, *limits[0][:2])
         factors = [(factor, self(factor)) for factor in sp.Mul.make_args(body)]
         for limit in limits:
             if len(limit) != 3:
@@ -160,9 +195,11 @@ class _Lowering:
             factors = [pair for pair in factors if variable not in pair[1].free]
             integrand = self._product([node for _, node in inside])
             exprs = sp.Tuple(*(expr for expr, _ in inside))
-            hints = partial(self._hints, exprs, variable, lo, hi)
+            ends = self._all([lo, hi])
+            visible = (integrand.free - {variable}) | ends[0].free | ends[1].free
+            hints = partial(self._hints, exprs, variable, lo, hi, visible)
             solve = integrate if head is sp.Integral else add_up
-            scope = Scope(head, solve, integrand, [variable], self._all([lo, hi]), hints)
+            scope = Scope(head, solve, integrand, [variable], ends, hints)
             if _dimensions(scope) > MAX_DIMENSIONS:
                 raise NumericalError(
                     f"quadrature stops at {MAX_DIMENSIONS} dimensions; "
@@ -171,10 +208,18 @@ class _Lowering:
             factors.append((sp.Tuple(exprs, lo, hi), scope))
         return self._product([node for _, node in factors])
 
+    def _periodic(self, term: Any, period: int, k: sp.Symbol, first: Any) -> Node:
+        """A series summed a period at a time, which makes it smooth. That is sound if its terms tend to zero."""
+        j = sp.Dummy(k.name, integer=True, nonnegative=True)
+        signed = term.xreplace({power: (-1) ** power.exp * (-power.base) ** power.exp for power in _signs(term, k)})
+        block = sp.Add(*(signed.xreplace({k: first + period * j + step}) for step in range(period)))
+        vanishing = Scope(sp.Limit, require_vanishing, self(term), [k], [])
+        return Mul([vanishing, self._iterated(sp.Sum, block, [(j, sp.S.Zero, sp.oo)], regroup=False)])
+
     def _product(self, factors: list[Node]) -> Node:
         return Mul(factors) if len(factors) > 1 else factors[0] if factors else self(sp.S.One)
 
-    def _hints(self, integrand: Any, variable: sp.Symbol, lo: Any, hi: Any) -> list[Node]:
+    def _hints(self, integrand: Any, variable: sp.Symbol, lo: Any, hi: Any, visible: frozenset[Any]) -> list[Node]:
         """Expressions that vanish where a kink or a peak of the integrand meets a limit, or another one."""
         marks: set[Any] = set()
         for part in sp.preorder_traversal(integrand):
@@ -192,7 +237,23 @@ class _Lowering:
                 places.append(-mark.xreplace({variable: sp.S.Zero}) / slope)
         hints += [mark.xreplace({variable: at}) for mark in outer for at in places or [variable]]
         usable = (hint for hint in dict.fromkeys(hints) if hint.free_symbols and not hint.has(variable, sp.zoo, sp.nan))
-        return self._all(usable)[:MAX_HINTS]
+        return [node for node in self._all(usable) if node.free <= visible][:MAX_HINTS]
+
+
+def _signs(term: Any, k: sp.Symbol) -> list[Any]:
+    return [power for power in term.atoms(sp.Pow) if power.base.is_Number and power.base < 0 and power.exp.has(k)]
+
+
+def _period(term: Any, k: sp.Symbol, first: Any = None, last: Any = None) -> int:
+    """The period of the signs and steps in the terms of an infinite series."""
+    if last is not sp.oo or not first.is_Integer:
+        return 1
+    periods = [2] if _signs(term, k) else []
+    slopes = [step.args[0].diff(k) for step in term.atoms(sp.floor, sp.ceiling)]
+    periods += [slope.q for slope in slopes if slope.is_Rational]
+    periods += [int(rest.args[1]) for rest in term.atoms(sp.Mod) if rest.has(k) and rest.args[1].is_Integer]
+    period = math.lcm(*periods)
+    return period if period <= MAX_PERIOD else 1
 
 
 def _dimensions(scope: Scope) -> int:

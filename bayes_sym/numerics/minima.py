@@ -87,6 +87,7 @@ def _axis(objective: Objective, axis: int) -> list[Ball]:
         marks += [x for x in _mass_points(curve, env) if lo < x < hi]
         span = max(abs(x) for x in [*marks, arb(1)]).mid()
         near = [x for x in survey.grid() if lo < x < hi and abs(x) < span * TWO**FARTHEST]
+        near = [x for x in near if not objective.costly or abs(x) > span / TWO**FARTHEST]
     points = sorted(marks + [x for x in near if all(abs(x - mark) > abs(mark) / 2**24 for mark in marks[:20])])
     points = [x for x, following in pairwise([*points, INFINITY]) if x < following]
     most = GRID_POINTS[objective.costly][len(objective.box) - 1]
@@ -126,7 +127,8 @@ def _valleys(objective: Objective, axes: list[list[Ball]]) -> list[Valley]:
             steps, escapes = [], False
             for place, (axis, (lo, hi)) in enumerate(zip(axes, objective.box, strict=True)):
                 first, last = min(member[place] for member in level), max(member[place] for member in level)
-                steps.append(((axis[min(last + 1, len(axis) - 1)] - axis[max(first - 1, 0)]) / 4).mid())
+                gaps = [abs(axis[k] - point[place]).mid() for k in (first - 1, last + 1) if 0 <= k < len(axis)]
+                steps.append(min(gaps, default=(axis[-1] - axis[0]).mid()))
                 escapes |= (first == 0 and is_infinite(lo)) or (last == len(axis) - 1 and is_infinite(hi))
             valleys.append(Valley(point, heights[cell], steps, min(rise.mid() for rise in rim), escapes))
     return valleys

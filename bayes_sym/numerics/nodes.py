@@ -67,7 +67,7 @@ class Node:
         self.free: frozenset[sp.Symbol] = frozenset().union(*[arg.free for arg in args])
         self.depth: int = max([arg.depth for arg in args], default=0)  # of nested integrals, sums and searches
         self.size: int = 1 + sum([arg.size for arg in args])
-        self.jumps: bool = head in JUMPING or any([arg.jumps for arg in args])
+        self.jumps: bool = head in JUMPING or any(arg.jumps for arg in args)
         self.positive = positive  # known from its form alone
         self.shared = False
 
@@ -111,7 +111,7 @@ class Variable(Node):
 
 class Add(Node):
     def __init__(self, args: Sequence[Node]) -> None:
-        super().__init__(sp.Add, lambda *terms: sum(terms[1:], terms[0]), args, all([a.positive for a in args]))
+        super().__init__(sp.Add, lambda *terms: sum(terms[1:], terms[0]), args, all(a.positive for a in args))
 
     def specialise(self, binding: Binding) -> Function:
         constants, parts = binding.split(self.args)
@@ -127,7 +127,7 @@ class Add(Node):
 class Mul(Node):
     def __init__(self, args: Sequence[Node]) -> None:
         super().__init__(
-            sp.Mul, lambda *factors: math.prod(factors[1:], start=factors[0]), args, all([a.positive for a in args])
+            sp.Mul, lambda *factors: math.prod(factors[1:], start=factors[0]), args, all(a.positive for a in args)
         )
 
     def specialise(self, binding: Binding) -> Function:
@@ -217,7 +217,7 @@ class Scope(Node):
         return result
 
     def specialise(self, binding: Binding) -> Function:
-        return lambda x: self.value({**binding.env, binding.variable: x})
+        return lambda x: self.value({**binding.env, binding.variable: balls.midpoint(x)})
 
 
 def _same(x: Number, y: Number) -> bool:

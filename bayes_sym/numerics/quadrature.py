@@ -10,15 +10,16 @@ from flint import arb, ctx
 
 from bayes_sym.errors import NumericalError
 from bayes_sym.numerics import balls
-from bayes_sym.numerics.balls import NAN, TWO, ZERO, Ball, Number, exponent
+from bayes_sym.numerics.balls import NAN, TWO, ZERO, Ball, Number, ball, exponent
 from bayes_sym.numerics.curves import ROUGH, Curve, Place
-from bayes_sym.numerics.landmarks import Landmark, Survey, sides
+from bayes_sym.numerics.landmarks import FEW, Landmark, Survey, sides
 from bayes_sym.numerics.nodes import Env, Scope
 from bayes_sym.numerics.panels import INNER_MARGIN, Panel
-from bayes_sym.numerics.precision import state
+from bayes_sym.numerics.precision import state, working
 from bayes_sym.numerics.rays import STEP, Ray
 
 MAX_PANELS = 6000
+ODD_BITS = 2048  # beyond the tolerance, to which a symmetry must hold
 
 
 def integrate(scope: Scope, env: Env) -> Number:
@@ -27,10 +28,31 @@ def integrate(scope: Scope, env: Env) -> Number:
     order = balls.compare(hi(), lo())
     curve = Curve(scope.body, scope.variables[0], env)
     if order is None:
-        return (hi() - lo()) * curve(arb.union(balls.ball(lo()), balls.ball(hi())))
+        return (hi() - lo()) * curve(arb.union(ball(lo()), ball(hi())))
     if order == 0:
         return ZERO
-    return order * Quadrature(curve, Survey(curve, *(lo, hi)[::order]).landmarks).total()
+    survey = Survey(curve, *(lo, hi)[::order])
+    total = Quadrature(curve, survey.landmarks).total()
+    return ZERO if total.contains(0) and _is_odd(survey) else order * total
+
+
+def _is_odd(survey: Survey) -> bool:
+    """Whether the integrand changes sign under a reflection of its range, all along the grid and to many bits."""
+    curve, marks, grid = survey.curve, survey.landmarks, survey.grid()
+    ends = [mark for mark in (marks[0], marks[-1]) if not balls.is_infinite(mark.x)]
+    if len(ends) == 1:
+        return False
+    pairs = [ends] if ends else [[marks[1], marks[-2]], *([mark, mark] for mark in marks[1:-1][:FEW])]
+    if curve.nested:
+        grid = [mark.x + side * scale * k for mark in marks for side, scale in mark.scales.items() for k in (0.4, 0.9)]
+    extra = 128 if curve.node.depth else ODD_BITS
+    with working(ctx.prec + extra, state.tolerance + extra):
+        function = curve.function()
+        for left, right in pairs:
+            mirror = left.place() + right.place()
+            if all(ball(function(x) + function(mirror - x)).contains(0) for x in grid):
+                return True
+    return False
 
 
 def _place(scope: Scope, end: int, env: Env) -> Place:
@@ -41,7 +63,7 @@ class Quadrature:
     """Refines the worst panel until all meet the tolerance, relative to their total size plus `beside`."""
 
     def __init__(self, curve: Curve, landmarks: list[Landmark], beside: Ball = ZERO) -> None:
-        self.curve, self.beside = curve, balls.ball(beside)
+        self.curve, self.beside = curve, ball(beside)
         self.rays = [Ray(curve, *side) for side in sides(landmarks)]
         self.unit = TWO**-state.tolerance
         self.size = self.beside
@@ -51,7 +73,7 @@ class Quadrature:
         self.slack = arb(0)
 
     def total(self) -> Ball:
-        self.size += max((y.lower() for ray in self.rays if (y := ray.height(0.0)).is_finite()), default=0).max(0)
+        self.size += max([arb(0), *(y.lower() for ray in self.rays if (y := ray.height(0.0)).is_finite())])
         for ray in self.rays:
             self._cover(ray)
         while True:
@@ -92,7 +114,8 @@ class Quadrature:
         self._lay(ray, [arb(direction * u) for u in cuts][::direction])
 
     def _lay(self, ray: Ray, cuts: list[Ball]) -> None:
-        for lo, hi in pairwise(cuts):
+        summits = ray.summits(float(cuts[0]), float(cuts[-1]))
+        for lo, hi in pairwise(sorted(cuts + [u for u in summits if all(u != cut for cut in cuts)])):
             size = ray.height(float(lo)) + ray.height(float(hi)) if self.curve.nested else NAN
             bits = ray.bits_at(max(-float(lo), float(hi)))
             self._push(Panel(ray.logarithmic, lo, hi, bits, self._inner_tolerance(size)), ray)
@@ -129,7 +152,7 @@ class Quadrature:
             return [panel]
         if not panel.noisy and panel.deepen(target):
             return [panel]
-        if at_landmark and ray.start.breaks or panel.noisy:  # the integrand is not smooth up to the landmark
+        if (at_landmark and ray.start.breaks) or panel.noisy:  # the integrand is not smooth up to the landmark
             self._extend(ray, -1)
             return []
         too_fine = exponent(panel.hi - panel.lo) < exponent(panel.hi) - 2 * ctx.prec

@@ -5,18 +5,21 @@ The distance from the landmark is `scale * exp(sinh(u))`; next to a regular land
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import cache
 
 from flint import arb, ctx
 
 from bayes_sym.errors import NumericalError
-from bayes_sym.numerics.balls import NAN, TWO, Ball, accuracy, ball, exponent, real, shown
+from bayes_sym.numerics.balls import TWO, Ball, accuracy, ball, exponent, real, shown
+from bayes_sym.numerics.brackets import Sample, climb, summits
 from bayes_sym.numerics.curves import ROUGH, Curve
 from bayes_sym.numerics.landmarks import Landmark, reach
 from bayes_sym.numerics.precision import MAX_BITS, Divergent, OutOfTime, check_time, state, working
 
 STEP = 0.5  # in u, between the points that look for the end of the mass
+COARSE = 2.5  # in u, beyond which a step spans many octaves
 FAR_PROBES = (4.5, 6, 7.5, 10, 14)  # in u, where a negligible tail must still be falling
 NESTED_PROBES = (3, 3.5, 4)
 
@@ -56,7 +59,7 @@ class Ray:
         return [y * d * cosh for y, d, (_, cosh) in zip(self._at(distances), distances, pairs, strict=True)]
 
     def bits_at(self, u: float) -> int:
-        return self.bits + int(1.5 * abs(u)) // 32 * 32
+        return self.bits + int(1.5 * abs(float(u))) // 32 * 32
 
     def _blows_up(self) -> bool:
         with working(self.bits, ROUGH):
@@ -70,18 +73,33 @@ class Ray:
             check_time()
             with working(bits, ROUGH if self.curve.nested else None):
                 y = abs(self.logarithmic([arb(u)])[0])
-            vanishing = y.is_finite() and (self.curve.nested or bits > 4 * self.bits or y < self._trifle(u))
+            vanishing = y.is_finite() and (self.curve.nested or self._is_trifle(y, u, bits))
             if accuracy(y) > 4 or vanishing or bits > (min(most_bits, 2048) if self.curve.nested else most_bits):
                 return y
             bits *= 2
 
-    def _trifle(self, u: float) -> Ball:
-        """A size too small to matter beside the heights nearer to the landmark's scale."""
-        return self.height(0.0) * TWO ** (-4 * state.tolerance) if u else NAN
+    def _is_trifle(self, y: Ball, u: float, bits: int) -> bool:
+        """Whether an uncertain height is too small to matter, or the integrand seems to cancel to zero."""
+        if u and self.height(0.0) > 0:
+            return bool(y < self.height(0.0) * TWO ** (-4 * state.tolerance))
+        return bits > 4 * self.bits and bool(y < TWO ** (-bits // 2))
+
+    def summits(self, lo: float, hi: float) -> list[Ball]:
+        """The peaks of the integrand in u between two points, out where a panel's nodes could step over one."""
+
+        def sample(u: float) -> Sample:
+            return Sample(arb(u), self.height(u).upper().log())
+
+        steps = range(math.ceil(lo / STEP), math.floor(hi / STEP) + 1)
+        found = []
+        for side in (-1, 1):
+            for summit in summits([sample(k * STEP) for k in steps if side * k * STEP >= COARSE]):
+                found.append(climb(lambda u: self._height(u).upper().log(), list(summit))[1].x)
+        return found
 
     def where(self, u: float) -> str:
         distance = arb(u).sinh().exp() * self.scale
-        x = self.neighbour.x if u > 6 and not self.last.is_finite() else self.start.x + self.side * distance
+        x = self.neighbour.x if u >= 6 and not self.last.is_finite() else self.start.x + self.side * distance
         return f"{self.curve.variable} = {shown(self.start.x if u < -4 else x)}"
 
     def end(self, direction: int, negligible: Callable[[Ball], bool], least: float = 0.0) -> tuple[float, Ball]:
@@ -98,6 +116,8 @@ class Ray:
                     if further is None:
                         return u, 5 * here.upper()
                     u = further - direction * STEP
+            elif self.curve.nested and abs(u) >= 6 and here > self.height(u - direction * STEP) * TWO**20:
+                break  # inner integrals cost too much out here to wait for a turn
             u += direction * STEP
         growing = abs(u) > 3 and not self.height(u - direction * STEP) < self.height(u - 2 * direction * STEP) * 0.9
         if growing or self.height(u).is_finite():

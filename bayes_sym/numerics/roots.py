@@ -40,7 +40,7 @@ class Crossing:
 
     def value(self, x: Ball) -> Ball:
         """g(x) with a certain sign, or exactly zero."""
-        tolerance, point = self.tolerance, balls.midpoint(x)
+        tolerance, point, earlier = self.tolerance, balls.midpoint(x), balls.INFINITY
         while True:
             tie = tolerance >= self.tie_tolerance
             with working(max(ctx.prec, tolerance + GUARD_BITS), tolerance):
@@ -51,8 +51,11 @@ class Crossing:
             if tie:
                 if not y.is_finite():
                     raise NumericalError(f"the search met no finite value at {self.name} = {shown(x)}")
+                if not y.rad() <= earlier / 16:
+                    raise NumericalError(f"more precision does not settle the sign at {self.name} = {shown(x)}")
                 self.doubt = y.rad()
                 return arb(0)
+            earlier = min(earlier, y.rad()) if tolerance <= self.full else earlier
             tolerance = self.full if tolerance < self.full else min(tolerance * 3 // 2, self.tie_tolerance)
 
     def solve(self, lo: Number, hi: Number) -> Number:

@@ -43,6 +43,16 @@ def add_up(scope: Scope, env: Env) -> Number:
     return series.direct(lo, hi) if hi - lo < SHORT else series.total(lo, hi)
 
 
+def require_vanishing(scope: Scope, env: Env) -> Number:
+    """One, if the terms of a series tend to zero."""
+    curve = Curve(scope.body, scope.variables[0], env)
+    with working(ctx.prec + 512):
+        far, farther = (max(abs(ball(curve(fmpq(2**n + k)))).mid() for k in range(12)) for n in (64, 256))
+    if not farther <= far * 0.9:
+        raise Divergent(f"the terms of the sum over {curve.variable} do not tend to zero")
+    return ONE
+
+
 @lru_cache(maxsize=16)
 def _gregory(order: int) -> list[fmpq]:
     """The coefficients of 1/log(1 + x) - 1/x, which weigh the differences at an end."""
@@ -98,9 +108,7 @@ class _Series:
 
     @staticmethod
     def _whole(x: Number) -> int:
-        return int(
-            balls.floor(balls.midpoint(x)).fmpz() if type(balls.midpoint(x)) is arb else balls.midpoint(x).floor()
-        )
+        return int(x.floor() if type(x) is fmpq else x.mid().floor().fmpz())
 
     def _stretch(self, lo: float, hi: float, marks: list[Landmark]) -> Number:
         """The sum between two rough points: ever more terms at its ends, until the rest is smooth or negligible."""

@@ -80,8 +80,15 @@ def critical_nodes(root: Node, variable: sp.Symbol) -> dict[Node, bool]:
     return {node: breaks for node, breaks in found.items() if variable in node.free}
 
 
+@lru_cache(maxsize=64)
+def _distorted(root: Node, variable: sp.Symbol) -> set[Node]:
+    """The nodes under anything but sums and products, where a gentle wave can become a row of spikes or kinks."""
+    outer = (node for node in root.walk(variable) if node.head not in (sp.Add, sp.Mul))
+    return {inner for node in outer for arg in node.args for inner in arg.walk(variable)}
+
+
 def level_nodes(curve: Curve, lo: Number, hi: Number) -> Iterator[Node]:
-    """Nodes that vanish at the steps of each staircase and, on a short enough range, the quarters of each wave."""
+    """Nodes that vanish at the steps of each staircase and the quarters of each wave, up to a limit."""
     for node in curve.node.walk(curve.variable):
         if node.head not in (*STAIRCASES, *WAVES, sp.Mod):
             continue
@@ -95,7 +102,7 @@ def level_nodes(curve: Curve, lo: Number, hi: Number) -> Iterator[Node]:
         known = [int(end) for end in ends if abs(end) < 1e15]
         if len(known) == 2 and abs(known[0] - known[1]) <= MAX_LEVELS:
             levels = range(min(known) - 1, max(known) + 2)
-        elif node.head in WAVES:
+        elif node.head in WAVES and node not in _distorted(curve.node, curve.variable):
             continue
         else:
             centre = min(known, key=abs, default=0)
@@ -141,6 +148,9 @@ def polynomial_zeros(curve: Curve, node: Node) -> Iterator[tuple[Place, bool]]:
 
 def scanned_zeros(curve: Curve, node: Node, grid: list[Ball], thorough: bool) -> Iterator[Place]:
     """The changes of sign along a grid; if `thorough`, also pairs of them that hide in one dip."""
+    for wave in node.walk(curve.variable):
+        if wave.head in WAVES:
+            grid = [x for x in grid if abs(curve.glance(x, wave.args[0])) < MAX_LEVELS]
     samples = [Sample(x, y) for x in grid if (y := curve.glance(x, node)) > 0 or y < 0]
     if thorough:
         for left, middle, right in zip(samples, samples[1:], samples[2:], strict=False):
@@ -167,7 +177,7 @@ def _sign_change(curve: Curve, node: Node, low: Sample, high: Sample) -> Place:
     @lru_cache
     def located(bits: int) -> Number:
         with working(bits + 16):
-            function = curve.function(node)
+            function = curve.function(node) if node.depth else partial(curve.glance, node=node)
             if low.x * high.x < 0 and not (y := curve.glance(arb(0), node)) > 0 and not y < 0:
                 return balls.ZERO
             root = hull(*narrow_sign_change(lambda x: ball(balls.real(function(x))), low, high, bits))
