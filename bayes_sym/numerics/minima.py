@@ -19,7 +19,7 @@ from bayes_sym.numerics.nodes import Env, Scope
 from bayes_sym.numerics.precision import aiming_at, state
 
 SCAN_TOLERANCES = (32, 128, 512)
-GRID_POINTS = {False: (1500, 70, 20), True: (160, 15, 7)}  # along an axis, by cost and dimension
+GRID_POINTS = {False: (1500, 70, 20), True: (100, 15, 7)}  # along an axis, by cost and dimension
 FARTHEST = 64  # octaves beyond the last landmark at which the scan stops
 MAX_VALLEYS = 8
 

@@ -15,6 +15,7 @@ from bayes_sym.numerics.nodes import Env, Scope
 from bayes_sym.numerics.precision import GUARD_BITS, state, working
 
 TIE_BITS = {True: 192, False: 2048}  # beyond the tolerance, with and without inner integrals, before a tie is called
+OFF_CENTRE = fmpq(529, 1024)  # keeps trial points off round numbers, which are often exact roots
 OCTAVES = (*(2**k for k in range(11)), 2**12, 2**14, 2**18, 2**24, 2**32)  # of the steps towards an end
 
 
@@ -38,8 +39,8 @@ class Crossing:
         self.tie_tolerance = self.full + TIE_BITS[costly]
         self.doubt = arb(0)  # the radius of the last value that was taken for zero
 
-    def value(self, x: Ball) -> Ball:
-        """g(x) with a certain sign, or exactly zero."""
+    def value(self, x: Ball, patient: bool = True) -> Ball:
+        """g(x) with a certain sign, or exactly zero; if not `patient`, possibly a ball around zero."""
         tolerance, point, earlier = self.tolerance, balls.midpoint(x), balls.INFINITY
         while True:
             tie = tolerance >= self.tie_tolerance
@@ -47,6 +48,8 @@ class Crossing:
                 y = ball(self.g(point))
             if balls.accuracy(y) > (0 if tolerance >= self.full else 8) or is_infinite(y):
                 self.tolerance = min(tolerance, self.full)
+                return y
+            if tolerance >= self.full and not patient:
                 return y
             if tie:
                 if not y.is_finite():
@@ -67,9 +70,9 @@ class Crossing:
             lo, hi = (ZERO, hi) if self.value(arb(0)) < 0 else (lo, ZERO)
         if is_infinite(lo) or is_infinite(hi):
             end, side = (hi, -1) if is_infinite(lo) else (lo, 1)
-            start = (end + side * abs(ball(end)).max(1)).mid()
+            start = (end + side * abs(ball(end)).max(1) * 2 * OFF_CENTRE).mid()
         else:
-            start = ball((lo + hi) / 2).mid()
+            start = ball(lo + (hi - lo) * OFF_CENTRE).mid()
         inner = Sample(start, self.value(start))
         rising = bool(inner.y < 0)
         end = hi if rising else lo
@@ -101,10 +104,10 @@ class Crossing:
         return bool(y <= 0 if rising else y >= 0)
 
     def _narrow(self, low: Sample, high: Sample) -> Number:
-        low, high = narrow_sign_change(self.value, low, high, min(self.bits, max(exponent(low.x), 0) + 8))
+        low, high = self._shrink(low, high, min(self.bits, max(exponent(low.x), 0) + 8))
         if (jump := self._integer_jump(low, high)) is not None:
             return jump
-        first, last = narrow_sign_change(self.value, low, high, self.bits)
+        first, last = self._shrink(low, high, self.bits)
         if last.y == 0 and -first.y < self.doubt * TWO**24:  # g fades into its own error, and does not cross there
             if self.tie_tolerance > 4 * (self.full + TIE_BITS[self.costly]):
                 raise NumericalError(f"the root near {self.name} = {shown(last.x)} is too flat to locate")
@@ -113,6 +116,18 @@ class Crossing:
         return (
             balls.midpoint(last.x) if last.y == 0 and self.doubt == 0 and self._is_first(last.x) else hull(first, last)
         )
+
+    def _shrink(self, low: Sample, high: Sample, bits: int) -> tuple[Sample, Sample]:
+        """A narrower bracket. Where a costly g is too near zero to tell, points on either side are tried first."""
+        first, last = narrow_sign_change(lambda x: self.value(x, not self.costly), low, high, bits)
+        if first is not last:
+            return first, last
+        for side in (-1, 1):
+            x = (last.x + side * abs(last.x) / TWO ** (self.bits + 2)).mid()
+            if low.x < x < high.x:
+                beside = Sample(x, self.value(x))
+                low, high = (beside, high) if beside.y < 0 else (low, beside)
+        return narrow_sign_change(self.value, low, high, bits)
 
     def _is_first(self, x: Ball) -> bool:
         with working(ctx.prec + self.bits):
@@ -123,8 +138,11 @@ class Crossing:
         if not (whole >= low.x and whole.is_exact()):
             return None
         with working(ctx.prec + self.bits):
-            step = abs(whole) / TWO ** (3 * self.bits // 2)
-            before = self.value((whole - step).mid())
-            if not (before < 0 and before < low.y / 2**20 and (after := self.value((whole + step).mid())) >= 0):
-                return None
-        return fmpq(whole.unique_fmpz()) if after - before > (high.y - low.y) / 2**20 else None
+            for step in (TWO**-32, abs(whole) / TWO ** (3 * self.bits // 2)):
+                before = self.value((whole - step).mid())
+                if not before < low.y / 2**20:
+                    return None
+                after = self.value((whole + step).mid())
+                if not (after >= 0 and after - before > (high.y - low.y) / 2**20):
+                    return None
+        return fmpq(whole.unique_fmpz())
