@@ -17,7 +17,7 @@ def _evalf(expr: sp.Expr, bits: int) -> sp.Expr | None:
     return None if expr.free_symbols else evaluate(expr, prec_to_dps(bits) + 2)
 
 
-class _Special(sp.Function):  # type: ignore[misc]
+class _Special(sp.Function):
     """A function that is real for real arguments in its usual domain."""
 
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
@@ -105,7 +105,7 @@ class zeta_derivative(_Special):
         raise ArgumentIndexError(self, argindex)
 
 
-class _Search(sp.Expr):  # type: ignore[misc]
+class _Search(sp.Expr):
     """A real number found by a search over bound variables, each with its range."""
 
     is_commutative = True

@@ -94,7 +94,8 @@ def _exp(a: Wide) -> Wide:
 def _propagated(function: Callable[..., Array], args: tuple[Wide, ...]) -> tuple[Array, Array]:
     """A function's values, and the absolute error that its arguments' errors cause."""
     points = [arg.double() for arg in args]
-    value, spread = function(*points), np.float64(0)
+    value = function(*points)
+    spread: Array = 0.0
     for place, arg in enumerate(args):
         spread = spread + np.where((arg.mantissa != 0) & (np.abs(arg.shift) > 1000), np.inf, 0.0)
         if np.any(arg.error != 0):

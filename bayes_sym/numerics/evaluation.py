@@ -66,10 +66,8 @@ def sign(expr: Any, values: Mapping[Any, Any] | None = None) -> int | None:
 
 
 def _prepare(expr: Any, values: Mapping[Any, Any] | None) -> tuple[Node, dict[Any, Node]]:
-    node = lower(sp.sympify(expr, strict=True))
-    inputs = {
-        symbol: lower(sp.sympify(values[symbol], strict=True)) for symbol in node.free if symbol in (values or ())
-    }  # type: ignore[index]
+    node, given = lower(sp.sympify(expr, strict=True)), values or {}
+    inputs = {symbol: lower(sp.sympify(given[symbol], strict=True)) for symbol in node.free if symbol in given}
     missing = (node.free - inputs.keys()).union(*(value.free for value in inputs.values()))
     if missing:
         raise NumericalError(f"no value was given for {', '.join(sorted(map(str, missing)))}")

@@ -149,8 +149,10 @@ def _harmonic(n: Number, order: Number = ONE) -> Number:
 
 
 def _lower_gamma(a: Number, x: Number) -> Number:
-    if type(a) is not acb and type(x) is not acb and a > 500 and a < 2 * x < 4 * a:
-        return NAN  # Arb is slow to fail here
+    if acb not in (type(a), type(x)) and a > 100 and x > 0:  # where Arb's own method fails, slowly
+        if x > a:
+            return _gamma(a) - _upper_gamma(a, x)
+        return balls.power(x, a) * ball(-x).exp() / a * ball(x).hypgeom_1f1(ONE, a + 1)
     return _gamma(a) if is_infinite(x) and x > 0 else _method("gamma_lower", True)(a, x)
 
 

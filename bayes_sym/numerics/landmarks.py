@@ -84,10 +84,11 @@ def _last_true(holds: Callable[[int], bool], start: int, lowest: int, highest: i
 class Survey:
     """Finds `landmarks`: the ends, the zeros of the integrand's parts, and narrow peaks, in increasing order."""
 
-    def __init__(self, curve: Curve, lo: Place, hi: Place) -> None:
+    def __init__(self, curve: Curve, lo: Place, hi: Place, *, costly_peaks: bool = True) -> None:
         self.curve = curve
         self.landmarks = [Landmark(lo, True), Landmark(hi, True)]
         self.seeds: list[Ball] = []
+        self.profile: list[Sample] = []  # log |integrand| along the last grid
         parts = _parts(curve.node, curve.variable)[: MAX_PARTS if curve.node.size < 2000 else 1]
         self.parts = [part for part in parts if part is curve.node or curve.polynomial(part) is None]
         critical = dict(zeros.critical_nodes(curve.node, curve.variable))
@@ -96,13 +97,15 @@ class Survey:
         if all(is_infinite(landmark.x) for landmark in self.landmarks):
             self._add(Landmark(fixed(balls.ZERO), False))
         others = {node: breaks for node, breaks in critical.items() if curve.polynomial(node) is None}
+        unsearched = [part for part in self.parts if costly_peaks or not part.costs_quadrature(curve.variable)]
         for _ in range(3):
             count, grid = len(self.landmarks), self.grid()
             self._mark_scanned_zeros(others, grid)
             if len(self.landmarks) == count:
-                for part in self.parts:
+                for part in unsearched:
                     self._mark_peaks(part, grid)
-            if len(self.landmarks) == count or not others:
+                unsearched = [part for part in unsearched if part is curve.node]
+            if len(self.landmarks) == count:
                 break
         self._measure()
 
@@ -147,7 +150,8 @@ class Survey:
         for node, breaks in critical.items():
             if not node.positive and (breaks or len(critical) < MAX_PARTS):
                 check_time()
-                found += [Landmark(at, breaks) for at in zeros.scanned_zeros(self.curve, node, grid, breaks)]
+                known = [mark.x for mark in self.landmarks if mark.breaks or not breaks]
+                found += [Landmark(at, breaks) for at in zeros.scanned_zeros(self.curve, node, grid, known, breaks)]
         self._add_all(found)
 
     def _measure(self) -> None:
@@ -239,6 +243,8 @@ class Survey:
 
     def _mark_peaks(self, part: Node, grid: list[Ball]) -> None:
         samples = self._heights(part, grid)
+        if part is self.curve.node:
+            self.profile = samples
         masses = [x for side in sides(self.landmarks) for x in self._remote_masses(part, samples, *side)]
         for left, top, right in summits(samples):
             if is_resolved(left, top, right) or any(

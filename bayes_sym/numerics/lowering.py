@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
-from itertools import combinations
 from typing import Any, TypeAlias
 
 import sympy as sp
@@ -13,7 +11,7 @@ from flint import acb, ctx, fmpq
 
 from bayes_sym import special
 from bayes_sym.errors import NumericalError
-from bayes_sym.numerics import definitions, functions, zeros
+from bayes_sym.numerics import definitions, functions, rewriting
 from bayes_sym.numerics.balls import NAN, Number, accuracy, is_finite
 from bayes_sym.numerics.minima import minimise
 from bayes_sym.numerics.nodes import Add, Mul, Node, Piecewise, Pow, Scope, Variable
@@ -26,7 +24,6 @@ Operation: TypeAlias = Callable[..., Number]
 
 MAX_DIMENSIONS = 3
 MAX_HINTS = 40
-MAX_PERIOD = 12
 
 
 @lru_cache(maxsize=256)
@@ -39,30 +36,6 @@ def _rational(number: Any) -> fmpq:
     return fmpq(exact.p, exact.q)
 
 
-def _complement(tail: Any) -> tuple[Any, Any] | None:
-    """The whole of which an incomplete function is a part, and the other part."""
-    if type(tail) in (sp.lowergamma, sp.uppergamma):
-        other = sp.uppergamma if type(tail) is sp.lowergamma else sp.lowergamma
-        return sp.gamma(tail.args[0], evaluate=False), other(*tail.args, evaluate=False)
-    if type(tail) is sp.betainc_regularized:
-        a, b, lo, hi = tail.args
-        if lo == 0 or hi == 1:
-            return sp.S.One, sp.betainc_regularized(a, b, *((hi, 1) if lo == 0 else (0, lo)))
-    return None
-
-
-def _complemented(terms: Any) -> list[Any]:
-    """Replace each "whole minus one tail" by the other tail, which may be too small to get by subtraction."""
-    terms = list(terms)
-    for term in terms[:]:
-        for factor in sp.Mul.make_args(term):
-            if (pair := _complement(factor)) and term in terms:
-                whole, other = (-term.xreplace({factor: part}) for part in pair)
-                if whole in terms:
-                    terms = [*(rest for rest in terms if rest not in (term, whole)), other]
-    return terms
-
-
 @cache
 def _backed(direct: Operation | None, definition: Callable[..., sp.Expr], arity: int) -> Operation:
     """Arb's function, and where that gives few digits or none, the definition."""
@@ -71,11 +44,12 @@ def _backed(direct: Operation | None, definition: Callable[..., sp.Expr], arity:
 
     def operation(*args: Number) -> Number:
         value, wanted = NAN, ctx.prec // 3
-        for bits in (ctx.prec, 2 * ctx.prec + 200, 2 * ctx.prec + 2000) if direct else ():
-            with working(bits):
-                value = direct(*args)
-            if accuracy(value) > wanted or min(map(accuracy, args)) < 2 * wanted:
-                return value
+        if direct is not None:
+            for bits in (ctx.prec, 2 * ctx.prec + 200, 2 * ctx.prec + 2000):
+                with working(bits):
+                    value = direct(*args)
+                if accuracy(value) > wanted or min(map(accuracy, args)) < 2 * wanted:
+                    return value
         if acb in map(type, args):
             return value
         with working(ctx.prec, ctx.prec - GUARD_BITS + 8):
@@ -116,7 +90,7 @@ class _Lowering:
             value = _rational(expr)
             return Node(sp.Rational, lambda: value, positive=value > 0)
         if head is sp.Add:
-            return self._sum(_complemented(expr.args))
+            return self._sum(rewriting.complemented(expr.args))
         if head is sp.Mul:
             return Mul(self._all(expr.args))
         if head is sp.Pow:
@@ -184,7 +158,7 @@ class _Lowering:
 
     def _iterated(self, head: Any, body: Any, limits: Any, regroup: bool = True) -> Node:
         """Nested scopes, each factor outside as many of them as it can be."""
-        if regroup and head is sp.Sum and len(limits) == 1 and (period := _period(body, *limits[0])) > 1:
+        if regroup and head is sp.Sum and len(limits) == 1 and (period := rewriting.period(body, *limits[0])) > 1:
             return self._periodic(body, period, *limits[0][:2])
         factors = [(factor, self(factor)) for factor in sp.Mul.make_args(body)]
         for limit in limits:
@@ -197,7 +171,7 @@ class _Lowering:
             exprs = sp.Tuple(*(expr for expr, _ in inside))
             ends = self._all([lo, hi])
             visible = (integrand.free - {variable}) | ends[0].free | ends[1].free
-            hints = partial(self._hints, exprs, variable, lo, hi, visible)
+            hints = partial(self._hints, exprs, limit, visible)
             solve = integrate if head is sp.Integral else add_up
             scope = Scope(head, solve, integrand, [variable], ends, hints)
             if _dimensions(scope) > MAX_DIMENSIONS:
@@ -211,49 +185,16 @@ class _Lowering:
     def _periodic(self, term: Any, period: int, k: sp.Symbol, first: Any) -> Node:
         """A series summed a period at a time, which makes it smooth. That is sound if its terms tend to zero."""
         j = sp.Dummy(k.name, integer=True, nonnegative=True)
-        signed = term.xreplace({power: (-1) ** power.exp * (-power.base) ** power.exp for power in _signs(term, k)})
-        block = sp.Add(*(signed.xreplace({k: first + period * j + step}) for step in range(period)))
+        block = rewriting.block(term, k, [first + period * j + step for step in range(period)])
         vanishing = Scope(sp.Limit, require_vanishing, self(term), [k], [])
         return Mul([vanishing, self._iterated(sp.Sum, block, [(j, sp.S.Zero, sp.oo)], regroup=False)])
 
+    def _hints(self, integrand: Any, limit: Any, visible: frozenset[Any]) -> dict[Node, bool]:
+        nodes = ((self(hint), breaks) for hint, breaks in rewriting.meeting_points(integrand, *limit).items())
+        return dict([pair for pair in nodes if pair[0].free <= visible][:MAX_HINTS])
+
     def _product(self, factors: list[Node]) -> Node:
         return Mul(factors) if len(factors) > 1 else factors[0] if factors else self(sp.S.One)
-
-    def _hints(self, integrand: Any, variable: sp.Symbol, lo: Any, hi: Any, visible: frozenset[Any]) -> list[Node]:
-        """Expressions that vanish where a kink or a peak of the integrand meets a limit, or another one."""
-        marks: set[Any] = set()
-        for part in sp.preorder_traversal(integrand):
-            if type(part) in zeros.COMPARISONS:
-                marks.update(a - b for a, b in combinations(part.args, 2))
-            elif type(part) in zeros.BREAK_AT_ZERO or part.is_Pow:
-                marks.add(part.args[0])
-        outer = [mark for mark in marks if not mark.has(sp.Integral, sp.Sum, special.Root, special.ArgMin)]
-        outer = sorted(outer, key=sp.default_sort_key)[:MAX_HINTS]
-        places = [end for end in (lo, hi) if not end.has(sp.oo, -sp.oo)]
-        hints = [hi - lo] if len(places) == 2 else []
-        for mark in outer:
-            slope = mark.diff(variable) if mark.is_polynomial(variable) else None
-            if slope is not None and slope.is_Number and slope != 0:
-                places.append(-mark.xreplace({variable: sp.S.Zero}) / slope)
-        hints += [mark.xreplace({variable: at}) for mark in outer for at in places or [variable]]
-        usable = (hint for hint in dict.fromkeys(hints) if hint.free_symbols and not hint.has(variable, sp.zoo, sp.nan))
-        return [node for node in self._all(usable) if node.free <= visible][:MAX_HINTS]
-
-
-def _signs(term: Any, k: sp.Symbol) -> list[Any]:
-    return [power for power in term.atoms(sp.Pow) if power.base.is_Number and power.base < 0 and power.exp.has(k)]
-
-
-def _period(term: Any, k: sp.Symbol, first: Any = None, last: Any = None) -> int:
-    """The period of the signs and steps in the terms of an infinite series."""
-    if last is not sp.oo or not first.is_Integer:
-        return 1
-    periods = [2] if _signs(term, k) else []
-    slopes = [step.args[0].diff(k) for step in term.atoms(sp.floor, sp.ceiling)]
-    periods += [slope.q for slope in slopes if slope.is_Rational]
-    periods += [int(rest.args[1]) for rest in term.atoms(sp.Mod) if rest.has(k) and rest.args[1].is_Integer]
-    period = math.lcm(*periods)
-    return period if period <= MAX_PERIOD else 1
 
 
 def _dimensions(scope: Scope) -> int:

@@ -82,7 +82,7 @@ def _axis(objective: Objective, axis: int) -> list[Ball]:
     env = objective.environment([_inside(*ends) for ends in objective.box])
     curve = Curve(objective.node, objective.variables[axis], env)
     with aiming_at(ROUGH + 12):
-        survey = Survey(curve, fixed(lo), fixed(hi))
+        survey = Survey(curve, fixed(lo), fixed(hi), costly_peaks=False)
         marks = [ball(mark.x).mid() for mark in survey.landmarks if not is_infinite(mark.x)]
         marks += [x for x in _mass_points(curve, env) if lo < x < hi]
         span = max(abs(x) for x in [*marks, arb(1)]).mid()

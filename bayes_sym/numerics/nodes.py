@@ -188,7 +188,7 @@ class Scope(Node):
     """An integral, a sum or a search: `solve` of a body over the ranges of its bound variables.
 
     Its arguments are the ends of the ranges. `hints` are nodes without the bound variables whose zeros are kinks
-    or peaks of the result.
+    (True) or peaks (False) of the result.
     """
 
     def __init__(
@@ -198,7 +198,7 @@ class Scope(Node):
         body: Node,
         variables: Sequence[sp.Symbol],
         ends: Sequence[Node],
-        hints: Callable[[], list[Node]] = list,
+        hints: Callable[[], dict[Node, bool]] = dict,
     ) -> None:
         super().__init__(head, solve, ends)
         self.body, self.variables, self.hints = body, tuple(variables), cache(hints)

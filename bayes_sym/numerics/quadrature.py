@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
+from contextlib import suppress
 from itertools import count, pairwise
 
 from flint import arb, ctx
@@ -17,6 +18,7 @@ from bayes_sym.numerics.nodes import Env, Scope
 from bayes_sym.numerics.panels import INNER_MARGIN, Panel
 from bayes_sym.numerics.precision import state, working
 from bayes_sym.numerics.rays import STEP, Ray
+from bayes_sym.numerics.trapezoid import trapezoid
 
 MAX_PANELS = 6000
 ODD_BITS = 2048  # beyond the tolerance, to which a symmetry must hold
@@ -32,7 +34,11 @@ def integrate(scope: Scope, env: Env) -> Number:
     if order == 0:
         return ZERO
     survey = Survey(curve, *(lo, hi)[::order])
-    total = Quadrature(curve, survey.landmarks).total()
+    total = None
+    with suppress(NumericalError):  # an inner integral may fail at a point that panels would not visit
+        total = trapezoid(survey)
+    if total is None:
+        total = Quadrature(curve, survey.landmarks).total()
     return ZERO if total.contains(0) and _is_odd(survey) else order * total
 
 

@@ -91,7 +91,7 @@ class Crossing:
             if end == 0 and self.doubt > 0 and octave > self.bits:
                 break
             if bool(outer.y < 0) != rising:
-                return self._narrow(*((inner, outer) if rising else (outer, inner)))
+                return self._narrow(inner, outer, hi) if rising else self._narrow(outer, inner, hi)
             inner = outer
         return end
 
@@ -103,7 +103,7 @@ class Crossing:
             return False
         return bool(y <= 0 if rising else y >= 0)
 
-    def _narrow(self, low: Sample, high: Sample) -> Number:
+    def _narrow(self, low: Sample, high: Sample, hi: Number) -> Number:
         low, high = self._shrink(low, high, min(self.bits, max(exponent(low.x), 0) + 8))
         if (jump := self._integer_jump(low, high)) is not None:
             return jump
@@ -112,7 +112,7 @@ class Crossing:
             if self.tie_tolerance > 4 * (self.full + TIE_BITS[self.costly]):
                 raise NumericalError(f"the root near {self.name} = {shown(last.x)} is too flat to locate")
             self.tie_tolerance *= 2
-            return self.solve(low.x, balls.INFINITY if high.y == 0 else high.x)
+            return self.solve(low.x, hi)
         return (
             balls.midpoint(last.x) if last.y == 0 and self.doubt == 0 and self._is_first(last.x) else hull(first, last)
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
 
@@ -21,7 +22,8 @@ from bayes_sym.numerics.quadrature import Quadrature
 SHORT = 1000  # terms that are simply added
 MAX_TERMS = 2_000_000
 SMOOTH_SCALE = 8  # a peak this wide sums to its integral
-FACTORIAL_ARGUMENTS = {  # the Gamma functions inside each head, which oscillate where their argument is negative
+# The arguments of the Gamma functions inside each head, which oscillate where those are negative.
+FACTORIAL_ARGUMENTS: dict[type, Callable[..., list[Ball]]] = {
     sp.gamma: lambda x: [x],
     sp.binomial: lambda n, k: [n + 1, k + 1, n - k + 1],
     sp.factorial: lambda n: [n + 1],

@@ -59,7 +59,7 @@ def _breaking(node: Node) -> list[Node]:
         return [node.args[0 if node.head is sp.Heaviside else -1]]
     if node.head is sp.atan2:
         return [node.args[0]]
-    return node.hints() if isinstance(node, Scope) else []
+    return [hint for hint, breaks in node.hints().items() if breaks] if isinstance(node, Scope) else []
 
 
 @lru_cache(maxsize=64)
@@ -75,6 +75,8 @@ def critical_nodes(root: Node, variable: sp.Symbol) -> dict[Node, bool]:
                     found.setdefault(factor, False)
         elif node.head is sp.Pow and node.args[0].head in (sp.Symbol, sp.log):
             found.setdefault(node.args[0], False)
+        for hint in node.hints() if isinstance(node, Scope) else ():
+            found.setdefault(hint, False)
         for breaking in _breaking(node):
             found.update(dict.fromkeys(_factors(breaking), True))
     return {node: breaks for node, breaks in found.items() if variable in node.free}
@@ -146,8 +148,8 @@ def polynomial_zeros(curve: Curve, node: Node) -> Iterator[tuple[Place, bool]]:
             yield partial(operator.pos if type(root) is fmpq else refined, root), is_real
 
 
-def scanned_zeros(curve: Curve, node: Node, grid: list[Ball], thorough: bool) -> Iterator[Place]:
-    """The changes of sign along a grid; if `thorough`, also pairs of them that hide in one dip."""
+def scanned_zeros(curve: Curve, node: Node, grid: list[Ball], known: list[Number], thorough: bool) -> Iterator[Place]:
+    """The changes of sign along a grid, except at `known` points; if `thorough`, also pairs that hide in one dip."""
     for wave in node.walk(curve.variable):
         if wave.head in WAVES:
             grid = [x for x in grid if abs(curve.glance(x, wave.args[0])) < MAX_LEVELS]
@@ -158,7 +160,7 @@ def scanned_zeros(curve: Curve, node: Node, grid: list[Ball], thorough: bool) ->
                 samples.append(_bottom(curve, node, [left, middle, right]))
         samples.sort(key=operator.itemgetter(0))
     for left, right in pairwise(samples):
-        if left.y * right.y < 0:
+        if left.y * right.y < 0 and not any(left.x < x < right.x and curve.glance(x, node).contains(0) for x in known):
             yield _sign_change(curve, node, *((left, right) if left.y < 0 else (right, left)))
 
 

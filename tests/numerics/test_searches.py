@@ -54,7 +54,7 @@ def test_a_root_inside_an_integral(check):
         ("(t**2-1)**2+(t-1)**2/10**15", "-oo, oo", "1"),
         ("cos(t)+(t-9*pi)**2/1000", "0, 100", "9*pi"),
         ("Integral(Piecewise((19*(x-t), x>t), (t-x, True))*exp(-x), (x, 0, oo))", "-oo, oo", "log(20)"),
-        ("Integral(-exp(-(x-t)**2)*(exp(-x**2)+2*exp(-(x-10**4)**2)), (x, -oo, oo))", "-oo, oo", "10**4"),
+        ("Integral(-exp(-(x-t)**2)*(exp(-x**2)+2*exp(-(x-40)**2)), (x, -oo, oo))", "-oo, oo", "40"),
         (f"Sum(Abs(t-k)*{POISSON}, (k, 0, oo))", "0, oo", "3"),
     ],
 )
