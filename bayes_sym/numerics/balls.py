@@ -33,6 +33,16 @@ def real(x: Number) -> Number:
     return x.real + arb(0, x.imag.abs_upper())
 
 
+def real_if_inputs_are(x: Number, *inputs: Number) -> Number:
+    """The result of a function that Arb has only in complex form, as a real ball where it is one."""
+    return x.real if acb not in map(type, inputs) and x.imag.contains(0) else x
+
+
+def is_pole(x: Number) -> bool:
+    """Whether Gamma has a pole at x."""
+    return type(x) is not acb and bool(x <= 0) and as_integer(x) is not None
+
+
 def is_finite(x: Number) -> bool:
     return type(x) is fmpq or bool(x.is_finite())
 

@@ -18,6 +18,10 @@ def _beta_mean(g: sp.Expr, a: sp.Expr, c: sp.Expr) -> sp.Expr:
     return sp.Integral(g * _t ** (a - 1) * (1 - _t) ** (c - a - 1), (_t, 0, 1)) / sp.beta(a, c - a)
 
 
+def _lower_gamma(a: sp.Expr, x: sp.Expr) -> sp.Expr:
+    return sp.Piecewise((sp.Integral(_t ** (a - 1) * sp.exp(-_t), (_t, 0, x)), (a > 0) & (x >= 0)))
+
+
 def _parabolic_cylinder(v: sp.Expr, z: sp.Expr) -> sp.Expr:
     integral = sp.Integral(_t ** (-v - 1) * sp.exp(-z * _t - _t**2 / 2), (_t, 0, sp.oo))
     return sp.Piecewise((sp.exp(-(z**2) / 4) * integral / sp.gamma(-v), v < 0))
@@ -53,6 +57,7 @@ def hypergeometric(upper_count: int, *args: sp.Expr) -> sp.Expr:
 
 
 DEFINITIONS: dict[Any, Callable[..., sp.Expr]] = {
+    sp.lowergamma: _lower_gamma,
     sp.appellf1: _appell,
     sp.polylog: _polylog,
     special.pcfd: _parabolic_cylinder,

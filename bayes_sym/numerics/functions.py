@@ -9,6 +9,7 @@ from flint import acb, acb_series, arb, ctx, fmpq, fmpz
 from bayes_sym import special
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import HALF, NAN, ONE, ZERO, Number, as_integer, ball, is_infinite, real, sign_of
+from bayes_sym.numerics.hypergeometric import positive_series
 
 EXACT_FACTORIALS = 400  # the largest argument for which factorials stay exact
 
@@ -72,11 +73,6 @@ def erf_sum(constant: Number, weights: list[tuple[Number, bool]], *args: Number)
     return constant + rest
 
 
-def _is_pole(x: Number) -> bool:
-    """Whether Gamma has a pole at x."""
-    return type(x) is not acb and bool(x <= 0) and as_integer(x) is not None
-
-
 def _gamma(x: Number) -> Number:
     if type(x) is fmpq and x.q == 1 and 0 < x <= EXACT_FACTORIALS:
         return fmpq(fmpz.fac_ui(int(x.p) - 1))
@@ -86,7 +82,7 @@ def _gamma(x: Number) -> Number:
 def reciprocal_gamma(x: Number) -> Number:
     if type(x) is not fmpq:
         return x.rgamma()
-    return ZERO if _is_pole(x) else 1 / _gamma(x)
+    return ZERO if balls.is_pole(x) else 1 / _gamma(x)
 
 
 def _rising(x: Number, k: Number) -> Number:
@@ -96,23 +92,18 @@ def _rising(x: Number, k: Number) -> Number:
         for step in range(count):
             product *= x + step
         return product
-    if count is not None and _is_pole(x):
+    if count is not None and balls.is_pole(x):
         return (-1) ** (count % 2) * _gamma(1 - x) * reciprocal_gamma(1 - x - k)
     return _gamma(x + k) * reciprocal_gamma(x)
 
 
 def _binomial(n: Number, k: Number) -> Number:
-    return ZERO if _is_pole(k + 1) else _rising(n - k + 1, k) * reciprocal_gamma(k + 1)
+    return ZERO if balls.is_pole(k + 1) else _rising(n - k + 1, k) * reciprocal_gamma(k + 1)
 
 
 def _beta(a: Number, b: Number | None = None) -> Number:
     b = a if b is None else b
     return _gamma(a) * _gamma(b) * reciprocal_gamma(a + b)
-
-
-def _complex(x: Number, *args: Number) -> Number:
-    """The result of a function that Arb has only in complex form, as a real ball where it is one."""
-    return x.real if acb not in map(type, args) and x.imag.contains(0) else x
 
 
 def _polygamma(order: Number, x: Number) -> Number:
@@ -126,7 +117,7 @@ def _polygamma(order: Number, x: Number) -> Number:
 def _zeta(s: Number, a: Number = ONE) -> Number:
     if type(s) is not acb and type(a) is not acb and a > 0:
         return ball(s).zeta(ball(a))
-    return _complex(acb(s).zeta(acb(a)), s, a)
+    return balls.real_if_inputs_are(acb(s).zeta(acb(a)), s, a)
 
 
 def _zeta_derivative(k: Number, s: Number, a: Number) -> Number:
@@ -135,7 +126,7 @@ def _zeta_derivative(k: Number, s: Number, a: Number) -> Number:
         return NAN
     found, ctx.cap = ctx.cap, order + 1
     try:
-        return _complex(acb_series([acb(s), 1]).zeta(acb(a))[order], s, a) * _gamma(k + 1)
+        return balls.real_if_inputs_are(acb_series([acb(s), 1]).zeta(acb(a))[order], s, a) * _gamma(k + 1)
     finally:
         ctx.cap = found
 
@@ -150,9 +141,9 @@ def _harmonic(n: Number, order: Number = ONE) -> Number:
 
 def _lower_gamma(a: Number, x: Number) -> Number:
     if acb not in (type(a), type(x)) and a > 100 and x > 0:  # where Arb's own method fails, slowly
-        if x > a:
+        if x > a - 3 * ball(a).sqrt():
             return _gamma(a) - _upper_gamma(a, x)
-        return balls.power(x, a) * ball(-x).exp() / a * ball(x).hypgeom_1f1(ONE, a + 1)
+        return balls.power(x, a) * ball(-x).exp() / a * positive_series([ONE], [a + 1], x)
     return _gamma(a) if is_infinite(x) and x > 0 else _method("gamma_lower", True)(a, x)
 
 
@@ -167,30 +158,6 @@ def _incomplete_beta(a: Number, b: Number, lo: Number, hi: Number) -> Number:
     if b > 0 and lo > 0 and (hi == 1 or lo * (a + b) > a > 0):  # the upper tail, without cancellation
         return from_zero(b, a, 1 - lo) - from_zero(b, a, 1 - hi)
     return from_zero(a, b, hi) - from_zero(a, b, lo)
-
-
-def hypergeometric(upper_count: int, *args: Number) -> Number:
-    """pFq of the upper parameters, the lower ones and the argument."""
-    upper, lower, z = list(args[:upper_count]), list(args[upper_count:-1]), args[-1]
-    last = min((-int(as_integer(a) or 0) for a in upper if _is_pole(a)), default=None)
-    if last is not None and last <= EXACT_FACTORIALS:
-        total = term = ONE
-        for k in range(last):
-            for a in upper:
-                term *= a + k
-            for b in lower:
-                term *= balls.integer_power(b + k, -1)
-            term *= z / (k + 1)
-            total += term
-        return total
-    if len(upper) == 1 and not lower:
-        return balls.power(1 - z, -upper[0])
-    if len(upper) == 2 and len(lower) == 1:
-        (a, b), (c,) = upper, lower
-        gaps = {"ab": a - b, "ac": a - c, "bc": b - c, "abc": a + b - c}
-        integers = {name: as_integer(gap) is not None for name, gap in gaps.items()}
-        return _complex(acb(z).hypgeom_2f1(a, b, c, **integers), *args)
-    return _complex(acb(z).hypgeom([acb(a) for a in upper], [acb(b) for b in lower]), *args)
 
 
 def _parabolic_cylinder(v: Number, z: Number) -> Number:
@@ -269,7 +236,7 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     sp.uppergamma: _upper_gamma,
     sp.betainc: _incomplete_beta,
     sp.zeta: _zeta,
-    sp.lerchphi: lambda z, s, a: _complex(acb(z).lerch_phi(s, a), z, s, a),
+    sp.lerchphi: lambda z, s, a: balls.real_if_inputs_are(acb(z).lerch_phi(s, a), z, s, a),
     sp.LambertW: _lambert,
     special.hyperu: _method("hypgeom_u", True),
     special.pcfd: _parabolic_cylinder,

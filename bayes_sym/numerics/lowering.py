@@ -11,7 +11,7 @@ from flint import acb, ctx, fmpq
 
 from bayes_sym import special
 from bayes_sym.errors import NumericalError
-from bayes_sym.numerics import definitions, functions, rewriting
+from bayes_sym.numerics import definitions, functions, hypergeometric, rewriting
 from bayes_sym.numerics.balls import NAN, Number, accuracy, is_finite
 from bayes_sym.numerics.minima import minimise
 from bayes_sym.numerics.nodes import Add, Mul, Node, Piecewise, Pow, Scope, Variable
@@ -61,7 +61,7 @@ def _backed(direct: Operation | None, definition: Callable[..., sp.Expr], arity:
 
 @cache
 def _hypergeometric(upper_count: int, arity: int) -> Operation:
-    direct, definition = (partial(module.hypergeometric, upper_count) for module in (functions, definitions))
+    direct, definition = (partial(module.hypergeometric, upper_count) for module in (hypergeometric, definitions))
     return _backed(direct, definition, arity)
 
 

@@ -56,6 +56,9 @@ def _is_odd(survey: Survey) -> bool:
         function = curve.function()
         for left, right in pairs:
             mirror = left.place() + right.place()
+            breaks = [ball(mark.place()) for mark in marks[1:-1] if mark.breaks]
+            if not all((a + b - mirror).contains(0) for a, b in zip(breaks, breaks[::-1], strict=True)):
+                continue
             if all(ball(function(x) + function(mirror - x)).contains(0) for x in grid):
                 return True
     return False

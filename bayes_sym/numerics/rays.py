@@ -100,7 +100,7 @@ class Ray:
     def where(self, u: float) -> str:
         distance = arb(u).sinh().exp() * self.scale
         x = self.neighbour.x if u >= 6 and not self.last.is_finite() else self.start.x + self.side * distance
-        return f"{self.curve.variable} = {shown(self.start.x if u < -4 else x)}"
+        return f"{self.curve.variable} = {shown(self.start.x if u <= -3 else x)}"
 
     def end(self, direction: int, negligible: Callable[[Ball], bool], least: float = 0.0) -> tuple[float, Ball]:
         """How far u must run towards the landmark (-1) or infinity (1), and a bound on the mass beyond."""

@@ -96,6 +96,8 @@ def trapezoid(survey: Survey) -> Ball | None:
     covered = [centre + width * math.sinh(u) for u in (first, last)]
     if not _nothing_beyond(densities, covered, centre, width):
         return None
+    if survey.curve.nested and not _stays_negligible(stretch, covered, centre, size * unit):
+        return None
     step, total, coarsest = (
         FIRST_STEP,
         sum(terms.values(), arb(0)),
@@ -138,6 +140,18 @@ def _nothing_beyond(densities: list[tuple[float, float]], covered: list[float], 
         if any(mass > -state.tolerance * math.log(2) - 4 for mass in masses):
             return False
         if len(masses) > 1 and masses[-1] > masses[-2] - 0.1 and masses[-1] > UNDERFLOW:
+            return False
+    return True
+
+
+def _stays_negligible(stretch: _Stretch, covered: list[float], centre: float, small: Ball) -> bool:
+    """Probes further out than a survey follows an inner integral, which raises if that diverges there."""
+    for side, edge in zip((-1, 1), covered, strict=True):
+        on_line = not stretch.has_lo and not stretch.has_hi
+        far = [centre + (edge - centre) * math.exp(k) if on_line else edge + side * 2 * k for k in (4, 12)]
+        with working(ctx.prec, ROUGH):
+            near, further = (abs(stretch.integrand(arb(w))) * abs(w - centre) / abs(edge - centre) for w in far)
+        if near > small or further > near * 0.9:
             return False
     return True
 

@@ -87,6 +87,7 @@ def test_families_at_extreme_parameters(check, integrand, limits, truth, ranges)
         ("gamma(t+1)/gamma(t+3)", "0, oo", "log(2)"),
         ("exp(-t)", "oo, 0", "-1"),
         ("t*exp(-t**2)/(1+t**4)", "-oo, oo", "0"),
+        ("sign(t-1/10**9)*(exp(-(t-9)**2)+exp(-(t+9)**2))", "-oo, oo", "sqrt(pi)*(erf(9-one/10**9)-erf(9+one/10**9))"),
         ("(t-3)*t**2*exp(-t)", "0, oo", "0"),
         ("Piecewise((1, t>10), (0, True))", "0, 1", "0"),
     ],
@@ -141,7 +142,8 @@ def test_a_product_of_many_factors(check):
         "Integral(sin(t), (t, 0, oo))",
         "Integral(tan(t), (t, 0, 2))",
         "Integral(exp(-(x-y)**2), (x, -oo, oo), (y, -oo, oo))",
-        "Integral(exp(-x*y), (x, 0, oo), (y, 0, 1))",
+        "Integral(exp(-(y-20)**2-x*y), (x, 0, oo), (y, 0, oo))",
+        "Integral(exp(-y**2-x**2*(1-y**2/10**4)), (x, -oo, oo), (y, -oo, oo))",
     ],
 )
 def test_divergence_gives_no_number(parse, integral):
