@@ -36,7 +36,7 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
                 valleys = _contenders([simplex_search(objective, valley) for valley in valleys])
                 break
     else:
-        raise NumericalError("the minimum is not unique: the objective is constant, or nowhere finite")
+        raise NumericalError("there is no single minimum: the objective diverges everywhere, or is constant")
     points = [polish(objective, valley) for valley in valleys if not valley.escapes]
     with aiming_at(bits + 32):
         found = [(objective([balls.midpoint(x) for x in point]), point) for point in points]
