@@ -62,7 +62,9 @@ def _is_linear(expr: Expr) -> bool:
     if len(expr.factors) != 1:
         return not expr.factors
     [(base, exponent)] = expr.factors.items()
-    return exponent is ONE and (isinstance(base, Symbol) or (isinstance(base, Sum) and all(map(_is_linear, base.terms))))
+    return exponent is ONE and (
+        isinstance(base, Symbol) or (isinstance(base, Sum) and all(map(_is_linear, base.terms)))
+    )
 
 
 def _primitive(coefficients: dict[Expr, Rational]) -> Expr:

@@ -69,7 +69,7 @@ class Symbol(Base):
         self.key = source.name if source.is_Symbol else str(source)
         if source.is_Dummy:
             self.key += f"#{source.dummy_index}"
-        self.free = _NO_SYMBOLS if source.is_NumberSymbol or source.is_Float else frozenset((self,))
+        self.free = _NO_SYMBOLS if source.is_NumberSymbol or source.is_Number else frozenset((self,))
         known = source.assumptions0 if source.is_Symbol else {name: getattr(source, f"is_{name}") for name in _TRAITS}
         self.integer = bool(known.get("integer"))
         self.signs = sum(1 << i for i, name in enumerate(_TRAITS[:3]) if known.get(name) is not False)
@@ -163,7 +163,9 @@ class Expr:
     def key(self) -> str:
         """A string that orders expressions: by their factors, and then by their coefficient."""
         if self._key is None:
-            powers = [base.key if power is ONE else f"{base.key}^{{{power.key}}}" for base, power in self.factors.items()]
+            powers = [
+                base.key if power is ONE else f"{base.key}^{{{power.key}}}" for base, power in self.factors.items()
+            ]
             top, bottom = self.coefficient.numerator, self.coefficient.denominator
             self._key = f"{'*'.join(powers) or '~'} {top:x}" + (f"/{bottom:x}" if bottom != 1 else "")
         return self._key

@@ -202,3 +202,8 @@ def is_nonnegative(value: Expr) -> bool:
 
 def has_one_sign(value: Expr) -> bool:
     return times(sign(value), sign(value)) & NEGATIVE == 0
+
+
+def restore(known: Facts) -> None:
+    """Forget what was learnt since these were the facts."""
+    _current.set(known)

@@ -66,7 +66,9 @@ def _by_sympy(head: Any, *args: Expr) -> Expr:
 
 
 def _small(value: Expr, denominator: int = 1) -> bool:
-    return value.number is not None and value.number.denominator == denominator and abs(value.number) <= LARGEST_WORKED_OUT
+    return (
+        value.number is not None and value.number.denominator == denominator and abs(value.number) <= LARGEST_WORKED_OUT
+    )
 
 
 def _odd(head: Any, z: Expr) -> Expr:
@@ -103,7 +105,7 @@ def beta(a: Expr, b: Expr) -> Expr:
 def pochhammer(start: Expr, count: Expr) -> Expr:
     if count.integer is not None and _small(count):
         return rising(start, count.integer)
-    if not facts.sign(start) & POSITIVE and facts.is_integer(count):
+    if facts.is_integer(count) and (facts.is_positive(1 - start - count) or not facts.sign(start) & POSITIVE):
         return (-1) ** count * gamma(1 - start) * reciprocal_gamma(1 - start - count)
     return gamma(start + count) / gamma(start)
 
@@ -125,7 +127,9 @@ def polygamma(order: Expr, z: Expr) -> Expr:
     if order is ZERO:
         first = -EULER - (0 if start is ONE else 2 * log(number(2)))
     else:
-        first = (-1) ** (order + 1) * gamma(order + 1) * zeta(order + 1, 1) * (1 if start is ONE else 2 ** (order + 1) - 1)
+        first = (
+            (-1) ** (order + 1) * gamma(order + 1) * zeta(order + 1, 1) * (1 if start is ONE else 2 ** (order + 1) - 1)
+        )
     return first + polygamma_steps(order, start, int((z - start).coefficient))
 
 
@@ -145,7 +149,31 @@ def zeta(s: Expr, start: Expr = ONE) -> Expr:
         return zeta(s, start - 1) - (start - 1) ** -s
     if _small(s) and start is ONE and (s.coefficient <= 0 or s.coefficient % 2 == 0):
         return _by_sympy(sp.zeta, s, start)
+    if _small(start, 2) and start.coefficient > 0:
+        return (2**s - 1) * zeta(s, ONE) if start is HALF else zeta(s, start - 1) - (start - 1) ** -s
     return atom(sp.zeta, s, start)
+
+
+@builds(sp.lerchphi)
+def lerch(z: Expr, s: Expr, start: Expr) -> Expr:
+    """Σ z^k/(k + start)^s over k >= 0."""
+    if z is ONE:
+        return zeta(s, start)
+    if s is ZERO:
+        return 1 / (1 - z)
+    if z is -ONE:
+        halves = start / 2, (start + 1) / 2
+        return (
+            (polygamma(0, halves[1]) - polygamma(0, halves[0])) / 2
+            if s is ONE
+            else (zeta(s, halves[0]) - zeta(s, halves[1])) / 2**s
+        )
+    if _small(start) and start.coefficient > 0:
+        whole = -log(1 - z) if s is ONE else atom(sp.polylog, s, z)
+        return (whole - add(z**k / number(k) ** s for k in range(1, int(start.coefficient)))) / z**start
+    if s is ONE and _small(start, 2) and start.coefficient > 0 and facts.is_positive(z):
+        return betainc(start, ZERO, ZERO, z) / z**start
+    return hyper([ONE, start], [start + 1], z) / start if s is ONE else atom(sp.lerchphi, z, s, start)
 
 
 @builds(sp.erf)
@@ -199,7 +227,26 @@ def betainc(a: Expr, b: Expr, lo: Expr, hi: Expr) -> Expr:
                     binomial(second - 1, k) * (-1) ** k * (log(end / start) if e is ZERO else (end**e - start**e) / e)
                     for k, e in enumerate(exponents)
                 )
+    if all(_small(2 * v) and abs(v.coefficient) < 8 for v in (a, b)):
+        return _halves_antiderivative(a, b, hi) - _halves_antiderivative(a, b, lo)
     return atom(sp.betainc, a, b, lo, hi)
+
+
+def _halves_antiderivative(a: Expr, b: Expr, z: Expr) -> Expr:
+    """An antiderivative of z^(a - 1) (1 - z)^(b - 1), when 2 a and 2 b are integers."""
+    if b is ONE:
+        return log(z) if a is ZERO else z**a / a
+    if b.coefficient < 0:
+        return ((a + b) * _halves_antiderivative(a, b + 1, z) - z**a * (1 - z) ** b) / b
+    if b.coefficient > 1:
+        return _halves_antiderivative(a, b - 1, z) - _halves_antiderivative(a + 1, b - 1, z)
+    if a is b:
+        return 2 * call(sp.asin, sqrt(z)) if a is HALF else log(z / (1 - z))
+    if a is HALF:
+        return log((1 + sqrt(z)) / (1 - sqrt(z)))
+    if a.coefficient <= 1:
+        return -_halves_antiderivative(b, a, 1 - z)
+    return ((a - 1) * _halves_antiderivative(a - 1, b, z) - z ** (a - 1) * (1 - z) ** b) / (a + b - 1)
 
 
 @builds(sp.besselk)

@@ -28,7 +28,9 @@ def when(condition: Condition, then: Expr, otherwise: Expr = ZERO) -> Expr:
     test, signs = facts.current().reduced(condition)
     if isinstance(test.base, Call) and isinstance(test.base.head, Choice):
         inner, (first, second) = condition_of(test.base), test.base.args[1:]
-        return when(inner, when(Condition(first, signs), then, otherwise), when(Condition(second, signs), then, otherwise))
+        return when(
+            inner, when(Condition(first, signs), then, otherwise), when(Condition(second, signs), then, otherwise)
+        )
     if signs not in (POSITIVE, NEGATIVE, NIL):
         signs, then, otherwise = ANY ^ signs, otherwise, then
     return call_base(Choice(signs), (test, then, otherwise)).expr

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from math import comb
 
 from bayes_sym.algebra import addition
 from bayes_sym.algebra.expr import (
@@ -26,8 +27,12 @@ from bayes_sym.algebra.expr import (
 LARGEST_EXPANSION = 40  # a higher power of a sum is never multiplied out
 
 
+def expandable_power(exponent: Expr) -> bool:
+    return exponent.integer is not None and 0 < exponent.integer <= LARGEST_EXPANSION
+
+
 def expandable(base: Base, exponent: Expr) -> bool:
-    return isinstance(base, Sum) and exponent.integer is not None and 0 < exponent.integer <= LARGEST_EXPANSION
+    return isinstance(base, Sum) and expandable_power(exponent)
 
 
 @lru_cache(CACHE_SIZE)
@@ -153,6 +158,16 @@ def divide(top: list[Expr], bottom: list[Expr]) -> tuple[list[Expr], list[Expr]]
 
 def from_coefficients(values: list[Expr], at: Expr) -> Expr:
     return addition.add([value * at ** number(degree) for degree, value in enumerate(values)])
+
+
+def shifted(values: list[Expr], origin: Expr) -> list[Expr]:
+    """A polynomial's coefficients in the distance from `origin`."""
+    if origin is ZERO:
+        return values
+    return [
+        addition.add(c * origin ** (j - k) * comb(j, k) for j, c in enumerate(values) if j >= k)
+        for k in range(len(values))
+    ]
 
 
 def children(base: Base) -> tuple[Expr, ...]:

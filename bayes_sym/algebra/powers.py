@@ -173,3 +173,9 @@ def is_log(base: Base) -> bool:
 
 
 MINUS_ONE = prime(-1)
+
+
+def up_to_sign(value: Expr) -> Expr:
+    """The value without its absolute-value bars, for an even function of it."""
+    bars = {b: p for b, p in value.factors.items() if isinstance(b, Oriented) and b.absolute and p.integer is not None}
+    return product([value.without(*bars), *(power(base.inner.expr, exponent) for base, exponent in bars.items())])

@@ -90,7 +90,9 @@ def call_bounds(call: Call, upper: bool, within: Base, sign: Sign) -> Iterator[B
         far = upper == (head is sp.ceiling)
         yield reasoner.Bound(args[0] + direction * far, far)
     elif head is sp.uppergamma and upper and sign(args[0]) == POSITIVE:
-        yield from (reasoner.Bound(c.expr, sign(args[1]) == POSITIVE) for c in _beside(within, sp.gamma) if c.args == args[:1])
+        yield from (
+            reasoner.Bound(c.expr, sign(args[1]) == POSITIVE) for c in _beside(within, sp.gamma) if c.args == args[:1]
+        )
     if head in (*_ODD_INCREASING, sp.uppergamma, sp.polygamma):
         slope = -1 if head is sp.uppergamma or (head is sp.polygamma and args[0].coefficient % 2) else 1
         for other in _beside(within, head):

@@ -194,7 +194,9 @@ class Prover:
             yield best(False, slope)
         elif not slope & POSITIVE:
             yield best(True, flipped(slope))
-        elif not curvature & POSITIVE and self.bounds(variable, True, within) and not (low := best(False, 0)) & NEGATIVE:
+        elif (
+            not curvature & POSITIVE and self.bounds(variable, True, within) and not (low := best(False, 0)) & NEGATIVE
+        ):
             yield low | best(True, 0)
         if c2 is ZERO and isinstance(variable, Call) and (values := ranges.alternatives(variable)):
             signs = 0

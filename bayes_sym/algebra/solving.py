@@ -149,3 +149,12 @@ def linear_solution(equation: Expr, avoid: frozenset[Symbol] = frozenset()) -> t
         if line and line[1] is not ZERO and facts.decide(facts.nonzero(line[1])):
             return variable, -line[0] / line[1]
     return None
+
+
+def pinned_values(condition: Condition, avoid: frozenset[Symbol] = frozenset()) -> dict[Symbol, Expr]:
+    """A symbol's only possible value, if the current facts leave one at the edge of this condition."""
+    expr = facts.current().reduced(condition).expr
+    for edge in (expr, expr + 1, expr - 1) if facts.is_integer(expr) else (expr,):
+        if facts.decide(facts.zero(edge)) and (found := linear_solution(edge, avoid)):
+            return {found[0]: found[1]}
+    return {}

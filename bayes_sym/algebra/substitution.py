@@ -86,14 +86,14 @@ class Rewriter:
         if not isinstance(base, Call):
             return powers.value_of(base)
         if isinstance(base.head, Choice):
-            return self._choice(Condition(self(base.args[0]), base.head.signs), *base.args[1:])
+            return self.choice(Condition(self(base.args[0]), base.head.signs), *base.args[1:])
         if hasattr(base.head, "bound"):
             return self.binder(base)
         args = tuple(map(self, base.args))
         stays = args == base.args and base.head not in (sp.Max, sp.Min, sp.log, sp.floor)
         return base.expr if stays else functions.call(base.head, *args)
 
-    def _choice(self, condition: Condition, then: Expr, otherwise: Expr) -> Expr:
+    def choice(self, condition: Condition, then: Expr, otherwise: Expr) -> Expr:
         if (holds := facts.decide(condition)) is not None:
             return self(then if holds else otherwise)
         with facts.assuming(condition):

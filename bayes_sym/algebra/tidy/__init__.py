@@ -16,8 +16,10 @@ def textbook(expr: Expr) -> sp.Expr:
     return Writer()(arranged(expr))
 
 
-def statement(conditions: tuple[Condition, ...] | list[Condition]) -> sp.Basic:
+def statement(conditions: tuple[Condition, ...] | list[Condition], as_given: bool = False) -> sp.Basic:
     """The conjunction of conditions as a SymPy Boolean."""
     writer = Writer()
-    parts = [writer.condition(facts.current().reduced(condition)) for condition in conditions]
+    parts = [
+        writer.condition(condition if as_given else facts.current().reduced(condition)) for condition in conditions
+    ]
     return parts[0] if len(parts) == 1 else sp.And(*parts)

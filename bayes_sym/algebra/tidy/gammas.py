@@ -81,7 +81,11 @@ def _named(expr: Expr) -> Iterator[Expr]:
                 continue
             a, b = first.args[0], second.args[0]
             for third in powers:
-                if powers[third] * side < 0 and third.args[0].free <= a.free | b.free and third.args[0] is a + b - offset:
+                if (
+                    powers[third] * side < 0
+                    and third.args[0].free <= a.free | b.free
+                    and third.args[0] is a + b - offset
+                ):
                     if (name := _name(a, b, offset is ONE)) is not None:
                         yield _replaced(expr, first.expr * second.expr / third.expr, name, side)
 

@@ -28,7 +28,9 @@ def size(expr: Expr) -> float:
 
 
 def _base_size(base: Base) -> float:
-    own = not (isinstance(base, Oriented) and not base.absolute) and not (isinstance(base, Call) and base.head is sp.Mul)
+    own = not (isinstance(base, Oriented) and not base.absolute) and not (
+        isinstance(base, Call) and base.head is sp.Mul
+    )
     return own + sum(map(size, polynomial.children(base)))
 
 

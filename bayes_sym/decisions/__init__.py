@@ -1,0 +1,1 @@
+"""Losses, Bayes estimators, risks and minimax rules."""

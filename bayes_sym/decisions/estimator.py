@@ -1,0 +1,64 @@
+"""The Bayes estimator."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import Expr
+from bayes_sym.decisions.loss import Loss, loss_of
+from bayes_sym.decisions.minimiser import Minimiser, natural_domain
+from bayes_sym.engine.deferred import deferred
+from bayes_sym.engine.trace import Line
+from bayes_sym.errors import ModelError
+from bayes_sym.inference.posterior import model_and_prior, posterior_law
+from bayes_sym.laws.law import Law
+from bayes_sym.laws.operations import about
+from bayes_sym.laws.properties import conditional_label
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.results.steps import Label
+
+
+def best_decision(belief: Law, loss: Loss, label: Label) -> Result:
+    """The decision of least expected loss under a normalised law, whose facts may restrict the decision."""
+    decisions = loss.symbols
+    with facts.under(belief.given):
+        domain = about(belief.stated, decisions)
+        for decision in decisions:
+            domain += natural_domain(loss.read(), decision, belief.variables)
+            facts.learn(*domain)
+        function = loss.read()
+    inputs.check_names(belief.symbols | function.free)
+    law = replace(belief, stated=belief.stated.without(*decisions))
+    free = law.free.union(function.free, *(c.expr.free for c in domain)).difference(decisions, law.variables)
+    definitions: list[Expr] = [
+        deferred(Minimiser(law, function, decisions, tuple(dict.fromkeys(domain)), index), free)
+        for index in range(len(decisions))
+    ]
+    expected = conditional_label("E", r"\operatorname{E}", loss.expr, law)
+    rho = Label("ρ(%s)", r"\rho(%s)", (list(loss.decisions),))
+    opening = Line("objective", "The decision minimises the expected loss", rho, expected, law.stated)
+    shape = (len(decisions), 1) if len(decisions) > 1 else None
+    return Result(definitions, law.stated, label, (*law.preface, opening), shape, law.observed)
+
+
+def estimator_of(model: Law, prior: Law, loss: Any, data: Any, assume: Any) -> Result:
+    """The Bayes estimator, not yet worked out."""
+    model, prior = model_and_prior(model, prior)
+    loss = loss_of(loss, prior, model)
+    if data is not None and not set(model.variables).isdisjoint(map(inputs.variable, loss.expr.free_symbols)):
+        raise ModelError("the loss mentions the model's variable: derive the estimator without data, then use .subs")
+    belief = posterior_law(model, prior, data, [*loss.facts, *inputs.listed_facts(assume)])
+    observed = [symbol.expr for symbol in sorted(belief.observed, key=lambda symbol: symbol.key)]
+    label = Label("δ(%s)", r"\delta(%s)", (observed,)) if observed else Label("δ", r"\delta")
+    return best_decision(belief, loss, label)
+
+
+def bayes_estimator(model: Law, prior: Law, loss: Loss | None = None, data: Any = None, assume: Any = ()) -> Result:
+    """The decision of least posterior expected loss: a column, if the loss has several decisions.
+
+    Facts about the decision, such as `d >= 0`, restrict it.
+    """
+    return estimator_of(model, prior, loss, data, assume).derived()

@@ -1,0 +1,66 @@
+"""A loss and its decision symbols."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.algebra.expr import Expr, Symbol
+from bayes_sym.errors import ModelError
+from bayes_sym.laws.law import Law
+from bayes_sym.results import inputs
+from bayes_sym.results.steps import formula
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Loss:
+    """The loss `expr`, an expression in the parameters and in the `decisions`. `facts` are what it needs of them."""
+
+    expr: sp.Expr
+    decisions: tuple[sp.Symbol, ...]
+    facts: tuple[Any, ...]
+
+    def __init__(self, expr: Any, *decisions: sp.Symbol, assume: Any = ()) -> None:
+        loss = inputs.sympy_of(expr, "a loss")
+        if not decisions:
+            raise ModelError("a loss needs its decision symbol, as in Loss((t - d)**2, d)")
+        free = loss.free_symbols
+        for decision in decisions:
+            inputs.check_names(map(inputs.variable, (*(s for s in free if s.is_Symbol), decision)))
+            if decision not in free:
+                raise ModelError(f"the loss {loss} does not mention its decision {decision}")
+        object.__setattr__(self, "expr", loss)
+        object.__setattr__(self, "decisions", tuple(decisions))
+        object.__setattr__(self, "facts", tuple(inputs.listed_facts(assume)))
+
+    @property
+    def symbols(self) -> tuple[Symbol, ...]:
+        return tuple(map(inputs.variable, self.decisions))
+
+    def read(self) -> Expr:
+        return inputs.expression(self.expr, "the loss")
+
+    def __repr__(self) -> str:
+        return (
+            f"L({', '.join(formula(d, as_latex=False) for d in self.decisions)}) = {formula(self.expr, as_latex=False)}"
+        )
+
+    def _repr_latex_(self) -> str:
+        return f"$\\displaystyle L = {formula(self.expr, as_latex=True)}$"
+
+
+def loss_of(loss: Any, prior: Law | None, *laws: Law) -> Loss:
+    """The loss that was passed, or else the quadratic loss in the prior's variables."""
+    if loss is None and prior is not None:
+        from bayes_sym.decisions.losses import quadratic
+
+        return quadratic([variable.source for variable in prior.variables])
+    if not isinstance(loss, Loss):
+        raise ModelError(f"the loss must be a bs.Loss(expression, decision) or one of bs.losses, not {loss!r}")
+    for law in (*laws, *([prior] if prior else [])):
+        inputs.check_names([*law.symbols, *loss.symbols])
+        if taken := (law.free | set(law.variables)).intersection(loss.symbols):
+            raise ModelError(f"the decision {next(iter(taken)).source} is also a symbol of the model or the prior")
+    return loss

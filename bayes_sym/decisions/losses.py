@@ -1,0 +1,86 @@
+"""The usual losses by name. Each takes the estimand first, and is only a shorthand for a `Loss`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.decisions.loss import Loss
+from bayes_sym.results.inputs import sympy_of
+
+__all__ = ["absolute", "entropy", "huber", "linex", "quadratic", "stein", "two_slope", "weighted", "zero_one"]
+
+
+def _error(estimand: Any) -> tuple[sp.Expr, sp.Symbol]:
+    """d - g, and the decision d."""
+    d = sp.Dummy("d", real=True)
+    return d - sympy_of(estimand, "the estimand"), d
+
+
+def _positive(*values: Any) -> list[Any]:
+    return [sympy_of(value, "a constant of the loss") > 0 for value in values]
+
+
+def quadratic(estimand: Any) -> Loss:
+    """(d - g)², or its sum over a list of estimands."""
+    estimands = list(estimand) if isinstance(estimand, list | tuple | sp.MatrixBase) else [estimand]
+    names = ["d"] if len(estimands) == 1 else [f"d{i + 1}" for i in range(len(estimands))]
+    decisions = [sp.Dummy(name, real=True) for name in names]
+    return Loss(
+        sum((d - sympy_of(g, "the estimand")) ** 2 for d, g in zip(decisions, estimands, strict=True)), *decisions
+    )
+
+
+def weighted(estimand: Any, weight: Any) -> Loss:
+    """w (d - g)²."""
+    error, d = _error(estimand)
+    return Loss(sympy_of(weight, "the weight") * error**2, d)
+
+
+def absolute(estimand: Any) -> Loss:
+    """|d - g|."""
+    error, d = _error(estimand)
+    return Loss(sp.Abs(error, evaluate=False), d)
+
+
+def two_slope(estimand: Any, over: Any, under: Any) -> Loss:
+    """`over` (d - g) for an overestimate, and `under` (g - d) for an underestimate."""
+    error, d = _error(estimand)
+    return Loss(sp.Piecewise((over * error, error > 0), (-under * error, True)), d, assume=_positive(over, under))
+
+
+def linex(estimand: Any, c: Any) -> Loss:
+    """exp(c Δ) - c Δ - 1, with Δ = d - g and c not 0."""
+    error, d = _error(estimand)
+    c = sympy_of(c, "the shape c")
+    return Loss(sp.exp(c * error) - c * error - 1, d, assume=[sp.Ne(c, 0)])
+
+
+def entropy(estimand: Any, q: Any = 1) -> Loss:
+    """(d/g)^q - q log(d/g) - 1, for a positive estimand and q not 0. q = 1 is Stein's loss."""
+    d, q = sp.Dummy("d", positive=True), sympy_of(q, "the power q")
+    ratio = d / sympy_of(estimand, "the estimand")
+    return Loss(ratio**q - q * sp.log(ratio) - 1, d, assume=[sp.Ne(q, 0)])
+
+
+def stein(estimand: Any) -> Loss:
+    """d/g - log(d/g) - 1, for a positive estimand."""
+    return entropy(estimand)
+
+
+def huber(estimand: Any, k: Any) -> Loss:
+    """Δ²/2 where |Δ| <= k, and k |Δ| - k²/2 beyond."""
+    error, d = _error(estimand)
+    k, size = sympy_of(k, "the threshold k"), sp.Abs(error, evaluate=False)
+    return Loss(sp.Piecewise((error**2 / 2, size <= k), (k * size - k**2 / 2, True)), d, assume=_positive(k))
+
+
+def zero_one(estimand: Any, tolerance: Any = None) -> Loss:
+    """0 if d = g, or if |d - g| <= tolerance, and otherwise 1."""
+    error, d = _error(estimand)
+    if tolerance is None:
+        return Loss(sp.Piecewise((0, sp.Eq(error, 0)), (1, True)), d)
+    return Loss(
+        sp.Piecewise((0, sp.Abs(error, evaluate=False) <= tolerance), (1, True)), d, assume=_positive(tolerance)
+    )

@@ -1,0 +1,171 @@
+"""The expected loss under a law, as a function of the decision."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
+from bayes_sym.algebra.calculus import derivative
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol, product
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.piecewise import Choice, condition_of, kinks, tests
+from bayes_sym.algebra.powers import NotRealError, value_of
+from bayes_sym.algebra.shifts import cancel_gammas
+from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.solving import UnsolvedError, solve
+from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.engine import trace
+from bayes_sym.engine.branching import by_cases
+from bayes_sym.engine.primitive import evaluate
+from bayes_sym.engine.regions import Axis, Limits, project
+from bayes_sym.laws.law import Law
+from bayes_sym.laws.parts import common_constraints
+from bayes_sym.laws.properties import conditional_label
+
+
+@dataclass(frozen=True)
+class Objective:
+    """E[loss] under `law`, whose mass has the reciprocal `scale`, over the decisions at which `domain` holds."""
+
+    law: Law
+    scale: Expr
+    loss: Expr
+    decisions: tuple[Symbol, ...]
+    domain: tuple[Condition, ...]
+
+    @property
+    def d(self) -> Symbol:
+        return self.decisions[0]
+
+    @cached_property
+    def box(self) -> list[Limits]:
+        return project([Axis(d) for d in self.decisions], self.domain)[0]
+
+    def on_support(self) -> facts.under:
+        known = self.law.own_integers(facts.current().without(*self.law.variables))
+        return facts.under(known.given(*common_constraints(self.law.parts)))
+
+    def with_loss(self, loss: Expr, decision: Symbol) -> Objective:
+        domain = tuple(condition for condition in self.domain if decision in condition.expr.free)
+        return replace(self, loss=loss, decisions=(decision,), domain=domain)
+
+    def unevaluated(self, function: Expr) -> Expr:
+        return self.law.integral(function, signed=True) * self.scale
+
+    def mean(self, function: Expr) -> Expr:
+        """The expectation, as a function of the decisions. Where they factor out, it is a sum of plain moments."""
+        terms = self._separated(function)
+        if terms is None:
+            return by_cases(lambda values: evaluate(substitute(self.unevaluated(function), values)))
+        return add(key * self._moment(coefficient) for key, coefficient in terms.items())
+
+    def _moment(self, function: Expr) -> Expr:
+        constant, moving = function.split(*self.law.variables)
+        if moving is ONE:
+            return constant
+        with self.on_support():
+            if facts.is_negative(moving):
+                constant, moving = -constant, -moving
+        value = cancel_gammas(evaluate(self.unevaluated(moving)))
+        with self.on_support():
+            is_positive = facts.is_positive(moving)
+        if is_positive and not facts.is_positive(value):
+            facts.learn(facts.positive(value))
+        trace.note("moment", "So", conditional_label("E", r"\operatorname{E}", moving, self.law), value)
+        return constant * value
+
+    def _separated(self, function: Expr) -> dict[Expr, Expr] | None:
+        """The function as a sum of functions of the decisions times functions of the parameters."""
+        decisions, terms = frozenset(self.decisions), dict[Expr, Expr]()
+        pieces = polynomial.collect(function, lambda base, power: not (base.free | power.free).isdisjoint(decisions))
+        for key, coefficient in pieces.items():
+            apart = product(
+                value_of(base)
+                ** polynomial.collect(power, lambda b, e: bool((b.free | e.free) & decisions)).get(ONE, ZERO)
+                for base, power in key.factors.items()
+                if base.free.isdisjoint(decisions)
+            )
+            own = key / apart
+            if not own.free.isdisjoint(self.law.variables):
+                return None
+            terms[own] = terms.get(own, ZERO) + coefficient * apart
+        return terms
+
+    @cached_property
+    def slope(self) -> Expr:
+        """The loss's derivative in the decision, away from its kinks."""
+        with self.on_support():
+            return derivative(self.loss, self.d)
+
+    def _jumps(self, function: Expr) -> list[Expr] | None:
+        """By how much a function jumps at each kink as the decision grows; None if that cannot be told."""
+        jumps = []
+        for test in {test.expr: test for kink in kinks(function, self.d) for test in tests(kink)}:
+            inner = kinks(test, self.d)
+            variants = [test]
+            if inner:  # |u| - c has the roots of u - c and of -u - c
+                sides = [side for condition in tests(inner[0]) for side in (condition, ~condition)]
+                variants = [self._refined(test, side) for side in sides]
+            for variant in variants:
+                try:
+                    for root in solve(variant, self.d):
+                        jumps.append(self._jump(function, root.value))
+                except (UnsolvedError, PoleError, NotRealError):
+                    return None
+        return None if None in jumps else [jump for jump in jumps if jump is not None]
+
+    @staticmethod
+    def _refined(expr: Expr, side: Condition) -> Expr:
+        with facts.assuming(side):
+            return refine(expr)
+
+    def _jump(self, function: Expr, at: Expr) -> Expr | None:
+        try:
+            right, left = (limit(function, self.d, Place(at, side)) for side in (1, -1))
+        except UnknownOrderError:
+            return None
+        return None if right is None or left is None else right - left
+
+    @cached_property
+    def is_continuous(self) -> bool:
+        if not any(self.d in choice.args[0].free for choice in polynomial.calls_in(self.loss, Choice)):
+            return True
+        with self.on_support():
+            return (jumps := self._jumps(self.loss)) is not None and all(jump is ZERO for jump in jumps)
+
+    @cached_property
+    def is_convex(self) -> bool:
+        """Whether the loss is convex in the decision, for every value of the parameters."""
+        if not self.is_continuous:
+            return False
+        with self.on_support():
+            jumps = self._jumps(self.slope)
+            return (
+                jumps is not None
+                and all(map(facts.is_nonnegative, jumps))
+                and _never_negative(derivative(self.slope, self.d), self.d)
+            )
+
+    @cached_property
+    def equality_tests(self) -> list[Expr]:
+        """The expressions that the loss compares with 0, if the decision enters it in no other way."""
+        found = [condition_of(c) for c in polynomial.calls_in(self.loss, Choice) if self.d in c.args[0].free]
+        only = bool(found) and all(condition.signs == NIL for condition in found) and self.slope is ZERO
+        return list(dict.fromkeys(condition.expr for condition in found)) if only else []
+
+
+def _never_negative(expr: Expr, variable: Symbol) -> bool:
+    if facts.is_nonnegative(expr):
+        return True
+    for kink in kinks(expr, variable)[:1]:
+        for test in tests(kink)[:1]:
+            return all(_on_side(expr, variable, side) for side in (test, ~test))
+    return False
+
+
+def _on_side(expr: Expr, variable: Symbol, side: Condition) -> bool:
+    with facts.assuming(side):
+        return (refined := refine(expr)) is not expr and _never_negative(refined, variable)

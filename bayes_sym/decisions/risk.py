@@ -1,0 +1,126 @@
+"""The loss of a rule, averaged over the data, the parameters, or both."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import Expr, Symbol
+from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.decisions.estimator import estimator_of
+from bayes_sym.decisions.loss import Loss, loss_of
+from bayes_sym.engine.meaning import Kind, Meaning
+from bayes_sym.engine.trace import Line
+from bayes_sym.errors import ModelError
+from bayes_sym.inference.likelihood import observations
+from bayes_sym.inference.posterior import model_and_prior, posterior_law
+from bayes_sym.laws.law import Law, Mass, law_of
+from bayes_sym.laws.operations import chained, normalised, stated_together
+from bayes_sym.laws.properties import conditional_label
+from bayes_sym.laws.validation import require_normalised
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.results.steps import Label
+
+
+def _rule(estimator: Any, loss: Loss) -> dict[Symbol, Expr]:
+    """What each decision is, as a function of the data."""
+    if isinstance(estimator, Mapping):
+        if set(estimator) != set(loss.decisions):
+            raise ModelError(f"the estimator must have the keys {', '.join(map(str, loss.decisions))}")
+        entries = [estimator[decision] for decision in loss.decisions]
+    elif isinstance(estimator, Result) and estimator.shape is not None:
+        entries = [estimator[index] for index in range(len(estimator.definitions))]
+    else:
+        entries = list(estimator) if isinstance(estimator, list | tuple | sp.MatrixBase) else [estimator]
+    if len(entries) != len(loss.decisions):
+        raise ModelError(f"the estimator has {len(entries)} entries, and the loss has {len(loss.decisions)} decisions")
+    return {d: inputs.expression(entry, "the estimator") for d, entry in zip(loss.symbols, entries, strict=True)}
+
+
+def incurred(loss: Loss, estimator: Any, *parameters: Symbol) -> Expr:
+    """The loss at a rule's decision; for a randomised rule, its average."""
+    function = loss.read()
+    if isinstance(estimator, Law):
+        if set(estimator.variables) != set(loss.symbols):
+            raise ModelError("a randomised rule must be a law of the loss's decision symbols")
+        return estimator.average(function, Meaning(Kind.FINITE, "the average loss is infinite"), signed=False)
+    rule = _rule(estimator, loss)
+    if cheats := [p for p in parameters if any(p in value.free for value in rule.values())]:
+        raise ModelError(f"the estimator mentions the parameter {cheats[0].source}, which is not observed")
+    with inputs.reading("the loss of this estimator"):
+        return substitute(function, rule)
+
+
+def _facts(known: Facts, estimator: Any, loss: Loss, assume: Any, bound: tuple[Symbol, ...]) -> Facts:
+    own = estimator.stated if isinstance(estimator, Law) else inputs.facts_of(estimator)
+    return inputs.with_assumptions(known.merged(own.without(*bound)), [*loss.facts, *inputs.listed_facts(assume)])
+
+
+def _averaged(
+    law: Law, function: Expr, known: Facts, label: Label, name: str, preface: tuple[Line, ...] = ()
+) -> Result:
+    inputs.check_names(law.symbols | function.free)
+    with facts.under(known):
+        definition = Meaning(Kind.RISK, f"the {name} is infinite").of(
+            law.integral(function) * law.scale, [law.scale] if law.scale.factors else []
+        )
+    opening = Line("definition", f"The {name} is the mean of the loss", label, definition, known)
+    return Result([definition], known, label, (*preface, opening), observed=law.observed - set(law.variables)).derived()
+
+
+def risk(model: Law, estimator: Any, loss: Loss, assume: Any = ()) -> Result:
+    """The mean loss of an estimator over the data, as a function of the parameters. It may be `oo`."""
+    model = law_of(model, "the model")
+    loss = loss_of(loss, None, model)
+    known = _facts(model.stated, estimator, loss, assume, model.variables).without(*model.variables, *loss.symbols)
+    require_normalised(model, known, "a risk")
+    with facts.under(known.merged(model.given)):
+        function = incurred(loss, estimator)
+    parameters = [
+        s.expr
+        for s in sorted(model.free, key=lambda s: s.key)
+        if s.source in loss.expr.free_symbols and not known.is_integer(s.expr)
+    ]
+    label = Label("R(%s)", "R(%s)", (parameters,)) if parameters else Label("R", "R")
+    return _averaged(model, function, known, label, "risk")
+
+
+def bayes_risk(model: Law, prior: Law, loss: Loss | None = None, estimator: Any = None, assume: Any = ()) -> Result:
+    """The risk averaged over the prior, of an estimator or else of the Bayes estimator. It may be `oo`."""
+    model, prior = model_and_prior(model, prior)
+    loss = loss_of(loss, prior, model)
+    if estimator is None:
+        estimator = estimator_of(model, prior, loss, None, assume)
+    known = _facts(stated_together((model, prior)), estimator, loss, assume, model.variables).without(*loss.symbols)
+    require_normalised(model, known.merged(prior.given).without(*model.variables), "a Bayes risk")
+    both = chained(normalised(prior), model, known.without(*model.variables))
+    with facts.under(both.given):
+        function = incurred(loss, estimator, *prior.variables)
+    return _averaged(replace(both, mass=Mass.AS_WRITTEN), function, both.stated, Label("r", "r"), "Bayes risk")
+
+
+def posterior_loss(
+    model: Law, prior: Law, loss: Loss | None = None, estimator: Any = None, data: Any = None, assume: Any = ()
+) -> Result:
+    """The posterior expected loss of an estimator, or else of the Bayes estimator. It may be `oo`."""
+    model, prior = model_and_prior(model, prior)
+    loss = loss_of(loss, prior, model)
+    if estimator is None:
+        estimator = estimator_of(model, prior, loss, data, assume)
+    belief = posterior_law(model, prior, data, [*loss.facts, *inputs.listed_facts(assume)])
+    known = _facts(belief.stated, estimator, loss, (), prior.variables).without(*loss.symbols)
+    with facts.under(known.merged(belief.given)):
+        function = incurred(loss, estimator, *prior.variables)
+        if data is not None and not function.free.isdisjoint(set(model.variables) - belief.observed):
+            rows = observations(model, data)
+            if len(rows) != 1:
+                raise ModelError("the estimator is a function of one observation, and the data are a sample")
+            function, known = substitute(function, rows[0]), known.without(*rows[0])
+    label = conditional_label("E", r"\operatorname{E}", Label("L", "L"), belief)
+    return _averaged(belief, function, known, label, "posterior expected loss", belief.preface)

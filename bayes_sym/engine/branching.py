@@ -1,0 +1,92 @@
+"""Derive each side of a condition that the facts leave open, and join the two answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import Expr, PoleError, Symbol, call_base
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.piecewise import either, when
+from bayes_sym.algebra.solving import pinned_values
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.engine import trace
+from bayes_sym.engine.convergence import DivergentError
+from bayes_sym.engine.trace import NoRuleError, UndecidedError, attempt
+from bayes_sym.errors import UndefinedError
+
+MOST_BRANCHINGS = 10
+NONEXISTENT = (DivergentError, UndefinedError, PoleError)
+
+Values = Mapping[Symbol, Expr]
+
+
+@dataclass(frozen=True, eq=False)
+class Failure:
+    """The head of a branch without a value. The error is raised again if an outer variable ever gets there."""
+
+    error: Exception
+
+    def __repr__(self) -> str:
+        return f"Failure{id(self)}"
+
+
+def raise_failure(expr: Expr) -> None:
+    for call in polynomial.calls_in(expr, Failure):
+        raise call.head.error
+
+
+def by_cases(derive: Callable[[Values], Expr], keep: frozenset[Symbol] = frozenset()) -> Expr:
+    """Run `derive`, once for each case that it turns out to need.
+
+    It gets the values of the symbols that a case pins down, other than those to `keep`.
+    """
+    return _cases(derive, {}, keep, MOST_BRANCHINGS)
+
+
+def _cases(derive: Callable[[Values], Expr], values: Values, keep: frozenset[Symbol], room: int) -> Expr:
+    try:
+        with attempt():
+            return derive(values)
+    except UndecidedError as undecided:
+        condition = undecided.condition
+    if not room or not condition.expr.free.isdisjoint(keep):
+        raise NoRuleError
+    log = trace.current()
+    is_free = not log.roles_in(condition.expr)
+    outcomes: list[Expr | Exception] = []
+    guarded: list[tuple[Condition, Condition]] = []
+    for side in (condition, ~condition):
+        start = len(log.requirements)
+        try:
+            with facts.assuming(side), attempt():
+                trace.note("case", "Case", side, None)
+                pinned = pinned_values(side, keep)
+                known = {**{symbol: substitute(value, pinned) for symbol, value in values.items()}, **pinned}
+                outcomes.append(_cases(derive, known, keep, room - 1))
+        except NONEXISTENT as error:
+            outcomes.append(error)
+        if is_free:
+            guarded += [(side, requirement) for requirement in log.requirements[start:]]
+            del log.requirements[start:]
+    return _joined(condition, outcomes, guarded, is_free)
+
+
+def _joined(
+    condition: Condition, outcomes: list[Expr | Exception], guarded: list[tuple[Condition, Condition]], is_free: bool
+) -> Expr:
+    then, otherwise = outcomes
+    if isinstance(then, Exception) and isinstance(otherwise, Exception):
+        if isinstance(then, DivergentError) and isinstance(otherwise, DivergentError):
+            then.signs |= otherwise.signs
+        raise then
+    if is_free:
+        for side, outcome, other in ((condition, then, otherwise), (~condition, otherwise, then)):
+            if isinstance(other, Exception) and isinstance(outcome, Expr):
+                trace.require(side, *(requirement for _, requirement in guarded))
+                return outcome
+    on_both = {requirement for side, requirement in guarded if (~side, requirement) in guarded}
+    trace.require(*(r if r in on_both else either(~side, r) for side, r in guarded))
+    first, second = (o if isinstance(o, Expr) else call_base(Failure(o), ()).expr for o in outcomes)
+    return when(condition, first, second)

@@ -1,0 +1,158 @@
+"""Whether an integral or sum converges, from the behaviour of its body at the ends and poles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.asymptotics import SMALL, Leading, Place, UnknownOrderError, leading
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Oriented, PoleError, Symbol
+from bayes_sym.algebra.facts import Condition, positive
+from bayes_sym.algebra.piecewise import either, when
+from bayes_sym.algebra.powers import NotRealError, absolute, exp, log
+from bayes_sym.algebra.signs import ANY, NIL
+from bayes_sym.algebra.solving import UnsolvedError, pinned_values, solve
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.engine import trace
+from bayes_sym.engine.problem import Problem
+
+MOST_SPLITS = 3
+ALWAYS, NEVER = positive(ONE), positive(ZERO)
+
+
+class DivergentError(Exception):
+    """The body behaves like `behaviour` at `place`, or has a pole there if that is None.
+
+    `signs` are the signs that the infinite parts may have.
+    """
+
+    def __init__(self, variable: Symbol, place: Place, behaviour: Expr | None, signs: int) -> None:
+        self.variable, self.place, self.behaviour, self.signs = variable, place, behaviour, signs
+
+
+def margin(term: Leading, place: Place) -> Expr:
+    """What must be positive for a power to be integrable at a place."""
+    return term.power + (-1 if place.point is None else 1)
+
+
+def _converges(body: Expr, variable: Symbol, place: Place, splits: int = MOST_SPLITS) -> Condition | None:
+    """Exactly when the body is integrable at a place; None if that cannot be told."""
+    try:
+        term, trend = leading(body, variable, place)
+    except UnknownOrderError as error:
+        if error.blocker is None or not splits or SMALL in error.blocker.expr.free:
+            return None
+        sides = []
+        for side in (error.blocker, ~error.blocker):
+            with facts.assuming(side):
+                sides.append(_converges(substitute(body, pinned_values(side)), variable, place, splits - 1))
+        if sides[0] is None or sides[1] is None:
+            return None
+        return positive(when(error.blocker, when(sides[0], ONE), when(sides[1], ONE)))
+    room = margin(term, place)
+    fine = (ALWAYS if trend < 0 else NEVER) if trend else positive(-term.logs - 1 if room is ZERO else room)
+    if room is not ZERO and not trend and facts.decide(positive(-term.logs - 1)):
+        fine = facts.nonnegative(room)
+    return either(fine, facts.zero(term.coefficient)) if _may_cancel(term.coefficient, body, variable) else fine
+
+
+def _may_cancel(coefficient: Expr, body: Expr, variable: Symbol) -> bool:
+    """Whether the leading coefficient can vanish, for more than isolated values of outer variables."""
+    own = coefficient / body.split(variable)[0]
+    return bool(facts.sign(own) & NIL) and trace.Role.CONTINUOUS not in trace.current().roles_in(own)
+
+
+def _poles(problem: Problem) -> Iterator[Expr]:
+    """The points strictly inside the range at which a factor may be infinite."""
+    for base, exponent in problem.body.factors.items():
+        inner = base.inner if isinstance(base, Oriented) else base
+        if (
+            problem.variable not in base.free
+            or facts.is_nonnegative(exponent)
+            or facts.decide(facts.nonzero(inner.expr))
+        ):
+            continue
+        try:
+            roots = solve(inner.expr, problem.variable)
+        except (UnsolvedError, PoleError, NotRealError):
+            continue
+        for root, conditions in roots:
+            inside = (Condition(substitute(c.expr, {problem.variable: root}), c.signs) for c in _range(problem))
+            if not conditions and all(map(facts.decide, inside)):
+                yield root
+
+
+def _range(problem: Problem) -> tuple[Condition, ...]:
+    return problem.axis.within(problem.lo, problem.hi)
+
+
+def _places(problem: Problem) -> list[Place]:
+    with facts.assuming(*_range(problem)):
+        poles = list(_poles(problem))
+    if problem.discrete:
+        for point in (*poles, problem.lo, problem.hi):
+            try:
+                if point is not None and facts.is_integer(point):
+                    substitute(problem.body, {problem.variable: point})
+            except PoleError:
+                raise DivergentError(problem.variable, Place(point, 1), None, facts.sign(problem.body)) from None
+        return [end for end in problem.ends if end.point is None]
+    return [*problem.ends, *(Place(pole, side) for pole in poles for side in (1, -1))]
+
+
+def conditions(problem: Problem) -> list[Condition | None]:
+    """For each end and pole, when the problem converges there. It raises `DivergentError` if it never does."""
+    body, variable = problem.body, problem.variable
+    if problem.discrete:
+        with facts.assuming(*_range(problem)):
+            body = absolute(body) if not facts.has_one_sign(body) else body
+    found = {place: _converges(body, variable, place) for place in _places(problem)}
+    failing = [place for place, fine in found.items() if fine is not None and facts.decide(fine) is False]
+    if not failing:
+        return list(found.values())
+    signs, behaviour = 0, None
+    for place in reversed(failing):
+        try:
+            term = leading(problem.body, variable, place)[0]
+            signs |= facts.sign(term.coefficient)
+            behaviour = _in_terms_of(term, variable, place)
+        except UnknownOrderError:
+            with facts.assuming(*_range(problem)):
+                signs |= facts.sign(problem.body)
+            behaviour = problem.body.split(variable)[1]
+    raise DivergentError(variable, failing[0], behaviour, signs or ANY)
+
+
+def _in_terms_of(term: Leading, variable: Symbol, place: Place) -> Expr:
+    t = variable.expr
+    distance = -place.side / t if place.point is None else (t - place.point) * place.side
+    with facts.under(facts.current().without(variable).given(positive(distance))):
+        return distance**term.power * (-log(distance)) ** term.logs * exp(substitute(term.growth, {SMALL: distance}))
+
+
+def widen(problem: Problem, start: int) -> None:
+    """Replace the requirements since `start` by the exact ones, where a formula goes on analytically past them.
+
+    Term by term an integral may need b > 2 while the whole needs b > 0; the formula then fails only at 1 and 2.
+    """
+    log_ = trace.current()
+    own = log_.requirements[start:]
+    exact = conditions(problem) if own else [None]
+    if None in exact:
+        return
+    margins = [c for c in exact if c is not None and c.signs == ALWAYS.signs]
+    kept: list[Condition] = []
+    for condition in own:
+        shifts = (_shift(condition, wider) for wider in margins if wider.expr.free == condition.expr.free)
+        shift = min((k for k in shifts if k is not None), default=0)
+        kept += [facts.nonzero(condition.expr + k) for k in range(shift)] if shift > 0 else [condition]
+    log_.requirements[start:] = [c for c in (*exact, *kept) if c is not None and not facts.decide(c)]
+
+
+def _shift(narrow: Condition, wide: Condition) -> int | None:
+    """The k for which `narrow` + k > 0 says the same as `wide`."""
+    if narrow.signs != wide.signs:
+        return None
+    moving = [condition.expr - polynomial.constant_term(condition.expr) for condition in (narrow, wide)]
+    ratio = (moving[0] / moving[1]).number if ZERO not in moving else None
+    return (wide.expr * ratio - narrow.expr).integer if ratio is not None and ratio > 0 else None

@@ -1,0 +1,194 @@
+"""From definitions to an outcome: formulas by cases, their conditions, and the steps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, kinks, tests, when
+from bayes_sym.algebra.powers import NotRealError, absolute
+from bayes_sym.algebra.shifts import cancel_gammas
+from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.solving import linear_solution, pinned_values
+from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.engine import trace
+from bayes_sym.engine.branching import Values, by_cases
+from bayes_sym.engine.convergence import DivergentError
+from bayes_sym.engine.meaning import describe
+from bayes_sym.engine.primitive import evaluate
+from bayes_sym.engine.totals import is_open
+from bayes_sym.engine.trace import Line, NoRuleError, Trace
+from bayes_sym.errors import UndefinedError
+
+MOST_LIFTED_TESTS = 6
+MOST_SPECIAL_CASES = 3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The values of some definitions, which hold under `conditions`. `known` are the facts with those."""
+
+    values: tuple[Expr, ...]
+    conditions: tuple[Condition, ...]
+    lines: tuple[Line, ...]
+    known: Facts
+
+
+def derive(definitions: Sequence[Expr], given: Facts, use_rules: bool = True) -> Outcome:
+    """Work out definitions. It raises `UndefinedError` if one of them never exists."""
+    return _derive(definitions, given, use_rules, special_cases=MOST_SPECIAL_CASES)
+
+
+def _derive(definitions: Sequence[Expr], given: Facts, use_rules: bool, special_cases: int) -> Outcome:
+    with facts.under(given), trace.tracing(Trace(use_rules=use_rules)) as log:
+        try:
+            values = [_by_regime(_worked_out(definition)) for definition in definitions]
+        except DivergentError as error:
+            raise UndefinedError(f"the integral diverges: {describe(error)}") from None
+        except PoleError as error:
+            raise UndefinedError(f"the formula has no value there: {error}") from None
+        known, conditions = facts.current(), log.requirements
+        for proviso in dict.fromkeys(log.provisos):
+            if _is_singular(values, proviso):
+                special = _on_hyperplane(definitions, given, proviso, use_rules, special_cases - 1)
+                if special is None:
+                    conditions.append(facts.nonzero(proviso))
+                else:
+                    conditions += [_where(proviso, condition) for condition in special.conditions]
+                    values = [when(facts.zero(proviso), *pair) for pair in zip(special.values, values, strict=True)]
+    return Outcome(tuple(values), simplified(conditions, given), tuple(log.lines), known)
+
+
+def _worked_out(definition: Expr) -> Expr:
+    try:
+        value = by_cases(lambda values: evaluate(substitute(definition, values)))
+    except NoRuleError:
+        return definition
+    trace.relearn()
+    return cancel_gammas(value)
+
+
+def _where(proviso: Expr, condition: Condition) -> Condition:
+    return facts.positive(when(facts.zero(proviso), when(condition, ONE), ONE))
+
+
+def _is_singular(values: list[Expr], proviso: Expr) -> bool:
+    """Whether a formula fails where the proviso is zero. If it is continuous there, it still holds."""
+    if facts.decide(facts.nonzero(proviso)):
+        return False
+    if (root := linear_solution(proviso)) is None:
+        return any(_mentions(value, proviso) for value in values)
+    try:
+        with facts.under(_pinned(facts.current(), {root[0]: root[1]})):
+            for value in values:
+                substitute(value, {root[0]: root[1]})
+    except (PoleError, NotRealError):
+        return True
+    return False
+
+
+def _mentions(value: Expr, proviso: Expr) -> bool:
+    inner = [child for base in value.factors for child in polynomial.children(base)]
+    return proviso.base in value.factors or any(_mentions(child, proviso) for child in inner)
+
+
+def _pinned(known: Facts, values: Values) -> Facts:
+    """The facts when a symbol is replaced, with what its own assumptions then say."""
+    with facts.under(known):
+        conditions = [Condition(substitute(c.expr, values), c.signs) for c in known.conditions]
+    conditions += [Condition(value, symbol.signs) for symbol, value in values.items()]
+    return known.without(*values).given(*conditions)
+
+
+def _on_hyperplane(
+    definitions: Sequence[Expr], given: Facts, proviso: Expr, use_rules: bool, room: int
+) -> Outcome | None:
+    if room < 0 or (root := linear_solution(proviso)) is None:
+        return None
+    values = {root[0]: root[1]}
+    try:
+        with facts.under(known := _pinned(given, values)):
+            special = _derive([substitute(definition, values) for definition in definitions], known, use_rules, room)
+    except (UndefinedError, PoleError, NotRealError):
+        return None
+    return None if any(map(is_open, special.values)) else special
+
+
+def simplified(conditions: Sequence[Condition], given: Facts) -> tuple[Condition, ...]:
+    """The same conditions, without those that the facts or the others imply."""
+    with facts.under(given):
+        kept = list(dict.fromkeys(part for condition in conditions for part in conjuncts(condition)))
+    for condition in list(reversed(kept)):
+        position = kept.index(condition)
+        with facts.under(given.given(*kept[:position], *kept[position + 1 :])):
+            kept[position : position + 1] = conjuncts(Condition(refine(condition.expr), condition.signs))
+    return tuple(dict.fromkeys(kept))
+
+
+def _by_regime(value: Expr) -> Expr:
+    """The value with its choices outermost, and with mirror images joined by an absolute value."""
+    choices = polynomial.calls_in(value, Choice)
+    if not choices or len({choice.args[0] for choice in choices}) > MOST_LIFTED_TESTS:
+        return value
+
+    def lifted(values: Values) -> Expr:
+        here = refine(substitute(value, values))
+        for choice in reversed(polynomial.calls_in(here, Choice)):
+            inner = [test for kink in kinks(choice.args[0]) for test in tests(kink)]
+            trace.holds(next((test for test in inner if facts.decide(test) is None), condition_of(choice)))
+        return cancel_gammas(here)
+
+    log = trace.current()
+    lines = len(log.lines)
+    try:
+        return _merged(by_cases(lifted))
+    except NoRuleError:
+        return value
+    finally:
+        del log.lines[lines:]
+
+
+def _merged(value: Expr) -> Expr:
+    choice = value.base
+    if not (isinstance(choice, Call) and isinstance(choice.head, Choice)):
+        return value
+    condition, branches = condition_of(choice), []
+    for side, branch in ((condition, choice.args[1]), (~condition, choice.args[2])):
+        with facts.assuming(side):
+            branches.append(_merged(branch))
+    for side, branch, other in ((condition, *branches), (~condition, *reversed(branches))):
+        if _agree(other, branch, side):
+            return other
+    return _mirrored(condition, *branches) or when(condition, *branches)
+
+
+def _agree(general: Expr, special: Expr, side: Condition) -> bool:
+    """Whether one formula serves a side that is a single point too."""
+    with facts.assuming(side):
+        try:
+            return bool(values := pinned_values(side)) and substitute(general - special, values) is ZERO
+        except (PoleError, NotRealError):
+            return False
+
+
+def _mirrored(condition: Condition, then: Expr, otherwise: Expr) -> Expr | None:
+    """f(|g|), if the two branches are f(g) and f(-g)."""
+    test = condition.expr
+    for symbol in sorted(test.free, key=lambda s: s.key) if condition.signs != NIL else ():
+        line = polynomial.linear(test, symbol)
+        if line is None:
+            continue
+        try:
+            with facts.assuming(~condition):
+                image = substitute(then, {symbol: symbol.expr - 2 * test / line[1]})
+            if image is otherwise:
+                size = absolute(test) * (1 if facts.decide(Condition(ONE, condition.signs)) else -1)
+                merged = substitute(then, {symbol: symbol.expr + (size - test) / line[1]})
+                if facts.decide(facts.nonzero(line[1])) or line[1].unit.base not in merged.factors:
+                    return merged
+        except (PoleError, NotRealError):
+            continue
+    return None

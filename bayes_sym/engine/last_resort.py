@@ -1,0 +1,2 @@
+def complete(outcome):
+    return outcome

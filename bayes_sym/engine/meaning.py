@@ -1,0 +1,98 @@
+"""What an integral stands for, and so what it means when it diverges or vanishes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol, call_base
+from bayes_sym.algebra.piecewise import Choice, condition_of
+from bayes_sym.algebra.polynomial import calls_in
+from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.substitution import refine
+from bayes_sym.algebra.tidy import textbook
+from bayes_sym.algebra.writing import Writer
+from bayes_sym.engine import trace
+from bayes_sym.engine.convergence import DivergentError
+from bayes_sym.engine.primitive import evaluate_all
+from bayes_sym.errors import ModelError, UndefinedError
+
+
+class Kind(Enum):
+    FINITE = auto()  # it must converge
+    MASS = auto()  # it must converge, and be positive
+    MASS_IF_FINITE = auto()  # the mass of a law that is taken as written if it is improper
+    RISK = auto()  # it may be +oo
+
+
+class InfiniteError(UndefinedError):
+    """A risk is infinite. That is its value, unless it stands inside another formula."""
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """The head of an expression that equals its argument, and fails with these words."""
+
+    kind: Kind
+    if_infinite: str
+    if_zero: str = ""
+    bound: tuple[Symbol, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"{self.kind.name}{len(self.if_infinite)}"
+
+    def of(self, value: Expr, premises: Sequence[Expr] = ()) -> Expr:
+        """The value. The premises must exist too, and are worked out first."""
+        return call_base(self, (value, *premises)).expr
+
+    @staticmethod
+    def provided(value: Expr, premises: Sequence[Expr]) -> Expr:
+        """The value, where each of the premises exists too."""
+        return Meaning(Kind.FINITE, "it diverges").of(value, premises) if premises else value
+
+    def inner_facts(self, outer: facts.Facts) -> facts.Facts:
+        return outer
+
+    def sign(self, call: Call) -> int:
+        return POSITIVE if self.kind in (Kind.MASS, Kind.MASS_IF_FINITE) else facts.sign(call.args[0])
+
+    def write(self, call: Call, writer: Writer) -> sp.Expr:
+        return writer(call.args[0])
+
+    def close(self, call: Call) -> Expr:
+        try:
+            with trace.attempt():
+                *_, value = evaluate_all(reversed(call.args))
+        except DivergentError as error:
+            if self.kind is Kind.MASS_IF_FINITE:
+                return ONE
+            infinite = self.kind is Kind.RISK and not error.signs & NEGATIVE
+            raise (InfiniteError if infinite else UndefinedError)(f"{self.if_infinite}: {describe(error)}") from None
+        return self._positive(value) if self.kind in (Kind.MASS, Kind.MASS_IF_FINITE) else value
+
+    def _positive(self, mass: Expr) -> Expr:
+        while choice := next((c for c in calls_in(mass, Choice) if c in mass.factors and ZERO in c.args[1:]), None):
+            trace.require(condition_of(choice) if choice.args[2] is ZERO else ~condition_of(choice))
+            mass = refine(mass)
+        signs = facts.sign(mass)
+        if not signs & POSITIVE:
+            if signs & NEGATIVE:
+                raise ModelError("a density is negative: its integral is below zero")
+            raise UndefinedError(self.if_zero)
+        if signs != POSITIVE:
+            facts.learn(facts.positive(mass))
+        return mass
+
+
+def describe(error: DivergentError) -> str:
+    from bayes_sym.notation import text
+
+    name, (point, side) = text(error.variable.source), error.place
+    where = ("-∞" if side > 0 else "∞") if point is None else text(textbook(point))
+    if error.behaviour is None:
+        return f"its term at {name} = {where} is infinite"
+    return f"it behaves like {text(textbook(error.behaviour))} as {name} → {where}"

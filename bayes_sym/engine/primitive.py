@@ -1,0 +1,197 @@
+"""The one primitive: integrate or sum a body over a region, under the current facts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.piecewise import indicator, kinks
+from bayes_sym.algebra.powers import absolute
+from bayes_sym.algebra.substitution import Rewriter, substitute
+from bayes_sym.engine import convergence, rulebook, trace
+from bayes_sym.engine.branching import Failure, Values, by_cases
+from bayes_sym.engine.pieces import Piece
+from bayes_sym.engine.problem import Problem
+from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.totals import Total, is_open, total
+from bayes_sym.engine.trace import NoRuleError, Role, attempt
+
+MOST_ORDERS = 8
+
+
+class _Evaluator(Rewriter):
+    def __init__(self) -> None:
+        super().__init__()
+        self.closed: dict[Call, Expr] = {}
+
+    def binder(self, base: Call) -> Expr:
+        if base not in self.closed:
+            self.closed[base] = _close_total(base) if isinstance(base.head, Total) else base.head.close(base)
+            trace.relearn()
+        return self.closed[base]
+
+    def choice(self, condition: Condition, then: Expr, otherwise: Expr) -> Expr:
+        """An integral in one branch must not put its conditions on the other."""
+        if is_open(then) or is_open(otherwise):
+            return self(then if trace.holds(condition) else otherwise)
+        return super().choice(condition, then, otherwise)
+
+
+def evaluate(expr: Expr) -> Expr:
+    """Work out every integral, sum and search in the expression, as far as the rules reach."""
+    return _Evaluator()(expr)
+
+
+def evaluate_all(exprs: Iterable[Expr]) -> list[Expr]:
+    """Work out expressions in turn, and what they share only once."""
+    return list(map(_Evaluator(), exprs))
+
+
+def _roles(axes: Sequence[Axis]) -> dict[Symbol, Role]:
+    return {axis.variable: Role.DISCRETE if axis.discrete else Role.CONTINUOUS for axis in axes}
+
+
+def _flattened(call: Call) -> tuple[Expr, list[Axis], list[Condition]]:
+    """Take in the totals that are factors of the body, so that any order of integration is open to us."""
+    body, axes, constraints = call.args[0], list(call.head.axes), call.head.constraints(call)
+    for inner, power in body.factors.items():
+        if isinstance(inner, Call) and isinstance(inner.head, Total) and power is ONE:
+            rest = body.without(inner)
+            taken = rest.free.union(call.free, (axis.variable for axis in axes))
+            more, more_axes, more_constraints = _flattened(inner)
+            fresh = {axis.variable: axis.variable.renamed() for axis in more_axes if axis.variable in taken}
+            names = {old: new.expr for old, new in fresh.items()}
+            axes += [Axis(fresh.get(axis.variable, axis.variable), axis.discrete) for axis in more_axes]
+            with facts.under(facts.current().with_integers(axis.variable for axis in axes if axis.discrete)):
+                body = rest * substitute(more, names)
+                constraints += [Condition(substitute(c.expr, names), c.signs) for c in more_constraints]
+    return body, axes, constraints
+
+
+def _close_total(call: Call) -> Expr:
+    body, axes, constraints = _flattened(call)
+    variables = [axis.variable for axis in axes]
+    log = trace.current()
+    outer_roles = log.roles
+    known = facts.current().without(*variables).with_integers(axis.variable for axis in axes if axis.discrete)
+    log.roles = {symbol: role for symbol, role in outer_roles.items() if symbol not in variables}
+    try:
+        with facts.under(known):
+            if is_open(body):
+                with facts.assuming(*constraints), trace.playing(_roles(axes)):
+                    body = by_cases(lambda values, inner=body: evaluate(substitute(inner, values)))  # type: ignore[misc]
+                trace.relearn()
+            if call.head.signed and len(axes) > 1:
+                _check_absolute_convergence(body, axes, constraints)
+            return _Orders(_closed_or_open).total(body, axes, constraints)
+    finally:
+        log.roles = outer_roles
+
+
+def _check_absolute_convergence(body: Expr, axes: list[Axis], constraints: list[Condition]) -> None:
+    """An inner integral may vanish by symmetry although the whole does not exist."""
+    log = trace.current()
+    with facts.assuming(*constraints):
+        if facts.has_one_sign(body):
+            return
+        size = absolute(body)
+    lines, provisos = len(log.lines), len(log.provisos)
+    try:
+        _Orders(_examined).total(size, axes, constraints)
+    except convergence.DivergentError as error:
+        error.signs |= facts.sign(body)
+        raise
+    del log.lines[lines:], log.provisos[provisos:]
+
+
+def _closed(problem: Problem) -> Expr:
+    log = trace.current()
+    log.patience, start, known = rulebook.PATIENCE, len(log.requirements), facts.current()
+    lines = len(log.lines)
+    try:
+        value = rulebook.close(problem)
+    except NoRuleError:
+        convergence.conditions(problem)
+        raise
+    if len(log.lines) > lines + 1:
+        with facts.under(known):
+            convergence.widen(problem, start)
+    return value
+
+
+def _examined(problem: Problem) -> Expr:
+    """The problem itself, under the conditions for it to converge."""
+    trace.require(*filter(None, convergence.conditions(problem)))
+    constant, moving = problem.body.split(problem.variable)
+    return constant * problem.of(moving).expr
+
+
+def _closed_or_open(problem: Problem) -> Expr:
+    try:
+        with attempt():
+            return _closed(problem)
+    except NoRuleError:
+        return _examined(problem)
+
+
+class _Orders:
+    """The search for an order of integration that closes the most variables. `last` treats the outermost."""
+
+    def __init__(self, last: Callable[[Problem], Expr]) -> None:
+        self.last, self.room = last, MOST_ORDERS
+
+    def total(self, body: Expr, axes: list[Axis], constraints: list[Condition]) -> Expr:
+        if body is ZERO or not axes:
+            return body * indicator(constraints)
+        log, best = trace.current(), None
+        start, known = log.mark(), facts.current()
+        for axis in sorted(reversed(axes), key=lambda axis: _awkwardness(axis, body, constraints)):
+            rest = [other for other in axes if other is not axis]
+            outer = [c for c in constraints if axis.variable not in c.expr.free]
+            try:
+                with attempt():
+                    inner = self._over(axis, body, constraints, rest)
+                    trace.relearn()
+                    value = self.total(inner, rest, outer)
+            except NoRuleError:
+                continue
+            if not (left := _open_axes(value)) or not rest or self.last is _examined:
+                return value
+            if best is None or left < best[0]:
+                best = left, value, log.requirements[start[0] :], log.provisos[start[1] :], log.lines[start[2] :]
+            log.roll_back(start)
+            facts.restore(known)
+            self.room -= 1
+            if self.room < 0:
+                break
+        if best is None:
+            if polynomial.calls_in(body, Failure):
+                raise NoRuleError
+            constant, moving = body.split(*(axis.variable for axis in axes))
+            return constant * total(moving, axes, constraints)
+        log.requirements += best[2]
+        log.provisos += best[3]
+        log.lines += best[4]
+        return best[1]
+
+    def _over(self, axis: Axis, body: Expr, constraints: list[Condition], rest: list[Axis]) -> Expr:
+        own = [c for c in constraints if axis.variable in c.expr.free]
+
+        def derive(values: Values) -> Expr:
+            pending = [Condition(substitute(c.expr, values), c.signs) for c in own]
+            piece = Piece(axis, facts.current(), _closed if rest else self.last)
+            return piece.total(substitute(body, values), pending)
+
+        with facts.assuming(*(c for c in constraints if c not in own)), trace.playing(_roles(rest)):
+            return by_cases(derive, keep=frozenset([axis.variable]))
+
+
+def _awkwardness(axis: Axis, body: Expr, constraints: list[Condition]) -> tuple[int, int]:
+    """Smooth variables with limits of their own go first."""
+    return len(kinks(body, axis.variable)), max(2, sum(axis.variable in c.expr.free for c in constraints))
+
+
+def _open_axes(value: Expr) -> int:
+    return max((len(c.head.axes) + _open_axes(c.args[0]) for c in polynomial.calls_in(value, Total)), default=0)

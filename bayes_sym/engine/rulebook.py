@@ -1,0 +1,161 @@
+"""What a rule is, and the search that applies the rules to one smooth problem."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from typing import NamedTuple, TypeVar
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.asymptotics import UnknownOrderError
+from bayes_sym.algebra.calculus import NoDerivativeError
+from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
+from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.shifts import cancel_gammas
+from bayes_sym.algebra.solving import UnsolvedError
+from bayes_sym.engine import convergence, trace
+from bayes_sym.engine.problem import Problem
+from bayes_sym.engine.trace import Line, NoRuleError, Role, attempt
+
+PATIENCE = 40
+DEEPEST = 9
+DEAD_ENDS = (NoRuleError, PoleError, NotRealError, UnknownOrderError, NoDerivativeError, UnsolvedError)
+
+
+class Stage(IntEnum):
+    """When a rule is tried. Any order gives a right answer; this one gives the plainest."""
+
+    COMPLETE = auto()
+    ELEMENTARY = auto()
+    EXPAND = auto()
+    SPECIAL = auto()
+    LINEARITY = auto()
+    DIFFERENTIATE = auto()
+    SUBSTITUTE = auto()
+    PARTS = auto()
+    LAST = auto()
+
+
+class Reduction(NamedTuple):
+    """A problem as `known` plus the sum of `pieces`, to which `finish` is then applied if there is one."""
+
+    pieces: Sequence[Problem]
+    known: Expr = ZERO
+    finish: Callable[[Expr], Expr] | None = None
+    change: tuple[Expr, Expr] | None = None  # a new variable and what it stands for
+    roles: dict[Symbol, Role] | None = None  # of the parameters that the move put in
+
+    @property
+    def expr(self) -> Expr:
+        return add([self.known, *(piece.expr for piece in self.pieces)])
+
+
+Identity = Callable[[Problem], Expr | None]
+Move = Callable[[Problem], Iterable[Reduction]]
+_Matcher = TypeVar("_Matcher", Identity, Move)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`example` is a body in t or k with its limits; the docstring of `apply` states the identity."""
+
+    name: str
+    stage: Stage
+    discrete: bool
+    example: tuple[str, str, str]
+    apply: Identity | Move
+
+
+RULES: dict[bool, list[Rule]] = {False: [], True: []}
+
+
+def rule(
+    name: str, stage: Stage, example: tuple[str, str, str], discrete: bool = False
+) -> Callable[[_Matcher], _Matcher]:
+    """Register an identity, which returns a value or None, or a move, which yields reductions."""
+
+    def register(apply: _Matcher) -> _Matcher:
+        RULES[discrete].append(Rule(name, stage, discrete, example, apply))
+        RULES[discrete].sort(key=lambda r: (r.stage, r.apply.__module__))
+        return apply
+
+    return register
+
+
+def close(problem: Problem) -> Expr:
+    """The closed form. It raises `NoRuleError` if there is none, and records what it requires."""
+    log = trace.current()
+    if problem.body is ZERO:
+        return ZERO
+    if log.patience < 0 or log.depth > DEEPEST or not log.use_rules:
+        raise NoRuleError
+    constant, moving = problem.body.split(problem.variable)
+    problem, examined = problem.of(moving), False
+    with facts.assuming(*problem.axis.within(problem.lo, problem.hi)):
+        for candidate in RULES[problem.discrete]:
+            try:
+                with attempt():
+                    value = _apply(candidate, problem)
+            except DEAD_ENDS:
+                value = None
+                if not examined:
+                    examined = _converges_somewhere(problem, constant)
+            if value is not None:
+                break
+        else:
+            log.patience -= 1
+            raise NoRuleError
+    trace.relearn()
+    return cancel_gammas(constant * value)
+
+
+def _converges_somewhere(problem: Problem, constant: Expr) -> bool:
+    """A rule has matched and failed. That often means divergence, and then no other need be tried."""
+    try:
+        convergence.conditions(problem.of(problem.body * constant))
+    except convergence.DivergentError:
+        if trace.current().depth:
+            raise NoRuleError from None
+        raise
+    return True
+
+
+def _apply(candidate: Rule, problem: Problem) -> Expr | None:
+    log, known = trace.current(), facts.current()
+    start = len(log.requirements)
+    found = candidate.apply(problem)
+    if found is None:
+        return None
+    if isinstance(found, Expr):
+        needs = tuple(log.requirements[start:])
+        log.lines.append(Line(candidate.name, "", problem, found, known, needs, depth=log.depth))
+        return found
+    for reduction in found:
+        try:
+            with attempt():
+                return _reduce(candidate, problem, reduction)
+        except DEAD_ENDS:
+            continue
+    return None
+
+
+def _reduce(candidate: Rule, problem: Problem, reduction: Reduction) -> Expr:
+    log, known = trace.current(), facts.current()
+    if reduction.change:
+        trace.note(candidate.name, "Substitute", *reduction.change)
+    if reduction.finish is None:
+        trace.note(candidate.name, "", problem, reduction)
+    log.depth += 1
+    with trace.playing(reduction.roles or {}):
+        value = add([reduction.known, *map(close, reduction.pieces)])
+    log.depth -= 1
+    if reduction.finish is not None:
+        facts.restore(known)
+        trace.relearn()
+        value = reduction.finish(value)
+    if reduction.finish is not None or len(reduction.pieces) > 1:
+        reason = "" if reduction.finish else "Collect the terms"
+        log.lines.append(Line(candidate.name, reason, problem, value, known, depth=log.depth))
+    return value

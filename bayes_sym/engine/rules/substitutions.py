@@ -1,0 +1,204 @@
+"""Monotone changes of variable, suggested by the body itself."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.asymptotics import limit
+from bayes_sym.algebra.calculus import derivative
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Sum, Symbol, monomial
+from bayes_sym.algebra.facts import positive
+from bayes_sym.algebra.powers import absolute, exp, is_log, value_of
+from bayes_sym.algebra.solving import solve
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.tidy.size import size
+from bayes_sym.engine import trace
+from bayes_sym.engine.changes import affine, change_variable, new_variable
+from bayes_sym.engine.problem import Problem
+from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.rulebook import DEAD_ENDS, Reduction, Stage, rule
+from bayes_sym.engine.trace import NoRuleError, attempt, holds
+
+MOST_CANDIDATES = 6
+
+
+def _inner_parts(expr: Expr, variable: Symbol) -> Iterator[Expr]:
+    """The moving parts of the terms that stand inside a sum, a function or an exponent, innermost first."""
+    for base, exponent in expr.factors.items():
+        inside = [*polynomial.children(base), *([exponent] if variable in exponent.free else [])]
+        for child in inside:
+            for key in polynomial.expand_in(child, variable) if variable in child.free else ():
+                if key is not ONE:
+                    yield from _inner_parts(key, variable)
+                    yield key
+
+
+def _depth(expr: Expr, variable: Symbol) -> float:
+    """How tangled the body is in the variable: a substitution must not make that worse."""
+    total = 0.0
+    for base, exponent in expr.split(variable)[1].factors.items():
+        if isinstance(base, Call) and is_log(base) and exponent.integer is not None:
+            total += 0.5
+            continue
+        total += 0.1
+        for child in (*polynomial.children(base), exponent):
+            total += sum(
+                0.3 + 2 * _depth(key, variable) + (key is not variable.expr)
+                for key in polynomial.expand_in(child, variable)
+                if key is not ONE
+            )
+    return total
+
+
+def _candidates(p: Problem) -> Iterator[Expr]:
+    variable = p.variable
+    inner = [key for key in dict.fromkeys(_inner_parts(p.body, variable)) if key is not p.t]
+    # A sum of logarithms under a square, such as the logit, goes in one step.
+    for base in p.kernel.exponent.factors:
+        if (
+            isinstance(base, Sum)
+            and len([call for call in polynomial.bases_in(base.expr) if variable in call.free]) > 1
+        ):
+            yield base.expr
+    yield from sorted(inner, key=lambda key: (len(polynomial.bases_in(key)), size(key)))
+    if p.kernel.exponent is not ZERO and p.growth is None:
+        yield p.kernel.exponent.split(variable)[1]
+    for base, exponent in p.kernel.others.items():
+        if not polynomial.expandable(base, exponent) or base.delicate:
+            yield value_of(base)
+    for line in p.kernel.lines:
+        if line.exponent.number is not None and line.exponent.number.denominator > 1 and len(p.body.factors) > 1:
+            yield monomial(1, {line.base: ONE / line.exponent.number.denominator})
+
+
+def _range(p: Problem, forward: Expr) -> tuple[Expr | None, Expr | None]:
+    """The image of the range, if the map is monotone."""
+    slope = derivative(forward, p.variable)
+    constant, moving = slope.split(p.variable)
+    if not facts.has_one_sign(moving):
+        raise NoRuleError
+    rises = holds(positive(trace.generic(constant))) == facts.is_nonnegative(moving)
+    lo, hi = (limit(forward, p.variable, end) for end in p.ends[:: 1 if rises else -1])
+    return lo, hi
+
+
+def by_function(p: Problem, forward: Expr) -> Reduction:
+    """Substitute u = forward: through its inverse, or else where the body shows its derivative."""
+    lo, hi = _range(p, forward)
+    u = new_variable(p)
+    with facts.assuming(*Axis(u).within(lo, hi)):
+        if (base := forward.unit.base) is not None:
+            body = substitute(p.body / absolute(derivative(forward, p.variable)), {base: u.expr / forward.coefficient})
+            if p.variable not in body.free:
+                return Reduction([Problem(body, u, lo, hi)], change=(u.expr, forward))
+        roots = [root.value for root in solve(forward - u.expr, p.variable)]
+        if len(roots) > 1:
+            inside = p.axis.within(p.lo, p.hi)
+            roots = [r for r in roots if not any(facts.decide(_at(c, p.variable, r)) is False for c in inside)]
+    if len(roots) != 1:
+        raise NoRuleError
+    return change_variable(p, u, forward, roots[0], lo, hi)
+
+
+def _at(condition: facts.Condition, variable: Symbol, value: Expr) -> facts.Condition:
+    return facts.Condition(substitute(condition.expr, {variable: value}), condition.signs)
+
+
+def _decaying(p: Problem, forward: Expr) -> Expr:
+    """Of exp(c t) and exp(-c t), the one that maps a half-line to a finite range."""
+    if p.hi is None and p.lo is not None and all(p.variable in power.free for power in forward.factors.values()):
+        return 1 / forward if limit(forward, p.variable, p.ends[1]) is None else forward
+    return forward
+
+
+@rule("Centre the square", Stage.SUBSTITUTE, ("exp(-a*(t - c)**2)*(b + (t - c)**2)**(-1/3)", "-oo", "oo"))
+def centre(p: Problem) -> Iterator[Reduction]:
+    """u = t - c, where c is the vertex of a quadratic in the body, or the root of its one line."""
+    variable = p.variable
+    inside = [p.kernel.exponent, *map(value_of, p.kernel.others)]
+    inside += [base.expr for e in inside[:] for base in e.factors]
+    inside += [child for base in polynomial.bases_in(p.body) for child in polynomial.children(base)]
+    origins = [
+        -found[1] / (2 * found[2])
+        for expr in inside
+        if (found := polynomial.coefficients(expr, variable, 2)) and found[2] is not ZERO
+    ]
+    origins += [
+        -line[0] / line[1]
+        for expr in inside[1:]
+        if variable in expr.free and (line := polynomial.linear(expr, variable))
+    ]
+    if p.kernel.others or p.growth is None or len(p.growth) > 2:
+        origins += [line.root for line in p.kernel.lines if not line.is_polynomial]
+    if origins and ZERO not in origins:
+        root = next((line for line in p.kernel.lines if line.root is origins[0] and not line.is_polynomial), None)
+        yield affine(p, origins[0], p.side(root) if root else -1 if origins[0] is p.hi else 1)
+
+
+@rule("Substitution", Stage.SUBSTITUTE, ("t**(a - 1)*exp(-b*t**c)", "0", "oo"))
+def substitution(p: Problem) -> Iterator[Reduction]:
+    """u = g(t), for a monotone g that stands inside the body: a power, exponential, logarithm, logit or cdf."""
+    found = []
+    for forward in list(dict.fromkeys(_candidates(p)))[:MOST_CANDIDATES]:
+        try:
+            with attempt():
+                reduction = by_function(p, _decaying(p, forward))
+        except DEAD_ENDS:
+            continue
+        [piece] = reduction.pieces
+        depth = _depth(piece.body, piece.variable)
+        if depth < 1 or depth < _depth(p.body, p.variable) / 2:
+            yield reduction
+        elif depth < _depth(p.body, p.variable):
+            found.append((depth, reduction))
+    yield from (reduction for _, reduction in sorted(found, key=lambda pair: pair[0]))
+
+
+@rule("Logarithmic substitution", Stage.LAST, ("(-log(t))**(a - 1)*t**b", "0", "1"))
+def logarithmic_substitution(p: Problem) -> Iterator[Reduction]:
+    """u = -log t, where a logarithm has a power that differentiation cannot bring down."""
+    for base, power in p.kernel.others.items():
+        inner = getattr(base, "inner", base)
+        if is_log(inner) and not polynomial.expandable_power(power):
+            yield by_function(p, value_of(base) if facts.is_positive(value_of(base)) else -value_of(base))
+
+
+@rule("Cauchy-Schlömilch substitution", Stage.LAST, ("exp(-a*t - a/t)/(sqrt(t)*(1 + t))", "0", "oo"))
+def schloemilch(p: Problem) -> Iterator[Reduction]:
+    """With exp(-b t - c/t) on (0, ∞), fold t onto c/(b t), and put w = b t + c/t - 2 √(b c)."""
+    if p.lo is not ZERO or p.hi is not None or not (found := p.exponent_terms(0, 1, -1)) or ZERO in found[1:]:
+        return
+    b, c = -found[1], -found[2]
+    trace.require(positive(b), positive(c))
+    w, middle = new_variable(p), (c / b) ** (ONE / 2)
+    rest = p.body * p.t / exp(p.kernel.exponent)
+    with facts.assuming(positive(w.expr)):
+        # t = middle r², where r + 1/r = √(w + 4) and r - 1/r = √w.
+        total, gap = (w.expr + 4) ** (ONE / 2), w.expr ** (ONE / 2)
+        r = new_variable(p)
+        with facts.assuming(positive(r.expr)):
+            folded = substitute(rest, {p.variable: middle * r.expr**2}) + substitute(
+                rest, {p.variable: middle / r.expr**2}
+            )
+        even = _in_reciprocal_sum(folded, r, total)
+        body = even * exp(found[0] - b * middle * (w.expr + 2)) / (total * gap)
+    yield Reduction([Problem(body, w, ZERO, None)], change=(w.expr, p.t / middle + middle / p.t - 2))
+
+
+def _in_reciprocal_sum(symmetric: Expr, r: Symbol, total: Expr) -> Expr:
+    """A rational function that r → 1/r leaves alone, in terms of total = r + 1/r."""
+    constant, moving = symmetric.split(r)
+    sides = []
+    for side in polynomial.fraction(moving):
+        if (terms := polynomial.laurent(side, r)) is None:
+            raise NoRuleError
+        low, high = min(terms), max(terms)
+        if (low + high) % 2 or any(terms.get(low + high - k) is not c for k, c in terms.items()):
+            raise NoRuleError
+        sums = [ONE * 2, total]
+        while len(sums) <= (high - low) // 2:
+            sums.append(total * sums[-1] - sums[-2])
+        half = (low + high) // 2
+        sides.append(sum((c * sums[abs(k - half)] / 2 for k, c in terms.items()), ZERO))
+    return constant * sides[0] / sides[1]

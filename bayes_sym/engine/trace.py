@@ -1,0 +1,178 @@
+"""What a derivation collects as it runs: the conditions that it needs, and its steps.
+
+Rules are straight-line code. `require` records a condition and goes on as if it held; `holds` raises
+`UndecidedError`, and the primitive then derives each side of the condition on its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import ZERO, Expr, Symbol
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.signs import NONZERO
+from bayes_sym.algebra.substitution import substitute
+
+
+class NoRuleError(Exception):
+    """No closed form was found this way. It says nothing of whether the quantity exists."""
+
+
+class UndecidedError(Exception):
+    """The answer depends on a condition that the facts do not decide."""
+
+    def __init__(self, condition: Condition) -> None:
+        self.condition = condition
+
+
+class Role(Enum):
+    """What a symbol is to the conditions that mention it."""
+
+    CONTINUOUS = auto()  # integrated further out, so single points of it do not count
+    DISCRETE = auto()  # summed further out
+    INFINITESIMAL = auto()  # will be set to 0 after differentiating
+    REGULATOR = auto()  # as large as need be, and will be continued to 0
+
+
+class Line(NamedTuple):
+    """A step as it is recorded: `left relation right`, for a reason. The sides may be anything with `.expr`."""
+
+    name: str
+    reason: str
+    left: Any
+    right: Any
+    known: facts.Facts
+    conditions: tuple[Condition, ...] = ()
+    relation: str = "="
+    depth: int = 0
+
+
+@dataclass
+class Trace:
+    requirements: list[Condition] = field(default_factory=list)
+    provisos: list[Expr] = field(default_factory=list)  # what a formula took to be nonzero; the quantity may not care
+    lines: list[Line] = field(default_factory=list)
+    roles: dict[Symbol, Role] = field(default_factory=dict)
+    depth: int = 0
+    patience: int = 0  # how many more dead ends the search for one integral may meet
+    use_rules: bool = True
+
+    def mark(self) -> tuple[int, int, int]:
+        return len(self.requirements), len(self.provisos), len(self.lines)
+
+    def roll_back(self, mark: tuple[int, int, int]) -> None:
+        del self.requirements[mark[0] :], self.provisos[mark[1] :], self.lines[mark[2] :]
+
+    def roles_in(self, expr: Expr) -> set[Role]:
+        return {self.roles[symbol] for symbol in expr.free if symbol in self.roles}
+
+
+_current: ContextVar[Trace] = ContextVar("trace")
+current = _current.get
+
+
+@contextmanager
+def tracing(trace: Trace) -> Iterator[Trace]:
+    token = _current.set(trace)
+    try:
+        yield trace
+    finally:
+        _current.reset(token)
+
+
+class attempt:  # noqa: N801
+    """A block that leaves no conditions, facts or steps behind if it raises."""
+
+    def __enter__(self) -> None:
+        self.trace, self.known = current(), facts.current()
+        self.mark, self.depth = self.trace.mark(), self.trace.depth
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if error is not None:
+            self.trace.roll_back(self.mark)
+            self.trace.depth = self.depth
+            facts.restore(self.known)
+
+
+@contextmanager
+def playing(roles: dict[Symbol, Role]) -> Iterator[None]:
+    trace = current()
+    before = trace.roles
+    trace.roles = before | roles
+    try:
+        yield
+    finally:
+        trace.roles = before
+
+
+def _at_zero(condition: Condition) -> Condition:
+    roles = current().roles
+    tiny = {symbol: ZERO for symbol in condition.expr.free if roles.get(symbol) is Role.INFINITESIMAL}
+    return Condition(substitute(condition.expr, tiny), condition.signs) if tiny else condition
+
+
+def holds(condition: Condition) -> bool:
+    condition = _at_zero(condition)
+    if (known := facts.decide(condition)) is not None:
+        return known
+    if _fails_only_at_points(condition) or _fails_only_at_points(~condition):
+        return _fails_only_at_points(condition)
+    if Role.REGULATOR in current().roles_in(condition.expr):
+        raise NoRuleError
+    raise UndecidedError(condition)
+
+
+def _fails_only_at_points(condition: Condition) -> bool:
+    """Whether the condition holds for almost all values of a variable that is integrated further out."""
+    return Role.CONTINUOUS in current().roles_in(condition.expr) and not (
+        facts.sign(condition.expr) & NONZERO & ~condition.signs
+    )
+
+
+def require(*conditions: Condition) -> None:
+    """Go on as if the conditions held, and make them conditions of the result."""
+    trace = current()
+    for given in conditions:
+        condition = _at_zero(given)
+        known = facts.decide(condition)
+        if known and condition is given:
+            continue
+        roles = trace.roles_in(condition.expr)
+        if known is False or (known is None and roles and Role.REGULATOR not in roles and not holds(condition)):
+            raise NoRuleError
+        if known is None and not roles:
+            trace.requirements.append(condition)
+        facts.learn(condition, given)
+
+
+def generic(value: Expr) -> Expr:
+    """The value, which a formula is about to divide by; where it is zero, the quantity is derived afresh."""
+    trace = current()
+    for base, exponent in value.factors.items():
+        condition = _at_zero(facts.nonzero(base.expr))
+        if exponent.coefficient < 0 or not base.free or facts.decide(condition):
+            continue
+        roles = trace.roles_in(condition.expr)
+        if condition.expr is ZERO or (roles == {Role.DISCRETE} and not holds(condition)):
+            raise NoRuleError
+        if not roles:
+            trace.provisos.append(condition.expr)
+    if facts.decide(facts.zero(value)):
+        raise NoRuleError
+    return value
+
+
+def relearn() -> None:
+    """Let the requirements so far hold here too: they were learnt in a block that has ended."""
+    facts.learn(*current().requirements)
+
+
+def note(name: str, reason: str, left: Any, right: Any, relation: str = "=") -> None:
+    trace = current()
+    trace.lines.append(Line(name, reason, left, right, facts.current(), (), relation, trace.depth))

@@ -1,0 +1,1 @@
+"""Posteriors, marginals, predictive laws, information and priors."""

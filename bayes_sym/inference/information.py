@@ -1,0 +1,225 @@
+"""Fisher information, and Jeffreys' prior."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
+from bayes_sym.algebra.calculus import NoDerivativeError, derivative, log_derivative
+from bayes_sym.algebra.domains import positive_parts
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.matrices import determinant
+from bayes_sym.algebra.piecewise import Choice, condition_of, kinks, when
+from bayes_sym.algebra.powers import absolute, sqrt
+from bayes_sym.algebra.solving import UnsolvedError, solve
+from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.engine import trace
+from bayes_sym.engine.deferred import deferred
+from bayes_sym.engine.derivation import derive
+from bayes_sym.engine.meaning import Kind, Meaning
+from bayes_sym.engine.primitive import evaluate
+from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.totals import is_open
+from bayes_sym.engine.trace import Line
+from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.laws.law import IMPROPER, Law, Mass, law_of
+from bayes_sym.laws.operations import about
+from bayes_sym.laws.parts import Part, common_constraints, density_of
+from bayes_sym.laws.validation import require_normalised
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.results.steps import Label, formula
+
+_INFINITE = Meaning(Kind.FINITE, "the Fisher information is infinite")
+
+
+def parameters_of(model: Law, params: Sequence[Any], assume: Any) -> tuple[list[Symbol], Facts]:
+    """The parameters, and the facts with their ranges. Without a range, the density's own factors give it."""
+    if not params:
+        raise ModelError("name the parameters, each as t or as (t, lowest, highest)")
+    known, symbols = inputs.with_assumptions(model.stated, assume), []
+    for param in params:
+        with facts.under(model.own_integers(known)):
+            if isinstance(param, tuple | list):
+                axis, ends = inputs.read_range(param, discrete=False)
+            else:
+                axis = Axis(inputs.variable(param, "a parameter"))
+                implied = (c for part in model.parts for c in positive_parts(part.weight, axis.variable, counts=True))
+                ends = tuple(c for c in implied if c.expr.free.isdisjoint(model.variables) and not facts.decide(c))
+        inputs.check_names([*model.symbols, axis.variable])
+        if axis.variable not in model.free or axis.variable in symbols:
+            raise ModelError(f"{axis.variable.source} is not a parameter of the model, or is named twice")
+        if known.is_integer(axis.variable.expr):
+            raise UndefinedError(f"{axis.variable.source} is an integer, so the model has no derivative in it")
+        symbols.append(axis.variable)
+        known = known.given(*ends)
+    return symbols, known.without(*model.variables)
+
+
+@dataclass(frozen=True)
+class _Regularity:
+    """1, if the density has no jump that moves with a parameter. Otherwise the score is not its whole derivative."""
+
+    density: Expr
+    edge: Expr
+    axes: tuple[Axis, ...]
+    region: tuple[Condition, ...]
+    parameter: Symbol
+
+    def definition(self, at: Mapping[Symbol, Expr]) -> Expr:
+        return ONE
+
+    def value(self, at: Mapping[Symbol, Expr]) -> Expr:
+        edge = substitute(self.edge, at)
+        axis = next(axis for axis in reversed(self.axes) if axis.variable in self.edge.free)
+        others = (c for c in self.region if axis.variable not in c.expr.free)
+        try:
+            with facts.assuming(*(Condition(substitute(c.expr, at), c.signs) for c in others)):
+                density = substitute(self.density, at)
+                roots = solve(edge, axis.variable)
+                sides = [[limit(density, axis.variable, Place(r.value, side)) for side in (1, -1)] for r in roots]
+        except UnknownOrderError as error:
+            if error.blocker is not None and error.blocker.expr.free.isdisjoint(a.variable for a in self.axes):
+                trace.holds(error.blocker)
+            sides = [[None, None]]
+        except UnsolvedError:
+            sides = [[None, None]]
+        if axis.discrete or any(right is None or right is not left for right, left in sides):
+            raise UndefinedError(
+                f"the model is not regular: its density jumps where {inputs.shown(facts.zero(self.edge))}, "
+                f"which moves with {formula(self.parameter.expr, as_latex=False)}, so it has no Fisher information"
+            )
+        return ONE
+
+
+def _regularity(model: Law, params: list[Symbol]) -> list[Expr]:
+    premises = []
+    for part in model.parts:
+        if moving := [p for p in params if part.is_atom and any(p in value.free for _, value in part.points)]:
+            raise UndefinedError(f"the model is not regular: an atom moves with {moving[0].source}")
+        edges = [*part.constraints, *map(condition_of, polynomial.calls_in(part.weight, Choice))]
+        for edge in edges:
+            param = next((p for p in params if p in edge.expr.free), None)
+            if param is not None and not edge.expr.free.isdisjoint(model.variables):
+                density = when(edge, part.weight) if edge in part.constraints else part.weight
+                check = _Regularity(density, edge.expr, part.axes, part.constraints, param)
+                premises.append(deferred(check, (density.free | edge.expr.free) - set(model.variables)))
+    return premises
+
+
+def _expected(model: Law, function: Expr) -> Expr:
+    """The mean of a function. Its constant term needs no integral."""
+    terms = polynomial.collect(function, lambda base, power: not (base.free | power.free).isdisjoint(model.variables))
+    constant = terms.get(ONE, ZERO)
+    return _INFINITE.of(constant + model.integral(function - constant) * model.scale)
+
+
+def _entries(model: Law, params: list[Symbol], known: Facts) -> tuple[list[Expr], list[Line]]:
+    with facts.under(known):
+        premises = _regularity(model, params)
+    inside = model.own_integers(known).given(*common_constraints(model.parts))
+    with facts.under(inside):
+        density = density_of(model.parts) * model.scale
+        if is_open(density):
+            density = derive([density], inside).values[0]
+        density = refine(density)
+        smooth = not premises and not any(kinks(density, *params))
+        try:
+            scores = [log_derivative(density, param) for param in params]
+            upper = {
+                (i, j): -derivative(scores[i], params[j]) if smooth else scores[i] * scores[j]
+                for i in range(len(params))
+                for j in range(i, len(params))
+            }
+        except NoDerivativeError as error:
+            raise ModelError(
+                f"the model's density cannot be differentiated in its parameters: it has {error}"
+            ) from None
+    single = (
+        replace(model, parts=(replace(model.parts[0], weight=density),), scale=ONE) if len(model.parts) == 1 else model
+    )
+    with facts.under(known):
+        means = {key: Meaning.provided(_expected(single, g), premises) for key, g in upper.items()}
+    lines = [
+        Line(
+            "score", "The score", Label("∂ log f/∂%s", r"\frac{\partial \log f}{\partial %s}", (p.expr,)), score, inside
+        )
+        for p, score in zip(params, scores, strict=True)
+    ]
+    reason = "minus the mean of the score's derivative" if smooth else "the mean of the squared score"
+    lines.append(Line("information", f"The information is {reason}", None, None, known))
+    return [means[min(i, j), max(i, j)] for i in range(len(params)) for j in range(len(params))], lines
+
+
+def _information(model: Any, params: Sequence[Any], assume: Any) -> tuple[Result, list[Symbol]]:
+    model = law_of(model, "the model")
+    symbols, known = parameters_of(model, params, assume)
+    require_normalised(model, known, "Fisher information")
+    entries, lines = _entries(model, symbols, known)
+    label, size = Label("I(%s)", "I(%s)", ([symbol.expr for symbol in symbols],)), len(symbols)
+    return Result(entries, known, label, lines, (size, size) if size > 1 else None).derived(), symbols
+
+
+def fisher_information(model: Law, *params: Any, assume: Any = ()) -> Result:
+    """The information in one parameter, or its matrix for several. A parameter is t, or (t, lowest, highest)."""
+    return _information(model, params, assume)[0]
+
+
+@dataclass(frozen=True)
+class _RootOfDeterminant:
+    entries: tuple[Expr, ...]
+    size: int
+
+    def _of(self, entries: Sequence[Expr]) -> Expr:
+        return sqrt(determinant([entries[i : i + self.size] for i in range(0, len(entries), self.size)]))
+
+    def definition(self, at: Mapping[Symbol, Expr]) -> Expr:
+        return self._of([substitute(entry, at) for entry in self.entries])
+
+    def value(self, at: Mapping[Symbol, Expr]) -> Expr:
+        return self._of([evaluate(substitute(entry, at)) for entry in self.entries])
+
+
+def jeffreys_prior(model: Law, *params: Any, assume: Any = ()) -> Law:
+    """The prior proportional to √det I. It is normalised if it is proper and its mass has a closed form."""
+    information, symbols = _information(model, params, assume)
+    outcome, size = information.outcome, len(symbols)
+    with facts.under(outcome.known):
+        volume = determinant([outcome.values[i : i + size] for i in range(0, size * size, size)])
+        if volume is ZERO:
+            raise UndefinedError("the information matrix is singular: the model does not identify these parameters")
+        facts.learn(facts.positive(volume))
+        constant, kernel = sqrt(volume).split(*symbols)
+        constant, kernel = absolute(constant), refine(kernel)
+        known = facts.current()
+    stated, region = information.given.without(*symbols), tuple(about(information.given, symbols))
+    part = Part(kernel, tuple(map(Axis, symbols)), region)
+    label = Label("π(%s)", r"\pi(%s)", ([symbol.expr for symbol in symbols],))
+    preface = (*information.preface, *outcome.lines, Line("information", "So", information.label, information, known))
+    preface += (
+        Line("Jeffreys", "Jeffreys' prior is the square root of its determinant", label, kernel, known, (), "∝"),
+    )
+    law = Law(tuple(symbols), (part,), stated, Mass.AS_WRITTEN, label=label, preface=preface)
+    scale, mass = _closed_normaliser(law)
+    if outcome.conditions:
+        exact = deferred(_RootOfDeterminant(information.definitions, size), information.symbols) / constant
+        prior = replace(law, parts=(replace(part, weight=exact),), scale=scale, mass=mass)
+    else:
+        prior = replace(law, scale=scale, mass=mass)
+    prior.outcome = replace(outcome, values=(kernel * scale,), lines=(), known=known)
+    return prior
+
+
+def _closed_normaliser(law: Law) -> tuple[Expr, Mass]:
+    try:
+        with facts.under(law.stated):
+            outcome = derive([IMPROPER.of(law.integral())], law.stated)
+    except UndefinedError:
+        return ONE, Mass.AS_WRITTEN
+    if outcome.conditions or is_open(outcome.values[0]):
+        return ONE, Mass.AS_WRITTEN
+    return 1 / outcome.values[0], Mass.ONE

@@ -1,0 +1,133 @@
+"""Bayes' theorem: the posterior, the marginal law of the data, and the predictive law."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import Symbol, monomial
+from bayes_sym.algebra.signs import POSITIVE
+from bayes_sym.engine.meaning import Kind, Meaning
+from bayes_sym.engine.trace import Line
+from bayes_sym.errors import ModelError
+from bayes_sym.inference.likelihood import Likelihood, likelihood, observations
+from bayes_sym.laws.law import Law, Mass, law_of
+from bayes_sym.laws.operations import about, chained, marginal_of, normalised, renormalised, stated_together
+from bayes_sym.laws.parts import Part, density_of, loosened
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.results.steps import Label
+
+EVIDENCE = Meaning(
+    Kind.MASS, "the posterior is improper", "the data are impossible: no value that the prior allows can give them"
+)
+
+
+def model_and_prior(model: Any, prior: Any) -> tuple[Law, Law]:
+    model, prior = law_of(model, "the model"), law_of(prior, "the prior")
+    if shared := set(model.variables) & set(prior.variables):
+        raise ModelError(f"{next(iter(shared)).source} is a variable of both the model and the prior")
+    inputs.check_names(model.symbols | prior.symbols)
+    if not prior.free.isdisjoint(set(model.variables) - prior.observed):
+        raise ModelError("the prior depends on the model's variable: the model comes first, and then the prior")
+    return model, prior
+
+
+def _weighed(prior: Law, found: Likelihood) -> tuple[list[Part], facts.Facts]:
+    """The prior's parts times the likelihood, and the facts about everything but the parameters."""
+    parameters = prior.variables
+    moving = [c for c in found.constraints if not c.expr.free.isdisjoint(parameters)]
+    stated = found.known.without(*parameters).given(*(c for c in found.constraints if c not in moving))
+    ranges = about(found.known, parameters)
+    with facts.under(stated):
+        return [
+            part.times(found.value, [*loosened(ranges, part), *loosened(moving, part)]) for part in prior.parts
+        ], stated
+
+
+def _kernel(part: Part, parameters: tuple[Symbol, ...]) -> Part:
+    """The part without its positive constant factors."""
+    constant, moving = part.weight.split(*parameters)
+    doubtful = {
+        base: power for base, power in constant.factors.items() if facts.sign(monomial(1, {base: power})) != POSITIVE
+    }
+    return (
+        replace(part, weight=moving * monomial(-1 if constant.coefficient < 0 else 1, doubtful))
+        if moving.factors
+        else part
+    )
+
+
+def _density_label(name: str, latex: str, variables: tuple[Symbol, ...], observed: frozenset[Symbol]) -> Label:
+    own, given = [v.expr for v in variables], [s.expr for s in sorted(observed, key=lambda s: s.key)]
+    if not given:
+        return Label(f"{name}(%s | data)", rf"{latex}(%s \mid \text{{data}})", (own,))
+    return Label(f"{name}(%s | %s)", rf"{latex}(%s \mid %s)", (own, given))
+
+
+def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) -> Law:
+    """The posterior, not yet worked out."""
+    model, prior = model_and_prior(model, prior)
+    found = likelihood(model, data, stated_together((model, prior), assume))
+    parts, stated = _weighed(prior, found)
+    observed = found.observed | prior.observed
+    label = _density_label("π", r"\pi", prior.variables, observed)
+    known = parts[0].inside(stated) if len(parts) == 1 else stated
+    with facts.under(known):
+        preface = [Line("Bayes", "The posterior is likelihood times prior", label, density_of(parts), known, (), "∝")]
+        if len(parts) == 1 and (kernel := _kernel(parts[0], prior.variables)) != parts[0]:
+            parts = [kernel]
+            preface.append(Line("kernel", "Its kernel, without constant factors", label, kernel.weight, known, (), "∝"))
+    law = renormalised(prior, parts, stated, EVIDENCE)
+    return replace(
+        law, observed=observed, label=label, preface=tuple(preface), update=(prior, found.value, found.constraints)
+    )
+
+
+def posterior(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Law:
+    """The law of the prior's variables given the model's: at `data`, or else at the model's own symbols."""
+    return posterior_law(model, prior, data, assume).derived()
+
+
+def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Result:
+    """The integral of model times prior: a law, or with `data` its value there.
+
+    A proper prior is normalised first, and an improper one is taken as written.
+    """
+    model, prior = model_and_prior(model, prior)
+    known, prior = stated_together((model, prior), assume), normalised(prior)
+    label = Label("m(%s)", "m(%s)", ([v.expr for v in model.variables],))
+    if data is None:
+        both = chained(prior, model, known)
+        law = marginal_of(replace(both, mass=Mass.ONE if both.mass is Mass.ONE else Mass.AS_WRITTEN), model.variables)
+        opening = Line("definition", "Integrate model times prior", label, law.definitions[0], law.given)
+        return replace(law, label=label, preface=(opening,)).derived()
+    found = likelihood(model, data, known)
+    parts, stated = _weighed(prior, found)
+    with facts.under(stated):
+        evidence = replace(prior, parts=tuple(parts)).integral() * prior.scale
+    definition = Meaning(Kind.FINITE, "the marginal density is infinite").of(evidence)
+    return Result([definition], stated, Label("m(data)", r"m(\text{data})"), observed=found.observed).derived()
+
+
+def predictive(model: Law, prior: Law, future: Law, data: Any = None, assume: Any = ()) -> Law:
+    """The law of a future observation, given the model's."""
+    belief, future = posterior_law(model, prior, data, assume), law_of(future, "the future observation")
+    if shared := (belief.observed | set(belief.variables)) & set(future.variables):
+        raise ModelError(f"the future observation needs a symbol of its own, not {next(iter(shared)).source}")
+    if data is not None and not future.free.isdisjoint(model.variables):
+        future = future.with_parameters(_single_observation(model, future, data))
+    both = chained(belief, future, stated_together((belief, future)))
+    law = marginal_of(replace(both, mass=Mass.ONE if both.mass is Mass.ONE else Mass.AS_WRITTEN), future.variables)
+    label = _density_label("f", "f", future.variables, belief.observed)
+    opening = Line("definition", "Average the future model over the posterior", label, law.definitions[0], law.given)
+    return replace(law, label=label, preface=(*belief.preface, opening)).derived()
+
+
+def _single_observation(model: Law, future: Law, data: Any) -> dict[Symbol, Any]:
+    needed = future.free.intersection(model.variables)
+    rows = observations(model, data)
+    if len(rows) != 1:
+        raise ModelError("the future observation depends on the model's variable, so the data must be one observation")
+    return {symbol: value for row in rows for symbol, value in row.items() if symbol in needed}

@@ -1,0 +1,1 @@
+"""Laws: raw densities, atoms, named families, and the ways to combine them."""

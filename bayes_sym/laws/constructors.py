@@ -1,0 +1,92 @@
+"""Laws from raw densities, mass functions and atoms."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import ZERO, Symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.engine.regions import Axis, project
+from bayes_sym.errors import ModelError
+from bayes_sym.laws.law import Law
+from bayes_sym.laws.parts import Part
+from bayes_sym.laws.validation import refuse_negative
+from bayes_sym.results import inputs
+
+
+def density(expr: Any, *ranges: Any, assume: Any = ()) -> Law:
+    """The law with a density proportional to `expr` on the ranges (variable, lo, hi), the outermost first."""
+    return _raw(expr, ranges, assume, discrete=False)
+
+
+def mass(expr: Any, *ranges: Any, assume: Any = ()) -> Law:
+    """The law on the integers of the ranges (variable, lo, hi) with masses proportional to `expr`."""
+    return _raw(expr, ranges, assume, discrete=True)
+
+
+def _raw(expr: Any, ranges: Sequence[Any], assume: Any, discrete: bool) -> Law:
+    if not ranges:
+        raise ModelError("a law needs the range of its variable, as (variable, lowest, highest)")
+    axes: list[Axis] = []
+    constraints: list[Condition] = []
+    stated = inputs.facts_of(expr, assume=assume)
+    with facts.under(stated):
+        for limits in ranges:
+            axis, ends = inputs.read_range(limits, discrete)
+            if any(axis.variable in c.expr.free for c in constraints) or axis in axes:
+                raise ModelError(f"{limits[0]} is used before its range is given: put the outermost range first")
+            axes.append(axis)
+            constraints += ends
+            facts.restore(Part(ZERO, tuple(axes), tuple(constraints)).inside(stated))
+        part = Part(inputs.expression(expr, "a density"), tuple(axes), tuple(constraints))
+    law = Law(tuple(axis.variable for axis in axes), (part,), with_room(stated, part))
+    inputs.check_names(law.symbols)
+    refuse_negative(part.weight, law.variables, law.given, "the density")
+    return law
+
+
+def with_room(stated: Facts, part: Part) -> Facts:
+    """The facts, with what the limits need of the parameters: Uniform(0, t) has t > 0."""
+    variables = [axis.variable for axis in part.axes]
+    if all(condition.expr.free.issubset(variables) for condition in part.constraints):
+        return stated
+    with facts.under(stated):
+        return stated.given(*(c for c in project(part.axes, part.constraints)[1] if c.expr.free.isdisjoint(variables)))
+
+
+def atoms(variable: Any, weights: Mapping[Any, Any], assume: Any = ()) -> Law:
+    """The law with these weights on finitely many values. Several variables take tuples of values."""
+    if not isinstance(weights, Mapping) or not weights:
+        raise ModelError("atoms takes a dict from values to weights, with at least one entry")
+    several = isinstance(variable, tuple | list)
+    variables = tuple(map(inputs.variable, variable if several else [variable]))
+    stated, parts = inputs.facts_of(assume=assume), []
+    for key, value in weights.items():
+        with facts.under(stated):
+            weight = inputs.expression(value, "a weight")
+            parts.append(Part(weight, points=_points(variables, key if several else [key])))
+        stated = with_positive(stated, weight, f"the weight of {key}")
+    if all(part.weight is ZERO for part in parts):
+        raise ModelError("all the weights are zero")
+    law = Law(variables, tuple(part for part in parts if part.weight is not ZERO), stated)
+    inputs.check_names(law.symbols)
+    return law
+
+
+def _points(variables: tuple[Symbol, ...], values: Any) -> tuple[tuple[Symbol, Any], ...]:
+    if not isinstance(values, tuple | list) or len(values) != len(variables):
+        raise ModelError(f"the atom {values} needs one value for each of the {len(variables)} variables")
+    points = tuple(zip(variables, (inputs.expression(value, "an atom") for value in values), strict=True))
+    if any(not value.free.isdisjoint(variables) for _, value in points):
+        raise ModelError(f"the atom {values[0]} mentions the law's own variable")
+    return points
+
+
+def with_positive(stated: Facts, weight: Any, what: str) -> Facts:
+    signs = stated.sign(weight)
+    if signs == NEGATIVE:
+        raise ModelError(f"{what} is negative")
+    return stated.given(facts.positive(weight)) if signs & POSITIVE and signs != POSITIVE else stated

@@ -1,0 +1,157 @@
+"""What a named family is: data that give a density, a support and constraints, and a guess that recognises it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import Expr, Operand, Symbol, lift
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.tidy import textbook
+from bayes_sym.engine.regions import Axis
+from bayes_sym.errors import ModelError
+from bayes_sym.laws.constructors import with_room
+from bayes_sym.laws.law import Law, Mass
+from bayes_sym.laws.parts import Part
+from bayes_sym.results import inputs
+from bayes_sym.results.setting import Values, closure
+from bayes_sym.results.steps import Label, formula
+
+if TYPE_CHECKING:
+    from bayes_sym.laws.shape import Shape
+
+Ends = tuple[Expr | int | None, Expr | int | None]
+
+FAMILIES: dict[str, Family] = {}
+
+
+@dataclass(frozen=True)
+class Family:
+    """`parameters` gives each parameter's range: "real", "positive", "mean", "probability", "count" or "integer".
+
+    `keywords` are the parameters on which books disagree, so that output names them. `guess` reads candidate
+    parameters off a kernel; recognition then checks them against `density` and `support`. `spellings` give the last
+    parameter from another, which is then passed as (its name, its value).
+    """
+
+    name: str
+    parameters: dict[str, str]
+    density: Callable[..., Expr]
+    support: Callable[..., Ends]
+    guess: Callable[[Shape], Sequence[Operand]]
+    discrete: bool = False
+    keywords: tuple[str, ...] = ()
+    relations: Callable[..., Sequence[Condition]] = lambda *_: ()
+    spellings: Mapping[str, Callable[[Expr], Expr]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        FAMILIES[self.name] = self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _family, (self.name,)
+
+    def part(self, variable: Symbol, values: Sequence[Expr]) -> Part:
+        axis = Axis(variable, self.discrete)
+        region = Part(lift(0), (axis,), axis.within(*(None if e is None else lift(e) for e in self.support(*values))))
+        with facts.under(region.inside(facts.current())):
+            return Part(self.density(variable.expr, *values), region.axes, region.constraints)
+
+    def __call__(self, variable: Any, *arguments: Any, assume: Any = ()) -> Law:
+        symbol, stated = (
+            inputs.variable(variable, f"the variable of a {self.name} law"),
+            inputs.facts_of(*arguments, assume=assume),
+        )
+        if len(arguments) != len(self.parameters):
+            raise ModelError(f"{self.name} has the parameters {', '.join(self.parameters)}, and no others")
+        values = []
+        for (own_name, kind), argument in zip(self.parameters.items(), arguments, strict=True):
+            name, given = argument if self.spellings and isinstance(argument, tuple) else (own_name, argument)
+            with facts.under(stated):
+                value = inputs.expression(given, f"the {name}")
+            stated = in_range(stated, value, kind, f"the {name} of a {self.name} law")
+            values.append(self.spellings[name](value) if name in self.spellings else value)
+        if any(symbol in value.free for value in values):
+            raise ModelError(f"a parameter of the {self.name} law mentions its own variable {variable}")
+        if symbol.integer and not self.discrete:
+            raise ModelError(f"{variable} is an integer symbol, and a {self.name} law is continuous")
+        for relation in self.relations(*values):
+            with facts.under(stated):
+                if facts.decide(relation) is False:
+                    raise ModelError(f"the parameters of the {self.name} law are out of order")
+            stated = stated.given(relation)
+        with facts.under(stated), inputs.reading(f"the {self.name} density"):
+            part = self.part(symbol, values)
+        law = Law((symbol,), (part,), with_room(stated, part), Mass.ONE, member=Member(self, tuple(values)))
+        inputs.check_names(law.symbols)
+        return law
+
+
+def _family(name: str) -> Family:
+    from bayes_sym.laws import families
+
+    return families.FAMILIES[name]
+
+
+def in_range(stated: Facts, value: Expr, kind: str, what: str) -> Facts:
+    """The facts with a parameter's range. A probability, a count or a mean may lie at the end of it."""
+    needs = {
+        "positive": [facts.positive(value)],
+        "mean": [facts.positive(value)],
+        "probability": [facts.positive(value), facts.positive(1 - value)],
+        "count": [facts.nonnegative(value)],
+    }.get(kind, [])
+    if kind in ("count", "integer"):
+        if value.number is not None and value.integer is None:
+            raise ModelError(f"{what} must be an integer, not {formula(value, as_latex=False)}")
+        stated = stated.with_integers([value.base] if isinstance(value.base, Symbol) else [])
+    for need in needs:
+        with facts.under(stated):
+            if facts.decide(need if kind == "positive" else closure(need)) is False:
+                described = {"probability": "between 0 and 1", "positive": "positive"}.get(kind, "at least 0")
+                raise ModelError(f"{what} must be {described}, not {formula(value, as_latex=False)}")
+            stated = stated.given(need) if facts.decide(need) is None else stated
+    return stated
+
+
+class Named(Protocol):
+    """What a member needs of its family in order to be shown."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def parameters(self) -> Collection[str]: ...
+    @property
+    def keywords(self) -> tuple[str, ...]: ...
+
+
+@dataclass(frozen=True)
+class Member:
+    """A family with values for its parameters. A vector parameter's value is a tuple."""
+
+    family: Named
+    values: tuple[Any, ...]
+
+    def _mapped(self, function: Callable[[Expr], Any]) -> list[Any]:
+        return [tuple(map(function, value)) if isinstance(value, tuple) else function(value) for value in self.values]
+
+    def with_values(self, values: Values) -> Member:
+        return Member(self.family, tuple(self._mapped(lambda value: substitute(value, values))))
+
+    def by_name(self) -> dict[str, Any]:
+        shown = (list(value) if isinstance(value, tuple) else value for value in self._mapped(textbook))
+        return dict(zip(self.family.parameters, shown, strict=True))
+
+    def label(self) -> Label:
+        text, latex = [], []
+        for name, value in zip(self.family.parameters, self.values, strict=True):
+            slot = "[%s]" if isinstance(value, tuple) else "%s"
+            text.append(f"{name}={slot}" if name in self.family.keywords else slot)
+            latex.append(rf"\text{{{name}}} = {slot}" if name in self.family.keywords else slot)
+        return Label(
+            f"{self.family.name}({', '.join(text)})",
+            rf"\operatorname{{{self.family.name}}}\left({', '.join(latex)}\right)",
+            tuple(self._mapped(textbook)),
+        )

@@ -1,0 +1,315 @@
+"""A probability law, or an improper one: the type of models, priors and posteriors alike."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.tidy import statement, textbook
+from bayes_sym.engine.meaning import Kind, Meaning
+from bayes_sym.engine.trace import Line
+from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.laws.parts import Part, common_constraints, density_of
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.results.setting import Values, at, closure, facts_at
+from bayes_sym.results.steps import Label, formula
+
+if TYPE_CHECKING:
+    from bayes_sym.laws.family import Member
+
+IMPROPER = Meaning(Kind.MASS, "the law is improper", "the law has no mass: its density is zero throughout")
+_IF_PROPER = replace(IMPROPER, kind=Kind.MASS_IF_FINITE)
+
+
+class Mass(Enum):
+    """What is known of a law's total mass."""
+
+    ONE = auto()
+    RAW = auto()  # nothing; the density is normalised if it can be
+    AS_WRITTEN = auto()  # nothing; the density stays as it is
+
+
+@dataclass(eq=False, repr=False)
+class Law(Result):
+    """The sum of `parts` times `scale`, a law of `variables`. `stated` are the facts about its other symbols."""
+
+    variables: tuple[Symbol, ...]
+    parts: tuple[Part, ...]
+    stated: Facts
+    mass: Mass = Mass.RAW
+    scale: Expr = ONE
+    member: Member | None = None  # the named family that it was made as
+    kin: str | None = None  # the family to try first in recognising it
+    observed: frozenset[Symbol] = frozenset()
+    label: Label | None = None
+    preface: tuple[Line, ...] = field(default=())
+    update: tuple[Law, Expr, tuple[Condition, ...]] | None = None  # a posterior's prior, likelihood and its region
+    shape = None
+
+    @cached_property
+    def given(self) -> Facts:  # type: ignore[override]
+        """The facts on the support."""
+        return self.own_integers(self.stated).given(*common_constraints(self.parts))
+
+    def own_integers(self, known: Facts) -> Facts:
+        counted = (v for v in self.variables if all(any(a == (v, True) for a in part.axes) for part in self.parts))
+        return known.with_integers(counted)
+
+    @cached_property
+    def definitions(self) -> tuple[Expr, ...]:  # type: ignore[override]
+        with facts.under(self.given):
+            return (density_of(self.parts) * self.normaliser,)
+
+    @property
+    def normaliser(self) -> Expr:
+        """The factor that makes the parts a probability law, if they have finite mass."""
+        if self.mass is not Mass.RAW:
+            return self.scale
+        with facts.under(self.stated):
+            return 1 / _IF_PROPER.of(self.integral())
+
+    @cached_property
+    def free(self) -> frozenset[Symbol]:
+        """The symbols other than its variables."""
+        return self.scale.free.union(*(part.free for part in self.parts)).difference(self.variables)
+
+    @cached_property
+    def symbols(self) -> frozenset[Symbol]:
+        return self.free.union(self.variables, *(condition.expr.free for condition in self.stated.conditions))
+
+    def integral(self, function: Expr = ONE, signed: bool = False) -> Expr:
+        """The integral of a function against the parts, without the scale."""
+        return add(part.integral(function, signed) for part in self.parts)
+
+    def average(self, function: Expr, meaning: Meaning, signed: bool = True) -> Expr:
+        """The definition of an expectation, which fails in the words of `meaning`."""
+        scale = self.scale if self.mass is Mass.ONE else 1 / IMPROPER.of(self.integral())
+        if function.free.isdisjoint(self.variables):
+            return Meaning.provided(function, [scale] if scale.factors else [])
+        return meaning.of(self.integral(function, signed) * scale, [scale] if scale.factors else [])
+
+    def derived(self) -> Law:
+        super().derived()
+        return self
+
+    def with_values(self, values: Values) -> Result:
+        if not values.keys().isdisjoint(self.variables):
+            return self._density_at(values)
+        return self.with_parameters(values).derived()
+
+    def with_parameters(self, values: Values) -> Law:
+        """The law at these values of its other symbols."""
+        if not values:
+            return self
+        if captured := [v for v in self.variables if any(v in value.free for value in values.values())]:
+            raise ModelError(f"{captured[0].source} is the law's own variable, and cannot be put into its parameters")
+        stated, _ = facts_at(self.stated, values, self.observed)
+        with facts.under(self.own_integers(stated)), inputs.reading("the law"):
+            parts = tuple(part.with_values(values) for part in self.parts)
+            member = self.member and self.member.with_values(values)
+            scale = substitute(self.scale, values)
+        return replace(
+            self,
+            update=None,
+            parts=parts,
+            stated=stated,
+            scale=scale,
+            member=member,
+            observed=self.observed - values.keys(),
+        )
+
+    def _outside(self, values: Values) -> bool:
+        with facts.under(self.stated.without(*values)):
+            if any(facts.decide(closure(at(c, values))) is False for c in common_constraints(self.parts)):
+                return True
+        return any(self.given.is_integer(v.expr) and (values.get(v, ZERO).number or 0) % 1 for v in self.variables)
+
+    def _density_at(self, values: Values) -> Result:
+        if not self._outside(values):
+            return Result.with_values(self, values)
+        law = self.with_parameters({s: value for s, value in values.items() if s not in self.variables}).derived()
+        return Result([ZERO], law.stated)
+
+    def number_at(self, values: Values, digits: int) -> Any:
+        return self._density_at(values).evalf(digits) if self._outside(values) else super().number_at(values, digits)
+
+    @cached_property
+    def proper(self) -> Any:
+        """Whether the mass is finite: True, False, or the SymPy condition for it."""
+        if self.mass is Mass.ONE:
+            return True
+        from bayes_sym.laws.properties import has_finite_mass
+
+        return has_finite_mass(self)
+
+    @cached_property
+    def support(self) -> Any:
+        """Where the law lives: a SymPy Boolean in its variables."""
+        with facts.under(facts.NO_FACTS):
+            return sp.Or(*(statement([*part.equations, *part.constraints], as_given=True) for part in self.parts))
+
+    @cached_property
+    def recognised(self) -> Member | None:
+        from bayes_sym.laws.recognition import recognise
+
+        return self.member or recognise(self)
+
+    @property
+    def family(self) -> str | None:
+        """The name of the law's family, if it has one."""
+        return self.recognised.family.name if self.recognised else None
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The family's parameters by name."""
+        with facts.under(self.outcome.known):
+            return self.recognised.by_name() if self.recognised else {}
+
+    @cached_property
+    def weights(self) -> dict[Any, Any]:
+        """The probability of each atom, by its value (a tuple, for several variables)."""
+        found: dict[Any, Expr] = {}
+        for part in self.parts:
+            if not part.axes:
+                values = [textbook(dict(part.points)[variable]) for variable in self.variables]
+                key = values[0] if len(values) == 1 else tuple(values)
+                found[key] = found.get(key, ZERO) + part.weight * self.normaliser
+        return {key: Result([weight], self.stated).expr for key, weight in found.items()}
+
+    def _answer(self, as_latex: bool) -> str:
+        name = self._name().render(as_latex)
+        if self.recognised:
+            with facts.under(self.outcome.known):
+                return name + (r" \sim " if as_latex else " ~ ") + self.recognised.label().render(as_latex)
+        density = (self.label or Label("f(%s)", "f(%s)", (self._names(self.variables),))).render(as_latex)
+        relation = (
+            " = " if self.mass is Mass.AS_WRITTEN or self.proper is not False else r" \propto " if as_latex else " ∝ "
+        )
+        where = "" if self.support is sp.true else (r",\quad " if as_latex else ",  ") + formula(self.support, as_latex)
+        return density + relation + formula(self.expr, as_latex) + where
+
+    def headline(self) -> Label:
+        """The law in one line, as a step shows it."""
+        return Label(*(self._answer(as_latex).replace("%", "%%") for as_latex in (False, True)))
+
+    @staticmethod
+    def _names(symbols: Any) -> list[Expr]:
+        return [symbol.expr for symbol in symbols]
+
+    def _name(self) -> Label:
+        observed = sorted(self.observed - set(self.variables), key=lambda symbol: symbol.key)
+        if not observed:
+            return Label("%s", "%s", (self._names(self.variables),))
+        return Label("%s | %s", r"%s \mid %s", (self._names(self.variables), self._names(observed)))
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        lines = super().lines
+        if not self.recognised:
+            return lines
+        return (*lines, Line("family", "That is", self._name(), self.recognised.label(), self.outcome.known, (), "~"))
+
+    def as_definition(self) -> Expr:
+        raise ModelError("a law cannot stand for an expression: use its .expr, or .mean()")
+
+    def __mul__(self, other: Any) -> Law:
+        from bayes_sym.laws.operations import joint
+
+        if not isinstance(other, Law):
+            raise ModelError("a law can be multiplied only by another law; to weight it, use .weight(w)")
+        return joint(self, other)
+
+    def truncate(self, lo: Any = -sp.oo, hi: Any = sp.oo) -> Law:
+        """The law given that its variable lies between `lo` and `hi`."""
+        from bayes_sym.laws.operations import truncated
+
+        return truncated(self, lo, hi)
+
+    def weight(self, weight: Any) -> Law:
+        """The law whose density is proportional to this one's times `weight`."""
+        from bayes_sym.laws.operations import weighted
+
+        return weighted(self, weight)
+
+    def marginal(self, *variables: sp.Symbol) -> Law:
+        """The law of some of its variables."""
+        from bayes_sym.laws.operations import marginal_of
+
+        return marginal_of(self, [inputs.variable(variable) for variable in variables]).derived()
+
+    def mean(self) -> Result:
+        """The mean: a column, for several variables."""
+        from bayes_sym.laws.properties import mean
+
+        return mean(self)
+
+    def variance(self) -> Result:
+        """The variance: the covariance matrix, for several variables."""
+        from bayes_sym.laws.properties import variance
+
+        return variance(self)
+
+    def cdf(self, value: Any) -> Result:
+        """The probability that the variable is at most `value`."""
+        from bayes_sym.laws.properties import cdf
+
+        return cdf(self, value)
+
+    def quantile(self, probability: Any) -> Result:
+        """The least value at which the cdf reaches `probability`."""
+        from bayes_sym.summaries.quantiles import quantile
+
+        return quantile(self, probability)
+
+    def mode(self) -> Result:
+        """The value of greatest density."""
+        from bayes_sym.summaries.modes import mode
+
+        return mode(self)
+
+    def sample(self, size: int, seed: Any = None, subs: Any = None) -> Any:
+        """A NumPy array of draws."""
+        from bayes_sym.approximations.draws import sample
+
+        return sample(self, size, seed, subs)
+
+    def to_scipy(self, subs: Any = None) -> Any:
+        """The law as a frozen SciPy distribution."""
+        from bayes_sym.surfaces.interop import to_scipy
+
+        return to_scipy(self, subs)
+
+    def to_stats(self) -> Any:
+        """The law as a `sympy.stats` random variable."""
+        from bayes_sym.surfaces.interop import to_stats
+
+        return to_stats(self)
+
+    def only_variable(self, purpose: str) -> Symbol:
+        if len(self.variables) != 1:
+            raise ModelError(f"{purpose} needs a law of one variable: take its .marginal first")
+        return self.variables[0]
+
+
+def law_of(value: Any, what: str) -> Law:
+    if not isinstance(value, Law):
+        raise ModelError(f"{what} must be a law, such as bs.Beta(p, a, b) or bs.density(...), not {value!r}")
+    return value
+
+
+def live(parts: Sequence[Part], message: str) -> tuple[Part, ...]:
+    """The parts that have weight. If none has, the law does not exist."""
+    if not (kept := tuple(part for part in parts if part.weight is not ZERO)):
+        raise UndefinedError(message)
+    return kept

@@ -1,0 +1,112 @@
+"""A law is a sum of parts, each a weight on a region, so that atoms, mixtures and truncation are not special."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.piecewise import indicator, when
+from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.totals import total
+from bayes_sym.results.setting import Values, at, closure
+
+
+@dataclass(frozen=True)
+class Part:
+    """`weight` over the `axes` where the `constraints` hold. Each of `points` fixes a further variable."""
+
+    weight: Expr
+    axes: tuple[Axis, ...] = ()
+    constraints: tuple[Condition, ...] = ()
+    points: tuple[tuple[Symbol, Expr], ...] = ()
+
+    @property
+    def free(self) -> frozenset[Symbol]:
+        pieces = (self.weight, *(c.expr for c in self.constraints), *(value for _, value in self.points))
+        return frozenset[Symbol]().union(*(piece.free for piece in pieces))
+
+    def inside(self, known: facts.Facts) -> facts.Facts:
+        """The facts on the part's region."""
+        return known.with_integers(axis.variable for axis in self.axes if axis.discrete).given(*self.constraints)
+
+    def scaled(self, factor: Expr) -> Part:
+        return replace(self, weight=self.weight * factor)
+
+    def times(self, factor: Expr, constraints: Iterable[Condition] = ()) -> Part:
+        """The part with a further factor and further constraints, which may mention its points."""
+        points = dict(self.points)
+        with facts.under(self.inside(facts.current())):
+            more = [c if c.expr.free.isdisjoint(points) else self._at_points(c) for c in constraints]
+            more = [condition for condition in more if not facts.decide(condition)]
+            if any(facts.decide(condition) is False for condition in more):
+                return replace(self, weight=ZERO)
+            facts.learn(*more)
+            weight = refine(self.weight * substitute(factor, points))
+        return replace(self, weight=weight, constraints=(*self.constraints, *more))
+
+    def _at_points(self, condition: Condition) -> Condition:
+        return at(condition, dict(self.points))
+
+    def joined(self, other: Part) -> Part:
+        """The product with a part in other variables, which may depend on this one's."""
+        points = dict(self.points)
+        wider = replace(self, axes=self.axes + other.axes)
+        with facts.under(wider.inside(facts.current())):
+            more = tuple((variable, substitute(value, points)) for variable, value in other.points)
+        return replace(wider.times(other.weight, other.constraints), points=self.points + more)
+
+    def with_values(self, values: Values) -> Part:
+        constraints = tuple(at(condition, values) for condition in self.constraints)
+        with facts.under(replace(self, constraints=constraints).inside(facts.current())):
+            points = tuple((variable, substitute(value, values)) for variable, value in self.points)
+            return Part(substitute(self.weight, values), self.axes, constraints, points)
+
+    def integral(self, function: Expr = ONE, signed: bool = False) -> Expr:
+        if self.points:
+            with facts.under(self.inside(facts.current())):
+                function = substitute(function, dict(self.points))
+        return total(self.weight * function, self.axes, self.constraints, signed)
+
+    @property
+    def is_atom(self) -> bool:
+        """Whether a variable is fixed outright, rather than by the other variables as on a simplex."""
+        variables = {axis.variable for axis in self.axes}
+        return any(value.free.isdisjoint(variables) for _, value in self.points)
+
+    @property
+    def equations(self) -> tuple[Condition, ...]:
+        return tuple(facts.zero(variable.expr - value) for variable, value in self.points)
+
+
+def common_constraints(parts: Sequence[Part]) -> tuple[Condition, ...]:
+    """What holds on every part."""
+    regions = [(*part.constraints, *part.equations) for part in parts]
+    return tuple(condition for condition in regions[0] if all(condition in region for region in regions))
+
+
+def density_of(parts: Sequence[Part]) -> Expr:
+    """The density where the common constraints hold. At an atom it is the atom's weight, whatever lies around it."""
+    common, by_dimension = common_constraints(parts), dict[int, list[Part]]()
+    for part in parts:
+        by_dimension.setdefault(sum(not axis.discrete for axis in part.axes), []).append(part)
+    density = ZERO
+    for _, group in sorted(by_dimension.items(), reverse=True):
+        regions = [indicator(c for c in (*part.equations, *part.constraints) if c not in common) for part in group]
+        here = add(_on(region, part.weight) for region, part in zip(regions, group, strict=True))
+        density = when(facts.positive(add(regions)), here, density) if density is not ZERO else here
+    return density
+
+
+def _on(region: Expr, weight: Expr) -> Expr:
+    return when(facts.positive(region), weight)
+
+
+def loosened(conditions: Iterable[Condition], part: Part) -> list[Condition]:
+    """A parameter's range includes its ends, for a prior that puts mass there."""
+    heavy = {variable for variable, _ in part.points if part.is_atom} | {a.variable for a in part.axes if a.discrete}
+    return [condition if condition.expr.free.isdisjoint(heavy) else closure(condition) for condition in conditions]

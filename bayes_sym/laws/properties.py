@@ -1,0 +1,123 @@
+"""Expectations and probabilities under a law."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import ONE, Expr
+from bayes_sym.algebra.piecewise import when
+from bayes_sym.engine.meaning import Kind, Meaning
+from bayes_sym.engine.totals import is_open
+from bayes_sym.engine.trace import Line
+from bayes_sym.errors import NumericalError, UndefinedError
+from bayes_sym.laws.law import IMPROPER, Law, law_of
+from bayes_sym.laws.operations import about, renormalised
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.results.steps import Label
+
+NO_EXPECTATION = Meaning(Kind.FINITE, "the expectation does not exist")
+
+
+def assumed(law: Any, assume: Any, *sources: Any) -> Law:
+    """The law under further facts. Those about its own variables restrict its support."""
+    law = law_of(law, "the law")
+    known = inputs.with_assumptions(law.stated.merged(inputs.facts_of(*sources).without(*law.variables)), assume)
+    if known is law.stated:
+        return law
+    with facts.under(law.given):
+        cuts = [c for c in about(known, law.variables) if not facts.decide(c)]
+    if not cuts:
+        return replace(law, stated=known)
+    stated = known.without(*law.variables)
+    with facts.under(stated):
+        return renormalised(law, [part.times(ONE, cuts) for part in law.parts], stated)
+
+
+def _averages(law: Law, functions: Sequence[Expr], label: Label, shape: tuple[int, int] | None = None) -> Result:
+    known = law.stated.without(*law.variables)
+    with facts.under(known):
+        definitions = [law.average(function, NO_EXPECTATION) for function in functions]
+    opening = [Line("definition", "By definition", label, definitions[0], known)] if shape is None else []
+    return Result(definitions, known, label, (*law.preface, *opening), shape, law.observed).derived()
+
+
+def conditional_label(operator: str, latex: str, inside: Any, law: Law, brackets: str = "[]") -> Label:
+    observed = [symbol.expr for symbol in sorted(law.observed - set(law.variables), key=lambda s: s.key)]
+    text, tex = ("%s | %s", r"%s \mid %s") if observed else ("%s", "%s")
+    fields = (inside, observed) if observed else (inside,)
+    return Label(operator + text.join(brackets), rf"{latex}\left{brackets[0]}{tex}\right{brackets[1]}", fields)
+
+
+def expectation(function: Any, law: Law, assume: Any = ()) -> Result:
+    """The expectation of an expression, or of each entry of a matrix."""
+    law = assumed(law, assume, function)
+    is_matrix = isinstance(function, sp.MatrixBase)
+    with facts.under(law.given):
+        entries = [inputs.expression(entry, "the function") for entry in (function if is_matrix else [function])]
+    inputs.check_names(law.symbols.union(*(entry.free for entry in entries)))
+    label = conditional_label("E", r"\operatorname{E}", sp.ImmutableMatrix(function) if is_matrix else entries[0], law)
+    return _averages(law, entries, label, function.shape if is_matrix else None)
+
+
+def probability(event: Any, law: Law, assume: Any = ()) -> Result:
+    """The probability of an event, such as `t > 0` or `Eq(k, 2)`."""
+    law = assumed(law, assume)
+    with facts.under(law.given):
+        condition = inputs.event(event)
+        inputs.check_names(law.symbols | condition.expr.free)
+        return _averages(law, [when(condition, ONE)], conditional_label("P", "P", sp.sympify(event), law, "()"))
+
+
+def cdf(law: Law, value: Any) -> Result:
+    variable = law.only_variable("cdf")
+    if value is variable.source:
+        stand_in = variable.renamed()
+        return cdf(law, stand_in.source).with_values({stand_in: variable.expr})
+    return probability(sp.Le(variable.source, inputs.sympy_of(value, "the value"), evaluate=False), law)
+
+
+def _shape(law: Law, columns: int) -> tuple[int, int] | None:
+    return None if len(law.variables) == 1 else (len(law.variables), columns)
+
+
+def mean(law: Law) -> Result:
+    values = [variable.expr for variable in law.variables]
+    return _averages(law, values, conditional_label("E", r"\operatorname{E}", values, law), _shape(law, 1))
+
+
+def variance(law: Law) -> Result:
+    values, known = [variable.expr for variable in law.variables], law.stated.without(*law.variables)
+    missing = Meaning(Kind.FINITE, "the variance does not exist")
+
+    def moment(factors: Iterable[Expr]) -> Expr:
+        first, *second = factors
+        return law.average(first * second[0] if second else first, missing)
+
+    with facts.under(known):
+        entries = [moment((a, b)) - moment([a]) * moment([b]) for a in values for b in values]
+    label = conditional_label("Var", r"\operatorname{Var}", values, law)
+    return Result(entries, known, label, law.preface, _shape(law, len(values)), law.observed).derived()
+
+
+def has_finite_mass(law: Law) -> Any:
+    known = law.stated.without(*law.variables)
+    with facts.under(known):
+        mass = Result([IMPROPER.of(law.integral())], known)
+    try:
+        outcome = mass.outcome
+    except UndefinedError:
+        return False
+    if outcome.conditions:
+        return mass.conditions
+    if is_open(outcome.values[0]) and not outcome.values[0].free:
+        try:
+            mass.evalf(5)
+        except NumericalError as error:
+            raise NumericalError(f"whether the law is proper could not be decided: {error}") from None
+    return True

@@ -1,0 +1,57 @@
+"""Recognising a law as a member of a named family, from the normal form of its density."""
+
+from __future__ import annotations
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.calculus import NoDerivativeError, log_derivative
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, lift
+from bayes_sym.algebra.substitution import refine
+from bayes_sym.algebra.trigonometry import in_plain_waves
+from bayes_sym.engine.regions import project
+from bayes_sym.errors import ModelError
+from bayes_sym.laws.families import FAMILIES, simplex
+from bayes_sym.laws.family import Family, Member, in_range
+from bayes_sym.laws.law import Law
+from bayes_sym.laws.shape import MISFITS, Shape
+
+
+def _has_kernel(family: Family, values: list[Expr], shape: Shape) -> bool:
+    model = Shape(family.part(shape.variable, values).weight, shape.limits)
+    if not family.discrete:
+        slope = log_derivative(refine(model.kernel / shape.kernel), shape.variable)
+        return in_plain_waves(slope) is ZERO
+    if shape.limits[1:] == (ZERO, ONE):
+        return model.at(1) * shape.at(0) is model.at(0) * shape.at(1)
+    return model.ratio is shape.ratio
+
+
+def _fit(family: Family, shape: Shape) -> Member | None:
+    try:
+        values = [lift(value) for value in family.guess(shape)]
+        known = facts.current()
+        for value, kind in zip(values, family.parameters.values(), strict=True):
+            known = in_range(known, value, kind, family.name)
+        ends = tuple(None if end is None else lift(end) for end in family.support(*values))
+        if any(shape.variable in value.free for value in values) or ends != shape.limits[1:]:
+            return None
+        with facts.under(known):
+            return Member(family, tuple(values)) if _has_kernel(family, values, shape) else None
+    except (*MISFITS, ModelError, NoDerivativeError):
+        return None
+
+
+def recognise(law: Law) -> Member | None:
+    part = law.parts[0]
+    if not part.axes or any((other.axes, other.constraints) != (part.axes, part.constraints) for other in law.parts):
+        return None
+    with facts.under(law.outcome.known):
+        kernel = law.outcome.values[0].split(*law.variables)[1]
+        if len(law.variables) > 1:
+            return simplex.recognise(part, kernel)
+        [limits], others = project(part.axes, part.constraints)
+        if any(not condition.expr.free.isdisjoint(law.variables) for condition in others):
+            return None
+        shape = Shape(kernel, limits)
+        ordered = sorted(FAMILIES.values(), key=lambda family: family.name != law.kin)
+        fits = (_fit(family, shape) for family in ordered if family.discrete == limits.axis.discrete)
+        return next(filter(None, fits), None)

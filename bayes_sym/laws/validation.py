@@ -1,0 +1,69 @@
+"""Refusing what is shown to be no density, or no model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol
+from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.sampling import points
+from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.engine.derivation import derive
+from bayes_sym.engine.totals import is_open
+from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.results.setting import described
+from bayes_sym.results.steps import formula
+
+if TYPE_CHECKING:
+    from bayes_sym.laws.law import Law
+
+TRIAL_POINTS = 8
+
+
+def _sign_at(expr: Expr, point: dict[Symbol, Expr]) -> int:
+    with facts.under(facts.NO_FACTS):
+        try:
+            return facts.sign(substitute(expr, point))
+        except (PoleError, NotRealError):
+            return NIL
+
+
+def refuse_negative(weight: Expr, variables: Sequence[Symbol], known: Facts, what: str) -> None:
+    """Refuse a weight that is zero throughout, or negative somewhere whatever its parameters are."""
+    if weight is ZERO:
+        raise ModelError(f"{what} is zero throughout its range")
+    own, others = weight.split(*weight.free.difference(variables))
+    signs = known.sign(own)
+    if not signs & NEGATIVE or known.sign(others) != POSITIVE or is_open(own):
+        return
+    if not signs & POSITIVE:
+        raise ModelError(f"{what} is negative")
+    if all(c.expr.free.issubset(variables) for c in known.conditions if not c.expr.free.isdisjoint(variables)):
+        for point in points(own.free, known, TRIAL_POINTS):
+            if _sign_at(own, point) == NEGATIVE:
+                raise ModelError(f"{what} is negative at {described(point, own.free)}")
+
+
+def require_normalised(model: Law, known: Facts, purpose: str) -> None:
+    """Refuse a model that is shown not to integrate to 1."""
+    from bayes_sym.laws.law import Mass
+
+    if model.mass is Mass.ONE:
+        return
+    need = f"{purpose} needs a model that integrates to 1"
+    try:
+        with facts.under(known):
+            outcome = derive([model.integral() * model.scale], known)
+    except UndefinedError as error:
+        raise ModelError(f"{need}, but {error}") from None
+    [total] = outcome.values
+    if total is ONE or is_open(total):
+        return
+    excess = total - 1
+    if any(_sign_at(excess, point) in (POSITIVE, NEGATIVE) for point in points(excess.free, outcome.known, 3)):
+        with facts.under(outcome.known):
+            raise ModelError(f"{need}, but this one integrates to {formula(total, as_latex=False)}")

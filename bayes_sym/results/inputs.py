@@ -1,0 +1,136 @@
+"""What users pass in: expressions, symbols, facts, ranges and substitutions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import Expr, PoleError, Symbol, symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.piecewise import conjuncts
+from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.reading import condition_from_sympy, from_sympy
+from bayes_sym.algebra.tidy import statement
+from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.totals import read_limit
+from bayes_sym.errors import ModelError
+
+
+def sympy_of(value: Any, what: str) -> Any:
+    """A SymPy object. Text is refused, because SymPy would run it as Python."""
+    if isinstance(value, sp.Basic):
+        return value
+    try:
+        return sp.sympify(value, strict=True)
+    except sp.SympifyError:
+        raise ModelError(
+            f"{what} must be a SymPy expression or a number, not {type(value).__name__} {value!r}"
+        ) from None
+
+
+@contextmanager
+def reading(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (PoleError, NotRealError) as error:
+        raise ModelError(f"{what} has no real value: {error}") from None
+
+
+def expression(value: Any, what: str) -> Expr:
+    """An expression in normal form, under the current facts. A result brings its conditions along."""
+    if hasattr(value, "as_definition"):
+        return value.as_definition()  # type: ignore[no-any-return]
+    with reading(what):
+        return from_sympy(sympy_of(value, what))
+
+
+def variable(value: Any, what: str = "a variable") -> Symbol:
+    if not isinstance(value, sp.Symbol | sp.Indexed):
+        raise ModelError(f"{what} must be a SymPy symbol, not {value!r}")
+    return symbol(value)
+
+
+def event(value: Any, what: str = "an event") -> Condition:
+    if isinstance(value, Condition):
+        return value
+    if value is False:
+        raise ModelError(f"{what} is False: Python decides `a == b` at once, so write Eq(a, b)")
+    with reading(what):
+        return condition_from_sympy(sympy_of(value, what))
+
+
+def listed_facts(assume: Any) -> list[Any]:
+    return list(assume) if isinstance(assume, Iterable) and not isinstance(assume, str) else [assume]
+
+
+def with_assumptions(known: Facts, assume: Any) -> Facts:
+    """The facts with what the user states, which must not contradict them."""
+    for fact in listed_facts(assume):
+        with facts.under(known):
+            condition = event(fact, "a fact")
+            if facts.decide(condition) is False:
+                raise ModelError(f"the fact {fact} contradicts what is known")
+            known = known.given(*conjuncts(condition))
+    return known
+
+
+def facts_of(*sources: Any, assume: Any = ()) -> Facts:
+    """The facts of some laws and results together, and of the user."""
+    known = facts.NO_FACTS
+    for source in sources:
+        if isinstance(given := getattr(source, "given", None), Facts):
+            known = known.merged(given)
+    return with_assumptions(known, assume)
+
+
+def read_range(limits: Any, discrete: bool) -> tuple[Axis, tuple[Condition, ...]]:
+    """An axis and its constraints, from (variable, lo, hi)."""
+    if not isinstance(limits, tuple | list | sp.Tuple) or len(limits) != 3:
+        raise ModelError(f"a range is (variable, lowest, highest), not {limits!r}")
+    axis = Axis(variable(limits[0]), discrete)
+    with reading("a limit"):
+        lo, hi = (read_limit(sympy_of(end, "a limit"), side) for end, side in zip(limits[1:], (-1, 1), strict=True))
+    if any(end is not None and axis.variable in end.free for end in (lo, hi)):
+        raise ModelError(f"the limits of {limits[0]} mention {limits[0]} itself")
+    if lo is not None and hi is not None and facts.decide(axis.beyond(hi - lo)) is False:
+        raise ModelError(f"the range of {limits[0]}, from {limits[1]} to {limits[2]}, is empty")
+    if axis.variable.integer and not discrete:
+        raise ModelError(f"{limits[0]} is an integer symbol, so it cannot have a density: use bs.mass")
+    return axis, axis.within(lo, hi)
+
+
+def check_names(symbols: Iterable[Symbol]) -> None:
+    seen: dict[str, Symbol] = {}
+    for each in symbols:
+        if seen.setdefault(each.key, each) is not each:
+            raise ModelError(
+                f"two different symbols are both named {each.key}: SymPy tells them apart by their assumptions, "
+                "so create the symbol once and use it everywhere"
+            )
+
+
+def substitutions(values: Mapping[Any, Any] | None, symbols: Iterable[Symbol]) -> dict[Symbol, Expr]:
+    """Values by symbol. A key may be a symbol's name."""
+    if values is not None and not isinstance(values, Mapping):
+        raise ModelError(f"substitutions are a dict from symbols to values, not {values!r}")
+    named = {each.key: each for each in symbols}
+    found = {}
+    for key, value in (values or {}).items():
+        if isinstance(key, str) and key not in named:
+            raise ModelError(f"there is no symbol named {key}; there are {', '.join(sorted(named)) or 'none'}")
+        found[named[key] if isinstance(key, str) else variable(key, "a key of subs")] = expression(
+            value, f"the value of {key}"
+        )
+    check_names([*named.values(), *found, *(each for value in found.values() for each in value.free)])
+    return found
+
+
+def shown(condition: Condition) -> str:
+    from bayes_sym.notation import text
+
+    with facts.under(facts.NO_FACTS):
+        return text(statement([condition]))

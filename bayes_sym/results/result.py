@@ -1,0 +1,327 @@
+"""A derived quantity."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import INEXACT, ONE, Expr, PoleError, Symbol, symbol
+from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.tidy import statement, textbook
+from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.engine import last_resort
+from bayes_sym.engine.derivation import Outcome, derive, simplified
+from bayes_sym.engine.meaning import InfiniteError, Kind, Meaning
+from bayes_sym.engine.totals import is_open
+from bayes_sym.engine.trace import Line
+from bayes_sym.errors import ModelError, NumericalError, UndefinedError
+from bayes_sym.results import inputs
+from bayes_sym.results.setting import Values, at, described, facts_at
+from bayes_sym.results.steps import Label, Step, explain, formula, steps_of
+
+if TYPE_CHECKING:
+    from bayes_sym.results.verdict import Verdict
+
+INFINITY = symbol(sp.oo).expr
+
+
+class Result:
+    """A quantity given by `definitions` in integrals and sums: one, or the entries of a matrix of this `shape`.
+
+    The engine works them out under the facts `given`. At values where the formula's conditions fail, it works them
+    out afresh, which is how `evalf` and `subs` find the true value there or the reason that there is none.
+    """
+
+    _op_priority = 100.0  # so that SymPy leaves arithmetic with a result to us
+
+    def __init__(
+        self,
+        definitions: Sequence[Expr],
+        given: Facts,
+        label: Label | None = None,
+        preface: Sequence[Line] = (),
+        shape: tuple[int, int] | None = None,
+        observed: frozenset[Symbol] = frozenset(),
+    ) -> None:
+        self.definitions, self.given, self.shape = tuple(definitions), given, shape
+        self.label, self.preface, self.observed = label, tuple(preface), observed
+
+    def derived(self) -> Result:
+        """Itself, after raising any error that the derivation meets."""
+        inputs.check_names(self.symbols)
+        _ = self.outcome
+        return self
+
+    @cached_property
+    def symbols(self) -> frozenset[Symbol]:
+        free = (expr.free for expr in (*self.definitions, *(c.expr for c in self.given.conditions)))
+        return frozenset[Symbol]().union(*free)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """What the rules make of the definitions."""
+        try:
+            return derive(self.definitions, self.given)
+        except InfiniteError as error:
+            head = getattr(self.definitions[0].base, "head", None)
+            if not isinstance(head, Meaning) or head.kind is not Kind.RISK:
+                raise
+            return Outcome(
+                (INFINITY,),
+                (),
+                (Line("divergence", str(error)[0].upper() + str(error)[1:], None, None, self.given),),
+                self.given,
+            )
+
+    @cached_property
+    def final(self) -> Outcome:
+        """The outcome, once SymPy has had its turn at what the rules left open."""
+        return last_resort.complete(self.outcome) if any(map(is_open, self.outcome.values)) else self.outcome
+
+    def _shaped(self, entries: Sequence[sp.Expr]) -> Any:
+        return entries[0] if self.shape is None else sp.ImmutableMatrix(*self.shape, entries)
+
+    @cached_property
+    def expr(self) -> Any:
+        """The formula, a SymPy expression or matrix. With no closed form it holds an integral, a sum or a root."""
+        with facts.under(self.final.known):
+            return self._shaped([textbook(value) for value in self.final.values])
+
+    @property
+    def closed_form(self) -> bool:
+        return not any(map(is_open, self.final.values))
+
+    @cached_property
+    def conditions(self) -> Any:
+        """When `expr` is the answer, beyond what was given: a SymPy Boolean."""
+        with facts.under(self.given):
+            return statement(self.final.conditions)
+
+    def as_definition(self) -> Expr:
+        """What stands for this result inside another question."""
+        if self.shape is not None:
+            raise ModelError("a matrix cannot stand for a scalar: index the result")
+        settled = not self.outcome.conditions and not is_open(self.outcome.values[0])
+        return (
+            refine(self.outcome.values[0])
+            if settled and self.outcome.values[0] is not INFINITY
+            else self.definitions[0]
+        )
+
+    def subs(self, values: Mapping[Any, Any]) -> Result:
+        """The result at these values of its symbols."""
+        return self.with_values(inputs.substitutions(values, self.symbols))
+
+    def with_values(self, values: Values) -> Result:
+        given, on_boundary = facts_at(self.given, values, self.observed)
+        with facts.under(given):
+            try:
+                definitions = [substitute(definition, values) for definition in self.definitions]
+            except (PoleError, NotRealError) as error:
+                raise UndefinedError(f"there is no value at {described(values, self.symbols)}: {error}") from None
+        result = Result(definitions, given, self.label, self.preface, self.shape, self.observed - values.keys())
+        if not on_boundary and (outcome := self._outcome_at(values, given)) is not None:
+            result.outcome = outcome
+        return result.derived()
+
+    def _outcome_at(self, values: Values, given: Facts) -> Outcome | None:
+        """The formula with values put in, if it is closed and they meet its conditions."""
+        outcome = self.outcome
+        with facts.under(given):
+            conditions = [at(condition, values) for condition in outcome.conditions]
+            if any(map(is_open, outcome.values)) or any(facts.decide(c) is False for c in conditions):
+                return None
+            facts.learn(*(conditions := list(simplified(conditions, given))))
+            try:
+                found = tuple(substitute(value, values) for value in outcome.values)
+            except (PoleError, NotRealError):
+                return None
+            put = (Line("substitute", "Put", s.expr, value, given) for s, value in values.items() if s in self.symbols)
+            return replace(
+                outcome, values=found, conditions=tuple(conditions), known=facts.current(), lines=(*outcome.lines, *put)
+            )
+
+    def evalf(self, digits: int = 15, subs: Mapping[Any, Any] | None = None) -> Any:
+        """The number, or matrix, right to this many digits."""
+        if not isinstance(digits, int) or digits < 1:
+            raise ModelError(f"the number of digits must be a positive integer, not {digits!r}")
+        values = inputs.substitutions(subs, self.symbols)
+        if symbolic := [symbol for symbol, value in values.items() if value.free]:
+            raise ModelError(f"evalf needs numbers, and the value of {symbolic[0].source} is not one")
+        return self.number_at({s: substitute(value, {INEXACT: ONE}) for s, value in values.items()}, digits)
+
+    def number_at(self, values: Values, digits: int) -> Any:
+        given, on_boundary = facts_at(self.given, values, self.observed)
+        with facts.under(given):
+            holds = all(facts.decide(at(condition, values)) for condition in self.outcome.conditions)
+        if holds and not on_boundary and not any(map(is_open, self.outcome.values)):
+            try:
+                return self._numbers(self.outcome, values, digits)
+            except NumericalError:
+                if not values:
+                    raise
+        there = Result.with_values(self, values) if values else self
+        if there.outcome.conditions:
+            needs = (condition.expr for condition in there.outcome.conditions)
+            _need_values(frozenset[Symbol]().union(*(expr.free for expr in (*there.outcome.values, *needs))))
+            raise NumericalError(f"the condition {there.conditions} could not be decided")
+        return self._numbers(there.outcome, {}, digits)
+
+    def _numbers(self, outcome: Outcome, values: Values, digits: int) -> Any:
+        from bayes_sym import numerics
+
+        _need_values(frozenset[Symbol]().union(*(value.free for value in outcome.values)) - values.keys())
+        exact = {symbol.source: to_sympy(value) for symbol, value in values.items()}
+        with facts.under(outcome.known):
+            formulas = [to_sympy(value) for value in outcome.values]
+        return self._shaped([f if f is sp.oo else numerics.evaluate(f, digits, exact) for f in formulas])
+
+    def lambdify(self, *symbols: sp.Symbol) -> Callable[..., Any]:
+        """A vectorised NumPy function of these symbols, which does not overflow."""
+        from bayes_sym.results.functions import vectorised
+
+        return vectorised(self, [inputs.variable(each, "an argument of lambdify") for each in symbols])
+
+    def check(self) -> Verdict:
+        """A verdict on the formula, from numerics on the original definition."""
+        from bayes_sym.results.checking import check
+
+        return check(self)
+
+    def plot(self, *over: Any, **options: Any) -> Any:
+        """A matplotlib picture of the result."""
+        from bayes_sym.surfaces.plots import plot_result
+
+        return plot_result(self, *over, **options)
+
+    def code(self, language: str = "python", name: str = "f") -> str:
+        """The formula as the source of a "python" or "r" function."""
+        from bayes_sym.surfaces.code import code
+
+        return code(self, language, name)
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        label = self.label or Label("result", r"\text{result}")
+        last = Line("result", "Hence", label, self.expr, self.given, self.final.conditions)
+        return (*self.preface, *self.final.lines, last)
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        """The derivation as data."""
+        return steps_of(self.lines)
+
+    def explain(self, format: str = "text", detail: str = "full", names: Mapping[Any, Any] | None = None) -> str:
+        """The derivation as "text", "markdown" or "latex", in "full" or "brief". `names` name subexpressions."""
+        return explain(self.steps, format, detail, names)
+
+    def latex(self, names: Mapping[Any, Any] | None = None) -> str:
+        """The answer alone."""
+        return formula(self.expr, as_latex=True, names=names)
+
+    def _answer(self, as_latex: bool) -> str:
+        return formula(self.expr, as_latex)
+
+    def _shown(self, as_latex: bool) -> str:
+        joint = r",\quad\text{if }" if as_latex else ",  if "
+        return self._answer(as_latex) + (
+            "" if self.conditions is sp.true else joint + formula(self.conditions, as_latex)
+        )
+
+    def __repr__(self) -> str:
+        return self._shown(as_latex=False)
+
+    def _repr_latex_(self) -> str:
+        return f"$\\displaystyle {self._shown(as_latex=True)}$"
+
+    def _sympy_(self) -> Any:
+        return self.expr
+
+    def __float__(self) -> float:
+        return float(self.evalf(17))
+
+    def __getitem__(self, index: int | tuple[int, int]) -> Result:
+        if self.shape is None:
+            raise TypeError("a scalar result has no entries")
+        positions = range(len(self.definitions))
+        position = (
+            positions[index] if isinstance(index, int) else int(sp.ImmutableMatrix(*self.shape, positions)[index])
+        )
+        return Result([self.definitions[position]], self.given, observed=self.observed)
+
+    def _combined(self, other: Any, operation: Callable[[Expr, Expr], Expr]) -> Result:
+        if hasattr(self, "parts") or hasattr(other, "parts"):
+            raise ModelError("between laws only * is defined, as the joint law; for the density use .expr")
+        given = inputs.facts_of(self, other)
+        with facts.under(given):
+            left, right = _entries(self), _entries(other)
+            shapes = {getattr(side, "shape", None) for side in (self, other)} - {None}
+            if len(left) > 1 and len(right) > 1 and (len(shapes) > 1 or operation not in (operator.add, operator.sub)):
+                raise ModelError("two matrix results can only be added or subtracted, and need the same shape")
+            size = max(len(left), len(right))
+            with inputs.reading("the arithmetic"):
+                entries = [operation(left[i % len(left)], right[i % len(right)]) for i in range(size)]
+        # What cancels must still exist.
+        needed = [
+            d
+            for side in (self, other)
+            if isinstance(side, Result) and side.outcome.conditions
+            for d in side.definitions
+        ]
+        entries = [Meaning.provided(entry, needed) for entry in entries]
+        observed = self.observed | getattr(other, "observed", frozenset())
+        return Result(entries, given, shape=next(iter(shapes), None), observed=observed).derived()
+
+    def __add__(self, other: Any) -> Result:
+        return self._combined(other, operator.add)
+
+    def __sub__(self, other: Any) -> Result:
+        return self._combined(other, operator.sub)
+
+    def __rsub__(self, other: Any) -> Result:
+        return -self + other
+
+    def __mul__(self, other: Any) -> Result:
+        return self._combined(other, operator.mul)
+
+    def __truediv__(self, other: Any) -> Result:
+        return self._combined(other, operator.truediv)
+
+    def __rtruediv__(self, other: Any) -> Result:
+        return self**-1 * other
+
+    def __pow__(self, other: Any) -> Result:
+        if self.shape is not None:
+            raise ModelError("a matrix result has no powers: use .expr")
+        return self._combined(other, operator.pow)
+
+    def __rpow__(self, other: Any) -> Result:
+        return self._combined(other, lambda exponent, base: base**exponent)
+
+    def __neg__(self) -> Result:
+        return self * -1
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+def _entries(value: Any) -> list[Expr]:
+    if isinstance(value, Result) and value.shape is not None:
+        return list(value.definitions)
+    return [
+        inputs.expression(entry, "an operand") for entry in (value if isinstance(value, sp.MatrixBase) else [value])
+    ]
+
+
+def _need_values(missing: frozenset[Symbol]) -> None:
+    if missing:
+        names = ", ".join(sorted(str(symbol.source) for symbol in missing))
+        raise ModelError(f"a number needs values for {names}: pass them in subs")

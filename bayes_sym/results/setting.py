@@ -1,0 +1,74 @@
+"""Putting values in for symbols, and checking them against what was given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import Expr, PoleError, Symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.tidy import textbook
+from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.results.inputs import shown
+
+Values = Mapping[Symbol, Expr]
+
+
+def at(condition: Condition, values: Values) -> Condition:
+    """The condition with values put in. Where it has no value, it fails."""
+    try:
+        return Condition(substitute(condition.expr, values), condition.signs)
+    except (PoleError, NotRealError):
+        return facts.positive(0)
+
+
+def closure(condition: Condition) -> Condition:
+    """The condition with its boundary."""
+    return Condition(condition.expr, condition.signs | NIL)
+
+
+def described(values: Values, symbols: Iterable[Symbol]) -> str:
+    from bayes_sym.notation import text
+
+    chosen = sorted((symbol for symbol in symbols if symbol in values), key=lambda symbol: symbol.key)
+    return ", ".join(f"{text(symbol.source)} = {text(textbook(values[symbol]))}" for symbol in chosen)
+
+
+def facts_at(given: Facts, values: Values, observed: frozenset[Symbol]) -> tuple[Facts, bool]:
+    """The facts once values are put in, and whether one of them lies on the boundary of its range.
+
+    Values outside their ranges are impossible data if they are `observed`, and otherwise a mistake.
+    """
+    known, on_boundary = given.without(*values), False
+    touched = [c for c in given.conditions if not c.expr.free.isdisjoint(values)]
+    touched += [Condition(symbol.expr, symbol.signs) for symbol in values]
+    for condition in touched:
+        with facts.under(known):
+            there = at(condition, values)
+            holds = facts.decide(there)
+            if holds is False and facts.decide(closure(there)) is False:
+                _refuse(condition.expr.free, values, observed, _stated(condition))
+        on_boundary |= holds is False
+        known = known.given(there) if holds is None else known
+    for symbol, value in values.items():
+        if given.is_integer(symbol.expr) and value.number is not None and value.integer is None:
+            _refuse(frozenset([symbol]), values, observed, "an integer")
+    integers = (
+        value.base for s, value in values.items() if given.is_integer(s.expr) and isinstance(value.base, Symbol)
+    )
+    return known.with_integers(integers), on_boundary
+
+
+def _stated(condition: Condition) -> str:
+    if isinstance(base := condition.expr.base, Symbol) and base.signs == condition.signs:
+        return f"{base.source} {('<', '=', '<=', '>', '!=', '>=')[condition.signs - 1]} 0"
+    return shown(condition)
+
+
+def _refuse(symbols: frozenset[Symbol], values: Values, observed: frozenset[Symbol], needed: str) -> None:
+    if symbols & observed & values.keys():
+        raise UndefinedError(f"the data are impossible: at {described(values, symbols)} the model needs {needed}")
+    raise ModelError(f"{described(values, symbols)} is out of range: the question needs {needed}")
