@@ -75,7 +75,7 @@ def steps_of(lines: Iterable[Line]) -> tuple[Step, ...]:
             left, right = _as_sympy(line.left), _as_sympy(line.right)
             conditions = statement(line.conditions)
         steps.append(Step(line.name, line.reason or line.name, left, line.relation, right, conditions, line.depth))
-    return tuple(dict.fromkeys(steps))
+    return tuple(step for index, step in enumerate(steps) if step not in steps[:index])
 
 
 _RELATIONS = {"=": "=", "∝": r"\propto", "~": r"\sim", ">": ">", "≥": r"\geq", "≈": r"\approx"}
