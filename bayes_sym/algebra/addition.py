@@ -94,7 +94,8 @@ def _add_unlike(operands: tuple[Expr, ...]) -> Expr:
     if lowest:
         rows = [(c, {g: d for g in (*row, *lowest) if (d := row.get(g, 0) - lowest.get(g, 0))}) for c, row in rows]
     common = monomial(1, {base: first[base] for base in same})
-    return product((common, _from_degrees(lowest.items()), _Ring(rows).factored_total()))
+    total = product((common, _from_degrees(lowest.items()), _Ring(rows).factored_total()))
+    return shifts.by_pythagoras(total) if total.delicate else total
 
 
 @lru_cache(CACHE_SIZE)

@@ -13,6 +13,8 @@ from bayes_sym.algebra import polynomial, reasoner
 from bayes_sym.algebra.expr import CACHE_SIZE, ONE, Base, Call, Expr, Operand, Oriented, Prime, Symbol, lift, monomial
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, flipped, times
 
+Symbols = frozenset[Symbol]
+
 
 class Condition(NamedTuple):
     """The statement that the sign of `expr` is one of `signs`."""
@@ -41,10 +43,13 @@ def nonzero(value: Operand) -> Condition:
 
 
 class Facts:
-    """An immutable set of conditions and integer symbols, with what has been deduced from them."""
+    """An immutable set of conditions and integer symbols, with what has been deduced from them.
 
-    def __init__(self, conditions: tuple[Condition, ...] = (), integers: frozenset[Symbol] = frozenset()) -> None:
-        self.conditions, self.integers = conditions, integers
+    A `ranged` symbol is a variable of integration: its range gives its sign, whatever SymPy assumes of it.
+    """
+
+    def __init__(self, conditions: tuple[Condition, ...], integers: Symbols, ranged: Symbols) -> None:
+        self.conditions, self.integers, self.ranged = conditions, integers, ranged
         self.stated: dict[Expr, int] = {}  # the signs given for bases, and for products that would not come apart
         self.deduced: dict[Base, int] = {}
         self.bounds: dict[tuple[Base, bool], list[reasoner.Bound]] = {}
@@ -57,16 +62,35 @@ class Facts:
 
     def with_integers(self, symbols: Iterable[Symbol]) -> Facts:
         integers = self.integers.union(s for s in symbols if not s.integer)
-        return self if integers == self.integers else _rebuilt(self.conditions, integers)
+        return self if integers == self.integers else _rebuilt(self.conditions, integers, self.ranged)
+
+    def with_axes(self, axes: Iterable[tuple[Symbol, bool]]) -> Facts:
+        """The facts for variables of integration, each with whether it is discrete."""
+        integers, ranged = self.integers, self.ranged
+        for variable, discrete in axes:
+            integers |= {variable} if discrete and not variable.integer else set()
+            ranged |= {variable} if variable.signs != ANY else set()
+        unchanged = integers == self.integers and ranged == self.ranged
+        return self if unchanged else _rebuilt(self.conditions, integers, ranged)
 
     def without(self, *symbols: Symbol) -> Facts:
         """The facts that say nothing of these symbols."""
         kept = tuple(condition for condition in self.conditions if condition.expr.free.isdisjoint(symbols))
-        unchanged = len(kept) == len(self.conditions) and self.integers.isdisjoint(symbols)
-        return self if unchanged else _rebuilt(kept, self.integers.difference(symbols))
+        if len(kept) == len(self.conditions) and self.integers.isdisjoint(symbols) and self.ranged.isdisjoint(symbols):
+            return self
+        return _rebuilt(kept, self.integers.difference(symbols), self.ranged.difference(symbols))
 
     def merged(self, other: Facts) -> Facts:
-        return other if self is NO_FACTS else self.with_integers(other.integers).given(*other.conditions)
+        if self is NO_FACTS:
+            return other
+        return _rebuilt(self.conditions, self.integers | other.integers, self.ranged | other.ranged).given(
+            *other.conditions
+        )
+
+    def own_signs(self, base: Base) -> int:
+        """The signs that a base was given, here or by SymPy's assumptions."""
+        assumed = base.signs if isinstance(base, Symbol) and base not in self.ranged else ANY
+        return assumed & self.stated.get(base.expr, ANY) if self.stated else assumed
 
     def sign(self, expr: Expr) -> int:
         return reasoner.Prover(self).sign(expr)
@@ -98,7 +122,7 @@ class Facts:
             found = ANY if alone else self.sign(monomial(1, {base: power}))
             flip ^= found == NEGATIVE
             if found not in (POSITIVE, NEGATIVE):
-                odd = power.integer is not None and power.integer % 2 and (power.integer > 0 or signs in _STRICT)
+                odd = power.integer is not None and power.integer % 2
                 unknown[base] = ONE if odd else power
         if not expr.coefficient:
             return condition
@@ -116,7 +140,7 @@ class Facts:
         self.bounds = {}
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _rebuilt, (self.conditions, self.integers)
+        return _rebuilt, (self.conditions, self.integers, self.ranged)
 
 
 _STRICT = (POSITIVE, NEGATIVE)
@@ -126,7 +150,7 @@ _STRICT = (POSITIVE, NEGATIVE)
 def _given(facts: Facts, condition: Condition) -> Facts:
     if condition in facts.conditions:
         return facts
-    more = Facts((*facts.conditions, condition), facts.integers)
+    more = Facts((*facts.conditions, condition), facts.integers, facts.ranged)
     more.stated, more.deduced = dict(facts.stated), dict(facts.deduced) if facts is not NO_FACTS else {}
     more._state(condition)
     for expr, signs in facts.stated.items():
@@ -136,11 +160,13 @@ def _given(facts: Facts, condition: Condition) -> Facts:
 
 
 @lru_cache(CACHE_SIZE)
-def _rebuilt(conditions: tuple[Condition, ...], integers: frozenset[Symbol]) -> Facts:
-    return (_rebuilt((), integers) if conditions else Facts((), integers) if integers else NO_FACTS).given(*conditions)
+def _rebuilt(conditions: tuple[Condition, ...], integers: Symbols, ranged: Symbols) -> Facts:
+    if conditions:
+        return _rebuilt((), integers, ranged).given(*conditions)
+    return Facts((), integers, ranged) if integers or ranged else NO_FACTS
 
 
-NO_FACTS = Facts()
+NO_FACTS = Facts((), frozenset(), frozenset())
 _current = ContextVar("facts", default=NO_FACTS)
 current = _current.get
 

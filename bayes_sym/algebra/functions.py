@@ -229,7 +229,7 @@ def betainc(a: Expr, b: Expr, lo: Expr, hi: Expr) -> Expr:
                 )
     if all(_small(2 * v) and abs(v.coefficient) < 8 for v in (a, b)):
         return _halves_antiderivative(a, b, hi) - _halves_antiderivative(a, b, lo)
-    return atom(sp.betainc, a, b, lo, hi)
+    return atom(sp.betainc, b, a, ZERO, 1 - lo) if hi is ONE else atom(sp.betainc, a, b, lo, hi)
 
 
 def _halves_antiderivative(a: Expr, b: Expr, z: Expr) -> Expr:

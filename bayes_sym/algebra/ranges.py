@@ -61,6 +61,8 @@ def call_sign(call: Call, sign: Sign) -> int:
         case "log":
             return sign(args[0] - 1)
         case "besseli":
+            if sign(args[1]) == NONNEGATIVE and sign(args[0]) == POSITIVE:
+                return NONNEGATIVE
             return POSITIVE if args[0] is ZERO else all_positive(args[0] + 1, args[1])
         case "betainc":
             return sign(args[3] - args[2])

@@ -95,7 +95,7 @@ class Prover:
         if isinstance(base, Oriented):
             inner = self.base_sign(base.inner)
             return (inner & NIL) | POSITIVE if base.absolute else flipped(inner)
-        signs = self.facts.stated.get(base.expr, ANY) & (base.signs if isinstance(base, Symbol) else ANY)
+        signs = self.facts.own_signs(base)
         if signs not in (POSITIVE, NEGATIVE, NIL):
             if base in self.active:
                 return signs
@@ -124,9 +124,9 @@ class Prover:
             return signs & ranges.constant_sign(base)
         if len(self.active) > DEEPEST or self.steps < 0 or len(polynomial.children(base)) > MOST_TERMS:
             return signs
-        if signs & POSITIVE:
+        if signs & POSITIVE or not base.delicate:
             signs &= self._from_below(base, base.expr)
-        if signs & NEGATIVE:
+        if signs & NEGATIVE or (signs == NONNEGATIVE and not base.delicate):
             signs &= flipped(self._from_below(base, -base.expr))
         if isinstance(base, Sum) and base.delicate and signs & NONZERO == NONZERO:
             signs &= self._by_monotony(base)
@@ -251,9 +251,7 @@ class Prover:
         return found
 
     def _stated_bounds(self, base: Base, upper: bool) -> Iterator[Bound]:
-        own = self.facts.stated.get(base.expr, ANY) & (base.signs if isinstance(base, Symbol) else ANY)
-        if not isinstance(base, Symbol):
-            own = self.base_sign(base)
+        own = self.facts.own_signs(base) if isinstance(base, Symbol) else self.base_sign(base)
         for expr, signs in [*self.facts.stated.items(), (base.expr, own)]:
             if signs & NONZERO == NONZERO or not base.free <= expr.free or (expr.base is base and signs != own):
                 continue

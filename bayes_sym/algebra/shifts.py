@@ -1,14 +1,15 @@
-"""Γ(z + 1) = z Γ(z): bring Gamma functions whose arguments differ by integers to one argument."""
+"""The relations between functions that addition must know: Γ(z + 1) = z Γ(z), and sin² + cos² = 1."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import sympy as sp
 
-from bayes_sym.algebra import polynomial
-from bayes_sym.algebra.expr import CACHE_SIZE, Base, Call, Expr, Sum, integer_power, product
+from bayes_sym.algebra import addition, polynomial
+from bayes_sym.algebra.expr import CACHE_SIZE, ZERO, Base, Call, Expr, Rational, Sum, call_base, integer_power, product
 
 LARGEST_SHIFT = 24
 
@@ -98,4 +99,22 @@ def cancel_gammas(expr: Expr) -> Expr:
                     ratio = rising(low.args[0], int((high.args[0] - low.args[0]).coefficient))
                     expr *= integer_power(ratio * low.expr / high.expr, count)
                     powers[high], powers[low] = powers[high] - count, powers[low] + count
+    return expr
+
+
+def by_pythagoras(expr: Expr) -> Expr:
+    """Use sin² + cos² = 1 in each sum that has both squares, where that leaves fewer terms."""
+    for base, power in expr.factors.items():
+        terms = base.terms if isinstance(base, Sum) else ()
+        squares = {b for term in terms for b, p in term.factors.items() if isinstance(b, Call) and (p.integer or 0) > 1}
+        for sine in (call for call in squares if call.head is sp.sin):
+            cosine = call_base(sp.cos, sine.args)
+            for old, new in ((sine, cosine), (cosine, sine)) if cosine in squares else ():
+                swap, found = (1 - new.expr**2) / old.expr**2, defaultdict[Expr, Rational](int)
+                for term in terms:
+                    halves = (term.factors.get(old, ZERO).integer or 0) // 2
+                    for unit, coefficient in polynomial.parts(term * swap**halves).items():
+                        found[unit] += coefficient
+                if len(fewer := [unit * c for unit, c in found.items() if c]) < len(terms):
+                    return by_pythagoras(expr.without(base) * addition.add(fewer) ** power)
     return expr

@@ -50,7 +50,7 @@ class Minimiser:
         law = self.law.with_parameters(values)
         scale = evaluate(law.scale) if worked_out else law.scale
         domain = tuple(at(condition, values) for condition in self.domain)
-        with facts.under(law.own_integers(facts.current().without(*self.decisions)).given(*domain)):
+        with facts.under(law.own_axes(facts.current().without(*self.decisions)).given(*domain)):
             return Objective(law, scale, substitute(self.loss, values), self.decisions, domain)
 
     def definition(self, values: Mapping[Symbol, Expr]) -> Expr:

@@ -45,7 +45,7 @@ class Objective:
         return project([Axis(d) for d in self.decisions], self.domain)[0]
 
     def on_support(self) -> facts.under:
-        known = self.law.own_integers(facts.current().without(*self.law.variables))
+        known = self.law.own_axes(facts.current().without(*self.law.variables))
         return facts.under(known.given(*common_constraints(self.law.parts)))
 
     def with_loss(self, loss: Expr, decision: Symbol) -> Objective:

@@ -10,7 +10,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, leading
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, PoleError, Symbol, dummy, monomial
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
 from bayes_sym.algebra.powers import NotRealError, exp, is_log
@@ -207,7 +207,7 @@ def _direction(objective: Objective, slope: Expr) -> Expr:
         raise UnsolvedError
     across, along = -by_cosine[1], by_sine[1]
     shared = {base for base, power in along.factors.items() if across.factors.get(base) is power}
-    common = along / along.without(*(b for b in shared if facts.is_nonnegative(b.expr ** along.factors[b])))
+    common = along / along.without(*(b for b in shared if facts.is_nonnegative(monomial(1, {b: along.factors[b]}))))
     angle = functions.call(
         sp.atan2, across / common / abs(along.coefficient or 1), along / common / abs(along.coefficient or 1)
     )

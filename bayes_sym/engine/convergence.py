@@ -10,6 +10,7 @@ from bayes_sym.algebra.expr import ONE, ZERO, Expr, Oriented, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.piecewise import either, when
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, log
+from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import ANY, NIL
 from bayes_sym.algebra.solving import UnsolvedError, pinned_values, solve
 from bayes_sym.algebra.substitution import substitute
@@ -102,7 +103,7 @@ def _places(problem: Problem) -> list[Place]:
 
 def conditions(problem: Problem) -> list[Condition | None]:
     """For each end and pole, when the problem converges there. It raises `DivergentError` if it never does."""
-    body, variable = problem.body, problem.variable
+    body, variable = cancel_gammas(problem.body), problem.variable
     if problem.discrete:
         with facts.assuming(*_range(problem)):
             body = absolute(body) if not facts.has_one_sign(body) else body
@@ -126,7 +127,7 @@ def conditions(problem: Problem) -> list[Condition | None]:
 def _in_terms_of(term: Leading, variable: Symbol, place: Place) -> Expr:
     t = variable.expr
     distance = -place.side / t if place.point is None else (t - place.point) * place.side
-    with facts.under(facts.current().without(variable).given(positive(distance))):
+    with facts.under(facts.current().without(variable).given(positive(distance), positive(1 - distance))):
         return distance**term.power * (-log(distance)) ** term.logs * exp(substitute(term.growth, {SMALL: distance}))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError
+from bayes_sym.algebra.expr import ONE, Call, Expr, PoleError
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, kinks, tests, when
 from bayes_sym.algebra.powers import NotRealError, absolute
@@ -51,6 +51,7 @@ def _derive(definitions: Sequence[Expr], given: Facts, use_rules: bool, special_
         except PoleError as error:
             raise UndefinedError(f"the formula has no value there: {error}") from None
         known, conditions = facts.current(), log.requirements
+        facts.restore(given.given(*conditions))
         for proviso in dict.fromkeys(log.provisos):
             if _is_singular(values, proviso):
                 special = _on_hyperplane(definitions, given, proviso, use_rules, special_cases - 1)
@@ -166,12 +167,15 @@ def _merged(value: Expr) -> Expr:
 
 
 def _agree(general: Expr, special: Expr, side: Condition) -> bool:
-    """Whether one formula serves a side that is a single point too."""
+    """Whether one formula also serves a side on which an equation holds."""
     with facts.assuming(side):
-        try:
-            return bool(values := pinned_values(side)) and substitute(general - special, values) is ZERO
-        except (PoleError, NotRealError):
-            return False
+        cases = [pinned_values(side)]
+        if not cases[0] and facts.decide(facts.zero(side.expr)):
+            cases = [dict(filter(None, [linear_solution(base.expr)])) for base in side.expr.factors]
+    try:
+        return all(values and substitute(general, values) is substitute(special, values) for values in cases)
+    except (PoleError, NotRealError):
+        return False
 
 
 def _mirrored(condition: Condition, then: Expr, otherwise: Expr) -> Expr | None:

@@ -64,7 +64,7 @@ def _flattened(call: Call) -> tuple[Expr, list[Axis], list[Condition]]:
             fresh = {axis.variable: axis.variable.renamed() for axis in more_axes if axis.variable in taken}
             names = {old: new.expr for old, new in fresh.items()}
             axes += [Axis(fresh.get(axis.variable, axis.variable), axis.discrete) for axis in more_axes]
-            with facts.under(facts.current().with_integers(axis.variable for axis in axes if axis.discrete)):
+            with facts.under(facts.current().with_axes(axes)):
                 body = rest * substitute(more, names)
                 constraints += [Condition(substitute(c.expr, names), c.signs) for c in more_constraints]
     return body, axes, constraints
@@ -75,7 +75,7 @@ def _close_total(call: Call) -> Expr:
     variables = [axis.variable for axis in axes]
     log = trace.current()
     outer_roles = log.roles
-    known = facts.current().without(*variables).with_integers(axis.variable for axis in axes if axis.discrete)
+    known = facts.current().without(*variables).with_axes(axes)
     log.roles = {symbol: role for symbol, role in outer_roles.items() if symbol not in variables}
     try:
         with facts.under(known):

@@ -12,10 +12,10 @@ from bayes_sym.algebra.asymptotics import Place
 from bayes_sym.algebra.expr import ONE, ZERO, Base, Call, Expr, Oriented, Symbol, monomial, product
 from bayes_sym.algebra.facts import nonnegative, positive
 from bayes_sym.algebra.powers import MINUS_ONE, log_of_base, value_of
-from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.signs import NEGATIVE, POSITIVE, flipped
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import total
-from bayes_sym.engine.trace import NoRuleError, holds, require
+from bayes_sym.engine.trace import NoRuleError, generic, holds, require
 
 
 class LinePower(NamedTuple):
@@ -135,8 +135,9 @@ class Problem:
         if line.root is self.lo or line.root is self.hi:
             return 1 if line.root is self.lo else -1
         signs = facts.sign(self.t - line.root)
-        if signs not in (POSITIVE, NEGATIVE) and not facts.is_integer(line.exponent):
-            signs = POSITIVE if holds(positive(line.slope)) else NEGATIVE  # a real power has a positive base
+        own = facts.base_sign(line.base) if facts.is_integer(line.exponent) else POSITIVE  # as under any real power
+        if signs not in (POSITIVE, NEGATIVE) and own in (POSITIVE, NEGATIVE):
+            signs = own if holds(positive(generic(line.slope))) else flipped(own)
         if signs not in (POSITIVE, NEGATIVE):
             right = self.hi is None or (self.lo is not None and holds(nonnegative(self.lo - line.root)))
             signs = POSITIVE if right else NEGATIVE

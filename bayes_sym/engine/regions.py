@@ -65,7 +65,7 @@ def project(axes: Sequence[Axis], constraints: Iterable[Condition]) -> tuple[lis
     """
     pending, limits, left = list(constraints), [], []
     outside = facts.current().without(*(axis.variable for axis in axes))
-    outside = outside.with_integers(axis.variable for axis in axes if axis.discrete)
+    outside = outside.with_axes(axes)
     for axis in reversed(axes):
         mine = [c for c in pending if axis.variable in c.expr.free]
         pending = [c for c in pending if c not in mine]

@@ -91,7 +91,7 @@ def close(problem: Problem) -> Expr:
         return ZERO
     if log.patience < 0 or log.depth > DEEPEST or not log.use_rules:
         raise NoRuleError
-    constant, moving = problem.body.split(problem.variable)
+    constant, moving = cancel_gammas(problem.body).split(problem.variable)
     problem, examined = problem.of(moving), False
     with facts.assuming(*problem.axis.within(problem.lo, problem.hi)):
         for candidate in RULES[problem.discrete]:

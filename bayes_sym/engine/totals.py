@@ -39,7 +39,7 @@ class Total:
         return replace(self, axes=tuple(Axis(v, axis.discrete) for v, axis in zip(variables, self.axes, strict=True)))
 
     def inner_facts(self, outer: Facts) -> Facts:
-        return outer.with_integers(axis.variable for axis in self.axes if axis.discrete)
+        return outer.with_axes(self.axes)
 
     def constraints(self, call: Call) -> list[Condition]:
         return [Condition(*pair) for pair in zip(call.args[1:], self.masks, strict=True)]
@@ -102,7 +102,7 @@ def _read(expr: sp.Integral | sp.Sum) -> Expr:
             raise ModelError(f"{expr} has no limits for {limit[0]}")
         axis = Axis(symbol(limit[0]), isinstance(expr, sp.Sum))
         lo, hi = read_limit(limit[1], -1), read_limit(limit[2], 1)
-        with facts.under(facts.current().without(axis.variable).with_integers([axis.variable] * axis.discrete)):
+        with facts.under(facts.current().without(axis.variable).with_axes([axis])):
             body = from_sympy(expr.function) if value is None else value
         value = total(body, [axis], axis.within(lo, hi), signed=True)
         if lo is not None and hi is not None and not axis.discrete:

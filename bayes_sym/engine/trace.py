@@ -163,6 +163,7 @@ def generic(value: Expr) -> Expr:
             raise NoRuleError
         if not roles:
             trace.provisos.append(condition.expr)
+        facts.learn(condition)
     if facts.decide(facts.zero(value)):
         raise NoRuleError
     return value

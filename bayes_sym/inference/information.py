@@ -43,7 +43,7 @@ def parameters_of(model: Law, params: Sequence[Any], assume: Any) -> tuple[list[
         raise ModelError("name the parameters, each as t or as (t, lowest, highest)")
     known, symbols = inputs.with_assumptions(model.stated, assume), []
     for param in params:
-        with facts.under(model.own_integers(known)):
+        with facts.under(model.own_axes(known)):
             if isinstance(param, tuple | list):
                 axis, ends = inputs.read_range(param, discrete=False)
             else:
@@ -121,7 +121,7 @@ def _expected(model: Law, function: Expr) -> Expr:
 def _entries(model: Law, params: list[Symbol], known: Facts) -> tuple[list[Expr], list[Line]]:
     with facts.under(known):
         premises = _regularity(model, params)
-    inside = model.own_integers(known).given(*common_constraints(model.parts))
+    inside = model.own_axes(known).given(*common_constraints(model.parts))
     with facts.under(inside):
         density = density_of(model.parts) * model.scale
         if is_open(density):
@@ -193,8 +193,8 @@ def jeffreys_prior(model: Law, *params: Any, assume: Any = ()) -> Law:
         if volume is ZERO:
             raise UndefinedError("the information matrix is singular: the model does not identify these parameters")
         facts.learn(facts.positive(volume))
-        constant, kernel = sqrt(volume).split(*symbols)
-        constant, kernel = absolute(constant), refine(kernel)
+        constant = absolute(sqrt(volume).split(*symbols)[0])
+        kernel = refine(sqrt(volume) / constant)
         known = facts.current()
     stated, region = information.given.without(*symbols), tuple(about(information.given, symbols))
     part = Part(kernel, tuple(map(Axis, symbols)), region)

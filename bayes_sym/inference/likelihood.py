@@ -32,7 +32,7 @@ class Likelihood:
 
 
 def likelihood(model: Law, data: Any, known: Facts) -> Likelihood:
-    constraints, known = common_constraints(model.parts), model.own_integers(known)
+    constraints, known = common_constraints(model.parts), model.own_axes(known)
     with facts.under(known.given(*constraints)):
         value = density_of(model.parts) * model.scale
     if data is None:

@@ -60,11 +60,11 @@ class Law(Result):
     @cached_property
     def given(self) -> Facts:  # type: ignore[override]
         """The facts on the support."""
-        return self.own_integers(self.stated).given(*common_constraints(self.parts))
+        return self.own_axes(self.stated).given(*common_constraints(self.parts))
 
-    def own_integers(self, known: Facts) -> Facts:
-        counted = (v for v in self.variables if all(any(a == (v, True) for a in part.axes) for part in self.parts))
-        return known.with_integers(counted)
+    def own_axes(self, known: Facts) -> Facts:
+        """The facts with the law's variables as variables of integration."""
+        return known.with_axes((v, all((v, True) in part.axes for part in self.parts)) for v in self.variables)
 
     @cached_property
     def definitions(self) -> tuple[Expr, ...]:  # type: ignore[override]
@@ -115,7 +115,7 @@ class Law(Result):
         if captured := [v for v in self.variables if any(v in value.free for value in values.values())]:
             raise ModelError(f"{captured[0].source} is the law's own variable, and cannot be put into its parameters")
         stated, _ = facts_at(self.stated, values, self.observed)
-        with facts.under(self.own_integers(stated)), inputs.reading("the law"):
+        with facts.under(self.own_axes(stated)), inputs.reading("the law"):
             parts = tuple(part.with_values(values) for part in self.parts)
             member = self.member and self.member.with_values(values)
             scale = substitute(self.scale, values)

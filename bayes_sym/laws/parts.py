@@ -32,7 +32,7 @@ class Part:
 
     def inside(self, known: facts.Facts) -> facts.Facts:
         """The facts on the part's region."""
-        return known.with_integers(axis.variable for axis in self.axes if axis.discrete).given(*self.constraints)
+        return known.with_axes(self.axes).given(*self.constraints)
 
     def scaled(self, factor: Expr) -> Part:
         return replace(self, weight=self.weight * factor)

@@ -7,12 +7,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from fractions import Fraction
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import (
+    HALF,
     ONE,
     ZERO,
     Base,
@@ -31,7 +33,7 @@ from bayes_sym.algebra.expr import (
 from bayes_sym.algebra.piecewise import Choice, condition_of
 from bayes_sym.algebra.powers import is_log, value_of
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
-from bayes_sym.algebra.tidy import gammas, special
+from bayes_sym.algebra.tidy import factors, gammas, special
 from bayes_sym.algebra.tidy.size import size
 
 MOST_TERMS_SEARCHED = 120
@@ -77,7 +79,7 @@ class _Layout:
             return expr
         if expr not in self.done:
             self.done[expr] = expr  # ends any cycle
-            self.done[expr] = self._product(gammas.regrouped(expr))
+            self.done[expr] = self._product(factors.recombined(gammas.regrouped(expr)))
         return self.done[expr]
 
     def _product(self, expr: Expr) -> Expr:
@@ -103,7 +105,8 @@ class _Layout:
             for inside in _multipliers(groups, exponent, rest, alone):
                 left = rest * inside**-exponent if inside is not ONE else rest
                 terms = [group * inside for group in groups] if inside is not ONE else groups
-                options.append((sum(map(size, terms)) + (size(left) if left is not ONE else -0.5), terms, left))
+                length = sum(map(size, terms)) + (size(left) if left is not ONE else -0.5)
+                options.append((length + _oddness(inside, exponent, left), terms, left))
         _, terms, left = min(options, key=lambda option: option[0])
         return _with_joined_logs(terms), left
 
@@ -156,6 +159,13 @@ def _matching(exponent: Expr, groups: dict[Expr, list[Expr]]) -> tuple[Expr, int
             if rest is ZERO or (rest.number is not None and target.number is None):
                 return target, count, rest
     return None
+
+
+def _oddness(inside: Expr, exponent: Expr, left: Expr) -> float:
+    """Fractions inside a fraction read worse than their length suggests."""
+    divides = any(power.coefficient < 0 and base is not E for base, power in inside.factors.items())
+    nested = exponent is not ONE or any(power.coefficient < 0 for power in left.factors.values())
+    return 0 if inside is ONE else 3 if divides and nested and exponent.integer is not None else 0.1
 
 
 def _is_absolute(base: Base) -> bool:
@@ -222,6 +232,12 @@ def _multipliers(groups: list[Expr], exponent: Expr, rest: Expr, alone: bool) ->
     }
     if shared and (exponent.integer is not None or all(facts.base_sign(base) == POSITIVE for base in shared)):
         yield monomial(1, shared)
+    if exponent.integer in (1, -1):
+        if any(abs(group.coefficient) == abs(Fraction(rest.coefficient)) ** -exponent.integer != 1 for group in groups):
+            yield number(abs(Fraction(rest.coefficient)) ** exponent.integer)
+        for base, power in rest.factors.items():
+            if power * exponent is HALF and any(group.factors.get(base) is HALF for group in groups):
+                yield monomial(1, {base: HALF})
     for group in groups:
         growth = {base: -power for base, power in group.factors.items() if base is E or power.number is None}
         if growth:

@@ -23,7 +23,7 @@ def size(expr: Expr) -> float:
         if base is E:
             total += 1 + size(exponent)
         else:
-            total += _base_size(base) + (0 if exponent is ONE else 0.5 if exponent is -ONE else 1 + size(exponent))
+            total += _base_size(base) + (0 if exponent is ONE else 0.8 if exponent is -ONE else 1 + size(exponent))
     return total
 
 

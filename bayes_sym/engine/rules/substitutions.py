@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import limit
 from bayes_sym.algebra.calculus import derivative
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Sum, Symbol, monomial
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Oriented, Sum, Symbol, monomial
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.powers import absolute, exp, is_log, value_of
+from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
 from bayes_sym.algebra.solving import solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy.size import size
@@ -24,14 +25,16 @@ MOST_CANDIDATES = 6
 
 
 def _inner_parts(expr: Expr, variable: Symbol) -> Iterator[Expr]:
-    """The moving parts of the terms that stand inside a sum, a function or an exponent, innermost first."""
+    """The terms that stand inside a sum, a function or an exponent, each scaled as it stands there."""
     for base, exponent in expr.factors.items():
-        inside = [*polynomial.children(base), *([exponent] if variable in exponent.free else [])]
-        for child in inside:
-            for key in polynomial.expand_in(child, variable) if variable in child.free else ():
-                if key is not ONE:
+        inside = [value_of(base)] if isinstance(base, Sum | Oriented) else list(polynomial.children(base))
+        for child in (*inside, exponent):
+            terms = polynomial.expand_in(child, variable) if variable in child.free else {}
+            for key, coefficient in terms.items():
+                if key not in (ONE, variable.expr) and key.factors.keys() != {base}:
+                    scale = coefficient / terms.get(ONE, ONE) if isinstance(base, Sum | Oriented) else coefficient
                     yield from _inner_parts(key, variable)
-                    yield key
+                    yield key * absolute(scale) if facts.sign(scale) in (POSITIVE, NEGATIVE) and not key.base else key
 
 
 def _depth(expr: Expr, variable: Symbol) -> float:
@@ -53,7 +56,7 @@ def _depth(expr: Expr, variable: Symbol) -> float:
 
 def _candidates(p: Problem) -> Iterator[Expr]:
     variable = p.variable
-    inner = [key for key in dict.fromkeys(_inner_parts(p.body, variable)) if key is not p.t]
+    inner = list(dict.fromkeys(_inner_parts(p.body, variable)))
     # A sum of logarithms under a square, such as the logit, goes in one step.
     for base in p.kernel.exponent.factors:
         if (
@@ -107,7 +110,7 @@ def _at(condition: facts.Condition, variable: Symbol, value: Expr) -> facts.Cond
 
 def _decaying(p: Problem, forward: Expr) -> Expr:
     """Of exp(c t) and exp(-c t), the one that maps a half-line to a finite range."""
-    if p.hi is None and p.lo is not None and all(p.variable in power.free for power in forward.factors.values()):
+    if p.hi is None and p.lo is not None and all(p.variable not in base.free for base in forward.factors):
         return 1 / forward if limit(forward, p.variable, p.ends[1]) is None else forward
     return forward
 
@@ -115,25 +118,19 @@ def _decaying(p: Problem, forward: Expr) -> Expr:
 @rule("Centre the square", Stage.SUBSTITUTE, ("exp(-a*(t - c)**2)*(b + (t - c)**2)**(-1/3)", "-oo", "oo"))
 def centre(p: Problem) -> Iterator[Reduction]:
     """u = t - c, where c is the vertex of a quadratic in the body, or the root of its one line."""
-    variable = p.variable
-    inside = [p.kernel.exponent, *map(value_of, p.kernel.others)]
-    inside += [base.expr for e in inside[:] for base in e.factors]
+    variable, exponent = p.variable, p.kernel.exponent
+    inside = [exponent, *map(value_of, p.kernel.others)] + [base.expr for base in exponent.factors] * (p.growth is None)
     inside += [child for base in polynomial.bases_in(p.body) for child in polynomial.children(base)]
-    origins = [
-        -found[1] / (2 * found[2])
-        for expr in inside
-        if (found := polynomial.coefficients(expr, variable, 2)) and found[2] is not ZERO
-    ]
-    origins += [
-        -line[0] / line[1]
-        for expr in inside[1:]
-        if variable in expr.free and (line := polynomial.linear(expr, variable))
-    ]
+    found = [c for expr in inside if variable in expr.free and (c := polynomial.coefficients(expr, variable, 2))]
+    origins = [-c1 / (2 * c2) for _, c1, c2 in found if c2 is not ZERO]
+    origins += [-c0 / c1 for c0, c1, c2 in found if c2 is ZERO and c0 + c1 * p.t is not exponent]
     if p.kernel.others or p.growth is None or len(p.growth) > 2:
         origins += [line.root for line in p.kernel.lines if not line.is_polynomial]
     if origins and ZERO not in origins:
-        root = next((line for line in p.kernel.lines if line.root is origins[0] and not line.is_polynomial), None)
-        yield affine(p, origins[0], p.side(root) if root else -1 if origins[0] is p.hi else 1)
+        line = p.line_at(origins[0])
+        yield affine(
+            p, origins[0], p.side(line) if line and not line.is_polynomial else -1 if origins[0] is p.hi else 1
+        )
 
 
 @rule("Substitution", Stage.SUBSTITUTE, ("t**(a - 1)*exp(-b*t**c)", "0", "oo"))

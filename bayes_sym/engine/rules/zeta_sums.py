@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import sympy as sp
-
 from bayes_sym import special
 from bayes_sym.algebra import functions, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, monomial
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.functions import lerch, polygamma, zeta
-from bayes_sym.algebra.powers import is_log
+from bayes_sym.algebra.powers import MINUS_ONE, is_log
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.rulebook import Reduction, Stage, rule
@@ -83,9 +81,9 @@ def zeta_sum(p: Problem) -> Expr | None:
 def split_powers(p: Problem) -> Iterator[Reduction]:
     """A polynomial times a power is a sum of powers, and a rational function one of partial fractions."""
     singular = [line for line in p.kernel.lines if not line.is_polynomial]
-    if not singular or polynomial.calls_in(_power_factors(p), sp.gamma):
-        return
-    if len(singular) == 1 and (reduction := about(p, p.polynomial_part, singular[0].root)):
-        yield reduction
-    elif len(singular) > 1 and (rational := rational_part(p)) is _power_factors(p):
-        yield Reduction([p.of(term * p.body / rational) for term in partial_fractions(rational, p.variable)])
+    rational = rational_part(p)
+    if len(singular) == 1 and not p.kernel.others.keys() - {MINUS_ONE} - rational.factors.keys():
+        if reduction := about(p, p.polynomial_part, singular[0].root):
+            yield reduction
+    elif singular and len(terms := partial_fractions(rational, p.variable)) > 1:
+        yield Reduction([p.of(term * p.body / rational) for term in terms])

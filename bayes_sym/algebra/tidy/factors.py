@@ -1,0 +1,68 @@
+"""Factors that read better together: conjugate sums, and hyperbolic functions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import sympy as sp
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import Base, E, Expr, Oriented, Sum, call_base, irreducible_sum, monomial
+from bayes_sym.algebra.functions import atom
+from bayes_sym.algebra.powers import exp, value_of
+from bayes_sym.algebra.tidy.size import size
+
+HYPERBOLIC_MARGIN = 3
+
+
+def recombined(expr: Expr) -> Expr:
+    if sum(isinstance(getattr(base, "inner", base), Sum) for base in expr.factors) > 1:
+        while (shorter := min([expr, *_with_a_pair_multiplied(expr)], key=size)) is not expr:
+            expr = shorter
+    if expr.delicate and size(hyperbolic := _hyperbolic(expr)) < size(expr) - HYPERBOLIC_MARGIN:
+        return hyperbolic
+    return expr
+
+
+def _with_a_pair_multiplied(expr: Expr) -> Iterator[Expr]:
+    """(a - b) (a + b) is a² - b². Under a root, so are |a - b| |a + b|, if their product has a known sign."""
+    sums = [base for base in expr.factors if isinstance(getattr(base, "inner", base), Sum)]
+    for first, second in combinations(sums, 2):
+        power = expr.factors[first]
+        if power is not expr.factors[second] or first.free != second.free:
+            continue
+        whole = _signed(first) * _signed(second)
+        if _has_bars(first) or _has_bars(second):
+            if not facts.has_one_sign(whole):
+                continue
+            whole = whole if facts.is_nonnegative(whole) else -whole
+        terms = polynomial.terms(whole)
+        if len(terms) <= max(len(polynomial.parts(_signed(base))) for base in (first, second)) + 1:
+            yield expr.without(first, second) * monomial(1, {irreducible_sum(tuple(terms)): power})
+
+
+def _has_bars(base: Base) -> bool:
+    return isinstance(base, Oriented) and base.absolute
+
+
+def _signed(base: Base) -> Expr:
+    return base.inner.expr if isinstance(base, Oriented) and base.absolute else value_of(base)
+
+
+def _hyperbolic(expr: Expr) -> Expr:
+    """exp(u) ± exp(v) is 2 exp((u + v)/2) times the cosh or sinh of (u - v)/2."""
+    for base, power in expr.factors.items():
+        if isinstance(base, Sum) and len(base.terms) == 2 and power.integer is not None:
+            ratio = base.terms[0] / base.terms[1]
+            if ratio.factors.keys() == {E} and abs(ratio.coefficient) == 1:
+                half = ratio.factors[E] / 2
+                side = 1 if half.coefficient > 0 else -1
+                wave = atom(sp.cosh, half * side) if ratio.coefficient > 0 else side * atom(sp.sinh, half * side)
+                expr = expr.without(base) * (2 * base.terms[0] * exp(-half) * wave) ** power
+    for sinh in [base for base in expr.factors if getattr(base, "head", None) is sp.sinh]:
+        cosh, power = call_base(sp.cosh, polynomial.children(sinh)), expr.factors[sinh]
+        if expr.factors.get(cosh) is -power:
+            head, count = (sp.tanh, power) if power.coefficient > 0 else (sp.coth, -power)
+            expr = expr.without(sinh, cosh) * atom(head, *cosh.args) ** count
+    return expr
