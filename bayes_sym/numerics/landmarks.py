@@ -221,6 +221,7 @@ class Survey:
         if not part.costs_quadrature(self.curve.variable):
             return [point for point in map(sample, grid) if point.y.is_finite()]
         samples: list[Sample] = []
+        self._measure()  # the peaks of an earlier part may be new landmarks
         for start, side, neighbour in sides(self.landmarks):
             scale, limit = start.scales[side], reach(start, neighbour)
             along = [x for x in grid[::side] if 0 <= side * (x - start.x) < limit]

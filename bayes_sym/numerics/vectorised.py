@@ -16,10 +16,15 @@ from bayes_sym.numerics.evaluation import evaluate
 TRUSTED = 2e-11  # the largest bound on the relative error at which a double is kept
 
 
-def vectorise(expr: Any, symbols: Sequence[sp.Symbol]) -> Callable[..., Any]:
+def _binary(x: float) -> sp.Expr:
+    return sp.Rational(*x.as_integer_ratio())
+
+
+def vectorise(expr: Any, symbols: Sequence[sp.Symbol], read: Callable[[float], Any] = _binary) -> Callable[..., Any]:
     """A function of arrays that broadcasts, and whose intermediate values neither overflow nor cancel.
 
     Its values are right to about 11 digits or better. Where there is none it gives `nan`, with a `RuntimeWarning`.
+    `read` gives the exact number that a double stands for, at the points where its last bits matter.
 
     >>> a = sp.Symbol("a")
     >>> vectorise(sp.gamma(a + 1) / sp.gamma(a), [a])([2, 800]).round(6)
@@ -43,17 +48,17 @@ def vectorise(expr: Any, symbols: Sequence[sp.Symbol]) -> Callable[..., Any]:
         doubtful = ~np.broadcast_to(trusted, shape)
         if doubtful.any():
             points = zip(*(np.broadcast_to(array, shape)[doubtful].tolist() for array in arrays), strict=True)
-            exactly = cache(lambda point: _at_point(expr, symbols, point))
+            exactly = cache(lambda point: _at_point(expr, symbols, point, read))
             result[doubtful] = [exactly(point) for point in (points if arrays else [()])]
         return result[()]
 
     return function
 
 
-def _at_point(expr: sp.Expr, symbols: Sequence[sp.Symbol], point: Sequence[float]) -> float:
+def _at_point(expr: sp.Expr, symbols: Sequence[sp.Symbol], point: Sequence[float], read: Callable[[float], Any]) -> float:
     if any(map(math.isnan, point)):
         return math.nan
-    exact = (sp.Rational(*x.as_integer_ratio()) if math.isfinite(x) else sp.sympify(x) for x in point)
+    exact = (read(x) if math.isfinite(x) else sp.sympify(x) for x in point)
     try:
         return float(evaluate(expr, 16, dict(zip(symbols, exact, strict=True))))
     except NumericalError as error:

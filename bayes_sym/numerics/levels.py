@@ -1,0 +1,146 @@
+"""Where a density rises and falls, and the set on which it is highest."""
+
+from __future__ import annotations
+
+import math
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import sympy as sp
+from flint import arb
+
+from bayes_sym.errors import NumericalError, UndefinedError
+from bayes_sym.numerics import balls
+from bayes_sym.numerics.balls import TWO, Ball, ball, exponent, is_infinite
+from bayes_sym.numerics.brackets import Sample, between, narrow_maximum
+from bayes_sym.numerics.curves import Curve, fixed
+from bayes_sym.numerics.evaluation import SECONDS, evaluate
+from bayes_sym.numerics.landmarks import Survey
+from bayes_sym.numerics.lowering import lower
+from bayes_sym.numerics.precision import aiming_at, check_time, state, time_limit
+from bayes_sym.special import Root
+
+FARTHEST = 100  # octaves beyond the landmarks, within which turns are sought
+SPARE_DIGITS = (6, 30, 120)  # of the threshold, beyond those asked of the ends
+
+
+class Stretch(NamedTuple):
+    """A range on which a function never falls (`direction` 1) or never rises (-1)."""
+
+    lo: sp.Expr
+    hi: sp.Expr
+    direction: int
+
+
+def stretches(function: sp.Expr, variable: sp.Symbol, lo: sp.Expr, hi: sp.Expr, digits: int) -> list[Stretch]:
+    """The range of a nonnegative function, cut at rational points that are its turns to this many digits."""
+    with time_limit(SECONDS[2]), aiming_at(math.ceil(digits * math.log2(10))):
+        curve = Curve(lower(function), variable, {})
+        samples = _samples(curve, Survey(curve, *(fixed(balls.real(lower(end).value({}))) for end in (lo, hi))))
+        cuts, directions, extreme = [lo], list[int](), 0
+        for place, sample in enumerate(samples):
+            step = 1 if sample.y > samples[extreme].y else -1 if sample.y < samples[extreme].y else 0
+            if step and directions and step != directions[-1]:
+                cuts.append(_turn(curve, [samples[extreme - 1], samples[extreme], sample], directions[-1]))
+            if step:
+                directions += [step] if directions[-1:] != [step] else []
+                extreme = place
+    return [Stretch(a, b, way) for (a, b), way in zip(pairwise([*cuts, hi]), directions or [1], strict=True)]
+
+
+def _samples(curve: Curve, survey: Survey) -> list[Sample]:
+    marks = [mark for mark in survey.landmarks if not is_infinite(mark.x)]
+    span = max(abs(ball(mark.x)) + max(mark.scales.values()) for mark in marks)
+    points = [x for x in survey.grid() if exponent(x) < exponent(span) + FARTHEST]
+    for _ in range(0 if curve.nested else 3):
+        points = sorted(points + [between(a, b) for a, b in pairwise(points)])
+    samples = []
+    for x in points:
+        check_time()
+        if (y := _height(curve, x)).is_finite():
+            samples.append(Sample(x, y))
+    return samples
+
+
+def _height(curve: Curve, x: Ball) -> Ball:
+    return ball(curve(x)) if curve.nested else curve.glance(x)
+
+
+def _turn(curve: Curve, around: list[Sample], direction: int) -> sp.Rational:
+    def is_found(left: Sample, top: Sample, right: Sample) -> bool:
+        if not top.y.is_finite() or not (top.y > left.y or top.y > right.y):
+            return True
+        return bool(right.x - left.x < (around[2].x - around[0].x) * TWO**-state.tolerance)
+
+    signed = [Sample(x, y * direction) for x, y in around]
+    top = narrow_maximum(lambda x: _height(curve, x) * direction, signed, is_found)[1].x
+    mantissa, shift = arb(top).mid().man_exp()
+    return sp.Integer(int(mantissa)) * sp.Integer(2) ** int(shift)
+
+
+def highest_set(density: sp.Expr, limit: tuple[Any, Any, Any], mass: sp.Expr, digits: int) -> list[tuple[Any, Any]]:
+    """The intervals on which a density exceeds the threshold that leaves them this `mass`.
+
+    An end that is an end of the range is exact.
+    """
+    variable, lo, hi = limit
+    k = sp.Dummy("k", positive=True)
+    for spare in SPARE_DIGITS:
+        pieces = stretches(density, variable, lo, hi, digits + spare)
+        crossings = [Root((density - k) * way, (variable, a, b)) for a, b, way in pieces]
+        ends = [lo] * (pieces[0].direction < 0) + crossings + [hi] * (pieces[-1].direction > 0)
+        held = sp.Add(*(_integral(density, variable, *pair) for pair in zip(ends[::2], ends[1::2], strict=True)))
+        threshold = sp.Rational(evaluate(Root(mass - held, (k, 0, sp.oo)), digits + spare))
+        nudge = sp.Rational(1, 10 ** (digits + spare - 1))
+        wider, narrower = (
+            [_end(end, {k: threshold * (1 + side * nudge)}, (lo, hi), digits + 2) for end in ends] for side in (-1, 1)
+        )
+        pairs = [(i, i + 1) for i in range(0, len(ends), 2) if not _agree(*wider[i : i + 2], digits + 1)]
+        if pairs and all(_agree(wider[i], narrower[i], digits) for pair in pairs for i in pair):
+            return _joined([(wider[i], wider[j]) for i, j in pairs], digits)
+        if any(not _agree(wider[i], narrower[i], 2) for i in range(len(ends))) and spare > SPARE_DIGITS[0]:
+            raise UndefinedError("the set of highest density is not unique: the density is level at its threshold")
+    raise NumericalError("the ends of the set of highest density could not be located to that many digits")
+
+
+def _integral(density: sp.Expr, variable: sp.Symbol, lo: sp.Expr, hi: sp.Expr) -> sp.Expr:
+    """Made without SymPy's constructor, which would rearrange the density."""
+    made = sp.Expr.__new__(sp.Integral, density, sp.Tuple(variable, lo, hi))
+    made.is_commutative = True
+    return made
+
+
+def _end(end: sp.Expr, values: dict[Any, Any], exact: tuple[Any, Any], digits: int) -> Any:
+    if not isinstance(end, Root):
+        return end
+    value = evaluate(end, digits, values)
+    reached = (e for e in exact if not e.is_infinite and _agree(value, evaluate(e, digits), digits - 1))
+    return next((e for e in reached if _is_exactly(end, e, values)), value)
+
+
+def _is_exactly(crossing: Root, end: sp.Expr, values: dict[Any, Any]) -> bool:
+    """Whether the density is still above the threshold at an end of its range."""
+    try:
+        return bool(evaluate(crossing.function, 5, {**values, crossing.bound_symbols[0]: end}) * _side(crossing, end) > 0)
+    except NumericalError:
+        return False
+
+
+def _side(crossing: Root, end: sp.Expr) -> int:
+    return 1 if end == crossing.limits[0][1] else -1
+
+
+def _agree(a: Any, b: Any, digits: int) -> bool:
+    return a == b or (a.is_finite and b.is_finite and bool(abs((a - b).n(5)) <= abs(a.n(5)) / 10 ** (digits + 1)))
+
+
+def _joined(intervals: list[tuple[Any, Any]], digits: int) -> list[tuple[Any, Any]]:
+    """Intervals that meet at a valley above the threshold are one."""
+    joined = intervals[:1]
+    for lo, hi in intervals[1:]:
+        joined[-1:] = [(joined[-1][0], hi)] if _agree(joined[-1][1], lo, digits) else [joined[-1], (lo, hi)]
+    return [(_rounded(lo, digits), _rounded(hi, digits)) for lo, hi in joined]
+
+
+def _rounded(end: Any, digits: int) -> Any:
+    return sp.Float(end, digits) if end.is_Float else end

@@ -1,0 +1,1 @@
+"""Summaries of a law: quantiles, modes and credible sets."""

@@ -1,0 +1,56 @@
+"""The support of a law of one variable."""
+
+from __future__ import annotations
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import Expr
+from bayes_sym.algebra.piecewise import maximum, minimum
+from bayes_sym.engine.regions import Axis, Limits, project
+from bayes_sym.errors import UndefinedError
+from bayes_sym.laws.law import Law
+from bayes_sym.laws.parts import Part
+
+
+def limits_of(part: Part) -> Limits:
+    """The range of a part in one variable; an atom's is one point."""
+    if part.axes:
+        return project(part.axes, part.constraints)[0][0]
+    [(variable, value)] = part.points
+    return Limits(Axis(variable), value, value)
+
+
+def hull(law: Law) -> Limits:
+    """The least interval that holds every part."""
+    _, lows, highs = zip(*map(limits_of, law.parts), strict=True)
+    return Limits(
+        Axis(law.variables[0]), None if None in lows else minimum(*lows), None if None in highs else maximum(*highs)
+    )
+
+
+def is_continuous(law: Law) -> bool:
+    return all(part.axes and not part.is_atom and not any(axis.discrete for axis in part.axes) for part in law.parts)
+
+
+def is_countable(law: Law) -> bool:
+    return all(axis.discrete for part in law.parts for axis in part.axes)
+
+
+def atoms_of(law: Law) -> list[Expr]:
+    return list(dict.fromkeys(part.points[0][1] for part in law.parts if not part.axes))
+
+
+def fills_an_interval(law: Law) -> bool:
+    """Whether the law is one density, which is positive all over its range."""
+    [part, *others] = law.parts
+    if others or not is_continuous(law):
+        return False
+    if any(not c.expr.free.isdisjoint(law.variables) for c in project(part.axes, part.constraints)[1]):
+        return False
+    with facts.under(part.inside(facts.current())):
+        return facts.is_positive(part.weight)
+
+
+def finite(end: Expr | None, if_infinite: str) -> Expr:
+    if end is None:
+        raise UndefinedError(if_infinite)
+    return end
