@@ -1,9 +1,215 @@
-"""Whether a claim is the derived result."""
+"""`verify`: from a claim as it was written to the comparisons that decide it."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
-from bayes_sym.results.verdict import Verdict
+import sympy as sp
+
+from bayes_sym import notation
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import Symbol
+from bayes_sym.algebra.piecewise import conjuncts
+from bayes_sym.claims.families import read_law
+from bayes_sym.claims.laws import is_kernel, judge_law, kernel_of
+from bayes_sym.claims.printed import Printed
+from bayes_sym.claims.scalars import Terms, as_result, judge
+from bayes_sym.engine.totals import is_open
+from bayes_sym.errors import ModelError
+from bayes_sym.laws.law import Law
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.results.verdict import Verdict, Witness, worst
+
+_LISTS = list | tuple | sp.MatrixBase | sp.Tuple
 
 
-def verify(result: Any, claim: Any, where: Any = None) -> Verdict:
-    return Verdict("undecided", "no method applies")
+def verify(
+    result: Any,
+    claim: Any,
+    where: Mapping[Any, Any] | None = None,
+    *,
+    assume: Any = (),
+    proportional: Any = False,
+) -> Verdict:
+    """Whether a derived result is what is claimed: "proved", "supported", "refuted" or "undecided".
+
+    The claim is an expression, a number, a law, LaTeX or `from_tex(path, label)`; or a list, matrix or dict of them.
+    `where` defines its other names, and `assume` gives its conditions. With `proportional` it may be off by a positive
+    factor that is free of the symbols listed; if that is True, of a law's variables, or else of every symbol.
+    """
+    if where is not None and not isinstance(where, Mapping):
+        raise ModelError(f"`where` is a dict from names to what they stand for, not {where!r}")
+    names = {str(name): value for name, value in (where or {}).items()}
+    with facts.under(facts.NO_FACTS):
+        return _Reading(names, inputs.listed_facts(assume), proportional).verdict(result, claim)
+
+
+@dataclass(frozen=True)
+class _Reading:
+    where: dict[str, Any]
+    assume: list[Any]
+    proportional: Any
+
+    def verdict(self, result: Any, claim: Any) -> Verdict:
+        if isinstance(result, Mapping) or isinstance(claim, Mapping):
+            return self._by_key(result, claim)
+        if isinstance(claim, sp.Set):
+            return self._sets(result, claim)
+        if isinstance(claim, str | notation.TexEquation):
+            verdict = self._latex(result, claim)
+        else:
+            verdict = self._value(result, self._defined(claim))
+        if verdict.status == "refuted" and verdict.correct is None:
+            return replace(verdict, correct=_right_formula(result))
+        return verdict
+
+    def _by_key(self, result: Any, claim: Any) -> Verdict:
+        result = getattr(result, "solution", result)
+        if not (isinstance(result, Mapping) and isinstance(claim, Mapping) and result):
+            raise ModelError("a dict can be compared only with another, such as a `.solution` or a law's `.parameters`")
+        truths, claims = ({str(key): value for key, value in side.items()} for side in (result, claim))
+        if truths.keys() != claims.keys():
+            return Verdict("refuted", f"the keys are {', '.join(truths)}, and not {', '.join(claims) or 'none'}")
+        return worst(_about(key, self.verdict(truths[key], claims[key])) for key in truths)
+
+    def _sets(self, result: Any, claim: sp.Set) -> Verdict:
+        truth = result if isinstance(result, sp.Set) else result.evalf(25) if hasattr(result, "evalf") else None
+        if not isinstance(truth, sp.Set):
+            raise ModelError("the claim is a set, and the result is not")
+        (kinds, ends), (claimed_kinds, claimed_ends) = _ends(truth), _ends(claim)
+        if kinds != claimed_kinds:
+            return Verdict("refuted", "the sets have different shapes", correct=truth.evalf(10))
+        verdict = worst(map(_same_end, ends, claimed_ends))
+        return verdict if verdict else replace(verdict, correct=truth.evalf(10))
+
+    def _defined(self, claim: Any) -> Any:
+        """A SymPy claim, with what `where` says of its symbols."""
+        if not isinstance(claim, sp.Basic | sp.MatrixBase):
+            return claim
+        named = (symbol for symbol in claim.free_symbols if str(symbol) in self.where)
+        return claim.xreplace({s: inputs.sympy_of(self.where[str(s)], f"the value of {s}") for s in named})
+
+    def _value(self, result: Any, claim: Any, printed: Printed | None = None) -> Verdict:
+        """The verdict on a claim that is no longer text."""
+        if _is_list(result) or _is_list(claim):
+            return self._by_entry(result, claim)
+        truth = result if isinstance(result, Result) else as_result(result, facts.NO_FACTS, "the result").derived()
+        terms = self._terms(truth)
+        if isinstance(claim, Law):
+            if not isinstance(truth, Law):
+                raise ModelError("the claim is a law, and the result is not")
+            return judge_law(truth, claim, terms)
+        printed = printed or Printed.of(claim)
+        claim = sp.Rational(*claim.as_integer_ratio()) if isinstance(claim, Decimal) and printed else claim
+        if printed and not terms.over and not truth.outcome.values[0].free and not truth.outcome.conditions:
+            exact = truth.outcome.values[0].number is not None and judge(truth, claim, terms)
+            return exact if exact and exact.status == "proved" else printed.verdict(truth)
+        if isinstance(truth, Law) and terms.over:
+            truth = kernel_of(truth)
+        verdict = judge(truth, claim, terms)
+        if verdict.witness and not isinstance(result, Result) and not isinstance(sp.sympify(result), sp.Expr):
+            point, *truths = verdict.witness.point, verdict.witness.derived, verdict.witness.claimed
+            return replace(verdict, witness=Witness(point, *({0: sp.false, 1: sp.true}.get(v, v) for v in truths)))
+        return verdict
+
+    def _by_entry(self, result: Any, claim: Any) -> Verdict:
+        truths, claims = _entries(result), _entries(claim)
+        shapes = [getattr(side, "shape", None) for side in (result, claim)]
+        if len(truths) != len(claims) or (None not in shapes and sorted(shapes[0]) != sorted(shapes[1])):
+            return Verdict("refuted", f"the result has {len(truths)} entries, in another shape than the claim's")
+        if self.proportional or not truths:
+            raise ModelError("a list or a matrix is compared entry by entry: it cannot be empty, or proportional")
+        pairs = enumerate(zip(truths, claims, strict=True), start=1)
+        return worst(_about(f"entry {index}", self.verdict(*pair)) for index, pair in pairs)
+
+    def _terms(self, truth: Result) -> Terms:
+        with facts.under(truth.given):
+            stated = tuple(part for fact in self.assume for part in conjuncts(inputs.event(fact, "a condition")))
+        if self.proportional is True or (not self.proportional and isinstance(truth, Law) and is_kernel(truth)):
+            everything = sorted(truth.symbols, key=lambda symbol: symbol.key)
+            return Terms(stated, truth.variables if isinstance(truth, Law) else tuple(everything))
+        over = [inputs.variable(s, "`proportional`") for s in inputs.listed_facts(self.proportional or ())]
+        if strangers := [symbol for symbol in over if symbol not in truth.symbols]:
+            inputs.check_names([*truth.symbols, *over])
+            raise ModelError(f"`proportional` names {strangers[0].source}, which is not a symbol of the result")
+        return Terms(stated, tuple(over))
+
+    def _latex(self, result: Any, source: str | notation.TexEquation) -> Verdict:
+        symbols = _symbols(result).union(*map(_symbols, (*self.assume, *self.where.values())))
+        sources = [symbol.source for symbol in symbols]
+        if (stated := read_law(source, result, sources, self.where)) is not None:
+            verdict = replace(self, assume=[*self.assume, stated[1]])._value(result, stated[0])
+        else:
+            formula = notation.read_latex(source, sources, self.where)
+            verdict = worst(replace(self, assume=[*self.assume, formula.condition])._links(result, formula))
+        if isinstance(source, notation.TexEquation) and not verdict:
+            return _about(f"{source.path}:{source.line}", verdict)
+        return verdict
+
+    def _links(self, result: Any, formula: notation.Formula) -> Iterator[Verdict]:
+        """Each side of a chain against what the sides before it come to."""
+        reference, reading = result, self
+        over = self.proportional or ([v.source for v in result.variables] if isinstance(result, Law) else True)
+        for side, relation in zip(formula.sides, (formula.subject_relation, *formula.relations), strict=True):
+            place = side.last_place or (1 if relation == "≈" and side.expr.is_Integer else None)
+            step = replace(reading, proportional=over) if relation == "∝" else reading
+            verdict = step._value(reference, side.expr, Printed(side.expr, sp.S(place) / 2) if place else None)
+            if relation == "≈" and not place and verdict.status == "refuted":
+                verdict = Verdict("undecided", "it is not exact, and only a number says how close ≈ is meant to be")
+            yield _about(f"at `{side.source}`", verdict) if formula.relations and not verdict else verdict
+            if step.proportional and verdict:
+                known = result.outcome.known if isinstance(result, Result) else facts.NO_FACTS
+                reference, reading = as_result(side.expr, known, "the claim"), replace(self, proportional=False)
+
+
+def _about(place: str, verdict: Verdict) -> Verdict:
+    return verdict if verdict else replace(verdict, reason=f"{place}: {verdict.reason}")
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, _LISTS) or (isinstance(value, Result) and value.shape is not None)
+
+
+def _entries(value: Any) -> list[Any]:
+    if isinstance(value, Result):
+        return [value] if value.shape is None else [value[index] for index in range(len(value.definitions))]
+    rows = list(value) if isinstance(value, _LISTS) else [value]
+    return [entry for row in rows for entry in (row if isinstance(row, list | tuple) else [row])]
+
+
+def _symbols(value: Any) -> frozenset[Symbol]:
+    if isinstance(value, Result):
+        return value.symbols
+    if isinstance(value, list | tuple):
+        return frozenset[Symbol]().union(*map(_symbols, value))
+    return frozenset(inputs.variable(s) for s in getattr(value, "free_symbols", ()) if s.is_Symbol)
+
+
+def _right_formula(result: Any) -> Any:
+    """The result, if it is a closed form that can be shown."""
+    if isinstance(result, Result):
+        if any(map(is_open, result.outcome.values)):
+            return None
+        return result.headline() if isinstance(result, Law) else result.expr
+    return result if isinstance(result, sp.Basic | sp.MatrixBase) else None
+
+
+def _ends(region: sp.Set) -> tuple[list[tuple[type, int]], list[sp.Expr]]:
+    """The kinds of a set's pieces from left to right, and their ends or members."""
+    pieces = region.args if isinstance(region, sp.Union) else [region]
+    if not all(isinstance(piece, sp.Interval | sp.FiniteSet) and not piece.free_symbols for piece in pieces):
+        raise ModelError(f"a set is compared as numbers: {region} is not made of intervals and points without symbols")
+    ordered = sorted(pieces, key=lambda piece: piece.inf)
+    ends = [[p.start, p.end] if isinstance(p, sp.Interval) else sorted(p.args) for p in ordered]
+    return [(type(piece), len(each)) for piece, each in zip(ordered, ends, strict=True)], sum(ends, [])  # noqa: RUF017
+
+
+def _same_end(truth: sp.Expr, claim: sp.Expr) -> Verdict:
+    if not (truth.is_finite and claim.is_finite):
+        return Verdict("supported", "both are unbounded") if truth == claim else Verdict("refuted", "one is unbounded")
+    printed = Printed.of(claim) or Printed.of(claim.evalf(20)) or Printed(claim, sp.Rational(1, 10**20))
+    return printed.verdict(truth)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
 import sympy as sp
@@ -56,9 +56,13 @@ class Verdict:
         lines = [self.witness.sentence(show)] if self.witness else []
         if self.correct is not None:
             lines.append(f"the right formula is {show(self.correct)}")
-        if self.conditions is not sp.true:
-            lines.append(f"the claim omits the condition {show(self.conditions)}")
-        return lines
+        return [*lines, omission] if (omission := self.omission(show)) else lines
+
+    def omission(self, show: Callable[[Any], str] | None = None) -> str:
+        """The sentence about the conditions that the claim leaves out; empty if there are none."""
+        if self.conditions is sp.true:
+            return ""
+        return f"the claim omits the condition {(show or _as_text)(self.conditions)}"
 
     def __repr__(self) -> str:
         return "\n  ".join([self.status + (f": {self.reason}" if self.reason else ""), *self.details()])
@@ -77,7 +81,8 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
         if verdict.status == "refuted":
             return verdict
         seen.append(verdict)
-    return min(seen, key=lambda verdict: get_args(Status).index(verdict.status))
+    least = min(seen, key=lambda verdict: get_args(Status).index(verdict.status))
+    return replace(least, conditions=sp.And(*(verdict.conditions for verdict in seen)))
 
 
 def _printable(item: Any) -> Any:

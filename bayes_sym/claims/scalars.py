@@ -1,0 +1,123 @@
+"""A claim about one quantity, with the conditions that it states and those that it leaves out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import ONE, Symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.piecewise import kinks, tests, when
+from bayes_sym.algebra.reading import meant_by
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.tidy import statement
+from bayes_sym.claims.cases import Region
+from bayes_sym.claims.comparison import Comparison
+from bayes_sym.claims.points import Probe
+from bayes_sym.errors import ModelError, NumericalError, UndefinedError
+from bayes_sym.laws.law import Law
+from bayes_sym.results import inputs
+from bayes_sym.results.result import INFINITY, Result
+from bayes_sym.results.verdict import Verdict, worst
+
+_INFINITE = sp.Dummy("oo")
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The terms of a claim: the conditions that it `stated`, and the symbols `over` which it is only proportional."""
+
+    stated: tuple[Condition, ...] = ()
+    over: tuple[Symbol, ...] = ()
+
+
+def as_result(value: Any, known: Facts, what: str) -> Result:
+    """A formula as a result, so that its integrals are worked out. A statement is 1 where it holds, and else 0."""
+    with facts.under(known):
+        if isinstance(value, Result):
+            return Result(value.definitions, known)
+        formula = inputs.sympy_of(value, what)
+        if not isinstance(formula, sp.Expr):
+            return Result([when(inputs.event(formula, what), ONE)], known)
+        definition = inputs.expression(_with_named_infinity(formula), what)
+        return Result([substitute(definition, {inputs.variable(_INFINITE): INFINITY})], known)
+
+
+def _with_named_infinity(formula: sp.Expr) -> sp.Expr:
+    if isinstance(formula, sp.Piecewise):
+        return sp.Piecewise(*((_with_named_infinity(value), test) for value, test in formula.args), evaluate=False)
+    return _INFINITE if formula is sp.oo else formula
+
+
+def _has_long_float(claim: Any) -> bool:
+    floats = () if isinstance(claim, Result) else inputs.sympy_of(claim, "the claim").atoms(sp.Float)
+    return any(not meant_by(number)[1] for number in floats)
+
+
+def density_variables(truth: Result) -> Sequence[Symbol]:
+    """The variables of a law without atoms, whose density may be anything at a single point."""
+    if not isinstance(truth, Law) or any(part.is_atom for part in truth.parts):
+        return ()
+    return [axis.variable for part in truth.parts for axis in part.axes if not axis.discrete]
+
+
+def judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] | None = None) -> Verdict:
+    """The verdict on a formula, wherever the truth's own conditions hold."""
+    base = Region(truth.given).within(*terms.stated)
+    if base is None or (terms.stated and not _is_reached(base)):
+        raise ModelError("no point could be found that meets both the claim's conditions and what was given")
+    known = truth.given.given(*terms.stated)
+    omitted = [condition for condition in truth.outcome.conditions if base.within(~condition) is not None]
+    claimed = _claimed(claim, known)
+    inputs.check_names(truth.symbols | claimed.symbols)
+    densities = density_variables(truth) if densities is None else densities
+    whole = Comparison(truth, claimed, base, terms.over, densities, _has_long_float(claim))
+    inside = base.within(*omitted)
+    if inside is None or (omitted and terms.stated and not _is_reached(inside)):
+        return replace(whole, must_exist=True).verdict()
+    verdict = replace(whole, region=inside).verdict()
+    if not verdict or not omitted:
+        return verdict
+    elsewhere = {condition: _outside(whole, condition, terms) for condition in omitted}
+    verdict = worst([verdict, *(found for found in elsewhere.values() if found is not None)])
+    with facts.under(known):
+        return replace(verdict, conditions=statement([c for c, found in elsewhere.items() if not found]))
+
+
+def _claimed(claim: Any, known: Facts) -> Result:
+    try:
+        return as_result(claim, known, "the claim").derived()
+    except UndefinedError as error:
+        raise ModelError(f"the claim has no value: {error}") from None
+
+
+def _is_reached(region: Region) -> bool:
+    return next(Probe((), region).ordinary(3), None) is not None
+
+
+def _outside(whole: Comparison, condition: Condition, terms: Terms) -> Verdict | None:
+    """What the claim comes to where one of the truth's conditions fails, or None if it says nothing of that region.
+
+    It speaks of it if it has a condition or a case of its own in the same symbols, or if both sides are finite there.
+    """
+    misstated = any(stated.expr.free == condition.expr.free for stated in terms.stated)
+    has_case = any(test.expr.free == condition.expr.free for kink in kinks(whole.formulas[1]) for test in tests(kink))
+    region = whole.region.within(~condition)
+    if region is None or (isinstance(whole.truth, Law) and not misstated):
+        return None
+    outside, agreed = replace(whole, region=region, must_exist=misstated), []
+    for point, _ in islice(outside.points([region]), None if misstated or has_case else 3):
+        try:
+            pair = outside.pair(point)
+        except NumericalError as error:
+            return Verdict("undecided", f"no number could be found where a condition fails: {error}")
+        both_finite = pair.derived is not sp.oo and pair.claimed is not None
+        if outside.refutes(pair) and (misstated or has_case or both_finite):
+            return outside.refutation(point, pair)
+        agreed.append(pair.derived is not None and not outside.refutes(pair))
+    return Verdict("supported", "it agrees in every case") if has_case and agreed and all(agreed) else None
