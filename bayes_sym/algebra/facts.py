@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextvars import ContextVar, Token
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import sympy as sp
 
-from bayes_sym.algebra import polynomial, reasoner
+from bayes_sym.algebra import linear_facts, polynomial, reasoner
 from bayes_sym.algebra.expr import CACHE_SIZE, ONE, Base, Call, Expr, Operand, Oriented, Prime, Symbol, lift, monomial
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, flipped, times
 
@@ -87,6 +87,10 @@ class Facts:
             *other.conditions
         )
 
+    @cached_property
+    def linear_rows(self) -> tuple[list[linear_facts.Row], Symbols]:
+        return linear_facts.rows_of(self)
+
     def own_signs(self, base: Base) -> int:
         """The signs that a base was given, here or by SymPy's assumptions."""
         assumed = base.signs if isinstance(base, Symbol) and base not in self.ranged else ANY
@@ -138,6 +142,7 @@ class Facts:
                     self.stated[inner.expr] = self.stated.get(inner.expr, ANY) & NONZERO
         self.deduced = {base: found for base, found in self.deduced.items() if found in _STRICT}
         self.bounds = {}
+        vars(self).pop("linear_rows", None)
 
     def __reduce__(self) -> tuple[object, ...]:
         return _rebuilt, (self.conditions, self.integers, self.ranged)

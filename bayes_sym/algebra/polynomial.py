@@ -100,9 +100,32 @@ def _merged(pairs: Iterator[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
 
 
 @lru_cache(CACHE_SIZE)
-def expand_in(expr: Expr, variable: Symbol) -> dict[Expr, Expr]:
-    """The expression as a sum of functions of the variable, each with its coefficient."""
-    return collect(expr, lambda base, exponent: variable in base.free or variable in exponent.free)
+def expand_in(expr: Expr, *variables: Symbol) -> dict[Expr, Expr]:
+    """The expression as a sum of functions of the variables, each with its coefficient: exp(t + c) has exp(c)."""
+    found = collect(
+        expr, lambda base, power: not (base.free.isdisjoint(variables) and power.free.isdisjoint(variables))
+    )
+    if not expr.delicate:
+        return found
+    pairs = []
+    for key, coefficient in found.items():
+        fixed = {
+            b: expand_in(p, *variables).get(ONE, ZERO) for b, p in key.factors.items() if b.free.isdisjoint(variables)
+        }
+        constant = settle(1, fixed)
+        moving = key / constant
+        pairs.append((moving.unit, coefficient * constant * moving.coefficient))
+    return _merged(iter(pairs))
+
+
+def by_transcendental_part(expr: Expr, variable: Symbol) -> dict[Expr, Expr]:
+    """Like `expand_in`, but each rational function of the variable stays with the function that it multiplies."""
+    groups = defaultdict(list)
+    for key, coefficient in expand_in(expr, variable).items():
+        plain = key.factors.get(variable, ZERO).integer is not None
+        groups[key.without(variable) if plain else key].append(key * coefficient)
+    parts = (addition.add(group).split(variable) for group in groups.values())
+    return _merged((moving, constant) for constant, moving in parts)
 
 
 @lru_cache(CACHE_SIZE)

@@ -117,7 +117,7 @@ def constant_sign(base: Base) -> int:
     from bayes_sym import numerics
     from bayes_sym.algebra.writing import to_sympy
 
-    if any(isinstance(call, Call) and hasattr(call.head, "bound") for call in polynomial.bases_in(base.expr)):
+    if any(isinstance(call, Call) and not callable(call.head) for call in polynomial.bases_in(base.expr)):
         return ANY
     found = numerics.sign(to_sympy(base.expr))
     return ANY if found is None else of_number(found)

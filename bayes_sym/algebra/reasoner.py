@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 from math import lcm
 from typing import TYPE_CHECKING, NamedTuple
 
 import sympy as sp
 
-from bayes_sym.algebra import addition, polynomial, powers, ranges
+from bayes_sym.algebra import addition, linear_facts, polynomial, powers, ranges
 from bayes_sym.algebra.expr import (
     ONE,
     ZERO,
@@ -50,6 +51,16 @@ class Bound(NamedTuple):
     strict: bool
 
 
+class _Search(threading.local):
+    """The bases whose signs are being sought. Building a logarithm on the way may ask about them again."""
+
+    def __init__(self) -> None:
+        self.active: list[Base] = []
+
+
+_SEARCH = _Search()
+
+
 class Prover:
     """One question about a sign, with a limit on the work that it may take."""
 
@@ -57,7 +68,7 @@ class Prover:
 
     def __init__(self, facts: Facts) -> None:
         self.facts, self.steps = facts, MOST_STEPS
-        self.active: list[Base] = []
+        self.active = _SEARCH.active
 
     def sign(self, expr: Expr) -> int:
         signs = of_number(expr.coefficient.numerator)
@@ -100,8 +111,10 @@ class Prover:
             if base in self.active:
                 return signs
             self.active.append(base)
-            signs &= self._deduce(base, signs)
-            self.active.pop()
+            try:
+                signs &= self._deduce(base, signs)
+            finally:
+                self.active.pop()
             if self.active and signs not in (POSITIVE, NEGATIVE):
                 return signs  # a search that was cut short may do better from the top
         if self.facts.conditions or len(self.facts.deduced) < MOST_TERMS**2:
@@ -122,11 +135,16 @@ class Prover:
             return signs
         if not base.free:
             return signs & ranges.constant_sign(base)
+        if not base.delicate and linear_facts.form_of(base) is not None:
+            found, is_final = linear_facts.linear_sign(base, self.facts)
+            signs &= found
+            if is_final or signs in (POSITIVE, NEGATIVE, NIL):
+                return signs
         if len(self.active) > DEEPEST or self.steps < 0 or len(polynomial.children(base)) > MOST_TERMS:
             return signs
-        if signs & POSITIVE or not base.delicate:
+        if signs & POSITIVE:
             signs &= self._from_below(base, base.expr)
-        if signs & NEGATIVE or (signs == NONNEGATIVE and not base.delicate):
+        if signs & NEGATIVE:
             signs &= flipped(self._from_below(base, -base.expr))
         if isinstance(base, Sum) and base.delicate and signs & NONZERO == NONZERO:
             signs &= self._by_monotony(base)

@@ -9,7 +9,20 @@ from functools import lru_cache
 import sympy as sp
 
 from bayes_sym.algebra import addition, polynomial
-from bayes_sym.algebra.expr import CACHE_SIZE, ZERO, Base, Call, Expr, Rational, Sum, call_base, integer_power, product
+from bayes_sym.algebra.expr import (
+    CACHE_SIZE,
+    ONE,
+    ZERO,
+    Base,
+    Call,
+    Expr,
+    Rational,
+    Sum,
+    call_base,
+    integer_power,
+    irreducible_sum,
+    product,
+)
 
 LARGEST_SHIFT = 24
 
@@ -106,11 +119,17 @@ def by_pythagoras(expr: Expr) -> Expr:
     """Use sin² + cos² = 1 in each sum that has both squares, where that leaves fewer terms."""
     for base, power in expr.factors.items():
         terms = base.terms if isinstance(base, Sum) else ()
+        wave = terms[0].base if len(terms) == 2 and terms[1] is -ONE and power.integer is not None else None
+        if isinstance(wave, Call) and wave.head in (sp.sin, sp.cos):
+            partner = irreducible_sum((wave.expr, ONE))
+            if expr.factors.get(partner) is power:
+                other = call_base(sp.cos if wave.head is sp.sin else sp.sin, wave.args).expr
+                return by_pythagoras(expr.without(base, partner) * (-other * other) ** power)
         squares = {b for term in terms for b, p in term.factors.items() if isinstance(b, Call) and (p.integer or 0) > 1}
         for sine in (call for call in squares if call.head is sp.sin):
             cosine = call_base(sp.cos, sine.args)
             for old, new in ((sine, cosine), (cosine, sine)) if cosine in squares else ():
-                swap, found = (1 - new.expr**2) / old.expr**2, defaultdict[Expr, Rational](int)
+                swap, found = -irreducible_sum((new.expr**2, -ONE)).expr / old.expr**2, defaultdict[Expr, Rational](int)
                 for term in terms:
                     halves = (term.factors.get(old, ZERO).integer or 0) // 2
                     for unit, coefficient in polynomial.parts(term * swap**halves).items():

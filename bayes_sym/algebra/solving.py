@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import lcm
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -45,8 +46,14 @@ def _roots_of_base(base: Base, variable: Symbol, depth: int) -> list[Solution]:
     if not isinstance(base, Sum):
         return _invert(base.expr, ZERO, variable, depth)
     terms = dict(polynomial.expand_in(base.expr, variable))
+    if len(terms) > 2 and base.delicate and len(grouped := polynomial.by_transcendental_part(base.expr, variable)) == 2:
+        if any(power.integer is None and variable in b.free for key in grouped for b, power in key.factors.items()):
+            terms = grouped
     if len(terms) == 2:
         (low, c0), (high, c1) = sorted(terms.items(), key=lambda item: len(item[0].factors))
+        calls = [key.base for key in (low, high) if isinstance(key.base, Call) and key.base.head in _INVERSES]
+        if len(calls) == 2 and calls[0].head is calls[1].head is not sp.log and (ratio := (c0 / c1).integer) in (1, -1):
+            return solve(calls[0].args[0] * ratio + calls[1].args[0], variable, depth + 1)  # odd and one to one
         return _invert(high / low, -c0 / c1, variable, depth)
     constant = terms.pop(ONE, ZERO)
     for key, c1 in terms.items():
@@ -90,6 +97,10 @@ def _invert(left: Expr, right: Expr, variable: Symbol, depth: int) -> list[Solut
         if not facts.has_one_sign(left):
             raise UnsolvedError
         flip = 1 if facts.is_nonnegative(left) else -1
+        ratios = [(power / exponent).number for power in left.factors.values() if variable not in power.free]
+        if len(ratios) == len(left.factors) and None not in ratios:
+            degree = lcm(*(ratio.denominator for ratio in ratios if ratio)) / exponent
+            return _given(positive(right * flip), then((left * flip) ** degree, lambda: (right * flip) ** degree))
         return _given(positive(right * flip), then(log(left * flip), lambda: log(right * flip)))
     inner = base.inner.expr if isinstance(base, Oriented) and base.absolute else value_of(base)
     if inner is not value_of(base) or (exponent.integer is not None and exponent.integer % 2 == 0):

@@ -127,7 +127,10 @@ class _Substitution(Rewriter):
             head = head.rebound(tuple(captured.get(v, v) for v in bound))
             values |= {old: new.expr for old, new in captured.items()}
         with facts.under(head.inner_facts(facts.current().without(*head.bound))):
-            return call_base(head, tuple(map(_Substitution(values), base.args))).expr
+            put = _Substitution(values)
+            rest = tuple(map(put, base.args[1:]))
+            facts.learn(*map(Condition, rest, getattr(head, "masks", ())))
+            return call_base(head, (*map(put, base.args[:1]), *rest)).expr
 
 
 def substitute(expr: Expr, values: Mapping[Symbol, Operand] | Mapping[Call, Expr] | Mapping[Base, Expr]) -> Expr:

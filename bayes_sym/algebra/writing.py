@@ -97,6 +97,8 @@ class Writer:
                 pairs.append((self(value), path[0] if len(path) == 1 else sp.And(*path)))
 
         visit(choice.expr, [])
+        while len(pairs) > 2 and pairs[-2][0] == pairs[-1][0]:
+            del pairs[-2]
         return sp.Piecewise(*pairs, evaluate=False)
 
     def condition(self, condition: Condition) -> sp.Basic:

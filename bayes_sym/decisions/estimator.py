@@ -8,7 +8,7 @@ from typing import Any
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr
 from bayes_sym.decisions.loss import Loss, loss_of
-from bayes_sym.decisions.minimiser import Minimiser, natural_domain
+from bayes_sym.decisions.minimiser import Minimiser
 from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
@@ -25,10 +25,8 @@ def best_decision(belief: Law, loss: Loss, label: Label) -> Result:
     """The decision of least expected loss under a normalised law, whose facts may restrict the decision."""
     decisions = loss.symbols
     with facts.under(belief.given):
-        domain = about(belief.stated, decisions)
-        for decision in decisions:
-            domain += natural_domain(loss.read(), decision, belief.variables)
-            facts.learn(*domain)
+        domain = [*about(belief.stated, decisions), *loss.domain(belief.variables)]
+        facts.learn(*domain)
         function = loss.read()
     inputs.check_names(belief.symbols | function.free)
     law = replace(belief, stated=belief.stated.without(*decisions))
@@ -41,7 +39,7 @@ def best_decision(belief: Law, loss: Loss, label: Label) -> Result:
     rho = Label("ρ(%s)", r"\rho(%s)", (list(loss.decisions),))
     opening = Line("objective", "The decision minimises the expected loss", rho, expected, law.stated)
     shape = (len(decisions), 1) if len(decisions) > 1 else None
-    return Result(definitions, law.stated, label, (*law.preface, opening), shape, law.observed)
+    return Result(definitions, law.stated, label, (law, opening), shape, law.observed)
 
 
 def estimator_of(model: Law, prior: Law, loss: Any, data: Any, assume: Any) -> Result:
@@ -50,7 +48,7 @@ def estimator_of(model: Law, prior: Law, loss: Any, data: Any, assume: Any) -> R
     loss = loss_of(loss, prior, model)
     if data is not None and not set(model.variables).isdisjoint(map(inputs.variable, loss.expr.free_symbols)):
         raise ModelError("the loss mentions the model's variable: derive the estimator without data, then use .subs")
-    belief = posterior_law(model, prior, data, [*loss.facts, *inputs.listed_facts(assume)])
+    belief = posterior_law(model, prior, data, [*loss.assumed, *inputs.listed_facts(assume)])
     observed = [symbol.expr for symbol in sorted(belief.observed, key=lambda symbol: symbol.key)]
     label = Label("δ(%s)", r"\delta(%s)", (observed,)) if observed else Label("δ", r"\delta")
     return best_decision(belief, loss, label)

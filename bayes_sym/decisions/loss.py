@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
 
+from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr, Symbol
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.signs import ANY
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
@@ -16,16 +20,18 @@ from bayes_sym.results.steps import formula
 
 @dataclass(frozen=True, init=False, repr=False)
 class Loss:
-    """The loss `expr`, an expression in the parameters and in the `decisions`. `facts` are what it needs of them."""
+    """The loss `expr`, an expression in the parameters and in the `decisions`. `assumed` is what it needs of them."""
 
     expr: sp.Expr
     decisions: tuple[sp.Symbol, ...]
-    facts: tuple[Any, ...]
+    assumed: tuple[Any, ...]
 
     def __init__(self, expr: Any, *decisions: sp.Symbol, assume: Any = ()) -> None:
         loss = inputs.sympy_of(expr, "a loss")
         if not decisions:
             raise ModelError("a loss needs its decision symbol, as in Loss((t - d)**2, d)")
+        if len(set(decisions)) < len(decisions):
+            raise ModelError("a loss names each of its decisions once")
         free = loss.free_symbols
         for decision in decisions:
             inputs.check_names(map(inputs.variable, (*(s for s in free if s.is_Symbol), decision)))
@@ -33,7 +39,7 @@ class Loss:
                 raise ModelError(f"the loss {loss} does not mention its decision {decision}")
         object.__setattr__(self, "expr", loss)
         object.__setattr__(self, "decisions", tuple(decisions))
-        object.__setattr__(self, "facts", tuple(inputs.listed_facts(assume)))
+        object.__setattr__(self, "assumed", tuple(inputs.listed_facts(assume)))
 
     @property
     def symbols(self) -> tuple[Symbol, ...]:
@@ -41,6 +47,19 @@ class Loss:
 
     def read(self) -> Expr:
         return inputs.expression(self.expr, "the loss")
+
+    def domain(self, parameters: Sequence[Symbol]) -> list[Condition]:
+        """Where the loss is real as it was written, as far as that does not depend on the parameters."""
+        found = [Condition(d.expr, d.signs) for d in self.symbols if d.signs != ANY]
+        nodes = sp.preorder_traversal(self.expr)
+        for node in nodes:
+            if isinstance(node, sp.Piecewise) or not node.has(*self.decisions):
+                nodes.skip()
+            elif isinstance(node, sp.log) or (node.is_Pow and not node.exp.is_integer):
+                inside = facts.current().reduced(facts.positive(inputs.expression(node.args[0], "the loss")))
+                if inside.expr.free.isdisjoint(parameters) and not inside.expr.free.isdisjoint(self.symbols):
+                    found += [] if facts.has_one_sign(inside.expr) else [inside]
+        return found
 
     def __repr__(self) -> str:
         return (

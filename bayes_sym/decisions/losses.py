@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.decisions.loss import Loss
+from bayes_sym.errors import ModelError
 from bayes_sym.results.inputs import sympy_of
 
 __all__ = ["absolute", "entropy", "huber", "linex", "quadratic", "stein", "two_slope", "weighted", "zero_one"]
@@ -18,8 +19,13 @@ def _error(estimand: Any) -> tuple[sp.Expr, sp.Symbol]:
     return d - sympy_of(estimand, "the estimand"), d
 
 
-def _positive(*values: Any) -> list[Any]:
-    return [sympy_of(value, "a constant of the loss") > 0 for value in values]
+def _needs(relation: Any, **constants: Any) -> list[Any]:
+    """That each constant of a loss is above zero (`sp.Gt`), or is not zero (`sp.Ne`)."""
+    needs = {name: relation(sympy_of(value, name), 0) for name, value in constants.items()}
+    for name, need in needs.items():
+        if need is sp.false:
+            raise ModelError(f"the loss needs {name} {relation.rel_op} 0, and it is {constants[name]}")
+    return list(needs.values())
 
 
 def quadratic(estimand: Any) -> Loss:
@@ -47,21 +53,23 @@ def absolute(estimand: Any) -> Loss:
 def two_slope(estimand: Any, over: Any, under: Any) -> Loss:
     """`over` (d - g) for an overestimate, and `under` (g - d) for an underestimate."""
     error, d = _error(estimand)
-    return Loss(sp.Piecewise((over * error, error > 0), (-under * error, True)), d, assume=_positive(over, under))
+    return Loss(
+        sp.Piecewise((over * error, error > 0), (-under * error, True)), d, assume=_needs(sp.Gt, over=over, under=under)
+    )
 
 
 def linex(estimand: Any, c: Any) -> Loss:
     """exp(c Δ) - c Δ - 1, with Δ = d - g and c not 0."""
     error, d = _error(estimand)
     c = sympy_of(c, "the shape c")
-    return Loss(sp.exp(c * error) - c * error - 1, d, assume=[sp.Ne(c, 0)])
+    return Loss(sp.exp(c * error) - c * error - 1, d, assume=_needs(sp.Ne, c=c))
 
 
 def entropy(estimand: Any, q: Any = 1) -> Loss:
     """(d/g)^q - q log(d/g) - 1, for a positive estimand and q not 0. q = 1 is Stein's loss."""
     d, q = sp.Dummy("d", positive=True), sympy_of(q, "the power q")
     ratio = d / sympy_of(estimand, "the estimand")
-    return Loss(ratio**q - q * sp.log(ratio) - 1, d, assume=[sp.Ne(q, 0)])
+    return Loss(ratio**q - q * sp.log(ratio) - 1, d, assume=_needs(sp.Ne, q=q))
 
 
 def stein(estimand: Any) -> Loss:
@@ -73,7 +81,7 @@ def huber(estimand: Any, k: Any) -> Loss:
     """Δ²/2 where |Δ| <= k, and k |Δ| - k²/2 beyond."""
     error, d = _error(estimand)
     k, size = sympy_of(k, "the threshold k"), sp.Abs(error, evaluate=False)
-    return Loss(sp.Piecewise((error**2 / 2, size <= k), (k * size - k**2 / 2, True)), d, assume=_positive(k))
+    return Loss(sp.Piecewise((error**2 / 2, size <= k), (k * size - k**2 / 2, True)), d, assume=_needs(sp.Gt, k=k))
 
 
 def zero_one(estimand: Any, tolerance: Any = None) -> Loss:
@@ -82,5 +90,7 @@ def zero_one(estimand: Any, tolerance: Any = None) -> Loss:
     if tolerance is None:
         return Loss(sp.Piecewise((0, sp.Eq(error, 0)), (1, True)), d)
     return Loss(
-        sp.Piecewise((0, sp.Abs(error, evaluate=False) <= tolerance), (1, True)), d, assume=_positive(tolerance)
+        sp.Piecewise((0, sp.Abs(error, evaluate=False) <= tolerance), (1, True)),
+        d,
+        assume=_needs(sp.Gt, tolerance=tolerance),
     )

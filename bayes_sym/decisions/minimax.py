@@ -10,9 +10,10 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import Expr, Symbol
+from bayes_sym.algebra.expr import ZERO, Expr
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.solving import UnsolvedError
+from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.systems import solve_system
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.decisions.estimator import estimator_of
@@ -31,7 +32,7 @@ from bayes_sym.results.setting import Values, described
 from bayes_sym.results.steps import Label, formula
 
 THEOREM = (
-    "A Bayes estimator under a proper prior whose risk is constant is minimax, and that prior is least favorable: "
+    "A Bayes estimator under a proper prior whose risk is constant on its support is minimax there, and that prior is least favorable: "
     "no rule can have a smaller greatest risk, because none has a smaller Bayes risk"
 )
 
@@ -63,7 +64,7 @@ class Minimax(Result):
             Line("risk", "Its risk is the constant", Label("R", "R"), self.risk, known),
             Line("theorem", THEOREM, None, None, known),
         ]
-        return (*self.preface, *closing)
+        return (*self.opening, *closing)
 
     def _answer(self, as_latex: bool) -> str:
         parts = [f"{formula(symbol, as_latex)} = {formula(value, as_latex)}" for symbol, value in self.solution.items()]
@@ -74,13 +75,17 @@ class Minimax(Result):
         return (r",\quad " if as_latex else ",  ").join(parts)
 
 
-def _equations(value: Expr, parameters: Sequence[Symbol]) -> list[Expr]:
+def _equations(value: Expr, prior: Law) -> list[Expr]:
     """What must vanish for a function to be constant: each coefficient of the numerator of each derivative."""
+    if all(not part.axes for part in prior.parts):
+        first, *others = (substitute(value, dict(part.points)) for part in prior.parts)
+        return [polynomial.fraction(other - first)[0] for other in others]
     found: list[Expr] = []
+    parameters = prior.variables
     for parameter in parameters:
         top = polynomial.fraction(derivative(value, parameter))[0]
-        terms = polynomial.collect(top, lambda base, power: not (base.free | power.free).isdisjoint(parameters))
-        found += (polynomial.fraction(coefficient)[0].unit for coefficient in terms.values())
+        terms = polynomial.expand_in(top, *parameters)
+        found += (polynomial.fraction(coefficient)[0].unit for coefficient in terms.values() if top is not ZERO)
     return list(dict.fromkeys(found))
 
 
@@ -114,7 +119,7 @@ def minimax(model: Law, prior: Law, loss: Loss | None = None, solve_for: Any = (
         with facts.under(known):
             if is_open(value):
                 raise UnsolvedError
-            equations = _equations(value, prior.variables)
+            equations = _equations(value, prior)
             solutions = list(solve_system(equations, unknowns))
     except (UnsolvedError, NoDerivativeError):
         raise ModelError(f"the risk {curve} could not be made constant in closed form") from None
@@ -148,6 +153,8 @@ def _verified(model: Law, family: Law, loss: Loss, values: Values, assume: list[
     stated = [fact for fact in assume if not isinstance(fact, Condition) or fact.expr.free.isdisjoint(prior.variables)]
     estimator = estimator_of(model, prior, loss, None, stated).derived()
     constant = risk(model, estimator, loss, assume=assume)
+    if not prior.parts[0].axes and all(e is ZERO for e in _equations(constant.outcome.values[0], prior)):
+        constant = constant.with_values(dict(prior.parts[0].points))
     if not constant.outcome.values[0].free.isdisjoint(prior.variables) or constant.expr is sp.oo:
         raise UndefinedError(f"the risk is {constant}")
     needs = [c for c in constant.outcome.conditions if not c.expr.free.isdisjoint(prior.variables)]

@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import UnknownOrderError, leading
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.domains import positive_parts
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.matrices import leading_minors, solve_linear
-from bayes_sym.algebra.piecewise import indicator, kinks, maximum, minimum, tests, when
+from bayes_sym.algebra.piecewise import Choice, indicator, kinks, maximum, minimum, tests, when
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
-from bayes_sym.algebra.signs import ANY
+from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.decisions.objective import Objective
-from bayes_sym.decisions.stationary import slope_label, stationary_point
+from bayes_sym.decisions.stationary import numeric_root, slope_label, stationary_point
 from bayes_sym.engine import trace
 from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.deferred import argmin, root
@@ -30,6 +29,7 @@ from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.engine.trace import attempt
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law
+from bayes_sym.results.inputs import shown
 from bayes_sym.results.setting import at
 from bayes_sym.results.steps import Label
 
@@ -73,12 +73,6 @@ class Minimiser:
         return cancel_gammas(best)
 
 
-def natural_domain(loss: Expr, decision: Symbol, parameters: Sequence[Symbol]) -> list[Condition]:
-    """Where the loss is real, as far as that does not depend on the parameters."""
-    own = [Condition(decision.expr, decision.signs)] if decision.signs != ANY else []
-    return own + [c for c in dict.fromkeys(positive_parts(loss, decision)) if c.expr.free.isdisjoint(parameters)]
-
-
 def _mean_and_range(objective: Objective, function: Expr) -> tuple[Expr, tuple[Condition, ...]]:
     """An expectation, and the decisions at which it is finite. Those are no conditions of the result."""
     log, decisions = trace.current(), objective.decisions
@@ -91,12 +85,19 @@ def _mean_and_range(objective: Objective, function: Expr) -> tuple[Expr, tuple[C
 
 def _single(objective: Objective) -> Expr:
     d, law = objective.d, objective.law
+    if (listed := _listed_decisions(objective)) is not None:
+        return _least(objective, listed)
     if objective.equality_tests:
         return _among_named_values(objective)
+    if special := [c for c in polynomial.calls_in(objective.loss, Choice) if _singles_out(c, objective)]:
+        return _with_special_decisions(objective, special[0])
     if facts.is_integer(d.expr) or d.integer:
         return _among_integers(objective)
     if all(not part.axes for part in law.parts) and kinks(objective.loss, d) and derivative(objective.slope, d) is ZERO:
         return _least(objective, _breakpoints(objective)) if objective.is_convex else _by_search(objective)
+    jumps = (c.args[0] for c in polynomial.calls_in(objective.loss, Choice) if d in c.args[0].free)
+    if not objective.is_continuous and not all(map(objective.is_smoothed, jumps)):
+        return _by_search(objective)
     if objective.is_continuous:
         slope, finite = _mean_and_range(objective, objective.slope)
     else:
@@ -118,7 +119,38 @@ def _single(objective: Objective) -> Expr:
         )
         return centre
     trace.note("root", "The loss is convex, so the minimum is where this rising function reaches zero", None, None)
-    return root(slope, project([objective.box[0].axis], (*objective.domain, *finite))[0][0])
+    return numeric_root(objective, slope, finite)
+
+
+def _listed_decisions(objective: Objective) -> list[Expr] | None:
+    """The decisions, if the user's facts leave finitely many. Otherwise those facts must give an interval."""
+    d = objective.d
+    others = [c for c in project([Axis(d)], objective.domain)[1] if d in c.expr.free]
+    for condition in others:
+        equations = [t for kink in kinks(condition.expr, d) for t in tests(kink)] or [condition]
+        with facts.under(facts.current().without(d).given(*(facts.nonzero(t.expr) for t in equations))):
+            if all(t.signs == NIL for t in equations) and not facts.decide(
+                Condition(refine(condition.expr), condition.signs)
+            ):
+                return [root.value for equation in equations for root in solve(equation.expr, d)]
+    if awkward := [condition for condition in others if condition.signs != NONZERO]:
+        raise ModelError(f"the decisions must form an interval or a finite set, and {shown(awkward[0])} gives neither")
+    return None
+
+
+def _singles_out(choice: Call, objective: Objective) -> bool:
+    """Whether the loss treats single decisions apart, in a way that survives averaging."""
+    return choice.head.signs == NIL and objective.d in choice.args[0].free and not objective.is_smoothed(choice.args[0])
+
+
+def _with_special_decisions(objective: Objective, choice: Call) -> Expr:
+    test, law = choice.args[0], objective.law
+    atoms = [dict(part.points) for part in law.parts if part.is_atom]
+    values = [substitute(root.value, atom) for root in solve(test, objective.d) for atom in atoms or [{}]]
+    if any(not value.free.isdisjoint(law.variables) for value in values):
+        raise ModelError("a loss that singles out each value of a discrete parameter must be a 0-1 loss")
+    ordinary = replace(objective, loss=substitute(objective.loss, {choice: choice.args[2]}))
+    return _least(objective, [*values, _single(ordinary)])
 
 
 def _by_search(objective: Objective, index: int = 0) -> Expr:
@@ -139,8 +171,8 @@ def _centres(objective: Objective) -> Iterator[Expr]:
         if axis.variable in expr.free and (found := polynomial.coefficients(expr, axis.variable, 2)):
             landmarks[-found[1] / (2 * found[2]) if found[2] is not ZERO else -found[0] / found[1]] = None
         elif axis.variable in expr.free:
-            pending += [inner for base, power in expr.factors.items() for inner in (*polynomial.children(base), power)]
-            pending += [base.expr for base in expr.factors if len(expr.factors) > 1]
+            for base, power in expr.factors.items():
+                pending += [power, *(polynomial.children(base) if base is expr.base else [base.expr])]
     yield from landmarks
     if len(landmarks) > 1:
         yield add(landmarks) / len(landmarks)
@@ -288,6 +320,8 @@ def _several(objective: Objective, index: int) -> Expr:
         loss = add(key * coefficient for key, coefficient in own.items() if key is not ONE)
         if loss.free.intersection(decisions) == {decisions[index]}:
             return _single(objective.with_loss(loss, decisions[index]))
+    if tied := [c for c in objective.domain if len(c.expr.free.intersection(decisions)) > 1]:
+        raise ModelError(f"each decision must have a range of its own, and {shown(tied[0])} ties them together")
     slopes = [_mean_and_range(objective, g)[0] for g in gradient] if not kinks(objective.loss, *decisions) else []
     hessian = [[derivative(slope, d) for d in decisions] for slope in slopes]
     if not slopes or objective.domain or any(not entry.free.isdisjoint(decisions) for row in hessian for entry in row):

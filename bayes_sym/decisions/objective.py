@@ -9,10 +9,10 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import derivative
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol, product
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of, kinks, tests
-from bayes_sym.algebra.powers import NotRealError, value_of
+from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import UnsolvedError, solve
@@ -79,20 +79,16 @@ class Objective:
 
     def _separated(self, function: Expr) -> dict[Expr, Expr] | None:
         """The function as a sum of functions of the decisions times functions of the parameters."""
-        decisions, terms = frozenset(self.decisions), dict[Expr, Expr]()
-        pieces = polynomial.collect(function, lambda base, power: not (base.free | power.free).isdisjoint(decisions))
-        for key, coefficient in pieces.items():
-            apart = product(
-                value_of(base)
-                ** polynomial.collect(power, lambda b, e: bool((b.free | e.free) & decisions)).get(ONE, ZERO)
-                for base, power in key.factors.items()
-                if base.free.isdisjoint(decisions)
-            )
-            own = key / apart
-            if not own.free.isdisjoint(self.law.variables):
-                return None
-            terms[own] = terms.get(own, ZERO) + coefficient * apart
-        return terms
+        terms = polynomial.expand_in(function, *self.decisions)
+        return terms if all(key.free.isdisjoint(self.law.variables) for key in terms) else None
+
+    @cached_property
+    def has_atoms(self) -> bool:
+        return any(part.is_atom or any(axis.discrete for axis in part.axes) for part in self.law.parts)
+
+    def is_smoothed(self, test: Expr) -> bool:
+        """Whether averaging over the law removes a kink or a jump of the loss at this test."""
+        return not self.has_atoms and not test.free.isdisjoint(self.law.variables)
 
     @cached_property
     def slope(self) -> Expr:
@@ -142,6 +138,11 @@ class Objective:
         if not self.is_continuous:
             return False
         with self.on_support():
+            below = [
+                base.expr for base, power in self.loss.factors.items() if self.d in base.free and power.coefficient < 0
+            ]
+            if not all(facts.decide(facts.nonzero(base)) for base in below):
+                return False
             jumps = self._jumps(self.slope)
             return (
                 jumps is not None

@@ -49,7 +49,7 @@ def incurred(loss: Loss, estimator: Any, *parameters: Symbol) -> Expr:
     if isinstance(estimator, Law):
         if set(estimator.variables) != set(loss.symbols):
             raise ModelError("a randomised rule must be a law of the loss's decision symbols")
-        return estimator.average(function, Meaning(Kind.FINITE, "the average loss is infinite"), signed=False)
+        return estimator.average(function, Meaning(Kind.RISK, "the average loss is infinite"), signed=False)
     rule = _rule(estimator, loss)
     if cheats := [p for p in parameters if any(p in value.free for value in rule.values())]:
         raise ModelError(f"the estimator mentions the parameter {cheats[0].source}, which is not observed")
@@ -59,12 +59,10 @@ def incurred(loss: Loss, estimator: Any, *parameters: Symbol) -> Expr:
 
 def _facts(known: Facts, estimator: Any, loss: Loss, assume: Any, bound: tuple[Symbol, ...]) -> Facts:
     own = estimator.stated if isinstance(estimator, Law) else inputs.facts_of(estimator)
-    return inputs.with_assumptions(known.merged(own.without(*bound)), [*loss.facts, *inputs.listed_facts(assume)])
+    return inputs.with_assumptions(known.merged(own.without(*bound)), [*loss.assumed, *inputs.listed_facts(assume)])
 
 
-def _averaged(
-    law: Law, function: Expr, known: Facts, label: Label, name: str, preface: tuple[Line, ...] = ()
-) -> Result:
+def _averaged(law: Law, function: Expr, known: Facts, label: Label, name: str, preface: tuple[Law, ...] = ()) -> Result:
     inputs.check_names(law.symbols | function.free)
     with facts.under(known):
         definition = Meaning(Kind.RISK, f"the {name} is infinite").of(
@@ -113,7 +111,7 @@ def posterior_loss(
     loss = loss_of(loss, prior, model)
     if estimator is None:
         estimator = estimator_of(model, prior, loss, data, assume)
-    belief = posterior_law(model, prior, data, [*loss.facts, *inputs.listed_facts(assume)])
+    belief = posterior_law(model, prior, data, [*loss.assumed, *inputs.listed_facts(assume)])
     known = _facts(belief.stated, estimator, loss, (), prior.variables).without(*loss.symbols)
     with facts.under(known.merged(belief.given)):
         function = incurred(loss, estimator, *prior.variables)
@@ -123,4 +121,4 @@ def posterior_loss(
                 raise ModelError("the estimator is a function of one observation, and the data are a sample")
             function, known = substitute(function, rows[0]), known.without(*rows[0])
     label = conditional_label("E", r"\operatorname{E}", Label("L", "L"), belief)
-    return _averaged(belief, function, known, label, "posterior expected loss", belief.preface)
+    return _averaged(belief, function, known, label, "posterior expected loss", (belief,))

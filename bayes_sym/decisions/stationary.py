@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial
-from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, leading
+from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, leading, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, PoleError, Symbol, dummy, monomial
-from bayes_sym.algebra.facts import Condition, positive
+from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
 from bayes_sym.algebra.powers import NotRealError, exp, is_log
 from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE, times
@@ -19,7 +20,7 @@ from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.trigonometry import in_terms_of, waves_in
 from bayes_sym.decisions.objective import Objective
-from bayes_sym.engine import trace
+from bayes_sym.engine import deferred, trace
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.errors import UndefinedError
 from bayes_sym.results.setting import at, closure
@@ -81,8 +82,15 @@ def stationary_point(objective: Objective, slope: Expr, finite: tuple[Condition,
         candidates = [c for stretch in stretches for c in _candidates(stretch, d, open_ends)]
         if len(stretches) == 1 and not candidates and len(open_ends) == len(objective.domain) + len(finite):
             raise UndefinedError("the expected loss has no minimum: its derivative is never zero")
+        if len(stretches) > 1 and objective.is_convex:
+            candidates += _corners(objective, slope, stretches)
+        elif not all(map(objective.is_smoothed, (t.expr for k in kinks(objective.loss, d) for t in tests(k)))):
+            raise UnsolvedError
         if not candidates:
             raise UnsolvedError
+        poles = _poles(slope, d, open_ends) if len(stretches) == 1 else []
+        if poles and not objective.is_convex:
+            return _compare_with_ends(objective, candidates, poles)
         if len(candidates) == 1 and len(stretches) == 1:
             value = _only_root(objective, candidates[0], open_ends)
         elif objective.is_convex:
@@ -91,6 +99,36 @@ def stationary_point(objective: Objective, slope: Expr, finite: tuple[Condition,
             value = _between_monotone_stretches(objective, candidates, stretches)
         trace.require(*(at(condition, {d: value}) for condition in open_ends if condition in finite))
         return _clipped(objective, value, open_ends)
+
+
+def numeric_root(objective: Objective, slope: Expr, finite: tuple[Condition, ...]) -> Expr:
+    """Where a rising slope reaches zero. Stretches on which it is constant, outside the support, are left out."""
+    d, region = objective.d, (*objective.domain, *finite)
+    with suppress(UnsolvedError), facts.assuming(*region):
+        moving = [stretch for stretch in _stretches(slope, d) if d in stretch.slope.free]
+        if len(moving) == 1 and not objective.has_atoms and not region and _is_coercive(objective):
+            slope, region = moving[0].slope, moving[0].conditions
+    return deferred.root(slope, project([Axis(d)], region)[0][0])
+
+
+def _corners(objective: Objective, slope: Expr, stretches: list[Stretch]) -> Iterator[Candidate]:
+    """The decisions at which the slope may jump across zero."""
+    d = objective.d
+    if all(objective.is_smoothed(test.expr) for kink in kinks(objective.loss, d) for test in tests(kink)):
+        return
+    if any(axis.discrete for part in objective.law.parts for axis in part.axes):
+        raise UnsolvedError
+    edges = {root.value: s for s in stretches for condition in s.conditions for root in solve(condition.expr, d)}
+    for edge, stretch in edges.items():
+        try:
+            right, left = (limit(slope, d, Place(edge, side)) for side in (1, -1))
+        except UnknownOrderError:
+            raise UnsolvedError from None
+        if right is None or left is None:
+            raise UnsolvedError
+        conditions = (nonnegative(right), nonnegative(-left))
+        if right is not left and not any(facts.decide(condition) is False for condition in conditions):
+            yield Candidate(edge, tuple(c for c in conditions if not facts.decide(c)), stretch)
 
 
 def _only_root(objective: Objective, candidate: Candidate, open_ends: tuple[Condition, ...]) -> Expr:
@@ -104,12 +142,38 @@ def _only_root(objective: Objective, candidate: Candidate, open_ends: tuple[Cond
     if convex:
         trace.note("minimum", "The loss is convex in the decision, so this is the minimum", None, None)
         return candidate.value
-    with facts.assuming(*open_ends):
-        poles = [b for b, power in slope.factors.items() if d in b.free and power.coefficient < 0]
-        if not all(facts.decide(facts.nonzero(pole.expr)) for pole in poles):
-            raise UnsolvedError
     _require_upward_crossing(slope, d, candidate.value, open_ends)
     return candidate.value
+
+
+def _poles(slope: Expr, d: Symbol, around: tuple[Condition, ...]) -> list[Expr]:
+    with facts.assuming(*around):
+        below = [base.expr for base, power in slope.factors.items() if d in base.free and power.coefficient < 0]
+        return [root.value for base in below if not facts.decide(facts.nonzero(base)) for root in solve(base, d)]
+
+
+def _compare_with_ends(objective: Objective, candidates: list[Candidate], poles: list[Expr]) -> Expr:
+    """Where poles cut the range, the only stationary point must beat each end of each part."""
+    d, (_, lo, hi), root = objective.d, objective.box[0], candidates[0].value
+    expected = objective.mean(objective.loss)
+    excess = expected - substitute(expected, {d: root})
+    for place in (Place(lo, 1), Place(hi, -1), *(Place(pole, side) for pole in poles for side in (1, -1))):
+        try:
+            term = leading(excess, d, place)[0]
+        except UnknownOrderError:
+            raise UnsolvedError from None
+        if facts.is_negative(term.coefficient) and facts.is_negative(term.power):
+            raise UndefinedError(
+                f"the expected loss is unbounded below: restrict the decision, as with assume=[{d.source} > 0]"
+            )
+        if not facts.is_positive(term.coefficient):
+            raise UnsolvedError
+    if len(candidates) > 1 or candidates[0].conditions or objective.domain:
+        raise UnsolvedError
+    trace.note(
+        "minimum", "The expected loss is greater at each end and pole than at its one stationary point", d.expr, root
+    )
+    return root
 
 
 def _require_upward_crossing(slope: Expr, d: Symbol, root: Expr, around: tuple[Condition, ...]) -> None:
@@ -146,8 +210,7 @@ def _root_of_convex(objective: Objective, candidates: list[Candidate]) -> Expr:
     *others, last = certain[:1] or sorted(
         candidates, key=lambda candidate: sum(len(c.expr.key) for c in candidate.conditions)
     )
-    has_atoms = any(not part.axes or any(axis.discrete for axis in part.axes) for part in objective.law.parts)
-    if not certain and (has_atoms or not _is_coercive(objective)):
+    if not certain and not _is_coercive(objective):
         raise UnsolvedError
     value = last.value
     for candidate in others:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import SMALL, Leading, Place, UnknownOrderError, leading
@@ -11,7 +13,7 @@ from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.piecewise import either, when
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, log
 from bayes_sym.algebra.shifts import cancel_gammas
-from bayes_sym.algebra.signs import ANY, NIL
+from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import UnsolvedError, pinned_values, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
@@ -54,7 +56,11 @@ def _converges(body: Expr, variable: Symbol, place: Place, splits: int = MOST_SP
     fine = (ALWAYS if trend < 0 else NEVER) if trend else positive(-term.logs - 1 if room is ZERO else room)
     if room is not ZERO and not trend and facts.decide(positive(-term.logs - 1)):
         fine = facts.nonnegative(room)
-    return either(fine, facts.zero(term.coefficient)) if _may_cancel(term.coefficient, body, variable) else fine
+    if facts.decide(fine) or not _may_cancel(term.coefficient, body, variable):
+        return fine
+    if facts.decide(fine) is None:
+        return either(fine, facts.zero(term.coefficient))
+    return None if trace.holds(facts.zero(term.coefficient)) else fine
 
 
 def _may_cancel(coefficient: Expr, body: Expr, variable: Symbol) -> bool:
@@ -87,6 +93,14 @@ def _range(problem: Problem) -> tuple[Condition, ...]:
     return problem.axis.within(problem.lo, problem.hi)
 
 
+def _sign_near(problem: Problem, place: Place) -> int:
+    try:
+        return facts.sign(leading(problem.body, problem.variable, place)[0].coefficient)
+    except UnknownOrderError:
+        with facts.assuming(*_range(problem)):
+            return facts.sign(problem.body)
+
+
 def _places(problem: Problem) -> list[Place]:
     with facts.assuming(*_range(problem)):
         poles = list(_poles(problem))
@@ -96,7 +110,8 @@ def _places(problem: Problem) -> list[Place]:
                 if point is not None and facts.is_integer(point):
                     substitute(problem.body, {problem.variable: point})
             except PoleError:
-                raise DivergentError(problem.variable, Place(point, 1), None, facts.sign(problem.body)) from None
+                place = Place(point, -1 if point is problem.hi else 1)
+                raise DivergentError(problem.variable, place, None, _sign_near(problem, place)) from None
         return [end for end in problem.ends if end.point is None]
     return [*problem.ends, *(Place(pole, side) for pole in poles for side in (1, -1))]
 
@@ -108,20 +123,22 @@ def conditions(problem: Problem) -> list[Condition | None]:
         with facts.assuming(*_range(problem)):
             body = absolute(body) if not facts.has_one_sign(body) else body
     found = {place: _converges(body, variable, place) for place in _places(problem)}
-    failing = [place for place, fine in found.items() if fine is not None and facts.decide(fine) is False]
+    failing = []
+    with facts.assuming():
+        for place, fine in found.items():
+            if fine is not None and facts.decide(fine) is False:
+                failing.append(place)
+            elif fine is not None:
+                facts.learn(fine)  # t^a is integrable at 0 or at ∞, but never at both
     if not failing:
         return list(found.values())
-    signs, behaviour = 0, None
-    for place in reversed(failing):
-        try:
-            term = leading(problem.body, variable, place)[0]
-            signs |= facts.sign(term.coefficient)
-            behaviour = _in_terms_of(term, variable, place)
-        except UnknownOrderError:
-            with facts.assuming(*_range(problem)):
-                signs |= facts.sign(problem.body)
-            behaviour = problem.body.split(variable)[1]
-    raise DivergentError(variable, failing[0], behaviour, signs or ANY)
+    try:
+        behaviour = _in_terms_of(leading(body, variable, failing[0])[0], variable, failing[0])
+    except UnknownOrderError:
+        behaviour = body.split(variable)[1]
+    raise DivergentError(
+        variable, failing[0], behaviour, reduce(or_, (_sign_near(problem, place) for place in failing))
+    )
 
 
 def _in_terms_of(term: Leading, variable: Symbol, place: Place) -> Expr:

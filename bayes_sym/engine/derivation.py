@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import ONE, Call, Expr, PoleError
+from bayes_sym.algebra.expr import ONE, Call, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, kinks, tests, when
 from bayes_sym.algebra.powers import NotRealError, absolute
@@ -23,6 +23,7 @@ from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line, NoRuleError, Trace
 from bayes_sym.errors import UndefinedError
 
+EFFORT = 30  # the dead ends that the search for one integral may meet
 MOST_LIFTED_TESTS = 6
 MOST_SPECIAL_CASES = 3
 
@@ -37,30 +38,39 @@ class Outcome:
     known: Facts
 
 
-def derive(definitions: Sequence[Expr], given: Facts, use_rules: bool = True) -> Outcome:
+def derive(definitions: Sequence[Expr], given: Facts, use_rules: bool = True, effort: int = EFFORT) -> Outcome:
     """Work out definitions. It raises `UndefinedError` if one of them never exists."""
-    return _derive(definitions, given, use_rules, special_cases=MOST_SPECIAL_CASES)
+    return _derive(definitions, given, effort if use_rules else -1, special_cases=MOST_SPECIAL_CASES)
 
 
-def _derive(definitions: Sequence[Expr], given: Facts, use_rules: bool, special_cases: int) -> Outcome:
-    with facts.under(given), trace.tracing(Trace(use_rules=use_rules)) as log:
+def _derive(definitions: Sequence[Expr], given: Facts, effort: int, special_cases: int) -> Outcome:
+    with facts.under(given), trace.tracing(Trace(effort=effort)) as log:
         try:
-            values = [_by_regime(_worked_out(definition)) for definition in definitions]
+            values = [_by_regime(_worked_out(definition)) for definition in _by_equations(definitions, given)]
         except DivergentError as error:
             raise UndefinedError(f"the integral diverges: {describe(error)}") from None
-        except PoleError as error:
+        except (PoleError, NotRealError) as error:
             raise UndefinedError(f"the formula has no value there: {error}") from None
         known, conditions = facts.current(), log.requirements
         facts.restore(given.given(*conditions))
         for proviso in dict.fromkeys(log.provisos):
             if _is_singular(values, proviso):
-                special = _on_hyperplane(definitions, given, proviso, use_rules, special_cases - 1)
+                special = _on_hyperplane(definitions, given, proviso, effort, special_cases - 1)
                 if special is None:
                     conditions.append(facts.nonzero(proviso))
                 else:
                     conditions += [_where(proviso, condition) for condition in special.conditions]
                     values = [when(facts.zero(proviso), *pair) for pair in zip(special.values, values, strict=True)]
     return Outcome(tuple(values), simplified(conditions, given), tuple(log.lines), known)
+
+
+def _by_equations(definitions: Sequence[Expr], given: Facts) -> Sequence[Expr]:
+    """Use each given equation to be rid of a symbol, unless one of its symbols is absent already."""
+    for equation, signs in given.conditions:
+        present = frozenset[Symbol]().union(*(definition.free for definition in definitions))
+        if signs == NIL and equation.free <= present and (found := linear_solution(equation)):
+            definitions = [substitute(definition, dict([found])) for definition in definitions]
+    return definitions
 
 
 def _worked_out(definition: Expr) -> Expr:
@@ -104,15 +114,13 @@ def _pinned(known: Facts, values: Values) -> Facts:
     return known.without(*values).given(*conditions)
 
 
-def _on_hyperplane(
-    definitions: Sequence[Expr], given: Facts, proviso: Expr, use_rules: bool, room: int
-) -> Outcome | None:
+def _on_hyperplane(definitions: Sequence[Expr], given: Facts, proviso: Expr, effort: int, room: int) -> Outcome | None:
     if room < 0 or (root := linear_solution(proviso)) is None:
         return None
     values = {root[0]: root[1]}
     try:
         with facts.under(known := _pinned(given, values)):
-            special = _derive([substitute(definition, values) for definition in definitions], known, use_rules, room)
+            special = _derive([substitute(definition, values) for definition in definitions], known, effort, room)
     except (UndefinedError, PoleError, NotRealError):
         return None
     return None if any(map(is_open, special.values)) else special

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import permutations
+from math import comb
 
 import sympy as sp
 
@@ -116,8 +117,19 @@ def _gauss(top: Parameters, bottom: Parameters, z: Expr) -> Expr | None:
             return ((1 + sqrt(z)) ** (-2 * a) + (1 - sqrt(z)) ** (-2 * a)) / 2
         if (c - a).integer is not None and -LONGEST_SERIES <= (c - a).coefficient <= 0:
             return (1 - z) ** (c - a - b) * hypergeometric([c - a, c - b], [c], z)
-    if (a := top[0]) is top[1] is ONE and c.integer == 2:
-        return -log(1 - z) / trace.generic(z)
+    for one, a in permutations(top):
+        if (
+            one is ONE
+            and a.integer is not None
+            and c.integer is not None
+            and 0 < a.integer < c.integer <= LONGEST_SERIES
+        ):
+            # Euler's integral, with (1 - t)^(c - a - 1) multiplied out.
+            count = c.integer - a.integer - 1
+            series = add(
+                (-1) ** k * comb(count, k) * functions.lerch(trace.generic(z), ONE, a + k) for k in range(count + 1)
+            )
+            return series / functions.beta(a, c - a)
     if facts.is_nonnegative(z):
         return _as_incomplete_beta(top, c, z)
     if facts.is_nonnegative(-z):

@@ -70,8 +70,10 @@ class Meaning:
         except DivergentError as error:
             if self.kind is Kind.MASS_IF_FINITE:
                 return ONE
-            infinite = self.kind is Kind.RISK and not error.signs & NEGATIVE
-            raise (InfiniteError if infinite else UndefinedError)(f"{self.if_infinite}: {describe(error)}") from None
+            if self.kind is Kind.RISK and error.signs & NEGATIVE:
+                raise UndefinedError(f"the loss has no mean, and is not bounded below: {describe(error)}") from None
+            failure = InfiniteError if self.kind is Kind.RISK else UndefinedError
+            raise failure(f"{self.if_infinite}: {describe(error)}") from None
         return self._positive(value) if self.kind in (Kind.MASS, Kind.MASS_IF_FINITE) else value
 
     def _positive(self, mass: Expr) -> Expr:

@@ -59,7 +59,8 @@ class Piece:
         variable = self.axis.variable
         if not self.axis.discrete and variable in condition.expr.free and not kinks(condition.expr):
             if condition.signs in (NIL, NONZERO):
-                return ZERO if condition.signs == NIL else self.total(body, rest)
+                with facts.assuming(condition):
+                    return ZERO if condition.signs == NIL else self.total(body, rest)
             condition = Condition(condition.expr, condition.signs & NONZERO)
         condition = Condition(refine(condition.expr), condition.signs)
         expr, signs = facts.current().reduced(condition)

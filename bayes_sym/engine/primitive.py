@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 
 from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.domains import positive_parts
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import indicator, kinks
@@ -17,6 +18,7 @@ from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import Total, is_open, total
 from bayes_sym.engine.trace import NoRuleError, Role, attempt
+from bayes_sym.errors import UndefinedError
 
 MOST_ORDERS = 8
 
@@ -108,7 +110,7 @@ def _check_absolute_convergence(body: Expr, axes: list[Axis], constraints: list[
 
 def _closed(problem: Problem) -> Expr:
     log = trace.current()
-    log.patience, start, known = rulebook.PATIENCE, len(log.requirements), facts.current()
+    log.patience, start, known = log.effort, len(log.requirements), facts.current()
     lines = len(log.lines)
     try:
         value = rulebook.close(problem)
@@ -123,6 +125,14 @@ def _closed(problem: Problem) -> Expr:
 
 def _examined(problem: Problem) -> Expr:
     """The problem itself, under the conditions for it to converge."""
+    for condition in positive_parts(problem.body, problem.variable):
+        if polynomial.linear(condition.expr, problem.variable):
+            try:
+                problem.require_throughout(condition.expr, strict=False)
+            except NoRuleError:
+                raise UndefinedError(
+                    "a root or a logarithm is taken of a negative number in part of the range"
+                ) from None
     trace.require(*filter(None, convergence.conditions(problem)))
     constant, moving = problem.body.split(problem.variable)
     return constant * problem.of(moving).expr

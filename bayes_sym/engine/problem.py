@@ -149,6 +149,19 @@ class Problem:
         require((nonnegative if harmless else positive)((end - line.root) * side))
         return side
 
+    def require_throughout(self, line: Expr, strict: bool = True) -> None:
+        """Require a linear function to be positive, or not negative, all through the range."""
+        with facts.assuming(*self.axis.within(self.lo, self.hi)):
+            if facts.decide((positive if strict else nonnegative)(line)):
+                return
+        intercept, slope = polynomial.linear(line, self.variable) or (line, ZERO)
+        for end, side in self.ends:
+            require(
+                nonnegative(-side * slope)
+                if end is None
+                else (positive if strict else nonnegative)(intercept + slope * end)
+            )
+
     def scale(self) -> Expr:
         """The factor that is left when each line is written as a power of the distance from its root."""
         return product((line.slope * self.side(line)) ** line.exponent for line in self.kernel.lines)

@@ -19,7 +19,6 @@ from bayes_sym.engine import convergence, trace
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.trace import Line, NoRuleError, Role, attempt
 
-PATIENCE = 40
 DEEPEST = 9
 DEAD_ENDS = (NoRuleError, PoleError, NotRealError, UnknownOrderError, NoDerivativeError, UnsolvedError)
 
@@ -89,7 +88,7 @@ def close(problem: Problem) -> Expr:
     log = trace.current()
     if problem.body is ZERO:
         return ZERO
-    if log.patience < 0 or log.depth > DEEPEST or not log.use_rules:
+    if log.patience < 0 or log.depth > DEEPEST:
         raise NoRuleError
     constant, moving = cancel_gammas(problem.body).split(problem.variable)
     problem, examined = problem.of(moving), False

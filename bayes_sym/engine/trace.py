@@ -61,7 +61,7 @@ class Trace:
     roles: dict[Symbol, Role] = field(default_factory=dict)
     depth: int = 0
     patience: int = 0  # how many more dead ends the search for one integral may meet
-    use_rules: bool = True
+    effort: int = 0  # how many it may meet in all; below 0, no rule is tried
 
     def mark(self) -> tuple[int, int, int]:
         return len(self.requirements), len(self.provisos), len(self.lines)

@@ -15,6 +15,7 @@ from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.matrices import determinant
 from bayes_sym.algebra.piecewise import Choice, condition_of, kinks, when
 from bayes_sym.algebra.powers import absolute, sqrt
+from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine import trace
@@ -51,6 +52,11 @@ def parameters_of(model: Law, params: Sequence[Any], assume: Any) -> tuple[list[
                 implied = (c for part in model.parts for c in positive_parts(part.weight, axis.variable, counts=True))
                 ends = tuple(c for c in implied if c.expr.free.isdisjoint(model.variables) and not facts.decide(c))
         inputs.check_names([*model.symbols, axis.variable])
+        if axis.variable not in model.free and any(
+            c.signs == NIL and axis.variable in c.expr.free for c in known.conditions
+        ):
+            known = known.without(axis.variable)  # a simplex's last coordinate, which the others fix
+            continue
         if axis.variable not in model.free or axis.variable in symbols:
             raise ModelError(f"{axis.variable.source} is not a parameter of the model, or is named twice")
         if known.is_integer(axis.variable.expr):
@@ -113,9 +119,12 @@ def _regularity(model: Law, params: list[Symbol]) -> list[Expr]:
 
 def _expected(model: Law, function: Expr) -> Expr:
     """The mean of a function. Its constant term needs no integral."""
-    terms = polynomial.collect(function, lambda base, power: not (base.free | power.free).isdisjoint(model.variables))
-    constant = terms.get(ONE, ZERO)
+    constant = polynomial.expand_in(function, *model.variables).get(ONE, ZERO)
     return _INFINITE.of(constant + model.integral(function - constant) * model.scale)
+
+
+def _label(params: list[Symbol]) -> Label:
+    return Label("I(%s)", "I(%s)", ([param.expr for param in params],))
 
 
 def _entries(model: Law, params: list[Symbol], known: Facts) -> tuple[list[Expr], list[Line]]:
@@ -150,8 +159,18 @@ def _entries(model: Law, params: list[Symbol], known: Facts) -> tuple[list[Expr]
         )
         for p, score in zip(params, scores, strict=True)
     ]
+    if smooth and len(params) == 1:
+        second = Label("∂² log f/∂%s²", r"\frac{\partial^2 \log f}{\partial {%s}^2}", (params[0].expr,))
+        lines.append(Line("curvature", "Its derivative", second, -upper[0, 0], inside))
     reason = "minus the mean of the score's derivative" if smooth else "the mean of the squared score"
-    lines.append(Line("information", f"The information is {reason}", None, None, known))
+    lines.append(
+        Line(
+            "information",
+            f"The information is {reason}",
+            *((_label(params), means[0, 0]) if len(params) == 1 else (None, None)),
+            known,
+        )
+    )
     return [means[min(i, j), max(i, j)] for i in range(len(params)) for j in range(len(params))], lines
 
 
@@ -160,7 +179,7 @@ def _information(model: Any, params: Sequence[Any], assume: Any) -> tuple[Result
     symbols, known = parameters_of(model, params, assume)
     require_normalised(model, known, "Fisher information")
     entries, lines = _entries(model, symbols, known)
-    label, size = Label("I(%s)", "I(%s)", ([symbol.expr for symbol in symbols],)), len(symbols)
+    label, size = _label(symbols), len(symbols)
     return Result(entries, known, label, lines, (size, size) if size > 1 else None).derived(), symbols
 
 
@@ -196,7 +215,10 @@ def jeffreys_prior(model: Law, *params: Any, assume: Any = ()) -> Law:
         constant = absolute(sqrt(volume).split(*symbols)[0])
         kernel = refine(sqrt(volume) / constant)
         known = facts.current()
-    stated, region = information.given.without(*symbols), tuple(about(information.given, symbols))
+    stated, region = (
+        information.given.without(*symbols),
+        tuple(c for c in about(information.given, symbols) if c.signs != NIL),
+    )
     part = Part(kernel, tuple(map(Axis, symbols)), region)
     label = Label("π(%s)", r"\pi(%s)", ([symbol.expr for symbol in symbols],))
     preface = (*information.preface, *outcome.lines, Line("information", "So", information.label, information, known))
@@ -217,7 +239,9 @@ def jeffreys_prior(model: Law, *params: Any, assume: Any = ()) -> Law:
 def _closed_normaliser(law: Law) -> tuple[Expr, Mass]:
     try:
         with facts.under(law.stated):
-            outcome = derive([IMPROPER.of(law.integral())], law.stated)
+            mass = [IMPROPER.of(law.integral())]
+            derive(mass, law.stated, use_rules=False)  # most are improper, which shows at once at their ends
+            outcome = derive(mass, law.stated, effort=2)
     except UndefinedError:
         return ONE, Mass.AS_WRITTEN
     if outcome.conditions or is_open(outcome.values[0]):

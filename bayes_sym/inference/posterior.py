@@ -29,6 +29,8 @@ def model_and_prior(model: Any, prior: Any) -> tuple[Law, Law]:
     if shared := set(model.variables) & set(prior.variables):
         raise ModelError(f"{next(iter(shared)).source} is a variable of both the model and the prior")
     inputs.check_names(model.symbols | prior.symbols)
+    if model.symbols.isdisjoint(prior.variables):
+        raise ModelError(f"the model does not depend on {prior.variables[0].source}, which the prior is a law of")
     if not prior.free.isdisjoint(set(model.variables) - prior.observed):
         raise ModelError("the prior depends on the model's variable: the model comes first, and then the prior")
     return model, prior
@@ -69,16 +71,24 @@ def _density_label(name: str, latex: str, variables: tuple[Symbol, ...], observe
 def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) -> Law:
     """The posterior, not yet worked out."""
     model, prior = model_and_prior(model, prior)
+    spread = {axis.variable for part in prior.parts for axis in part.axes if not axis.discrete}
+    if any(part.is_atom and not value.free.isdisjoint(spread) for part in model.parts for _, value in part.points):
+        raise ModelError("the model's atoms move with a continuous parameter, so it has no likelihood for that prior")
     found = likelihood(model, data, stated_together((model, prior), assume))
     parts, stated = _weighed(prior, found)
     observed = found.observed | prior.observed
     label = _density_label("π", r"\pi", prior.variables, observed)
     known = parts[0].inside(stated) if len(parts) == 1 else stated
     with facts.under(known):
-        preface = [Line("Bayes", "The posterior is likelihood times prior", label, density_of(parts), known, (), "∝")]
-        if len(parts) == 1 and (kernel := _kernel(parts[0], prior.variables)) != parts[0]:
-            parts = [kernel]
-            preface.append(Line("kernel", "Its kernel, without constant factors", label, kernel.weight, known, (), "∝"))
+        single = len(prior.parts) == 1 and not prior.parts[0].is_atom
+        factors = (found.value, prior.parts[0].weight * prior.scale) if single else density_of(parts)
+        cuts = tuple(c for c in parts[0].constraints if c not in prior.parts[0].constraints) if single else ()
+        preface = [Line("Bayes", "The posterior is likelihood times prior", label, factors, known, cuts, "∝")]
+        if single:
+            parts = [_kernel(parts[0], prior.variables)]
+            preface.append(
+                Line("kernel", "Its kernel, without constant factors", label, parts[0].weight, known, cuts, "∝")
+            )
     law = renormalised(prior, parts, stated, EVIDENCE)
     return replace(
         law, observed=observed, label=label, preface=tuple(preface), update=(prior, found.value, found.constraints)
@@ -100,7 +110,7 @@ def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Resu
     label = Label("m(%s)", "m(%s)", ([v.expr for v in model.variables],))
     if data is None:
         both = chained(prior, model, known)
-        law = marginal_of(replace(both, mass=Mass.ONE if both.mass is Mass.ONE else Mass.AS_WRITTEN), model.variables)
+        law = marginal_of(replace(both, mass=Mass.ONE if both.mass is Mass.ONE else Mass.EVIDENCE), model.variables)
         opening = Line("definition", "Integrate model times prior", label, law.definitions[0], law.given)
         return replace(law, label=label, preface=(opening,)).derived()
     found = likelihood(model, data, known)
@@ -108,7 +118,9 @@ def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Resu
     with facts.under(stated):
         evidence = replace(prior, parts=tuple(parts)).integral() * prior.scale
     definition = Meaning(Kind.FINITE, "the marginal density is infinite").of(evidence)
-    return Result([definition], stated, Label("m(data)", r"m(\text{data})"), observed=found.observed).derived()
+    label = Label("m(data)", r"m(\text{data})")
+    opening = Line("definition", "Integrate likelihood times prior", label, definition, stated)
+    return Result([definition], stated, label, [opening], observed=found.observed).derived()
 
 
 def predictive(model: Law, prior: Law, future: Law, data: Any = None, assume: Any = ()) -> Law:
@@ -119,10 +131,10 @@ def predictive(model: Law, prior: Law, future: Law, data: Any = None, assume: An
     if data is not None and not future.free.isdisjoint(model.variables):
         future = future.with_parameters(_single_observation(model, future, data))
     both = chained(belief, future, stated_together((belief, future)))
-    law = marginal_of(replace(both, mass=Mass.ONE if both.mass is Mass.ONE else Mass.AS_WRITTEN), future.variables)
+    law = marginal_of(replace(both, mass=Mass.ONE if both.mass is Mass.ONE else Mass.EVIDENCE), future.variables)
     label = _density_label("f", "f", future.variables, belief.observed)
     opening = Line("definition", "Average the future model over the posterior", label, law.definitions[0], law.given)
-    return replace(law, label=label, preface=(*belief.preface, opening)).derived()
+    return replace(law, label=label, preface=(belief, opening)).derived()
 
 
 def _single_observation(model: Law, future: Law, data: Any) -> dict[Symbol, Any]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ZERO, Symbol
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import ONE, ZERO, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
 from bayes_sym.engine.regions import Axis, project
@@ -42,15 +42,47 @@ def _raw(expr: Any, ranges: Sequence[Any], assume: Any, discrete: bool) -> Law:
             constraints += ends
             facts.restore(Part(ZERO, tuple(axes), tuple(constraints)).inside(stated))
         part = Part(inputs.expression(expr, "a density"), tuple(axes), tuple(constraints))
-    law = Law(tuple(axis.variable for axis in axes), (part,), with_room(stated, part))
+    law = Law(
+        tuple(axis.variable for axis in axes), (part,), with_room(stated, part).given(*_nonnegative_ends(part, stated))
+    )
     inputs.check_names(law.symbols)
     refuse_negative(part.weight, law.variables, law.given, "the density")
     return law
 
 
+def _check_assumptions(variable: Symbol, part: Part) -> None:
+    """SymPy simplifies by a symbol's assumptions, so they must not cut off part of its range."""
+    for side, signs, word in ((1, NEGATIVE, "below"), (-1, POSITIVE, "above")):
+        if not variable.signs & signs:
+            lines = (polynomial.linear(c.expr, variable) for c in part.constraints)
+            ends = [-line[0] / line[1] for line in lines if line and line[1].coefficient * side > 0]
+            if all(facts.sign(end) == signs for end in ends):
+                raise ModelError(
+                    f"the law reaches {word} 0, where the assumptions of its symbol {variable.source} say it is not"
+                )
+
+
+def _nonnegative_ends(part: Part, known: Facts) -> list[Condition]:
+    """What the parameters must meet for a density with one linear factor of unknown sign not to be negative."""
+    if len(part.axes) > 1 or len(part.weight.free) < 2 or ONE not in part.weight.factors.values():
+        return []
+    variable = part.axes[0].variable
+    with facts.under(part.inside(known)):
+        doubtful = facts.current().reduced(facts.positive(part.weight))
+        line = polynomial.linear(doubtful.expr * (1 if doubtful.signs == POSITIVE else -1), variable)
+    if line is None or line[1] is ZERO or line[0].free | line[1].free == set():
+        return []
+    with facts.under(known):
+        [(_, lo, hi)], _ = project(part.axes, part.constraints)
+        ends = (line[1] * -side if end is None else line[0] + line[1] * end for end, side in ((lo, 1), (hi, -1)))
+        return [facts.nonnegative(value) for value in ends if facts.decide(facts.nonnegative(value)) is None]
+
+
 def with_room(stated: Facts, part: Part) -> Facts:
     """The facts, with what the limits need of the parameters: Uniform(0, t) has t > 0."""
     variables = [axis.variable for axis in part.axes]
+    for variable in variables:
+        _check_assumptions(variable, part)
     if all(condition.expr.free.issubset(variables) for condition in part.constraints):
         return stated
     with facts.under(stated):

@@ -26,11 +26,18 @@ if TYPE_CHECKING:
 Ends = tuple[Expr | int | None, Expr | int | None]
 
 FAMILIES: dict[str, Family] = {}
+_RANGES = {
+    "positive": "positive",
+    "mean": "at least 0",
+    "count": "at least 0",
+    "probability": "between 0 and 1",
+    "chance": "above 0 and at most 1",
+}
 
 
 @dataclass(frozen=True)
 class Family:
-    """`parameters` gives each parameter's range: "real", "positive", "mean", "probability", "count" or "integer".
+    """`parameters` gives each parameter's range: "real", "integer", or a key of `_RANGES`.
 
     `keywords` are the parameters on which books disagree, so that output names them. `guess` reads candidate
     parameters off a kernel; recognition then checks them against `density` and `support`. `spellings` give the last
@@ -101,6 +108,7 @@ def in_range(stated: Facts, value: Expr, kind: str, what: str) -> Facts:
         "positive": [facts.positive(value)],
         "mean": [facts.positive(value)],
         "probability": [facts.positive(value), facts.positive(1 - value)],
+        "chance": [facts.positive(value), facts.positive(1 - value)],
         "count": [facts.nonnegative(value)],
     }.get(kind, [])
     if kind in ("count", "integer"):
@@ -109,9 +117,9 @@ def in_range(stated: Facts, value: Expr, kind: str, what: str) -> Facts:
         stated = stated.with_integers([value.base] if isinstance(value.base, Symbol) else [])
     for need in needs:
         with facts.under(stated):
-            if facts.decide(need if kind == "positive" else closure(need)) is False:
-                described = {"probability": "between 0 and 1", "positive": "positive"}.get(kind, "at least 0")
-                raise ModelError(f"{what} must be {described}, not {formula(value, as_latex=False)}")
+            is_strict = kind == "positive" or (kind == "chance" and need is needs[0])
+            if facts.decide(need if is_strict else closure(need)) is False:
+                raise ModelError(f"{what} must be {_RANGES[kind]}, not {formula(value, as_latex=False)}")
             stated = stated.given(need) if facts.decide(need) is None else stated
     return stated
 

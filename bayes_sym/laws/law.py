@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -38,6 +38,7 @@ class Mass(Enum):
     ONE = auto()
     RAW = auto()  # nothing; the density is normalised if it can be
     AS_WRITTEN = auto()  # nothing; the density stays as it is
+    EVIDENCE = auto()  # nothing; the density is a marginal's, so its size means something even if it is improper
 
 
 @dataclass(eq=False, repr=False)
@@ -53,7 +54,7 @@ class Law(Result):
     kin: str | None = None  # the family to try first in recognising it
     observed: frozenset[Symbol] = frozenset()
     label: Label | None = None
-    preface: tuple[Line, ...] = field(default=())
+    preface: tuple[Line | Law, ...] = ()
     update: tuple[Law, Expr, tuple[Condition, ...]] | None = None  # a posterior's prior, likelihood and its region
     shape = None
 
@@ -193,9 +194,8 @@ class Law(Result):
             with facts.under(self.outcome.known):
                 return name + (r" \sim " if as_latex else " ~ ") + self.recognised.label().render(as_latex)
         density = (self.label or Label("f(%s)", "f(%s)", (self._names(self.variables),))).render(as_latex)
-        relation = (
-            " = " if self.mass is Mass.AS_WRITTEN or self.proper is not False else r" \propto " if as_latex else " ∝ "
-        )
+        is_kernel = self.mass is not Mass.EVIDENCE and self.proper is False
+        relation = (r" \propto " if as_latex else " ∝ ") if is_kernel else " = "
         where = "" if self.support is sp.true else (r",\quad " if as_latex else ",  ") + formula(self.support, as_latex)
         return density + relation + formula(self.expr, as_latex) + where
 
@@ -209,16 +209,25 @@ class Law(Result):
 
     def _name(self) -> Label:
         observed = sorted(self.observed - set(self.variables), key=lambda symbol: symbol.key)
+        if not observed and self.update:
+            return Label("%s | data", r"%s \mid \text{data}", (self._names(self.variables),))
         if not observed:
             return Label("%s", "%s", (self._names(self.variables),))
         return Label("%s | %s", r"%s \mid %s", (self._names(self.variables), self._names(observed)))
 
     @property
     def lines(self) -> tuple[Line, ...]:
-        lines = super().lines
+        return (*super().lines, *self._family_lines())
+
+    def _family_lines(self) -> list[Line]:
         if not self.recognised:
-            return lines
-        return (*lines, Line("family", "That is", self._name(), self.recognised.label(), self.outcome.known, (), "~"))
+            return []
+        with facts.under(self.outcome.known):
+            return [Line("family", "That is", self._name(), self.recognised.label(), self.outcome.known, (), "~")]
+
+    def introduction(self) -> list[Line]:
+        """The steps that say what a derived law is, before a question about it."""
+        return [*self.opening, *(self._family_lines() if self.preface else [])]
 
     def as_definition(self) -> Expr:
         raise ModelError("a law cannot stand for an expression: use its .expr, or .mean()")

@@ -28,7 +28,7 @@ _INFINITE_MARGINAL = Meaning(Kind.FINITE, "the marginal density is infinite")
 def stated_together(laws: Iterable[Law], assume: Any = ()) -> Facts:
     known = facts.NO_FACTS
     for law in laws:
-        known = known.merged(law.stated)
+        known = inputs.merged(known, law.stated)
     return inputs.with_assumptions(known, assume)
 
 
@@ -167,9 +167,10 @@ def truncated(law: Law, lo: Any, hi: Any) -> Law:
 def weighted(law: Law, weight: Any) -> Law:
     with facts.under(law.given):
         factor = inputs.expression(weight, "a weight")
-    refuse_negative(factor, law.variables, law.given, "the weight")
     with facts.under(law.stated):
         parts = [part.times(factor) for part in law.parts]
+    for part in live(parts, "the weight is zero wherever the law has mass"):
+        refuse_negative(part.weight, law.variables, part.inside(law.stated), "the weight")
     return replace(
         renormalised(law, parts, law.stated, replace(IMPROPER, kind=Kind.MASS_IF_FINITE)), mass=Mass.AS_WRITTEN
     )

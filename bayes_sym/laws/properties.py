@@ -44,7 +44,7 @@ def _averages(law: Law, functions: Sequence[Expr], label: Label, shape: tuple[in
     with facts.under(known):
         definitions = [law.average(function, NO_EXPECTATION) for function in functions]
     opening = [Line("definition", "By definition", label, definitions[0], known)] if shape is None else []
-    return Result(definitions, known, label, (*law.preface, *opening), shape, law.observed).derived()
+    return Result(definitions, known, label, (law, *opening), shape, law.observed).derived()
 
 
 def conditional_label(operator: str, latex: str, inside: Any, law: Law, brackets: str = "[]") -> Label:
@@ -102,7 +102,10 @@ def variance(law: Law) -> Result:
     with facts.under(known):
         entries = [moment((a, b)) - moment([a]) * moment([b]) for a in values for b in values]
     label = conditional_label("Var", r"\operatorname{Var}", values, law)
-    return Result(entries, known, label, law.preface, _shape(law, len(values)), law.observed).derived()
+    opening = [Line("definition", "The mean square minus the squared mean", label, entries[0], known)] * (
+        len(values) == 1
+    )
+    return Result(entries, known, label, (law, *opening), _shape(law, len(values)), law.observed).derived()
 
 
 def has_finite_mass(law: Law) -> Any:

@@ -11,8 +11,9 @@ from bayes_sym.engine.regions import project
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.families import FAMILIES, simplex
 from bayes_sym.laws.family import Family, Member, in_range
-from bayes_sym.laws.law import Law
+from bayes_sym.laws.law import Law, Mass
 from bayes_sym.laws.shape import MISFITS, Shape
+from bayes_sym.laws.validation import differs
 
 
 def _has_kernel(family: Family, values: list[Expr], shape: Shape) -> bool:
@@ -54,4 +55,8 @@ def recognise(law: Law) -> Member | None:
         shape = Shape(kernel, limits)
         ordered = sorted(FAMILIES.values(), key=lambda family: family.name != law.kin)
         fits = (_fit(family, shape) for family in ordered if family.discrete == limits.axis.discrete)
-        return next(filter(None, fits), None)
+        member = next(filter(None, fits), None)
+        if member and law.mass is Mass.EVIDENCE:
+            density = FAMILIES[member.family.name].part(shape.variable, member.values).weight
+            return None if differs(law.outcome.values[0], density, facts.current()) else member
+        return member

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, dummy, lift
-from bayes_sym.algebra.powers import NotRealError, exp, sqrt, up_to_sign, value_of
+from bayes_sym.algebra.powers import NotRealError, exp, sqrt, value_of
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.trigonometry import in_terms_of, linearised
@@ -61,10 +61,6 @@ class Shape:
         """The one base that is not a line, and its exponent."""
         [(base, exponent)] = self.problem.kernel.others.items()
         return value_of(base), exponent
-
-    @staticmethod
-    def inside_bars(expr: Expr) -> Expr:
-        return up_to_sign(expr)
 
     def square(self, expr: Expr) -> tuple[Expr, Expr, Expr]:
         """The a, m and c for which a quadratic is a ((t - m)² + c)."""

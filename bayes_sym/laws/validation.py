@@ -32,6 +32,12 @@ def _sign_at(expr: Expr, point: dict[Symbol, Expr]) -> int:
             return NIL
 
 
+def differs(first: Expr, second: Expr, known: Facts) -> bool:
+    """Whether two formulas are shown to differ: they may be equal although their normal forms are not."""
+    gap = first - second
+    return gap is not ZERO and any(_sign_at(gap, at) in (POSITIVE, NEGATIVE) for at in points(gap.free, known, 3))
+
+
 def refuse_negative(weight: Expr, variables: Sequence[Symbol], known: Facts, what: str) -> None:
     """Refuse a weight that is zero throughout, or negative somewhere whatever its parameters are."""
     if weight is ZERO:
@@ -61,9 +67,6 @@ def require_normalised(model: Law, known: Facts, purpose: str) -> None:
     except UndefinedError as error:
         raise ModelError(f"{need}, but {error}") from None
     [total] = outcome.values
-    if total is ONE or is_open(total):
-        return
-    excess = total - 1
-    if any(_sign_at(excess, point) in (POSITIVE, NEGATIVE) for point in points(excess.free, outcome.known, 3)):
+    if not is_open(total) and differs(total, ONE, outcome.known):
         with facts.under(outcome.known):
             raise ModelError(f"{need}, but this one integrates to {formula(total, as_latex=False)}")

@@ -57,8 +57,10 @@ def variable(value: Any, what: str = "a variable") -> Symbol:
 def event(value: Any, what: str = "an event") -> Condition:
     if isinstance(value, Condition):
         return value
-    if value is False:
-        raise ModelError(f"{what} is False: Python decides `a == b` at once, so write Eq(a, b)")
+    if isinstance(value, bool):
+        raise ModelError(
+            f"{what} is {value}: Python decides `a == b` and `a != b` at once, so write Eq(a, b) or Ne(a, b)"
+        )
     with reading(what):
         return condition_from_sympy(sympy_of(value, what))
 
@@ -71,11 +73,19 @@ def with_assumptions(known: Facts, assume: Any) -> Facts:
     """The facts with what the user states, which must not contradict them."""
     for fact in listed_facts(assume):
         with facts.under(known):
-            condition = event(fact, "a fact")
+            condition = event(sp.true if fact is True else fact, "a fact")
             if facts.decide(condition) is False:
                 raise ModelError(f"the fact {fact} contradicts what is known")
             known = known.given(*conjuncts(condition))
     return known
+
+
+def merged(first: Facts, second: Facts) -> Facts:
+    """The facts of two inputs, which must not contradict each other."""
+    with facts.under(first):
+        if first.conditions and (clash := next((c for c in second.conditions if facts.decide(c) is False), None)):
+            raise ModelError(f"one input needs {shown(clash)}, and another rules that out")
+    return first.merged(second)
 
 
 def facts_of(*sources: Any, assume: Any = ()) -> Facts:
@@ -83,7 +93,7 @@ def facts_of(*sources: Any, assume: Any = ()) -> Facts:
     known = facts.NO_FACTS
     for source in sources:
         if isinstance(given := getattr(source, "given", None), Facts):
-            known = known.merged(given)
+            known = merged(known, given)
     return with_assumptions(known, assume)
 
 

@@ -13,7 +13,7 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import INEXACT, ONE, Expr, PoleError, Symbol, symbol
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.powers import NotRealError, absolute
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.writing import to_sympy
@@ -28,6 +28,7 @@ from bayes_sym.results.setting import Values, at, described, facts_at
 from bayes_sym.results.steps import Label, Step, explain, formula, steps_of
 
 if TYPE_CHECKING:
+    from bayes_sym.laws.law import Law
     from bayes_sym.results.verdict import Verdict
 
 INFINITY = symbol(sp.oo).expr
@@ -40,14 +41,15 @@ class Result:
     out afresh, which is how `evalf` and `subs` find the true value there or the reason that there is none.
     """
 
-    _op_priority = 100.0  # so that SymPy leaves arithmetic with a result to us
+    _op_priority = 100.0  # so that SymPy and NumPy leave arithmetic with a result to us
+    __array_ufunc__ = None
 
     def __init__(
         self,
         definitions: Sequence[Expr],
         given: Facts,
         label: Label | None = None,
-        preface: Sequence[Line] = (),
+        preface: Sequence[Line | Law] = (),
         shape: tuple[int, int] | None = None,
         observed: frozenset[Symbol] = frozenset(),
     ) -> None:
@@ -116,8 +118,9 @@ class Result:
             else self.definitions[0]
         )
 
-    def subs(self, values: Mapping[Any, Any]) -> Result:
-        """The result at these values of its symbols."""
+    def subs(self, values: Any, value: Any = None) -> Result:
+        """The result at some values of its symbols: `subs({a: 1})`, or `subs(a, 1)`."""
+        values = values if value is None else {values: value}
         return self.with_values(inputs.substitutions(values, self.symbols))
 
     def with_values(self, values: Values) -> Result:
@@ -212,7 +215,12 @@ class Result:
     def lines(self) -> tuple[Line, ...]:
         label = self.label or Label("result", r"\text{result}")
         last = Line("result", "Hence", label, self.expr, self.given, self.final.conditions)
-        return (*self.preface, *self.final.lines, last)
+        return (*self.opening, *self.final.lines, last)
+
+    @property
+    def opening(self) -> list[Line]:
+        """The steps before the engine's. A law in the preface stands for the steps that introduce it."""
+        return [line for item in self.preface for line in ([item] if isinstance(item, Line) else item.introduction())]
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
@@ -245,6 +253,18 @@ class Result:
     def _sympy_(self) -> Any:
         return self.expr
 
+    def _latex(self, _: Any) -> str:
+        return self.latex()
+
+    def __format__(self, spec: str) -> str:
+        return format(float(self), spec) if spec else repr(self)
+
+    def __round__(self, digits: int = 0) -> float:
+        return round(float(self), digits)
+
+    def __abs__(self) -> Result:
+        return self._combined(0, lambda value, _: absolute(value))
+
     def __float__(self) -> float:
         return float(self.evalf(17))
 
@@ -263,17 +283,18 @@ class Result:
         given = inputs.facts_of(self, other)
         with facts.under(given):
             left, right = _entries(self), _entries(other)
-            shapes = {getattr(side, "shape", None) for side in (self, other)} - {None}
+            shapes = {side.shape for side in (self, other) if isinstance(side, Result | sp.MatrixBase)} - {None}
             if len(left) > 1 and len(right) > 1 and (len(shapes) > 1 or operation not in (operator.add, operator.sub)):
                 raise ModelError("two matrix results can only be added or subtracted, and need the same shape")
             size = max(len(left), len(right))
             with inputs.reading("the arithmetic"):
                 entries = [operation(left[i % len(left)], right[i % len(right)]) for i in range(size)]
         # What cancels must still exist.
+        results = [side for side in (self, other) if isinstance(side, Result)]
         needed = [
             d
-            for side in (self, other)
-            if isinstance(side, Result) and side.outcome.conditions
+            for side in results
+            if side.outcome.conditions or INFINITY in side.outcome.values
             for d in side.definitions
         ]
         entries = [Meaning.provided(entry, needed) for entry in entries]

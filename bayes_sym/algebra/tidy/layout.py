@@ -273,5 +273,9 @@ def _with_joined_logs(terms: list[Expr]) -> list[Expr]:
         whole = product(arguments)
         if len(arguments) > 1 and weight.coefficient < 0:
             weight, whole = -weight, integer_power(whole, -1)
+        top, bottom = polynomial.fraction(whole)
+        if len(arguments) == 2 and (top + bottom).integer in (2, -2) and isinstance(top.unit.base, Sum):
+            joined.append(2 * weight * call_base(sp.atanh, ((top - bottom) / (top + bottom),)).expr)
+            continue
         joined.append(weight * call_base(sp.log, (whole,)).expr)
     return joined

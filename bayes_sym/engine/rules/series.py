@@ -63,7 +63,7 @@ def _gamma_kernel(p: Problem) -> tuple[Expr, Expr, Expr] | None:
 
 @rule("Incomplete Gamma against Gamma", Stage.SPECIAL, ("t**(b - 1)*exp(-t)*uppergamma(a, c*t)", "0", "oo"))
 def incomplete_gamma_transform(p: Problem) -> Expr | None:
-    """∫_0^∞ t^(s - 1) exp(-b t) Γ(a, c t) dt = Γ(a + s) B_(b/(b + c))(s, a)/b^s, for s, a + s, b, c > 0."""
+    """∫_0^∞ t^(s - 1) exp(-b t) Γ(a, c t) dt = Γ(a + s) B_(b/(b + c))(s, a)/b^s, for s, a + s, b + c, c > 0."""
     call = _single_call(p)
     if call is None or call.head is not sp.uppergamma or not (c := _slope(call.args[1], p)):
         return None
@@ -73,8 +73,12 @@ def incomplete_gamma_transform(p: Problem) -> Expr | None:
     require(positive(s), positive(a + s), positive(c))
     if b is ZERO:
         return constant * gamma(a + s) / (s * c**s)
-    require(positive(b))
-    return constant * gamma(a + s) * betainc(s, a, ZERO, b / (b + c)) / b**s
+    require(positive(b + c))
+    if facts.is_positive(b):
+        return constant * gamma(a + s) * betainc(s, a, ZERO, b / (b + c)) / b**s
+    return (
+        constant * gamma(a + s) * c**a / (s * (b + c) ** (a + s)) * hypergeometric([ONE, a + s], [s + 1], b / (b + c))
+    )
 
 
 @rule("Bessel K against Gamma", Stage.SPECIAL, ("t**(a + b)*besselk(a, c*t)", "0", "oo"))

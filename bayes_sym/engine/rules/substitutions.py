@@ -31,7 +31,7 @@ def _inner_parts(expr: Expr, variable: Symbol) -> Iterator[Expr]:
         for child in (*inside, exponent):
             terms = polynomial.expand_in(child, variable) if variable in child.free else {}
             for key, coefficient in terms.items():
-                if key not in (ONE, variable.expr) and key.factors.keys() != {base}:
+                if key not in (ONE, variable.expr):
                     scale = coefficient / terms.get(ONE, ONE) if isinstance(base, Sum | Oriented) else coefficient
                     yield from _inner_parts(key, variable)
                     yield key * absolute(scale) if facts.sign(scale) in (POSITIVE, NEGATIVE) and not key.base else key
@@ -150,15 +150,6 @@ def substitution(p: Problem) -> Iterator[Reduction]:
         elif depth < _depth(p.body, p.variable):
             found.append((depth, reduction))
     yield from (reduction for _, reduction in sorted(found, key=lambda pair: pair[0]))
-
-
-@rule("Logarithmic substitution", Stage.LAST, ("(-log(t))**(a - 1)*t**b", "0", "1"))
-def logarithmic_substitution(p: Problem) -> Iterator[Reduction]:
-    """u = -log t, where a logarithm has a power that differentiation cannot bring down."""
-    for base, power in p.kernel.others.items():
-        inner = getattr(base, "inner", base)
-        if is_log(inner) and not polynomial.expandable_power(power):
-            yield by_function(p, value_of(base) if facts.is_positive(value_of(base)) else -value_of(base))
 
 
 @rule("Cauchy-Schlömilch substitution", Stage.LAST, ("exp(-a*t - a/t)/(sqrt(t)*(1 + t))", "0", "oo"))

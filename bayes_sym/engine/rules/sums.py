@@ -37,7 +37,7 @@ def few_terms(p: Problem) -> Expr | None:
     return _written_out(p, FEW_TERMS)
 
 
-@rule("Add all the terms", Stage.LAST, ("sqrt(k + a)", "0", "9"), discrete=True)
+@rule("Add all the terms", Stage.LAST, ("sqrt(k**2 + a)", "0", "9"), discrete=True)
 def many_terms(p: Problem) -> Expr | None:
     """A finite sum that no identity closes is written out, up to a few hundred terms."""
     return _written_out(p, MOST_TERMS if p.body.free == {p.variable} and not p.body.delicate else MOST_TERMS // 10)
@@ -116,14 +116,14 @@ def _terms(p: Problem) -> Terms | None:
             return None
         (offset, slope), count = line, power.integer
         if base not in gammas:
-            require(positive(argument / slope))
+            p.require_throughout(argument / slope)
             above, below = [offset / slope + 1], [offset / slope]
         elif (m := slope.integer) is None or abs(m) > LARGEST_MULTIPLE:
             return None
         else:
             ends_series = m < 0 and count < 0 and facts.is_integer(offset)
             if not ends_series and (count > 0 or facts.is_integer(offset)):
-                require(positive(argument))
+                p.require_throughout(argument)
             z *= number(m) ** (m * count)
             parameters = [(offset + i) / m for i in (range(m) if m > 0 else range(m, 0))]
             above, below = (parameters, []) if m > 0 else ([], parameters)

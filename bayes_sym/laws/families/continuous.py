@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from bayes_sym.algebra import functions
-from bayes_sym.algebra.expr import HALF, ONE, PI, Expr
+from bayes_sym.algebra.expr import HALF, ONE, PI, Call, Expr
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.functions import besseli, beta, cos, gamma
-from bayes_sym.algebra.powers import absolute, exp, log, sqrt
+from bayes_sym.algebra.powers import absolute, exp, log, sqrt, up_to_sign
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.family import Ends, Family
 from bayes_sym.laws.law import Law
@@ -269,7 +269,7 @@ def Student(x: Any, df: Any, location: Any = 0, scale: Any = 1, *, assume: Any =
 
 def _guess_laplace(s: Shape) -> list[Expr]:
     [(distance, weight)] = s.exponent_terms.items()
-    slope, location = s.line(s.inside_bars(distance))
+    slope, location = s.line(up_to_sign(distance))
     return [location, -1 / (weight * absolute(slope))]
 
 
@@ -376,10 +376,10 @@ def InverseGaussian(x: Any, mean: Any, shape: Any, *, assume: Any = ()) -> Law:
 
 
 def _guess_von_mises(s: Shape) -> list[Expr]:
-    along, across, size = s.wave
     [(wave, weight), *others] = s.exponent_terms.items()
-    if not others and (call := wave.base) is not None and getattr(call, "head", None) is sp.cos:
-        return [s.line(call.args[0])[1], weight]  # type: ignore[attr-defined]
+    if not others and isinstance(call := wave.base, Call) and call.head is sp.cos:
+        return [s.line(call.args[0])[1], weight]
+    along, across, size = s.wave
     return [functions.call(sp.atan2, across, along), size]
 
 

@@ -67,7 +67,7 @@ def Binomial(x: Any, n: Any, p: Any, *, assume: Any = ()) -> Law:
 
 _GEOMETRIC = Family(
     "Geometric",
-    {"p": "probability"},
+    {"p": "chance"},
     density=lambda x, p: p * (1 - p) ** x,
     support=lambda p: (0, None),
     guess=lambda s: [1 - s.ratio],
@@ -87,7 +87,7 @@ def _guess_negative_binomial(s: Shape) -> list[Expr]:
 
 _NEGATIVE_BINOMIAL = Family(
     "NegativeBinomial",
-    {"n": "positive", "p": "probability"},
+    {"n": "positive", "p": "chance"},
     density=lambda x, n, p: gamma(x + n) / (gamma(n) * factorial(x)) * p**n * (1 - p) ** x,
     support=lambda n, p: (0, None),
     guess=_guess_negative_binomial,

@@ -96,6 +96,8 @@ def Multinomial(x: Any, n: Any, p: Any, *, assume: Any = ()) -> Law:
         total, chances = inputs.expression(n, "n"), [inputs.expression(chance, "a probability") for chance in p]
     if (add(chances) - 1).number not in (None, 0):
         raise ModelError("the probabilities of a Multinomial law must add up to 1")
+    if add(chances) is not ONE:
+        stated = stated.given(facts.zero(add(chances) - 1))
     chances[-1] = 1 - add(chances[:-1])
     stated = in_range(stated, total, "count", "the n of a Multinomial law")
     for chance in chances:
