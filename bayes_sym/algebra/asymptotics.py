@@ -18,6 +18,7 @@ from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
 from bayes_sym.algebra.substitution import refine, substitute
 
 MOST_STEPS = 24
+LONGEST_DIFFERENTIATED = 4000  # in characters of an expression's key: derivatives swell
 SMALL = dummy("u", positive=True)  # the distance to the point, or its reciprocal at infinity
 _U = SMALL.expr
 
@@ -154,6 +155,8 @@ class _Expansion:
     def _by_derivative(self, expr: Expr) -> Leading:
         """L'Hôpital's rule, for an expression that tends to 0 or to infinity."""
         self.step()
+        if len(expr.key) > LONGEST_DIFFERENTIATED:
+            raise UnknownOrderError
         slope = self.of(derivative(expr, SMALL))
         if slope.growth is not ZERO:
             return slope.times(self.of(derivative(slope.growth, SMALL)).raised(-ONE))

@@ -126,7 +126,7 @@ class Facts:
             found = ANY if alone else self.sign(monomial(1, {base: power}))
             flip ^= found == NEGATIVE
             if found not in (POSITIVE, NEGATIVE):
-                odd = power.integer is not None and power.integer % 2
+                odd = power.integer is not None and (power.integer % 2 or signs in (NIL, NONZERO))
                 unknown[base] = ONE if odd else power
         if not expr.coefficient:
             return condition

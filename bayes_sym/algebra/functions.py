@@ -159,8 +159,10 @@ def lerch(z: Expr, s: Expr, start: Expr) -> Expr:
     """Σ z^k/(k + start)^s over k >= 0."""
     if z is ONE:
         return zeta(s, start)
-    if s is ZERO:
-        return 1 / (1 - z)
+    if s.integer is not None and s.integer <= 0:
+        # Multiplying the series by 1 - z takes a difference of (k + start)^-s, which lowers its degree.
+        lower = add(binomial(-s, j) * lerch(z, number(-j), start) for j in range(-s.integer))
+        return (start**-s + z * lower) / (1 - z)
     if z is -ONE:
         halves = start / 2, (start + 1) / 2
         return (

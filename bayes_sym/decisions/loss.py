@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import Expr, Symbol
+from bayes_sym.algebra.expr import ONE, Expr, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.signs import ANY
 from bayes_sym.errors import ModelError
@@ -59,6 +59,17 @@ class Loss:
                 inside = facts.current().reduced(facts.positive(inputs.expression(node.args[0], "the loss")))
                 if inside.expr.free.isdisjoint(parameters) and not inside.expr.free.isdisjoint(self.symbols):
                     found += [] if facts.has_one_sign(inside.expr) else [inside]
+        with facts.assuming(*found):
+            # (d - t)²/d is meant for d > 0: past its pole it is negative, and has no lower bound.
+            function = self.read()
+            side = facts.current().reduced(facts.positive(function)).expr
+            poles = [
+                base for base, power in side.factors.items() if power is ONE and function.factors[base].coefficient < 0
+            ]
+            if len(poles) == 1 and poles[0].free <= set(self.symbols) and facts.has_one_sign(function * poles[0].expr):
+                found.append(
+                    facts.positive(poles[0].expr * (1 if facts.is_nonnegative(function * poles[0].expr) else -1))
+                )
         return found
 
     def __repr__(self) -> str:

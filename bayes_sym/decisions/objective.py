@@ -18,7 +18,7 @@ from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine import trace
-from bayes_sym.engine.branching import by_cases
+from bayes_sym.engine.branching import by_cases, without_failures
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.laws.law import Law
@@ -59,7 +59,7 @@ class Objective:
         """The expectation, as a function of the decisions. Where they factor out, it is a sum of plain moments."""
         terms = self._separated(function)
         if terms is None:
-            return by_cases(lambda values: evaluate(substitute(self.unevaluated(function), values)))
+            return without_failures(by_cases(lambda values: evaluate(substitute(self.unevaluated(function), values))))
         return add(key * self._moment(coefficient) for key, coefficient in terms.items())
 
     def _moment(self, function: Expr) -> Expr:
@@ -69,7 +69,7 @@ class Objective:
         with self.on_support():
             if facts.is_negative(moving):
                 constant, moving = -constant, -moving
-        value = cancel_gammas(evaluate(self.unevaluated(moving)))
+        value = cancel_gammas(without_failures(evaluate(self.unevaluated(moving))))
         with self.on_support():
             is_positive = facts.is_positive(moving)
         if is_positive and not facts.is_positive(value):

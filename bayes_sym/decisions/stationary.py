@@ -242,7 +242,7 @@ def _between_monotone_stretches(objective: Objective, candidates: list[Candidate
             before = lo is not None and facts.is_nonnegative(lo - d.expr)
             after = hi is not None and facts.is_nonnegative(d.expr - hi)
             wrong = times(facts.sign(stretch.slope), POSITIVE if before else NEGATIVE) & POSITIVE
-        if stretch is not home and (wrong or not (before or after)):
+        if stretch is not home and stretch.slope is not ZERO and (wrong or not (before or after)):
             raise UnsolvedError
     trace.note("root", "It is zero at", d.expr, value)
     trace.require(*conditions)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import Expr, PoleError, Symbol, call_base
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.piecewise import either, when
+from bayes_sym.algebra.piecewise import Choice, condition_of, either, when
 from bayes_sym.algebra.solving import pinned_values
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
@@ -35,6 +35,15 @@ class Failure:
 def raise_failure(expr: Expr) -> None:
     for call in polynomial.calls_in(expr, Failure):
         raise call.head.error
+
+
+def without_failures(expr: Expr) -> Expr:
+    """The expression in the case at hand: a caller that must see a failure itself splits on its conditions."""
+    while failing := [c for c in polynomial.calls_in(expr, Choice) if polynomial.calls_in(c.expr, Failure)]:
+        choice = failing[-1]
+        expr = substitute(expr, {choice: choice.args[1 if trace.holds(condition_of(choice)) else 2]})
+    raise_failure(expr)
+    return expr
 
 
 def by_cases(derive: Callable[[Values], Expr], keep: frozenset[Symbol] = frozenset()) -> Expr:

@@ -17,6 +17,7 @@ from bayes_sym.algebra.substitution import refine
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.algebra.writing import Writer
 from bayes_sym.engine import trace
+from bayes_sym.engine.branching import without_failures
 from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.primitive import evaluate_all
 from bayes_sym.errors import ModelError, UndefinedError
@@ -66,7 +67,7 @@ class Meaning:
     def close(self, call: Call) -> Expr:
         try:
             with trace.attempt():
-                *_, value = evaluate_all(reversed(call.args))
+                *_, value = map(without_failures, evaluate_all(reversed(call.args)))
         except DivergentError as error:
             if self.kind is Kind.MASS_IF_FINITE:
                 return ONE

@@ -20,7 +20,15 @@ from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.trace import Line, NoRuleError, Role, attempt
 
 DEEPEST = 9
-DEAD_ENDS = (NoRuleError, PoleError, NotRealError, UnknownOrderError, NoDerivativeError, UnsolvedError)
+DEAD_ENDS = (
+    NoRuleError,
+    convergence.DivergentError,
+    PoleError,
+    NotRealError,
+    UnknownOrderError,
+    NoDerivativeError,
+    UnsolvedError,
+)
 
 
 class Stage(IntEnum):

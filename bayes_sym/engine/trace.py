@@ -13,10 +13,11 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from bayes_sym.algebra import facts
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.signs import NONZERO
+from bayes_sym.algebra.reasoner import Prover
+from bayes_sym.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import substitute
 
 
@@ -135,6 +136,19 @@ def _fails_only_at_points(condition: Condition) -> bool:
     )
 
 
+def _at_worst(condition: Condition) -> Condition | None:
+    """What makes an inequality hold for all values of an outer variable: that it holds at the end of its range."""
+    roles = current().roles
+    outer = [symbol for symbol in condition.expr.free if symbol in roles]
+    line = polynomial.linear(condition.expr, outer[0]) if len(outer) == 1 else None
+    if line is None or line[1].number is None or condition.signs not in (POSITIVE, NONNEGATIVE):
+        return None
+    ends = Prover(facts.current()).bounds(outer[0], line[1].number < 0, outer[0])
+    if len(ends) != 1 or not ends[0].value.free.isdisjoint(roles) or roles[outer[0]] is Role.REGULATOR:
+        return None
+    return Condition(line[0] + line[1] * ends[0].value, NONNEGATIVE if ends[0].strict else condition.signs)
+
+
 def require(*conditions: Condition) -> None:
     """Go on as if the conditions held, and make them conditions of the result."""
     trace = current()
@@ -144,6 +158,10 @@ def require(*conditions: Condition) -> None:
         if known and condition is given:
             continue
         roles = trace.roles_in(condition.expr)
+        if known is None and roles and (everywhere := _at_worst(condition)) and facts.decide(everywhere) is None:
+            require(everywhere)
+            facts.learn(condition, given)
+            continue
         if known is False or (known is None and roles and Role.REGULATOR not in roles and not holds(condition)):
             raise NoRuleError
         if known is None and not roles:

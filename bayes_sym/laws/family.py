@@ -121,6 +121,8 @@ def in_range(stated: Facts, value: Expr, kind: str, what: str) -> Facts:
             if facts.decide(need if is_strict else closure(need)) is False:
                 raise ModelError(f"{what} must be {_RANGES[kind]}, not {formula(value, as_latex=False)}")
             stated = stated.given(need) if facts.decide(need) is None else stated
+        if is_strict and value.free:
+            stated = stated.given(facts.nonzero(value))  # unlike an inequality, this admits no boundary
     return stated
 
 

@@ -8,7 +8,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.powers import NotRealError
-from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.errors import ModelError, UndefinedError
@@ -27,7 +27,7 @@ def at(condition: Condition, values: Values) -> Condition:
 
 def closure(condition: Condition) -> Condition:
     """The condition with its boundary."""
-    return Condition(condition.expr, condition.signs | NIL)
+    return condition if condition.signs == NONZERO else Condition(condition.expr, condition.signs | NIL)
 
 
 def described(values: Values, symbols: Iterable[Symbol]) -> str:

@@ -92,7 +92,7 @@ def split_fractions(p: Problem) -> Iterator[Reduction]:
             yield Reduction([p.of(term * p.body / rational) for term in terms])
 
 
-@rule("Fold at zero", Stage.SUBSTITUTE, ("(1 + t**2)*exp(-a*t**4)", "-oo", "oo"))
+@rule("Fold at zero", Stage.PARTS, ("(1 + t**2)*exp(-a*t**4)", "-oo", "oo"))
 def fold(p: Problem) -> Iterator[Reduction]:
     """∫ f over the line is ∫_0^∞ f(t) + ∫_0^∞ f(-t), for a body that is even or odd; likewise over (-c, c)."""
     if p.whole_line or (p.hi is not None and p.lo is -p.hi):

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial
+from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, Call, Expr, Sum
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.functions import Hypergeometric, beta, betainc, gamma
-from bayes_sym.algebra.powers import exp, sqrt
+from bayes_sym.algebra.powers import exp, log, sqrt
 from bayes_sym.engine.hypergeometric import hypergeometric
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.rulebook import Reduction, Stage, rule
@@ -140,7 +141,7 @@ def bose_integral(p: Problem) -> Expr | None:
         return None
     [(base, power)] = p.kernel.others.items()
     terms = polynomial.expand_in(base.expr, p.variable) if isinstance(base, Sum) else {}
-    if power.integer not in (-1, -2) or len(terms) != 2 or ONE not in terms:
+    if not polynomial.expandable_power(-power) or len(terms) != 2 or ONE not in terms:
         return None
     growing = next(key for key in terms if key is not ONE)
     inner = p.of(growing)
@@ -152,10 +153,21 @@ def bose_integral(p: Problem) -> Expr | None:
         return None
     constant, s, b = kernel
     z, a = -terms[ONE] / (terms[growing] * exp(line[0])), b / c
-    if s.integer is not None and z is not ONE:
-        return None  # differentiating a Beta integral gives a plainer form
+    if s is ONE and power is not -ONE:
+        return None  # substituting the exponential gives a plainer form
     require(positive(a), positive(s + power) if z is ONE else positive(s), facts.nonnegative(1 - z))
-    value = functions.lerch(z, s, a)
-    if power is not -ONE:
-        value = functions.lerch(z, s - 1, a) + (1 - a) * value
+    # The binomial series has the coefficients C(k - power - 1, k), a polynomial in k + a.
+    weights = [ONE]
+    for j in range(1, -int(power.coefficient)):
+        weights = [(low + high * (j - a)) / j for low, high in zip([ZERO, *weights], [*weights, ZERO], strict=True)]
+    value = add(weight * functions.lerch(z, s - i, a) for i, weight in enumerate(weights))
     return constant * terms[growing] ** power * gamma(s) / c**s * value
+
+
+@rule("Logarithmic substitution", Stage.LAST, ("log(t)**2*t**a/(1 + t)", "0", "1"))
+def logarithmic_substitution(p: Problem) -> Iterator[Reduction]:
+    """u = -log t turns ∫_0^1 log(t)^k t^a/(1 - z t)^m dt into a Bose integral."""
+    logarithm = log(p.t) if p.lo is ZERO and p.hi is ONE else ONE
+    if list(p.kernel.others) == [logarithm.base] and p.kernel.exponent is ZERO:
+        if [polynomial.expandable_power(-line.exponent) for line in p.other_lines(ZERO)] == [True]:
+            yield by_function(p, -logarithm)
