@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
+from bayes_sym.errors import ModelError
+
 from .normal_cdf import with_normal_cdf
 from .ordering import Quotient, flat_factors, is_negative, negated, ordered_terms, over_common_denominator, quotient
 from .signs import MARKS, Sign
@@ -36,14 +38,25 @@ class Box(NamedTuple):
     level: Level = Level.ATOM
 
 
+def checked_names(names: Names | None) -> dict[sp.Basic, sp.Symbol]:
+    """The user's names, each as a symbol."""
+    if names is not None and not isinstance(names, Mapping):
+        raise ModelError(f'names are a dict such as {{1 - p: "q"}}, not {names!r}')
+    checked = {}
+    for part, name in (names or {}).items():
+        if not hasattr(part, "_sympy_") and not isinstance(part, sp.Basic):
+            raise ModelError(f'a key of names is the SymPy expression to name, as in {{1 - p: "q"}}, not {part!r}')
+        if not name or not isinstance(name, str | sp.Symbol | sp.IndexedBase):
+            raise ModelError(f"the name of {part} must be a string or a symbol, not {name!r}")
+        checked[sp.sympify(part, strict=True)] = sp.Symbol(name) if isinstance(name, str) else name
+    return checked
+
+
 class ArithmeticPrinter(ABC):
     """Prints a node with the method `_ClassName` of its nearest class. Subclasses supply the typography."""
 
     def __init__(self, names: Names | None = None) -> None:
-        self.names = {
-            sp.sympify(part, strict=True): sp.Symbol(name) if isinstance(name, str) else name
-            for part, name in (names or {}).items()
-        }
+        self.names = checked_names(names)
         self.letter_e_is_free = True
 
     def prepare(self, value: Any) -> sp.Basic:

@@ -1,7 +1,8 @@
-"""Arbitrary text as LaTeX that shows it, runs no command of it, and compiles with pdflatex."""
+"""Arbitrary text as LaTeX or Markdown that shows it and runs no command of it. The LaTeX compiles with pdflatex."""
 
 from __future__ import annotations
 
+import re
 import unicodedata
 
 from .spelling import ACCENT_NAMES, GREEK_NAMES, LOOKALIKES
@@ -51,9 +52,29 @@ def escape_latex(text: str) -> str:
     return "".join(pieces)
 
 
+def unescape_latex(source: str) -> str:
+    """The text that `escape_latex` made this LaTeX of."""
+    signs = {command: sign for sign, command in _TEXT.items() if command[0] in "\\{"}
+    marks = {command: mark for mark, command in (*_ACCENTS.items(), *ACCENT_NAMES.items())}
+    known = "|".join(map(re.escape, sorted(signs, key=len, reverse=True)))
+    text, closers = [], []
+    for match in re.finditer(rf"{known}|(?:\\ensuremath\{{)?\\(\w+|\W)\{{|.", source):
+        if match[1] in marks:
+            closers += [""] * (match[0].count("{") - 1) + [marks[match[1]]]
+        else:
+            text.append(closers.pop() if match[0] == "}" and closers else signs.get(match[0], match[0]))
+    return unicodedata.normalize("NFC", "".join(text))
+
+
 def _escape(character: str) -> str:
     if character in _TEXT:
         return _TEXT[character]
     if character.isspace():
         return " "
     return character if " " < character <= "~" else f"(U+{ord(character):04X})"
+
+
+def escape_markdown(text: str) -> str:
+    """`text` on one line of Markdown, with no emphasis, link, HTML or mathematics."""
+    plain = re.sub(r"[\\`*_\[\]#|~$]|^[-+=]|(?<=^\d)[.)]", r"\\\g<0>", re.sub(r"\s+", " ", text))
+    return plain.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -11,6 +11,7 @@ import sympy as sp
 from .arithmetic import Level, Names
 from .latex_printer import LatexPrinter
 from .ordering import negated, product
+from .trees import Times
 
 WIDTH = 62  # in letters; about the text width of the article class
 _INDENT = 4
@@ -40,6 +41,28 @@ def latex_rows(lhs: Any, rhs: Any, names: Names | None = None, relation: str = "
         rows, left = ["&" + line for line in own], ""
     first, *rest = _Breaker(printer, width - visible_width(left) - _INDENT).lines(right)
     return [*rows, f"{left} &{relation} {first}".strip(), *(rf"&\quad {line}" for line in rest)]
+
+
+def stacked(source: str, width: int = WIDTH) -> str:
+    """LaTeX that is too wide for a line, cut at its `\\quad`s, or else between the arguments of its last function."""
+    if visible_width(source) <= width:
+        return source
+    cuts, depth = [], 0
+    for token in _TOKEN.finditer(source):
+        depth += (token[0] in ("{", "(", "[")) - (token[0] in ("}", ")", "]"))
+        depth += token[0].startswith(r"\begin") - token[0].startswith(r"\end")
+        if (token[0], depth) in ((r"\quad", 0), (",", 1)):
+            cuts.append(token)
+    if quads := [cut for cut in cuts if cut[0] != ","]:
+        ends = [0, *(position for cut in quads for position in cut.span()), len(source)]
+        return _aligned(["&" + stacked(source[a:b].strip(), width) for a, b in zip(ends[::2], ends[1::2], strict=True)])
+    head, opener, inside = source.partition(r"\left(")
+    commas = [cut.end() - len(head + opener) for cut in cuts if cut.start() > len(head)]
+    if not commas or r"\sim" not in head or not inside.endswith(r"\right)"):
+        return source
+    inside = inside.removesuffix(r"\right)")
+    rows = [inside[a:b].strip() for a, b in zip([0, *commas], [*commas, len(inside)], strict=True)]
+    return _aligned(_between(head + r"\Bigl(", ["&" + row for row in rows], r"\Bigr)"))
 
 
 def _aligned(rows: Sequence[str]) -> str:
@@ -111,6 +134,8 @@ class _Breaker:
             return [piece for sign, term in terms for piece in _between(sign, self.pieces(term, Level.OPEN))]
         if type(expr) is sp.Mul:
             return self._product(expr)
+        if isinstance(expr, Times):
+            return self._joined([self.pieces(factor, Level.QUOTIENT) for factor in expr.args], r" \times ")
         if type(expr) is sp.Pow:
             return _between(r"\Bigl(", self.pieces(expr.base), r"\Bigr)" + printer.script("^", expr.exp))
         if isinstance(expr, sp.exp):

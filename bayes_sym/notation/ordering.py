@@ -145,10 +145,22 @@ def quotient(factors: Sequence[sp.Expr]) -> Quotient:
             parts.below += flat_factors(factor.base) if exponent is sp.S.One else [_power(factor.base, exponent)]
         else:
             parts.above.append(factor)
+    _turn_difference(parts)
     _join_radicals(parts)
     parts.above.sort(key=_factor_key)
     parts.below.sort(key=_factor_key)
     return parts
+
+
+def _turn_difference(parts: Quotient) -> None:
+    """-(a - b)/c becomes (b - a)/c."""
+    differences = [f for f in parts.above if type(f) is sp.Add and sorted(map(is_negative, f.args)) == [False, True]]
+    if parts.negative and differences and len(parts.above) + len(parts.below) > 1:
+        parts.negative = False
+        terms = (
+            negated(term) if is_negative(term) else product([sp.S.NegativeOne, term]) for term in differences[0].args
+        )
+        parts.above[parts.above.index(differences[0])] = sp.Add(*terms, evaluate=False)
 
 
 def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:

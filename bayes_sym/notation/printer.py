@@ -171,6 +171,9 @@ class Printer(ArithmeticPrinter):
             return Box(best, Level.OPEN)
         return Box(self.fence("[", best, "]") + self.script("_", index + 1), Level.POWER)
 
+    def _Times(self, node: sp.Expr) -> Box:
+        return Box(self.mark("ProductSet").join(self.show(a, Level.QUOTIENT) for a in node.args), Level.OPEN)
+
     def _Order(self, order: sp.Order) -> Box:
         return self.call("O", [order.expr])
 

@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 
 from .arithmetic import Box, Level, Names
+from .ordering import BIG_OPERATORS
 from .printer import Printer
 from .signs import Sign
 from .spelling import ACCENTS, spell
@@ -58,6 +59,8 @@ class TextPrinter(Printer):
         return Box("√" + (inside.text if bare else f"({inside.text})"), Level.POWER)
 
     def divide(self, above: Sequence[sp.Expr], below: Sequence[sp.Expr]) -> Box:
+        if above and isinstance(above[-1], BIG_OPERATORS) and not any(f.has(*BIG_OPERATORS) for f in below):
+            return self.multiply([self.slash(above[:-1], below), self.box(above[-1])])
         return self.slash(above, below)
 
     def gap(self, left: str, right: str) -> str:

@@ -7,6 +7,15 @@ from collections.abc import Sequence
 import sympy as sp
 
 
+class Times(sp.Expr):
+    """A product whose factors are shown apart and in order, as likelihood × prior."""
+
+    is_commutative = True
+
+    def doit(self, **_: object) -> sp.Expr:
+        return sp.Mul(*self.args)
+
+
 def size(expr: sp.Basic) -> int:
     """The number of nodes, an indexed name counting as one."""
     return 1 if isinstance(expr, sp.Indexed) else 1 + sum(size(arg) for arg in expr.args)

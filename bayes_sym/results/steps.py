@@ -1,62 +1,37 @@
-"""A derivation as data, and as text, Markdown or LaTeX."""
+"""A derivation as data: the lines that the engine recorded, edited as an author would edit them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import Expr
-from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.tidy import statement, textbook
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import ONE, ZERO, Expr
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.functions import factorial
+from bayes_sym.algebra.tidy import statement
+from bayes_sym.engine.derivation import simplified
+from bayes_sym.engine.problem import Problem
+from bayes_sym.engine.rulebook import Reduction
 from bayes_sym.engine.trace import Line
-from bayes_sym.errors import ModelError
+from bayes_sym.results.labels import Label, formula, written
+from bayes_sym.results.wording import OPENINGS, reason_of
 
+__all__ = ["Label", "Step", "explain", "formula", "steps_of"]
 
-class Label(NamedTuple):
-    """The name of a quantity, such as π(p | x): a pattern for text and one for LaTeX, and what fills them."""
-
-    text: str
-    latex: str
-    fields: tuple[Any, ...] = ()
-
-    def render(self, as_latex: bool) -> str:
-        shown = (", ".join(formula(item, as_latex) for item in _listed(field)) for field in self.fields)
-        return (self.latex if as_latex else self.text) % tuple(shown)
-
-    def __str__(self) -> str:
-        return self.render(as_latex=False)
-
-
-def _listed(field: Any) -> Sequence[Any]:
-    return field if type(field) in (tuple, list) else [field]
-
-
-def formula(item: Any, as_latex: bool, names: Any = None) -> str:
-    from bayes_sym import notation
-
-    if isinstance(item, Label):
-        return item.render(as_latex)
-    return (notation.latex if as_latex else notation.text)(_as_sympy(item), names)
-
-
-def _as_sympy(item: Any) -> Any:
-    if item is None or isinstance(item, Label | sp.Basic | sp.MatrixBase):
-        return item
-    if isinstance(item, Condition):
-        with facts.under(facts.NO_FACTS):
-            return statement([item])
-    return textbook(item) if isinstance(item, Expr) else _as_sympy(item.expr)
+_ROOTS = {"It is zero only at": "It is zero at one point only", "It is zero at": "Set it to zero"}
 
 
 @dataclass(frozen=True)
 class Step:
     """`left relation right`, by the rule `name`, under `conditions`. `depth` is how deep a sub-calculation it is.
 
-    A side is a SymPy object, a `Label`, or None in a step that is only words.
+    A side is a SymPy object, a `Label`, or None in a step that is only words. `settings` are the pairs (symbol, value)
+    that the `reason` goes on to name, as in "Substitute u = log x". `known` are the facts under which it holds.
     """
 
     name: str
@@ -66,54 +41,151 @@ class Step:
     right: Any
     conditions: sp.Basic
     depth: int
+    settings: tuple[tuple[Any, Any], ...] = ()
+    known: Facts = field(default=facts.NO_FACTS, compare=False, repr=False)
 
 
 def steps_of(lines: Iterable[Line]) -> tuple[Step, ...]:
-    steps = []
-    for line in lines:
-        with facts.under(line.known):
-            left, right = _as_sympy(line.left), _as_sympy(line.right)
-            conditions = statement(line.conditions)
-        steps.append(Step(line.name, line.reason or line.name, left, line.relation, right, conditions, line.depth))
-    return tuple(step for index, step in enumerate(steps) if step not in steps[:index])
-
-
-_RELATIONS = {"=": "=", "∝": r"\propto", "~": r"\sim", ">": ">", "≥": r"\geq", "≈": r"\approx"}
-
-
-def _sentence(step: Step, maths: str, as_latex: bool) -> str:
-    from bayes_sym.notation import escape_latex
-
-    words = escape_latex(step.reason) if maths == "latex" else step.reason
-    if step.conditions is not sp.true:
-        condition = formula(step.conditions, as_latex)
-        words += f", for ${condition}$" if as_latex else f", for {condition}"
-    return words + ("." if step.left is None else ":")
-
-
-def _display(step: Step, as_latex: bool) -> str:
-    from bayes_sym.notation import latex_lines
-
-    if step.right is None:
-        return formula(step.left, as_latex)
-    if not as_latex or isinstance(step.right, Label):
-        relation = _RELATIONS[step.relation] if as_latex else step.relation
-        return f"{formula(step.left, as_latex)} {relation} {formula(step.right, as_latex)}"
-    left = step.left.render(as_latex=True) if isinstance(step.left, Label) else step.left
-    return latex_lines(left, step.right, relation=_RELATIONS[step.relation])
+    lines = list(_within_cases(lines))
+    values = {line.left: line.right for line in lines if isinstance(line.left, Problem) and type(line.right) is Expr}
+    steps = _with_settings(_step(line, values) for line in lines)
+    return tuple(_concluded(_without_repeats(_introduced(steps))))
 
 
 def explain(steps: Sequence[Step], form: str, detail: str = "full", names: Any = None) -> str:
-    if form not in ("text", "markdown", "latex"):
-        raise ModelError(f'the format is "text", "markdown" or "latex", not {form!r}')
-    as_latex, blocks = form != "text", []
-    for index, step in enumerate(steps, start=1):
-        sentence = _sentence(step, form, as_latex)
-        display = "" if step.left is None else _display(step, as_latex)
-        if form == "text":
-            blocks.append(f"{index:2}. {sentence}" + (f"\n      {display}" if display else ""))
-        elif form == "markdown":
-            blocks.append(f"**{index}.** {sentence}" + (f"\n\n$$\n{display}\n$$" if display else ""))
+    """The steps as a worked solution in "text", "markdown" or "latex"."""
+    from bayes_sym.notation.prose import render
+    from bayes_sym.results.solution import worked
+
+    return render(worked(steps, detail, names), form)
+
+
+def _within_cases(lines: Iterable[Line]) -> Iterator[Line]:
+    """The lines with the cases that they lie in as their conditions, since a heading would not show where one ends."""
+    cases: dict[Condition, None] = {}
+    for line in lines:
+        if line.name == "case":
+            cases[line.left] = None
+            continue
+        if line.name == "result":
+            cases.clear()
+        with facts.under(line.known):
+            inside = [case for case in cases if facts.decide(case) and _bears_on(case, line)]
+        yield line._replace(conditions=(*simplified(inside, facts.NO_FACTS), *line.conditions)) if inside else line
+
+
+def _bears_on(case: Condition, line: Line) -> bool:
+    return not isinstance(line.left, Problem) or not case.expr.free.isdisjoint(line.left.expr.free)
+
+
+def _step(line: Line, values: dict[Problem, Expr]) -> Step:
+    left, right = line.left, line.right
+    with facts.under(line.known):
+        if isinstance(left, Problem):
+            scale = _plainest_scale(left, values.get(left))
+            left = left.of(left.body * scale)
+            right = _reduced(right, scale) if isinstance(right, Reduction) else right * scale
+        left, right = written(left), written(right)
+        name, reason = reason_of(line, right)
+    with facts.under(facts.NO_FACTS):
+        conditions = statement(line.conditions)
+    return Step(name, reason, left, line.relation, right, conditions, line.depth, known=line.known)
+
+
+def _plainest_scale(problem: Problem, value: Expr | None) -> Expr:
+    """The engine strips a body of its constants. Some read better put back: a sign, or the n! of C(n, x)."""
+    scales = [ONE]
+    if problem.discrete and problem.lo is ZERO and problem.hi is not None and facts.is_nonnegative(problem.hi):
+        scales.append(factorial(problem.hi))
+
+    def length(scale: Expr) -> int:
+        sides = [problem.of(problem.body * scale), *([] if value is None else [value * scale])]
+        return sum(len(formula(side, as_latex=False)) for side in sides)
+
+    return min([*scales, *(-scale for scale in scales)], key=length)
+
+
+def _reduced(reduction: Reduction, scale: Expr) -> Expr:
+    """The pieces with their constants outside, so that each is the integral that a later step works out."""
+    splits = [(piece, *piece.body.split(piece.variable)) for piece in reduction.pieces]
+    return add([reduction.known * scale, *(scale * fixed * piece.of(moving).expr for piece, fixed, moving in splits)])
+
+
+def _with_settings(steps: Iterable[Step]) -> Iterator[Step]:
+    """A change of variable, or values put in, become part of the step that uses them."""
+    waiting: list[Step] = []
+    for step in steps:
+        if step.reason in ("Substitute", "Put") and isinstance(step.left, sp.Expr):
+            waiting.append(step)
+        elif waiting:
+            settings = tuple((each.left, each.right) for each in waiting)
+            if step.name in ("result", waiting[0].name):
+                yield replace(step, reason=waiting[0].reason, settings=settings)
+            else:
+                yield from (replace(waiting[0], left=None, right=None, settings=settings), step)
+            waiting = []
         else:
-            blocks.append(sentence + (f"\n\\[\n{display}\n\\]" if display else ""))
-    return ("\n\n" if form == "markdown" else "\n").join(blocks)
+            yield step
+
+
+def _introduced(steps: Iterable[Step]) -> list[Step]:
+    """A move that is recorded after its sub-calculation is announced before it."""
+    kept: list[Step] = []
+    for step in steps:
+        if step.name in OPENINGS:
+            start = len(kept)
+            while start and kept[start - 1].depth > step.depth:
+                start -= 1
+            kept.insert(start, Step(step.name, OPENINGS[step.name], None, "=", None, sp.true, step.depth))
+        kept.append(step)
+    return kept
+
+
+def _without_repeats(steps: Iterable[Step]) -> list[Step]:
+    """Each equation once, and none whose two sides are the same."""
+    kept: list[Step] = []
+    for step in steps:
+        if step.left is None or step.name == "result":
+            repeated = step in kept[-1:]
+        else:
+            repeated = step.left == step.right or any(_restates(step, earlier) for earlier in kept)
+        if not repeated:
+            kept.append(step)
+    # An announcement whose calculation was a repeat has nothing left to announce.
+    pairs = zip(kept, [*kept[1:], None], strict=True)
+    return [
+        step for step, after in pairs if step.reason not in OPENINGS.values() or (after and after.depth > step.depth)
+    ]
+
+
+def _restates(step: Step, earlier: Step) -> bool:
+    if step.relation != earlier.relation or earlier.conditions not in (sp.true, step.conditions):
+        return False
+    return all(map(_same, (step.left, step.right), (earlier.left, earlier.right)))
+
+
+def _same(first: Any, second: Any) -> bool:
+    """Whether two sides differ at most in which symbol each substitution made for its new variable."""
+    if isinstance(first, sp.Expr) and isinstance(second, sp.Expr) and first.has(sp.Dummy):
+        return formula(first, as_latex=False) == formula(second, as_latex=False)
+    return bool(first == second)
+
+
+def _concluded(steps: Iterable[Step]) -> list[Step]:
+    """A result joins the argument that gives it, so that one formula is not shown twice running."""
+    kept: list[Step] = []
+    for step in steps:
+        if step.name == "result" and kept and not step.settings:
+            last = kept[-1]
+            if last.name in ("minimum", "root", "search") and last.left is None and last.conditions is sp.true:
+                step = replace(step, reason=kept.pop().reason)
+                if kept and kept[-1].reason in _ROOTS and _gives(kept[-1], step):
+                    kept[-1] = replace(kept[-1], reason=_ROOTS[kept[-1].reason], left=None, right=None)
+            elif _gives(last, step) and (last.left == step.left or isinstance(last.left, sp.Symbol)):
+                step = replace(step, reason=kept.pop().reason)
+        kept.append(step)
+    return kept
+
+
+def _gives(step: Step, result: Step) -> bool:
+    return step.relation == "=" and step.right == result.right and step.conditions in (sp.true, result.conditions)

@@ -38,7 +38,7 @@ A = sp.MatrixSymbol("A", n, n)
         (sp.And(p > 0, p < 1, a > 1), "a > 1 and 0 < p < 1"),
         (sp.Or(sp.And(x >= 0, sp.Ne(x, 2)), sp.Eq(x, -1)), "x = -1 or (x ≥ 0 and x ≠ 2)"),
         (sp.Piecewise((0, x < 0), (x / n, x < n), (1, True)), "{0 if x < 0; x/n if x < n; 1 otherwise}"),
-        (MEAN, "(Σ_(i=1)^n x_i)/n"),
+        (MEAN, "(1/n) Σ_(i=1)^n x_i"),
         (sp.Matrix([[1 / v, 0], [0, 2]]), "[[1/v, 0], [0, 2]]"),
         (A.T * A - 2 * A, "Aᵀ A - 2 A"),
         (sp.Union(sp.Interval(0, 1), sp.Interval.open(2, sp.oo)), "[0, 1] ∪ (2, ∞)"),

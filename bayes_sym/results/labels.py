@@ -1,0 +1,56 @@
+"""The names of quantities, and anything that a step can hold as text or LaTeX."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import Expr
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.tidy import statement, textbook
+
+
+class Label(NamedTuple):
+    """The name of a quantity, such as π(p | x): a pattern for text and one for LaTeX, and what fills them."""
+
+    text: str
+    latex: str
+    fields: tuple[Any, ...] = ()
+
+    def render(self, as_latex: bool, names: Any = None) -> str:
+        shown = (", ".join(formula(item, as_latex, names) for item in _listed(field)) for field in self.fields)
+        return (self.latex if as_latex else self.text) % tuple(shown)
+
+    def __str__(self) -> str:
+        return self.render(as_latex=False)
+
+
+def _listed(field: Any) -> Sequence[Any]:
+    return field if type(field) in (tuple, list) else [field]
+
+
+def formula(item: Any, as_latex: bool, names: Any = None) -> str:
+    from bayes_sym import notation
+
+    if isinstance(item, Label):
+        return item.render(as_latex, names)
+    return (notation.latex if as_latex else notation.text)(written(item), names)
+
+
+def written(item: Any) -> Any:
+    """The item in SymPy, as a book would print it under the current facts. A plain tuple is a product f × g."""
+    if item is None or isinstance(item, sp.Basic | sp.MatrixBase):
+        return item
+    if isinstance(item, Label):
+        return item._replace(fields=tuple(tuple(map(written, _listed(field))) for field in item.fields))
+    if isinstance(item, Condition):
+        with facts.under(facts.NO_FACTS):
+            return statement([item])
+    if type(item) is tuple:
+        from bayes_sym.notation import Times
+
+        return Times(*map(written, item))
+    return textbook(item) if isinstance(item, Expr) else written(item.expr)

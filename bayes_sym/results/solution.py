@@ -1,0 +1,156 @@
+"""Steps as the paragraphs of a worked solution."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym import notation
+from bayes_sym.errors import ModelError
+from bayes_sym.notation.lines import WIDTH, stacked, visible_width
+from bayes_sym.notation.prose import Maths, Paragraph
+from bayes_sym.notation.trees import replace as replaced
+from bayes_sym.results.labels import Label, formula
+from bayes_sym.results.steps import Step
+from bayes_sym.results.wording import IDENTITIES, OPENINGS, cited, identity
+
+_RELATIONS = {"∝": r"\propto", "~": r"\sim", "≥": r"\geq", "≤": r"\leq", "≈": r"\approx", "∈": r"\in", "→": r"\to"}
+_WORKING = {"objective", "slope", "root", "candidate", "score", "curvature"}  # what a brief solution leaves out
+LEAST_ABBREVIATED = 11  # nodes
+
+
+def worked(steps: Sequence[Step], detail: str = "full", names: Any = None) -> list[Paragraph]:
+    """One paragraph for each run of steps that have the same reason."""
+    if detail not in ("full", "brief"):
+        raise ModelError(f'the detail is "full" or "brief", not {detail!r}')
+    steps = list(_brief(steps) if detail == "brief" else steps)
+    author = _Author(steps, names)
+    runs = groupby(steps, key=lambda step: (step.reason, step.settings, step.conditions, step.depth))
+    return [*author.opening(), *(author.paragraph(list(run), detail == "full") for _, run in runs)]
+
+
+def unseen(steps: Sequence[Step], solved: Sequence[Step]) -> Sequence[Step]:
+    """The steps without an opening that the reader has seen among those `solved`, but for its conclusion."""
+    seen = next((index for index, step in enumerate(steps) if step not in solved), len(steps))
+    for index in reversed(range(1, seen)):
+        if steps[index].name in ("result", "family", "kernel", "information", "moment") and steps[index].left:
+            return [replace(steps[index], name="recalled", reason="From above", settings=()), *steps[index + 1 :]]
+    return steps
+
+
+def shown(item: Any, names: Any = None) -> Maths:
+    return Maths(formula(item, False, names), formula(item, True, names))
+
+
+def display(left: Any, relation: str, right: Any, names: Any = None) -> Maths:
+    """`left relation right`, or `left` alone if there is no right, with the LaTeX broken to fit a page."""
+    first, sign = shown(left, names), _RELATIONS.get(relation, relation)
+    if right is None:
+        return Maths(first.text, stacked(first.latex))
+    second = shown(right, names)
+    if isinstance(right, Label):
+        latex = stacked(f"{first.latex} {sign} {second.latex}")
+    else:
+        latex = notation.latex_lines(first.latex if isinstance(left, Label) else left, right, names, sign)
+    return Maths(f"{first.text} {relation} {second.text}", latex)
+
+
+def _is_calculus(step: Step) -> bool:
+    return isinstance(step.left, sp.Expr) and step.left.has(sp.Integral, sp.Sum)
+
+
+def _brief(steps: Sequence[Step]) -> Iterator[Step]:
+    """The milestones, each citing the identities that led to it."""
+    rules: dict[str, None] = {}
+    for step, following in zip(steps, [*steps[1:], None], strict=True):
+        if _is_calculus(step) or step.name in OPENINGS:
+            if step.name in IDENTITIES or step.reason == f"By {cited(step.name)}":
+                rules[cited(step.name)] = None
+        elif step.name == "Bayes" and following is not None and following.name == "kernel":
+            continue
+        elif step.name == "kernel":
+            yield replace(step, reason="Likelihood times prior, without constant factors")
+        elif step.name not in _WORKING:
+            if rules and step.reason in ("So", "Hence"):
+                step = replace(step, reason="By " + " and ".join(rules))
+            rules = rules if step.left is None else {}
+            yield step
+
+
+def _formulas(item: Any) -> Iterator[sp.Basic]:
+    if isinstance(item, Label):
+        yield from _formulas(item.fields)
+    elif type(item) in (tuple, list):
+        for each in item:
+            yield from _formulas(each)
+    elif isinstance(item, sp.Basic):
+        yield item
+
+
+class _Author:
+    """Writes the paragraphs in order, remembering which identities and abbreviations the reader has met."""
+
+    def __init__(self, steps: Sequence[Step], names: Any) -> None:
+        self.names = notation.checked_names(names)
+        self.formulas = list(_formulas([(step.left, step.right, step.settings) for step in steps]))
+        self.taken = {symbol for each in self.formulas for symbol in each.atoms(sp.Symbol)} | {*self.names.values()}
+        self.quoted: set[str] = set()
+        self.abbreviations: dict[sp.Symbol, sp.Expr] = {}
+
+    def opening(self) -> list[Paragraph]:
+        """What the user's names stand for, if they are used. A renamed symbol needs no definition."""
+        used = [
+            (name, part)
+            for part, name in self.names.items()
+            if not part.is_Symbol
+            and any(notation.text(each, {part: name}) != notation.text(each) for each in self.formulas)
+        ]
+        return [Paragraph(("Write ", *self._equations(used, None), "."))] if used else []
+
+    @staticmethod
+    def _equations(pairs: Iterable[tuple[Any, Any]], names: Any) -> list[str | Maths]:
+        words: list[str | Maths] = []
+        for pair in pairs:
+            words += [" and ", shown(Label("%s = %s", "%s = %s", pair), names)]
+        return [", " if word == " and " and index < len(words) - 2 else word for index, word in enumerate(words)][1:]
+
+    def paragraph(self, run: Sequence[Step], quoting: bool) -> Paragraph:
+        step = run[0]
+        words: list[str | Maths] = [step.reason]
+        if step.settings:
+            words += [" ", *self._equations(step.settings, self.names)]
+        elif quoting and step.name not in self.quoted:
+            self.quoted.add(step.name)
+            words += self._quotation(step)
+        if step.conditions is not sp.true:
+            condition = shown(step.conditions, self.names)
+            lowered = f", {step.reason[0].lower()}{step.reason[1:]}"
+            words = [*words, ", when ", condition] if len(words) == 1 else ["When ", condition, lowered, *words[1:]]
+        before = set(self.abbreviations)
+        displays = tuple(self._display(each) for each in run if each.left is not None)
+        defined = tuple(display(k, "=", v, self.names) for k, v in self.abbreviations.items() if k not in before)
+        return Paragraph((*words, ":" if displays else "."), displays, defined, step.depth, numbered=True)
+
+    def _quotation(self, step: Step) -> list[str | Maths]:
+        general = identity(step.name, {symbol.name for symbol in self.taken})
+        if general is None or not step.reason.endswith(cited(step.name)):
+            return []
+        return [", ", shown(Label("%s = %s", "%s = %s", general[:2])), " for ", shown(general.conditions)]
+
+    def _display(self, step: Step) -> Maths:
+        right = step.right
+        if isinstance(right, sp.Basic) and self._is_long(right):
+            for symbol, part in self.abbreviations.items():
+                right = right if right == part else replaced(right, part, symbol)
+            if self._is_long(right):
+                right, new = notation.abbreviate(right, self.taken, LEAST_ABBREVIATED)
+                self.abbreviations |= new
+                self.taken |= set(new)
+        return display(step.left, step.relation, right, self.names)
+
+    def _is_long(self, expr: sp.Basic) -> bool:
+        return visible_width(notation.latex(expr, self.names)) > 0.8 * WIDTH

@@ -1,0 +1,89 @@
+"""Any result or stated value as a paragraph that displays it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.errors import BayesSymError
+from bayes_sym.laws.law import Law
+from bayes_sym.notation import latex_lines
+from bayes_sym.notation.lines import stacked
+from bayes_sym.notation.prose import Maths, Paragraph
+from bayes_sym.results.labels import Label
+from bayes_sym.results.result import Result
+from bayes_sym.results.solution import display, shown, unseen, worked
+from bayes_sym.results.steps import Step
+
+DIGITS = 6
+
+
+def answer(item: Any, *opening: str | Maths) -> Paragraph:
+    """The item after some opening words, with the conditions under which it holds."""
+    conditions = item.conditions if isinstance(item, Result) else sp.true
+    if isinstance(item, Law) and not item.recognised:
+        conditions = sp.And(item.support, conditions)
+    if conditions is not sp.true:
+        opening = (*opening, ", for " if opening else "For ", shown(conditions))
+    return Paragraph((*opening, ":") if opening else (), (_with_decimals(item),))
+
+
+def _with_decimals(item: Any) -> Maths:
+    """A number that has no closed form is given in decimals alone."""
+    if (number := decimals(item)) is None:
+        return stated(item)
+    if item.label and not item.closed_form:
+        return display(item.label, "≈", number)
+    exact, rounded = stated(item), shown(number)
+    return Maths(f"{exact.text} ≈ {rounded.text}", rf"{exact.latex} \approx {rounded.latex}")
+
+
+def solution(result: Result, solved: list[Step], detail: str, names: Any = None) -> list[Paragraph]:
+    """The result's steps, but for an opening that is among those `solved` already, to which they are added."""
+    paragraphs = worked(unseen(result.steps, solved), detail, names)
+    solved += result.steps
+    number = decimals(result)
+    return paragraphs if number is None else [*paragraphs, Paragraph(("In decimals this is ", shown(number), "."))]
+
+
+def stated(item: Any) -> Maths:
+    """The item as one displayed formula, with its name if it has one."""
+    if isinstance(item, Mapping):
+        pairs = [display(key, "=", _printable(value)) for key, value in item.items()]
+        return Maths(",  ".join(pair.text for pair in pairs), stacked(r",\quad ".join(pair.latex for pair in pairs)))
+    if not isinstance(item, Result):
+        return _unnamed(_printable(item))
+    text = item._answer(as_latex=False)
+    if isinstance(item, Law) and not item.recognised:
+        name = item.label or Label("f(%s)", "f(%s)", ([variable.source for variable in item.variables],))
+        return display(name, "∝" if text.startswith(f"{name} ∝") else "=", item.expr)
+    if type(item)._answer is not Result._answer:
+        return Maths(text, stacked(item._answer(as_latex=True)))
+    return display(item.label, "=", item.expr) if item.label else _unnamed(item.expr)
+
+
+def decimals(item: Any) -> Any:
+    """The value in decimals, if the item is a result without symbols, and is not plain as it stands."""
+    if not isinstance(item, Result) or isinstance(item, Law) or item.expr.free_symbols:
+        return None
+    if isinstance(item.expr, sp.Integer | sp.Float) or item.expr is sp.oo:
+        return None
+    try:
+        return item.evalf(DIGITS)
+    except BayesSymError:
+        return None
+
+
+def _unnamed(expr: Any) -> Maths:
+    return Maths(shown(expr).text, latex_lines(None, expr, relation=""))
+
+
+def _printable(item: Any) -> Any:
+    if isinstance(item, list | tuple):
+        return sp.Tuple(*map(_printable, item))
+    try:
+        return sp.sympify(item, strict=True)
+    except sp.SympifyError:
+        return sp.Symbol(str(getattr(item, "status", item)))

@@ -1,0 +1,251 @@
+"""A closed form as the source of a vectorised Python or R function."""
+
+from __future__ import annotations
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import sympy as sp
+from sympy.printing.precedence import PRECEDENCE
+from sympy.printing.str import StrPrinter
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.reading import from_sympy
+from bayes_sym.errors import ModelError
+from bayes_sym.laws.law import Law
+from bayes_sym.notation import text
+from bayes_sym.notation.normal_cdf import with_normal_cdf
+from bayes_sym.notation.spelling import ACCENT_NAMES, GREEK_NAMES
+from bayes_sym.results.result import Result
+
+_ALIKE = ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "sign")
+# By the name of the SymPy class: the pattern in Python, and in base R if it has one.
+_PATTERNS: dict[str, tuple[str, str | None]] = {
+    **{name: (f"np.{name}({{0}})", f"{name}({{0}})") for name in _ALIKE},
+    **{f"a{name}": (f"np.arc{name}({{0}})", f"a{name}({{0}})") for name in _ALIKE[3:9]},
+    "atan2": ("np.arctan2({0}, {1})", "atan2({0}, {1})"),
+    "ceiling": ("np.ceil({0})", "ceiling({0})"),
+    "Abs": ("np.abs({0})", "abs({0})"),
+    "Max": ("np.maximum({0}, {1})", "pmax({0}, {1})"),
+    "Min": ("np.minimum({0}, {1})", "pmin({0}, {1})"),
+    "Pi": ("np.pi", "pi"),
+    "Exp1": ("np.e", "exp(1)"),
+    "EulerGamma": ("np.euler_gamma", "(-digamma(1))"),
+    "Infinity": ("np.inf", "Inf"),
+    "NegativeInfinity": ("-np.inf", "-Inf"),
+    "NaN": ("np.nan", "NaN"),
+    "BooleanTrue": ("True", "TRUE"),
+    "BooleanFalse": ("False", "FALSE"),
+    "where": ("np.where({0}, {1}, {2})", "where({0}, {1}, {2})"),
+    "xlogy": ("special.xlogy({0}, {1})", "xlogy({0}, {1})"),
+    "gamma": ("special.gamma({0})", "gamma({0})"),
+    "loggamma": ("special.gammaln({0})", "lgamma({0})"),
+    "factorial": ("special.gamma(1 + {0})", "factorial({0})"),
+    "beta": ("special.beta({0}, {1})", "beta({0}, {1})"),
+    "logbeta": ("special.betaln({0}, {1})", "lbeta({0}, {1})"),
+    "binomial": ("special.binom({0}, {1})", "choose({0}, {1})"),
+    "polygamma": ("special.polygamma({0}, {1})", "psigamma({1}, {0})"),
+    "NormalCdf": ("special.ndtr({0})", "pnorm({0})"),
+    "erf": ("special.erf({0})", "(2*pnorm(sqrt(2)*({0})) - 1)"),
+    "erfc": ("special.erfc({0})", "(2*pnorm(-sqrt(2)*({0})))"),
+    "erfinv": ("special.erfinv({0})", "(qnorm((1 + {0})/2)/sqrt(2))"),
+    "erfcinv": ("special.erfcinv({0})", "(-qnorm(({0})/2)/sqrt(2))"),
+    "lower_share": ("special.gammainc({0}, {1})", "pgamma({1}, {0})"),
+    "upper_share": ("special.gammaincc({0}, {1})", "pgamma({1}, {0}, lower.tail = FALSE)"),
+    "beta_share": ("special.betainc({0}, {1}, {2})", "pbeta({2}, {0}, {1})"),
+    "besseli": ("special.iv({0}, {1})", "besselI({1}, {0})"),
+    "besselk": ("special.kv({0}, {1})", "besselK({1}, {0})"),
+    "besselj": ("special.jv({0}, {1})", "besselJ({1}, {0})"),
+    "erfi": ("special.erfi({0})", None),
+    "Ei": ("special.expi({0})", None),
+    "zeta": ("special.zeta({0}, {1})", None),
+    "hyperu": ("special.hyperu({0}, {1}, {2})", None),
+    "pcfd": ("special.pbdv({0}, {1})[0]", None),
+    "owens_t": ("special.owens_t({0}, {1})", None),
+    "hyper01": ("special.hyp0f1({0}, {1})", None),
+    "hyper11": ("special.hyp1f1({0}, {1}, {2})", None),
+    "hyper21": ("special.hyp2f1({0}, {1}, {2}, {3})", None),
+}
+_R_HELPERS = {
+    "where": "where <- function(test, yes, no) ifelse(rep_len(test, max(lengths(list(test, yes, no)))), yes, no)",
+    "xlogy": "xlogy <- function(x, y) x*log(y + (x == 0))",
+}
+_R_WORDS = "if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA pi"
+_RESERVED = {*keyword.kwlist, *_R_WORDS.split(), "np", "special", "float", *_R_HELPERS}
+_LARGE = 10**15
+
+
+def _call(name: str, *args: Any) -> sp.Expr:
+    return sp.Function(name)(*args)
+
+
+def _is_positive(*values: sp.Expr) -> bool:
+    return all(facts.is_positive(from_sympy(value)) for value in values)
+
+
+def _by_shares(expr: Any) -> Any:
+    """Incomplete Gamma and Beta functions in terms of the regularised ones, which both languages have."""
+    name, args = type(expr).__name__, expr.args
+    if name in ("lowergamma", "uppergamma") and _is_positive(args[0]):
+        return sp.gamma(args[0]) * _call(name[:5] + "_share", *args)
+    if name.startswith("betainc") and _is_positive(*args[:2]):
+        share = _call("beta_share", *args[:2], args[3]) - (_call("beta_share", *args[:3]) if args[2] != 0 else 0)
+        return share * (sp.beta(*args[:2]) if name == "betainc" else 1)
+    return expr
+
+
+def _log_of_large(factor: sp.Expr) -> sp.Expr | None:
+    """The logarithm of a positive factor that soon overflows: a Gamma function, or a long number."""
+    base, power = factor.as_base_exp()
+    if factor.is_Rational and max(abs(factor.p), factor.q) > _LARGE and factor > 0:
+        return sp.log(factor.evalf(30)).evalf(17)
+    if isinstance(base, sp.beta) and _is_positive(*base.args):
+        return power * _call("logbeta", base.args[0], base.args[-1])
+    if isinstance(base, sp.binomial):
+        gammas = {base.args[0] + 1: 1, base.args[1] + 1: -1, base.args[0] - base.args[1] + 1: -1}
+        gammas = gammas if len(gammas) == 3 else {}
+    else:
+        gammas = (
+            {base.args[0] + isinstance(base, sp.factorial) * 1: 1} if isinstance(base, sp.gamma | sp.factorial) else {}
+        )
+    if gammas and _is_positive(*gammas):
+        return power * sp.Add(*(sign * _call("loggamma", argument) for argument, sign in gammas.items()))
+    return None
+
+
+def _in_logarithms(product: sp.Expr) -> sp.Expr:
+    """A product with large factors as one exponential, together with the powers that would cancel them."""
+    logarithms = {factor: found for factor in product.args if (found := _log_of_large(factor)) is not None}
+    for factor in product.args if logarithms else ():
+        base, power = factor.as_base_exp()
+        if base is sp.E:
+            logarithms[factor] = power
+        elif factor not in logarithms and not (power.is_Rational and abs(power) < 9):
+            if not base.atoms(sp.core.function.AppliedUndef) and _is_positive(base):
+                logarithms[factor] = _call("xlogy", power, base)
+    rest = [factor for factor in product.args if factor not in logarithms]
+    return sp.Mul(*rest, _call("exp", sp.Add(*logarithms.values()))) if len(logarithms) > 1 else product
+
+
+class _Printer(StrPrinter):
+    def __init__(self, is_r: bool, names: dict[sp.Symbol, str]) -> None:
+        super().__init__({"full_prec": False})
+        self.is_r, self.names = is_r, names
+
+    def call(self, name: str, args: Sequence[Any]) -> str:
+        if (pattern := _PATTERNS.get(name, (None, None))[self.is_r]) is None:
+            library = "base R" if self.is_r else "SciPy"
+            raise ModelError(f"the formula holds {name}, which {library} lacks for such arguments: use .lambdify")
+        return pattern.format(*map(self._print, args))
+
+    def _print(self, expr: Any, **_: Any) -> str:
+        name = type(expr).__name__
+        if isinstance(expr, sp.Symbol):
+            return self.names[expr]
+        if isinstance(expr, sp.Rational) and max(abs(expr.p), expr.q) > _LARGE:
+            return str(super()._print(expr.evalf(17)))
+        if isinstance(expr, sp.Add | sp.Mul | sp.Rational | sp.Float):
+            return str(super()._print(expr))
+        if isinstance(expr, sp.Pow):
+            base, power = (self.parenthesize(arg, PRECEDENCE["Pow"]) for arg in expr.args)
+            return (
+                self.call("sqrt", [expr.base])
+                if expr.exp is sp.S.Half
+                else f"{base}{'^' if self.is_r else '**'}{power}"
+            )
+        if expr.is_Relational:
+            return f"{self._print(expr.lhs)} {expr.rel_op} {self._print(expr.rhs)}"
+        if isinstance(expr, sp.And | sp.Or):
+            return (" & " if name == "And" else " | ").join(f"({self._print(arg)})" for arg in expr.args)
+        if isinstance(expr, sp.Piecewise):
+            return self._cases(expr.args)
+        if isinstance(expr, sp.Max | sp.Min) and len(expr.args) > 2:
+            return self.call(name, [expr.args[0], expr.func(*expr.args[1:], evaluate=False)])
+        if isinstance(expr, sp.hyper):
+            return self.call(f"hyper{len(expr.ap)}{len(expr.bq)}", [*expr.ap, *expr.bq, expr.argument])
+        return self.call(
+            name, [*expr.args, expr.args[0] if name == "beta" else sp.S.One] if name in ("beta", "zeta") else expr.args
+        )
+
+    def _cases(self, branches: Sequence[Any]) -> str:
+        if not branches or branches[0][1] is sp.true:
+            return self._print(branches[0][0] if branches else sp.nan)
+        pattern = str(_PATTERNS["where"][self.is_r])
+        return pattern.format(self._print(branches[0][1]), self._print(branches[0][0]), self._cases(branches[1:]))
+
+
+def _identifiers(symbols: Sequence[sp.Symbol], taken: set[str]) -> dict[sp.Symbol, str]:
+    """An ASCII name for each symbol that is legal in both languages."""
+    names: dict[sp.Symbol, str] = {}
+    for symbol in symbols:
+        spelt = "".join(
+            GREEK_NAMES.get(c) or ACCENT_NAMES.get(c, c) for c in unicodedata.normalize("NFKD", str(symbol))
+        )
+        name = re.sub(r"[^A-Za-z0-9]+", "_", spelt).strip("_")
+        name = name if name[:1].isalpha() else "v" + name
+        while name in taken or name in names.values():
+            name += "_"
+        names[symbol] = name
+    return names
+
+
+def _guarded(result: Result, entry: sp.Expr) -> sp.Expr:
+    """The entry in stable form: 0 outside a law's support, and `nan` where the conditions fail."""
+    with facts.under(result.outcome.known):
+        entry = with_normal_cdf(entry, {}).replace(lambda node: node.is_Function, _by_shares)
+        entry = entry.replace(lambda node: node.is_Mul, lambda node: _in_logarithms(sp.Mul(*node.args)))
+    if isinstance(result, Law):
+        whole = [v.source for v in result.variables if result.given.is_integer(v.expr)]
+        inside = sp.And(result.support, *(sp.Eq(v, _call("floor", v), evaluate=False) for v in whole))
+        entry = entry if inside is sp.true else _call("where", inside, entry, 0)
+    return entry if result.conditions is sp.true else _call("where", result.conditions, entry, sp.nan)
+
+
+def code(result: Result, language: str = "python", name: str = "f") -> str:
+    """A function of a law's variables and then of the other symbols, in alphabetical order."""
+    if not isinstance(language, str) or language.lower() not in ("python", "r"):
+        raise ModelError(f'the language is "python" or "r", not {language!r}')
+    if not isinstance(name, str) or not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name) or name in _RESERVED:
+        raise ModelError(f"{name!r} cannot name a function: use letters, digits and _, and no reserved word")
+    if not result.closed_form or isinstance(result.expr, sp.Set):
+        raise ModelError("only a closed formula can be written as code: use .lambdify for this result")
+    entries = [_guarded(result, entry) for entry in (result.expr if result.shape else [result.expr])]
+    own = [variable.source for variable in getattr(result, "variables", ())]
+    others = sorted(set().union(*(entry.free_symbols for entry in entries)).difference(own), key=str)
+    names, is_r = _identifiers([*own, *others], _RESERVED), language.lower() == "r"
+    printer = _Printer(is_r, names)
+    cells = [printer.doprint(entry) for entry in entries]
+    comment = "# " + " ".join((repr(result) if isinstance(result, Law) else text(result.expr)).split())
+    write = _r if is_r else _python
+    return write(name, list(names.values()), cells, result.shape, comment)
+
+
+def _python(name: str, arguments: list[str], cells: list[str], shape: tuple[int, int] | None, comment: str) -> str:
+    value = cells[0]
+    if shape:
+        outer = f"np.broadcast({', '.join(arguments or ['0'])}).shape"
+        value = f"np.stack(np.broadcast_arrays({', '.join(cells)}), -1).reshape({outer} + {shape})"
+    body = [f"{each} = np.asarray({each}, dtype=float)" for each in arguments]
+    if "np.where" in value:
+        body += [
+            'with np.errstate(all="ignore"):  # a branch that is not taken may have no value',
+            f"    return {value}",
+        ]
+    else:
+        body.append(f"return {value}")
+    imports = "import numpy as np\n" + "from scipy import special\n" * ("special." in value)
+    return f"{imports}\n\ndef {name}({', '.join(arguments)}):\n" + "".join(f"    {line}\n" for line in (comment, *body))
+
+
+def _r(name: str, arguments: list[str], cells: list[str], shape: tuple[int, int] | None, comment: str) -> str:
+    value = f"matrix(c({', '.join(cells)}), nrow = {shape[0]}, byrow = TRUE)" if shape else cells[0]
+    helpers = [source for helper, source in _R_HELPERS.items() if f"{helper}(" in value]
+    value = f"suppressWarnings({value})" if "where(" in value else value
+    return (
+        f"{name} <- function({', '.join(arguments)}) {{\n"
+        + "".join(f"  {line}\n" for line in (comment, *helpers, value))
+        + "}\n"
+    )

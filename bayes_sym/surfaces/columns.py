@@ -1,0 +1,51 @@
+"""Named results side by side, as plots and tables take them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import Symbol
+from bayes_sym.errors import ModelError
+from bayes_sym.results import inputs
+from bayes_sym.results.labels import formula
+from bayes_sym.results.result import Result
+
+
+def columns(results: Any) -> dict[str, Result]:
+    """Scalar results by name. An expression becomes a result, and a matrix gives one for each entry."""
+    if isinstance(results, Result):
+        results = {formula(results.label or results.expr, as_latex=False): results}
+    if not isinstance(results, Mapping) or not results:
+        raise ModelError(f'the results are a dict from names to results, as in {{"Bayes": risk}}, not {results!r}')
+    found = {}
+    for key, item in results.items():
+        if not isinstance(item, Result):
+            with facts.under(facts.NO_FACTS):
+                item = Result([inputs.expression(item, f"the result {key!r}")], facts.NO_FACTS).derived()
+        if item.shape is None:
+            found[str(key)] = item
+            continue
+        rows, width = item.shape
+        for index in range(rows * width):
+            place = f"{index // width + 1}, {index % width + 1}" if width > 1 else index + 1
+            found[f"{key} [{place}]"] = item[index]
+    return found
+
+
+def symbols_of(results: Iterable[Result]) -> frozenset[Symbol]:
+    return frozenset[Symbol]().union(*(result.symbols for result in results))
+
+
+def symbol_in(key: Any, symbols: frozenset[Symbol]) -> Symbol:
+    """The symbol that a key is or names. It must not be a namesake of one of `symbols`."""
+    [found] = inputs.substitutions({key: 0}, symbols)
+    return found
+
+
+def unset(result: Result) -> list[Symbol]:
+    """The symbols that a number would need values for."""
+    outcome = result.outcome
+    needed = (expr.free for expr in (*outcome.values, *(condition.expr for condition in outcome.conditions)))
+    return sorted(frozenset[Symbol]().union(*needed), key=lambda symbol: symbol.key)

@@ -1,0 +1,235 @@
+"""Pictures of results and laws. Each function returns the matplotlib `Axes`."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import Symbol
+from bayes_sym.algebra.powers import log
+from bayes_sym.errors import BayesSymError, ModelError
+from bayes_sym.laws.law import Law
+from bayes_sym.notation import text
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.results.setting import Values
+from bayes_sym.summaries.credible import credible_set
+from bayes_sym.summaries.support import is_continuous, is_countable
+from bayes_sym.surfaces.columns import columns, symbol_in, symbols_of, unset
+from bayes_sym.surfaces.windows import Window, natural_window, window_of
+
+MOST_STEMS = 60
+
+
+class _Curve(NamedTuple):
+    name: str
+    heights: Any
+    artist: Any
+
+
+def plot(results: Any, *over: Any, subs: Mapping[Any, Any] | None = None, ax: Any = None, title: str = "") -> Any:
+    """The named results against one symbol. Its range (t, lo, hi) may be left out where the results imply one."""
+    named = columns(results)
+    symbols = symbols_of(named.values())
+    values = inputs.substitutions(subs, symbols)
+    named = {name: _at(result, values) for name, result in named.items()}
+    if len(over) == 2 or (not over and any(len(getattr(each, "variables", ())) == 2 for each in named.values())):
+        if len(named) > 1:
+            raise ModelError("a picture against two symbols shows one result")
+        [(name, result)] = named.items()
+        return _contours(name, result, _pair(result, over, symbols), _axes(ax), title)
+    window = _window(list(named.values()), over, symbols)
+    ax = _axes(ax)
+    curves = [_draw(ax, name, result, window, f"C{index}") for index, (name, result) in enumerate(named.items())]
+    return _finish(ax, window, curves, title, next(iter(named)) if len(named) == 1 else "")
+
+
+def plot_result(
+    result: Result,
+    *over: Any,
+    subs: Mapping[Any, Any] | None = None,
+    level: Any = 0.95,
+    kind: str = "hpd",
+    ax: Any = None,
+    title: str = "",
+) -> Any:
+    """A result's curve. A posterior comes with its prior, its likelihood and a credible set, unless `level` is None."""
+    if not isinstance(result, Law) or result.update is None or len(result.variables) > 1:
+        return plot(result, *over, subs=subs, ax=ax, title=title)
+    values = inputs.substitutions(subs, result.symbols)
+    posterior = _at(result, values)
+    if not isinstance(posterior, Law) or (over and window_of(over[0], result.symbols).symbol not in result.variables):
+        return plot(result, *over, subs=subs, ax=ax, title=title)
+    prior = _at(result.update[0], values)
+    window = _window([posterior], over, result.symbols)
+    if not over:
+        window = window.widened(prior)
+    ax = _axes(ax)
+    last = _draw(ax, "posterior", posterior, window, "C0")
+    peak = np.nanmax(last.heights)
+    if isinstance(prior, Law) and prior.proper is True:
+        curves = [_draw(ax, "prior", prior, window, "C1", "--")]
+    else:
+        curves = [_draw(ax, "improper prior (scaled)", prior, window, "C1", "--", peak / 2)]
+    curves += [_likelihood(ax, result, values, window, peak), last]
+    if level is not None and (is_continuous(posterior) or is_countable(posterior)):
+        curves.append(_credible(ax, posterior, window, level, kind))
+    return _finish(ax, window, curves, title, "probability" if is_countable(posterior) else "density")
+
+
+def _axes(ax: Any) -> Any:
+    if ax is not None:
+        return ax
+    try:
+        from matplotlib import pyplot
+    except ImportError:
+        raise BayesSymError("a plot needs matplotlib: pip install matplotlib") from None
+    return pyplot.subplots(figsize=(6.4, 4), layout="constrained")[1]
+
+
+def _at(result: Result, values: Values) -> Result:
+    own = {symbol: value for symbol, value in values.items() if symbol in result.symbols}
+    return result.with_values(own) if own else result
+
+
+def _needed(result: Result) -> set[Symbol]:
+    return {*unset(result), *(result.variables + tuple(result.free) if isinstance(result, Law) else ())}
+
+
+def _require_only(results: Sequence[Result], plotted: Sequence[Symbol]) -> None:
+    if missing := sorted(text(s.source) for s in set().union(*map(_needed, results)).difference(plotted)):
+        raise ModelError(f"a plot needs values for {', '.join(missing)}: pass them in subs")
+
+
+def _window(results: Sequence[Result], over: Sequence[Any], symbols: frozenset[Symbol]) -> Window:
+    if len(over) > 1:
+        raise ModelError("a plot takes one range (t, lo, hi), or two for contours")
+    if over and isinstance(over[0], tuple | list | sp.Tuple):
+        window = window_of(over[0], symbols)
+        _require_only(results, [window.symbol])
+        return window
+    own = [variable for result in results for variable in getattr(result, "variables", ())]
+    left = sorted(set().union(*map(_needed, results)), key=lambda symbol: symbol.key)
+    if not over and not own and len(left) != 1:
+        names = ", ".join(text(symbol.source) for symbol in left) or "no symbol"
+        raise ModelError(f"the result has {names}: give the range of one as (t, lo, hi), and values for others in subs")
+    symbol = symbol_in(over[0], symbols) if over else (own or left)[0]
+    _require_only(results, [symbol])
+    windows = [natural_window(result, symbol) for result in results if symbol in result.symbols]
+    if not (found := [window for window in windows if window is not None]):
+        raise ModelError(f"the range of {text(symbol.source)} has no end: give one, as ({symbol.source}, lo, hi)")
+    return Window(symbol, min(window.lo for window in found), max(window.hi for window in found))
+
+
+def _heights(result: Result, symbols: Sequence[Symbol], *grids: Any) -> Any:
+    """Where there is no finite value, the curve has a gap."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "nan in the result", RuntimeWarning)
+        heights = np.asarray(result.lambdify(*(symbol.source for symbol in symbols))(*grids), float)
+    return np.where(np.isfinite(heights), heights, np.nan)
+
+
+def _draw(ax: Any, name: str, result: Result, window: Window, colour: str, style: str = "-", peak: float = 0) -> _Curve:
+    """A line, or dots over the integers. A law's atoms are stems as high as their probabilities."""
+    is_law = isinstance(result, Law) and result.variables == (window.symbol,)
+    atoms = {float(v): float(w) for v, w in result.weights.items()} if isinstance(result, Law) and is_law else {}
+    heights, artist = np.array([]), None
+    if not (isinstance(result, Law) and is_law and not any(part.axes for part in result.parts)):
+        whole = result.given.is_integer(window.symbol.expr)
+        grid = window.grid(whole, fine=result.closed_form)
+        grid = grid if whole else grid[~np.isin(grid, list(atoms))]
+        heights = _heights(result, [window.symbol], grid)
+        heights *= peak / np.nanmax(heights) if peak else 1
+        if whole and len(grid) <= MOST_STEMS:
+            [artist] = ax.plot(grid, heights, "o", color=colour, markersize=4, linestyle=":", linewidth=0.8)
+        else:
+            [artist] = ax.plot(grid, heights, style, color=colour)
+    if atoms:
+        ax.vlines(list(atoms), 0, list(atoms.values()), color=colour, linestyle=style)
+        [dots] = ax.plot(list(atoms), list(atoms.values()), "o", color=colour)
+        heights, artist = np.append(heights, list(atoms.values())), artist or dots
+    return _Curve(name + " (nowhere finite)" * bool(np.isnan(heights).all()), heights, artist)
+
+
+def _likelihood(ax: Any, posterior: Law, values: Values, window: Window, peak: float) -> _Curve:
+    """Scaled to the posterior's height, by way of its logarithm, since much data make it tiny."""
+    assert posterior.update is not None
+    prior, likelihood, region = posterior.update
+    known = posterior.stated.merged(prior.given if len(prior.parts) == 1 and prior.parts[0].axes else prior.stated)
+    with facts.under(known := known.given(*region)):
+        logarithm = _at(Result([log(likelihood.split(window.symbol)[1])], known), values)
+    grid = window.grid(logarithm.given.is_integer(window.symbol.expr), fine=logarithm.closed_form)
+    heights = _heights(logarithm, [window.symbol], grid)
+    heights = np.nan_to_num(np.exp(heights - np.nanmax(heights)) * peak)
+    return _Curve("likelihood (scaled)", heights, ax.plot(grid, heights, ":", color="C2", linewidth=1.8)[0])
+
+
+def _credible(ax: Any, law: Law, window: Window, level: Any, kind: str) -> _Curve:
+    region = credible_set(law, level, kind).evalf(6)
+    name = f"{100 * float(level):g}% {'HPD' if kind == 'hpd' else 'equal-tailed'} set"
+    if isinstance(region, sp.FiniteSet):
+        members = np.array(sorted(map(float, region)))
+        heights = _heights(law, law.variables, members)
+        return _Curve(name, heights, ax.vlines(members, 0, heights, color="C0", alpha=0.3, linewidth=4))
+    for piece in region.args if isinstance(region, sp.Union) else [region]:
+        part = Window(window.symbol, max(float(piece.inf), window.lo), min(float(piece.sup), window.hi))
+        grid = part.grid(whole=False, fine=law.closed_form)
+        heights = _heights(law, law.variables, grid) * (part.lo < part.hi)
+        artist = ax.fill_between(grid, heights, color="C0", alpha=0.2, linewidth=0)
+    return _Curve(f"{name} {text(region.evalf(3))}", np.array([]), artist)
+
+
+def _top(heights: Any) -> float:
+    """The greatest height, unless that is a pole at an end of the range."""
+    finite = heights[np.isfinite(heights)]
+    if len(finite) > MOST_STEMS and finite.argmax() in (0, len(finite) - 1):
+        inner = finite[len(finite) // 50 : -len(finite) // 50].max()
+        return float(min(finite.max(), 2 * inner) if inner > 0 else finite.max())
+    return float(finite.max(initial=-np.inf))
+
+
+def _label(ax: Any, across: str, up: str, title: str) -> None:
+    """Names stay text: matplotlib would read what is between two $ as a formula."""
+    for setter, words in ((ax.set_xlabel, across), (ax.set_ylabel, up), (ax.set_title, title)):
+        if words:
+            setter(words, parse_math=False)
+
+
+def _finish(ax: Any, window: Window, curves: Sequence[_Curve], title: str, quantity: str) -> Any:
+    _label(ax, text(window.symbol.source), quantity, title)
+    top = max(_top(curve.heights) for curve in curves)
+    if top > 0 and not any((curve.heights < 0).any() for curve in curves):
+        ax.set_ylim(0, top * 1.08)
+    margin = (window.hi - window.lo) / 50
+    ax.set_xlim(window.lo - margin, window.hi + margin)
+    ax.spines[["top", "right"]].set_visible(False)
+    if len(curves) > 1 or "nowhere" in curves[0].name:
+        legend = ax.legend([curve.artist for curve in curves], [" "] * len(curves), frameon=False)
+        for label, curve in zip(legend.get_texts(), curves, strict=True):
+            label.set(text=curve.name, parse_math=False)
+    return ax
+
+
+def _pair(result: Result, over: Sequence[Any], symbols: frozenset[Symbol]) -> list[Window]:
+    if over or not isinstance(result, Law):
+        windows = [window_of(limits, symbols) for limits in over]
+    else:
+        _require_only([result], result.variables)
+        windows = [_window([result.marginal(variable.source)], (), symbols) for variable in result.variables]
+    _require_only([result], [window.symbol for window in windows])
+    return windows
+
+
+def _contours(name: str, result: Result, windows: Sequence[Window], ax: Any, title: str) -> Any:
+    grids = [w.grid(result.given.is_integer(w.symbol.expr), fine=False) for w in windows]
+    heights = _heights(result, [window.symbol for window in windows], *np.meshgrid(*grids))
+    filled = ax.contourf(*grids, heights, levels=12, cmap="Blues")
+    ax.figure.colorbar(filled, ax=ax).set_label(name, parse_math=False)
+    across, up = (text(window.symbol.source) for window in windows)
+    _label(ax, across, up, title)
+    return ax

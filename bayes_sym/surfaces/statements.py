@@ -1,0 +1,152 @@
+"""The laws, loss, data and facts of a command line. Nothing is evaluated as Python."""
+
+from __future__ import annotations
+
+import difflib
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sympy as sp
+
+import bayes_sym as bs
+from bayes_sym.errors import ModelError
+from bayes_sym.laws.law import Law
+from bayes_sym.notation import read_formula, read_statement, text
+
+_NAMED_LOSSES = ("quadratic", "absolute", "entropy", "stein", "zero_one")
+
+
+def _flat(variable: Any, lo: Any = -sp.oo, hi: Any = sp.oo, *, assume: Any) -> Law:
+    return bs.density(1, (variable, lo, hi), assume=assume)
+
+
+def _density(variable: Any, density: Any, lo: Any, hi: Any, *, assume: Any) -> Law:
+    return bs.density(density, (variable, lo, hi), assume=assume)
+
+
+def _mass(variable: Any, mass: Any, lo: Any, hi: Any, *, assume: Any) -> Law:
+    return bs.mass(mass, (variable, lo, hi), assume=assume)
+
+
+def _families() -> dict[str, Callable[..., Law]]:
+    public = {name: getattr(bs, name) for name in bs.__all__}
+    named = {name: each for name, each in public.items() if name[0].isupper() and inspect.isfunction(each)}
+    return named | {"Flat": _flat, "Density": _density, "Mass": _mass}
+
+
+def _family(name: str) -> tuple[str, Callable[..., Law]]:
+    families = {known.lower(): (known, family) for known, family in _families().items()}
+    if name.lower() in families:
+        return families[name.lower()]
+    near = [families[each][0] for each in difflib.get_close_matches(name.lower(), families, n=1)]
+    listed = ", ".join(sorted(known for known, _ in families.values()))
+    raise ModelError(f"there is no family {name}; " + (f"did you mean {near[0]}?" if near else f"there are {listed}"))
+
+
+def items(source: str) -> list[str]:
+    """The parts between the commas that no bracket encloses."""
+    parts, depth = [""], 0
+    for character in source:
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part.strip() for part in parts]
+
+
+class Reader:
+    """Reads the arguments of one command, so that a name is the same symbol in all of them."""
+
+    def __init__(self, settings: Sequence[str] = (), assumptions: Sequence[str] = ()) -> None:
+        self.symbols: set[sp.Symbol] = set()
+        self.values: dict[sp.Symbol, Any] = {}
+        self.used: set[sp.Symbol] = set()
+        for setting in (part for source in settings for part in items(source)):
+            name, equals, value = setting.partition("=")
+            if not equals:
+                raise ModelError(f"--set takes name=value, as in --set n=10, and not {setting!r}")
+            self.values[self.symbol(name)] = self.formula(value)
+        self.facts = [self.formula(part) for source in assumptions for part in items(source)]
+
+    def _noted(self, value: Any) -> Any:
+        """The value with the settings put in."""
+        if isinstance(value, list | tuple):
+            return [self._noted(each) for each in value]
+        self.symbols |= value.free_symbols
+        self.used |= value.free_symbols
+        return value.xreplace(self.values)
+
+    def formula(self, source: str) -> Any:
+        return self._noted(read_formula(source, self.symbols))
+
+    def symbol(self, source: str) -> sp.Symbol:
+        if not isinstance(found := read_formula(source, self.symbols), sp.Symbol):
+            raise ModelError(f"{source!r} must be the name of a symbol")
+        self.symbols.add(found)
+        return found
+
+    def names(self, source: str) -> list[sp.Symbol]:
+        return [self.symbol(name) for name in re.split(r"[,\s]+", source.strip())]
+
+    def laws(self, sources: Sequence[str]) -> list[Law]:
+        # The variables come first, since they may take the names e and pi from the constants.
+        for source in sources:
+            variable = read_statement(source, self.symbols).variable
+            for each in variable if isinstance(variable, list) else [variable]:
+                if each in self.values:
+                    raise ModelError(f"{text(each)} has a law, so --set cannot fix it: an observation goes in --data")
+                self.symbols.add(each)
+        return [self._law(source) for source in sources]
+
+    def _law(self, source: str) -> Law:
+        statement = read_statement(source, self.symbols)
+        name, family = _family(statement.family)
+        args, kwargs = self._noted(statement.args), {key: self._noted(v) for key, v in statement.kwargs.items()}
+        signature = inspect.signature(family)
+        try:
+            bound = signature.bind(statement.variable, *args, **kwargs, assume=self.facts)
+        except TypeError:
+            parameters = [p for p in list(signature.parameters.values())[1:] if p.name not in ("assume", "unnamed")]
+            listed = ", ".join(p.name + "=" * (p.kind is p.KEYWORD_ONLY) for p in parameters)
+            raise ModelError(f"in {source!r}: the parameters of {name} are {listed}") from None
+        return family(*bound.args, **bound.kwargs)
+
+    def loss(self, source: str, decisions: str | None, parameters: Sequence[sp.Symbol], known: set[Any]) -> bs.Loss:
+        """A named loss in the parameter, or a formula, whose decision is d or else its one symbol not `known`."""
+        if (name := source.strip().replace("-", "_")) in _NAMED_LOSSES:
+            if len(parameters) > 1 and name != "quadratic":
+                raise ModelError(f"the {source} loss needs one parameter: write the loss as a formula")
+            return getattr(bs.losses, name)(parameters[0] if len(parameters) == 1 else list(parameters))
+        if not isinstance(expr := self.formula(source), sp.Expr):
+            raise ModelError(f"the loss must be an expression, such as (p - d)^2, and not the condition {text(expr)}")
+        if expr.free_symbols.isdisjoint(parameters):
+            raise ModelError(
+                f"the loss {text(expr)} does not mention the parameter {', '.join(map(text, parameters))}; "
+                f"it is a formula such as (p - d)^2, or one of {', '.join(_NAMED_LOSSES)}"
+            )
+        if decisions:
+            return bs.Loss(expr, *self.names(decisions))
+        new = sorted(expr.free_symbols - known, key=str)
+        chosen = [symbol for symbol in new if re.fullmatch(r"d_?\d*", symbol.name)] or new
+        if not chosen or (len(chosen) > 1 and not chosen[0].name.startswith("d")):
+            raise ModelError(f"which symbol of the loss {text(expr)} is the decision? Call it d, or use --decision")
+        return bs.Loss(expr, *chosen)
+
+    def data(self, sources: Sequence[str]) -> Any:
+        """`3`, `3,1,4`, or for each of several variables `x=3,1,4`."""
+        named = {}
+        for source in sources:
+            name, _, values = source.rpartition("=")
+            values = re.sub(r"(?<=[\d.])\s+(?=-?[\d.])", ",", values.strip().removeprefix("[").removesuffix("]"))
+            if not all(items(values)):
+                raise ModelError(f"the data {source!r} have a missing value")
+            column = [self.formula(item) for item in items(values)]
+            if not name and len(sources) == 1:
+                return column[0] if len(column) == 1 else column
+            if not name or self.symbol(name) in named:
+                raise ModelError("each further --data is for another variable, as in --data x=3,1 --data y=4,1")
+            named[self.symbol(name)] = column
+        return named or None

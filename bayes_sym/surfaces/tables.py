@@ -1,0 +1,144 @@
+"""Results on a grid of values, as text, Markdown, LaTeX, HTML or a DataFrame."""
+
+from __future__ import annotations
+
+import html
+import itertools
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.algebra.tidy import textbook
+from bayes_sym.errors import BayesSymError, ModelError, UndefinedError
+from bayes_sym.notation import escape_latex, latex, text
+from bayes_sym.notation.escaping import escape_markdown
+from bayes_sym.notation.mathml import mathml
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.results.setting import Values
+from bayes_sym.surfaces.columns import columns, symbol_in, symbols_of, unset
+
+_DOUBLE_DIGITS = 17
+
+
+def table(results: Any, grid: Mapping[Any, Any], subs: Mapping[Any, Any] | None = None, digits: int = 4) -> Table:
+    """A column for each of the named results, and a row for each combination of the grid's values.
+
+    A cell is a number shown to `digits`, or a formula if symbols are left in it.
+    """
+    named = columns(results)
+    symbols = symbols_of(named.values())
+    if not isinstance(grid, Mapping) or not grid:
+        raise ModelError(f"the grid is a dict from symbols to their values, as in {{p: [0.1, 0.5]}}, not {grid!r}")
+    if not isinstance(digits, int) or digits < 1:
+        raise ModelError(f"the number of digits must be a positive integer, not {digits!r}")
+    keys, fixed = [symbol_in(key, symbols) for key in grid], inputs.substitutions(subs, symbols)
+    if twice := [key for key in keys if key in fixed]:
+        raise ModelError(f"{twice[0].source} is both in the grid and in subs")
+    rows = []
+    for point in itertools.product(*(_listed(key, values) for key, values in grid.items())):
+        values = inputs.substitutions({key.source: value for key, value in zip(keys, point, strict=True)}, symbols)
+        cells = (_cell(result, fixed | values, max(digits, _DOUBLE_DIGITS)) for result in named.values())
+        shown = (sp.Float(v) if isinstance(v, float) else textbook(values[k]) for k, v in zip(keys, point, strict=True))
+        rows.append((*shown, *cells))
+    return Table(tuple(key.source for key in keys), tuple(named), tuple(rows), digits)
+
+
+def _listed(key: Any, values: Any) -> list[Any]:
+    if isinstance(values, str) or not isinstance(values, Iterable) or not (found := list(values)):
+        raise ModelError(f"the grid needs a list of values for {key}, not {values!r}")
+    return found
+
+
+def _cell(result: Result, values: Values, digits: int) -> Any:
+    own = {symbol: value for symbol, value in values.items() if symbol in result.symbols}
+    try:
+        if any(value.free for value in own.values()) or not own.keys() >= set(unset(result)):
+            there = result.with_values(own)
+            if there.expr.free_symbols or there.conditions is not sp.true:
+                proviso = there.conditions
+                return there.expr if proviso is sp.true else sp.Piecewise((there.expr, proviso), evaluate=False)
+            return there.evalf(digits)
+        return result.evalf(digits, {symbol.source: textbook(value) for symbol, value in own.items()})
+    except UndefinedError:
+        return sp.nan
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    """Each of the `rows` holds the values of the `symbols`, and then a cell for each of the `names`.
+
+    A cell is `nan` where its quantity does not exist.
+    """
+
+    symbols: tuple[sp.Symbol, ...]
+    names: tuple[str, ...]
+    rows: tuple[tuple[Any, ...], ...]
+    digits: int = 4
+
+    def _cells(self, words: Callable[[str], str], maths: Callable[[Any], str]) -> list[list[str]]:
+        def cell(value: Any) -> str:
+            return maths(sp.Float(value, self.digits) if isinstance(value, sp.Float) else value)
+
+        start = len(self.symbols)
+        body = [[*map(maths, row[:start]), *map(cell, row[start:])] for row in self.rows]
+        return [[*map(maths, self.symbols), *map(words, self.names)], *body]
+
+    def text(self) -> str:
+        cells = self._cells(lambda name: " ".join(name.split()), text)
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        cells.insert(1, ["-" * width for width in widths])
+        return "\n".join("  ".join(map(str.rjust, row, widths)) for row in cells)
+
+    def markdown(self) -> str:
+        def maths(value: Any) -> str:
+            return text(value) if isinstance(value, sp.Number) else "$" + latex(value).replace("|", r"\vert ") + "$"
+
+        cells = self._cells(escape_markdown, maths)
+        cells.insert(1, ["---:"] * len(cells[0]))
+        return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+    def latex(self) -> str:
+        """A `tabular`, which needs the booktabs package."""
+        head, *body = (" & ".join(row) + r" \\" for row in self._cells(escape_latex, lambda value: f"${latex(value)}$"))
+        opening = rf"\begin{{tabular}}{{{'r' * len(self.rows[0])}}}"
+        return "\n".join([opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"])
+
+    def dataframe(self) -> Any:
+        """A pandas DataFrame of floats at full precision, indexed by the grid. A formula stays a SymPy expression."""
+        try:
+            import pandas as pd
+        except ImportError:
+            raise BayesSymError("a DataFrame needs pandas: pip install pandas") from None
+
+        def plain(value: Any) -> Any:
+            return (
+                math.nan
+                if value is sp.nan
+                else int(value)
+                if value.is_Integer
+                else float(value)
+                if value.is_number
+                else value
+            )
+
+        start, names = len(self.symbols), list(map(str, self.symbols))
+        rows = [list(map(plain, row)) for row in self.rows]
+        index = pd.MultiIndex.from_tuples([tuple(row[:start]) for row in rows], names=names)
+        return pd.DataFrame(
+            [row[start:] for row in rows], index if start > 1 else index.get_level_values(0), self.names
+        )
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        cells = self._cells(html.escape, lambda v: text(v) if isinstance(v, sp.Number) else mathml(latex(v)))
+        rows = (
+            "".join(f"<{t}>{cell}</{t}>" for cell in row)
+            for t, row in zip(["th"] + ["td"] * len(self.rows), cells, strict=True)
+        )
+        return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
