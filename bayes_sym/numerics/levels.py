@@ -89,7 +89,7 @@ def highest_set(density: sp.Expr, limit: tuple[Any, Any, Any], mass: sp.Expr, di
         pieces = stretches(density, variable, lo, hi, digits + spare)
         crossings = [Root((density - k) * way, (variable, a, b)) for a, b, way in pieces]
         ends = [lo] * (pieces[0].direction < 0) + crossings + [hi] * (pieces[-1].direction > 0)
-        held = sp.Add(*(_integral(density, variable, *pair) for pair in zip(ends[::2], ends[1::2], strict=True)))
+        held = sp.Add(*(integral(density, variable, *pair) for pair in zip(ends[::2], ends[1::2], strict=True)))
         threshold = sp.Rational(evaluate(Root(mass - held, (k, 0, sp.oo)), digits + spare))
         nudge = sp.Rational(1, 10 ** (digits + spare - 1))
         wider, narrower = (
@@ -103,7 +103,7 @@ def highest_set(density: sp.Expr, limit: tuple[Any, Any, Any], mass: sp.Expr, di
     raise NumericalError("the ends of the set of highest density could not be located to that many digits")
 
 
-def _integral(density: sp.Expr, variable: sp.Symbol, lo: sp.Expr, hi: sp.Expr) -> sp.Expr:
+def integral(density: sp.Expr, variable: sp.Symbol, lo: sp.Expr, hi: sp.Expr) -> sp.Expr:
     """Made without SymPy's constructor, which would rearrange the density."""
     made = sp.Expr.__new__(sp.Integral, density, sp.Tuple(variable, lo, hi))
     made.is_commutative = True

@@ -14,6 +14,7 @@ from bayes_sym.errors import NumericalError
 from bayes_sym.numerics.evaluation import evaluate
 
 TRUSTED = 2e-11  # the largest bound on the relative error at which a double is kept
+ROUGH = 1e-6  # the same, for sampling
 
 
 def _binary(x: float) -> sp.Expr:
@@ -43,7 +44,8 @@ def vectorise(expr: Any, symbols: Sequence[sp.Symbol], read: Callable[[float], A
         arrays = [np.asarray(argument, dtype=float) for argument in arguments]
         shape = np.broadcast_shapes(*(array.shape for array in arrays))
         with np.errstate(all="ignore"):
-            values, trusted = in_doubles(arrays)
+            found = in_doubles(arrays)
+            values, trusted = found.double(), (found.error <= TRUSTED) & np.isfinite(found.mantissa)
         result = np.array(np.broadcast_to(values, shape))
         doubtful = ~np.broadcast_to(trusted, shape)
         if doubtful.any():
@@ -55,19 +57,48 @@ def vectorise(expr: Any, symbols: Sequence[sp.Symbol], read: Callable[[float], A
     return function
 
 
-def _at_point(expr: sp.Expr, symbols: Sequence[sp.Symbol], point: Sequence[float], read: Callable[[float], Any]) -> float:
+def roughly(expr: sp.Expr, symbols: Sequence[sp.Symbol], absolute: bool) -> Callable[..., Any]:
+    """Like `vectorise`, for sampling: right to about 6 digits, or decimal places if `absolute`, and silent.
+
+    An infinity or a nan from doubles stands, if they have every function that the expression needs.
+    """
+    import numpy as np
+
+    from bayes_sym.numerics.doubles import OPERATIONS
+
+    in_doubles = _in_doubles(expr, symbols)
+    heads = {type(part) for part in sp.preorder_traversal(expr) if isinstance(part, sp.Expr) and part.args}
+    is_elementary = heads <= OPERATIONS.keys() and not heads & {sp.besseli, sp.besselk, sp.lowergamma, sp.uppergamma}
+
+    def function(*columns: Any) -> Any:
+        with np.errstate(all="ignore"):
+            found = in_doubles(list(columns))
+            values, error = np.broadcast_arrays(found.double(), found.error, *columns)[:2]
+            allowed = ROUGH * np.maximum(1, absolute / np.abs(values))
+            doubtful = np.where(np.isfinite(values), ~(error <= allowed), not is_elementary)
+        values = values.copy()
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)
+            for place in map(tuple, np.argwhere(doubtful)):
+                values[place] = _at_point(expr, symbols, [float(column[place]) for column in columns], _binary, 8)
+        return values
+
+    return function
+
+
+def _at_point(expr: sp.Expr, symbols: Sequence[sp.Symbol], point: Sequence[float], read: Callable[[float], Any], digits: int = 16) -> float:
     if any(map(math.isnan, point)):
         return math.nan
     exact = (read(x) if math.isfinite(x) else sp.sympify(x) for x in point)
     try:
-        return float(evaluate(expr, 16, dict(zip(symbols, exact, strict=True))))
+        return float(evaluate(expr, digits, dict(zip(symbols, exact, strict=True))))
     except NumericalError as error:
         warnings.warn(f"nan in the result: {error}", RuntimeWarning, stacklevel=2)
         return math.nan
 
 
-def _in_doubles(expr: sp.Expr, symbols: Sequence[sp.Symbol]) -> Callable[[list[Any]], tuple[Any, Any]]:
-    """A function from arrays to the expression's values, and whether each can be trusted."""
+def _in_doubles(expr: sp.Expr, symbols: Sequence[sp.Symbol]) -> Callable[[list[Any]], Any]:
+    """A function from arrays to the expression's values with their error bounds."""
     import numpy as np
 
     from bayes_sym.numerics.doubles import EPSILON, OPERATIONS, Wide, wide
@@ -86,7 +117,7 @@ def _in_doubles(expr: sp.Expr, symbols: Sequence[sp.Symbol]) -> Callable[[list[A
         except (NumericalError, OverflowError):
             return unknown
 
-    def run(arrays: list[Any]) -> tuple[Any, Any]:
+    def run(arrays: list[Any]) -> Wide:
         given = dict(zip(symbols, arrays, strict=True))
 
         @cache
@@ -100,7 +131,6 @@ def _in_doubles(expr: sp.Expr, symbols: Sequence[sp.Symbol]) -> Callable[[list[A
             args = [x for branch in part.args for x in branch.args] if part.is_Piecewise else part.args
             return OPERATIONS[type(part)](*map(value, args))
 
-        result = value(expr)
-        return result.double(), (result.error <= TRUSTED) & np.isfinite(result.mantissa)
+        return value(expr)
 
     return run

@@ -1,0 +1,166 @@
+"""An approximate expectation, and the question that it answers."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import INEXACT, ONE, Expr
+from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.approximations import arrays
+from bayes_sym.approximations.arrays import Array, Points
+from bayes_sym.engine.derivation import derive
+from bayes_sym.engine.trace import Line
+from bayes_sym.errors import ModelError, NumericalError, UndefinedError
+from bayes_sym.laws.law import IMPROPER, Law
+from bayes_sym.laws.properties import NO_EXPECTATION, assumed, conditional_label
+from bayes_sym.numerics.precision import Divergent, time_limit
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.results.setting import Values
+from bayes_sym.results.steps import Label, formula
+from bayes_sym.results.verdict import Verdict, Witness
+
+NEGLIGIBLE = 1e-14
+REFERENCE_SECONDS = 10
+STANDARD_ERRORS = 4  # within which a sampler agrees with the truth
+
+
+@dataclass(frozen=True)
+class Question:
+    """The expectation of `function` under `law`; or, if not `normalised`, its integral against the law as written."""
+
+    function: Expr
+    law: Law
+    normalised: bool = True
+
+    @staticmethod
+    def read(function: Any, law: Any, subs: Any, assume: Any = (), normalised: bool = True) -> Question:
+        law = assumed(law, assume, function)
+        with facts.under(law.given):
+            question = Question(inputs.expression(function, "the function"), law, normalised)
+        inputs.check_names(law.symbols | question.function.free)
+        return question.at(inputs.substitutions(subs, law.symbols | question.function.free))
+
+    def at(self, values: Values) -> Question:
+        if own := [variable for variable in self.law.variables if variable in values]:
+            raise ModelError(f"{own[0].source} is the law's own variable, and cannot be given a value")
+        law = self.law.with_parameters(values)
+        with facts.under(law.given), inputs.reading("the function"):
+            return Question(substitute(self.function, values), law, self.normalised)
+
+    @property
+    def missing(self) -> list[str]:
+        """The names of the symbols that have no value."""
+        free = (self.law.free | self.function.free).difference(self.law.variables, [INEXACT])
+        return sorted(str(each.source) for each in free)
+
+    def numeric(self) -> Question:
+        """The same question with its inner integrals worked out, once it is known to be about numbers."""
+        if self.missing:
+            raise ModelError(f"this method needs values for {', '.join(self.missing)}: pass them in subs")
+        law = self.law.with_parameters({INEXACT: ONE})
+        if self.normalised:
+            with facts.under(law.stated):
+                derive([IMPROPER.of(law.integral())] * (len(law.variables) <= 3), law.stated, use_rules=False)
+        [function] = derive([substitute(self.function, {INEXACT: ONE})], law.given).values
+        return Question(function, law, self.normalised)
+
+    def values(self, points: Points, shares: Array = 1.0) -> Array:
+        """The function at each point. Where a point has next to no share of the mass, an overflow counts as 0."""
+        found = np.zeros(len(points[self.law.variables[0]]))
+        counts = np.broadcast_to(shares, found.shape) > 0
+        found[counts] = arrays.values(self.function, {variable: column[counts] for variable, column in points.items()})
+        for place in np.flatnonzero(~np.isfinite(found) & (shares > NEGLIGIBLE))[:1]:
+            where = ", ".join(f"{v.source} = {points[v][place]:.6g}" for v in self.law.variables)
+            raise NumericalError(f"the function has no finite value in doubles at {where}, where the law has mass")
+        return np.where(np.isfinite(found), found, 0.0)
+
+    def exact(self) -> Result:
+        law = self.law
+        with facts.under(law.stated):
+            if self.normalised:
+                return Result([law.average(self.function, NO_EXPECTATION)], law.stated)
+            return Result([NO_EXPECTATION.of(law.integral(self.function, signed=True) * law.scale)], law.stated)
+
+    @property
+    def label(self) -> Label:
+        if self.normalised:
+            return conditional_label("E", r"\operatorname{E}", self.function, self.law)
+        return Label("I", "I")
+
+
+class Approximation(Result):
+    """An approximate value with its `error`. It is a result, so it has `expr`, `evalf` and `float`."""
+
+    def __init__(self, value: Expr, question: Question, method: str, given: Facts = facts.NO_FACTS) -> None:
+        self.question, self.method = question, method
+        opening = Line("approximation", f"By {method}", question.label, value, given, relation="≈")
+        super().__init__([value], given, Label("approximation", r"\text{approximation}"), [opening])
+
+    @property
+    def value(self) -> float:
+        return float(self)
+
+    @cached_property
+    def error(self) -> Any:
+        """The distance from the true value, by a closed form or quadrature; failing those, a bound by sampling."""
+        return self.measured_error()
+
+    def measured_error(self) -> float:
+        from bayes_sym.approximations.samplers import weighted_estimate
+
+        value = self.evalf(20)
+        try:
+            truth = self._truth()
+            return float(abs(truth - value) + abs(truth) / 10**14)
+        except (UndefinedError, Divergent):
+            return math.inf
+        except NumericalError:
+            estimate = weighted_estimate(self.question.numeric(), None, 100_000, np.random.default_rng(0))
+            return float(abs(estimate.evalf() - value) + STANDARD_ERRORS * estimate.error)
+
+    def _truth(self) -> sp.Expr:
+        with time_limit(REFERENCE_SECONDS):
+            return self.question.exact().evalf(15)
+
+    def check(self) -> Verdict:
+        """Whether the true value, by a closed form or quadrature, lies within four times the error."""
+        if self.question.missing:
+            return Verdict("undecided", f"give values to {', '.join(self.question.missing)} first, with .subs")
+        try:
+            truth = self._truth()
+        except UndefinedError as error:
+            return Verdict("refuted", str(error), Witness({}, None, self.evalf()))
+        except NumericalError as error:
+            return Verdict("undecided", str(error))
+        if abs(truth - self.evalf()) <= STANDARD_ERRORS * self.error + abs(truth) / 10**14:
+            return Verdict("supported", "the true value lies within four times the error")
+        return Verdict("refuted", "the true value lies beyond four times the error", Witness({}, truth, self.evalf()))
+
+    def _answer(self, as_latex: bool) -> str:
+        if self.question.missing:
+            return super()._answer(as_latex)
+        error = sp.Float(self.error, 2) if math.isfinite(self.error) else sp.oo
+        size = abs(self.evalf())
+        digits = min(15, max(2, int(sp.log(size / error, 10)) + 3)) if size and 0 < self.error < math.inf else 15
+        return formula(self.evalf(digits), as_latex) + (r" \pm " if as_latex else " ± ") + formula(error, as_latex)
+
+
+def number(value: Any) -> Expr:
+    if not sp.Float(value).is_finite:
+        raise NumericalError("the approximation has no finite value")
+    return inputs.expression(sp.Float(value, 15), "the approximation")
+
+
+def count(value: Any, what: str, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer | sp.Integer) or value < least:
+        raise ModelError(f"{what} must be an integer of at least {least}, not {value!r}")
+    return int(value)

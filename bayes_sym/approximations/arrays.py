@@ -1,0 +1,87 @@
+"""Expressions as quick functions of arrays, for methods that need many values and few digits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import Expr, Symbol
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
+from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.numerics.vectorised import roughly
+
+Array: TypeAlias = Any
+Points: TypeAlias = Mapping[Symbol, Array]  # a column of values for each symbol
+
+# In plain doubles these go wrong by overflowing, which shows, rather than by losing digits.
+_PLAIN: tuple[type, ...] = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.loggamma, sp.Abs, sp.Max, sp.Min, sp.floor, sp.sin, sp.cos)
+_PLAIN += (sp.atan, sp.Piecewise, sp.functions.elementary.piecewise.ExprCondPair, sp.Rel, sp.And, sp.Or)
+MOST_TERMS = 1000  # that Python's compiler takes in one sum
+
+
+def values(expr: Expr, points: Points, logarithm: bool = False) -> Array:
+    """The expression or its logarithm at each point; nan where it has no value."""
+    symbols, function = _compiled(expr, logarithm)
+    with np.errstate(all="ignore"):
+        found = function(*(points[each] for each in symbols))
+    return found if symbols or not points else np.full(np.shape(next(iter(points.values()))), found)
+
+
+def satisfied(conditions: Iterable[Condition], points: Points) -> Array:
+    holds = np.ones(np.shape(next(iter(points.values()))), dtype=bool)
+    for expr, signs in conditions:
+        x = values(expr, points)
+        holds &= ((x > 0) * POSITIVE + (x == 0) * NIL + (x < 0) * NEGATIVE) & signs > 0
+    return holds
+
+
+def log_size(expr: Expr) -> sp.Expr:
+    """The logarithm of the absolute value, as a sum over the factors."""
+    return sp.Add(*map(_log_of_factor, sp.Mul.make_args(to_sympy(expr))), evaluate=False)
+
+
+def _log_of_factor(factor: sp.Expr) -> sp.Expr:
+    if isinstance(factor, sp.exp):
+        return factor.args[0]
+    base, power = factor.args if factor.is_Pow else (factor, sp.S.One)
+    if isinstance(base, sp.gamma):
+        return sp.Mul(power, sp.loggamma(base.args[0], evaluate=False), evaluate=False)
+    return sp.Mul(power, sp.log(sp.Abs(base, evaluate=False), evaluate=False), evaluate=False)
+
+
+@lru_cache(maxsize=512)
+def _compiled(expr: Expr, logarithm: bool) -> tuple[list[Symbol], Callable[..., Array]]:
+    symbols = sorted(expr.free, key=lambda each: each.key)
+    sources = [each.source for each in symbols]
+    with facts.under(facts.NO_FACTS):
+        formula = log_size(expr) if logarithm else to_sympy(expr)
+    careful = roughly(formula, sources, absolute=logarithm)
+    if not symbols:
+        constant = float(careful())
+        return symbols, lambda: constant
+    if not all(map(_is_plain, sp.preorder_traversal(formula))):
+        return symbols, careful
+    stand_ins = sp.symbols(f"x:{len(sources)}", real=True)  # no name of the user's reaches the generated code
+    with sp.evaluate(False):
+        renamed = formula.xreplace(dict(zip(sources, stand_ins, strict=True)))
+    quick = sp.lambdify(stand_ins, renamed, ["scipy", "numpy"], docstring_limit=0)
+
+    def function(*columns: Array) -> Array:
+        found = np.array(quick(*columns), dtype=float)
+        if (overflown := ~np.isfinite(found)).any():
+            found[overflown] = careful(*(column[overflown] for column in columns))
+        return found
+
+    return symbols, function
+
+
+def _is_plain(part: Any) -> bool:
+    if part.is_Rational:
+        return bool(max(abs(part.p), part.q) < 2**62)
+    return bool(part.is_Atom) or (isinstance(part, _PLAIN) and len(part.args) <= MOST_TERMS)

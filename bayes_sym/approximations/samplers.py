@@ -1,0 +1,190 @@
+"""Monte Carlo from a law itself, and importance sampling from another."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from arviz_stats.base import array_stats
+from scipy import special
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import INEXACT, ONE, Expr
+from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.approximations.approximation import Approximation, Question, count, number
+from bayes_sym.approximations.arrays import Array, Points
+from bayes_sym.approximations.draws import generator, sampler_of
+from bayes_sym.approximations.envelope import Envelope
+from bayes_sym.approximations.progress import progress
+from bayes_sym.approximations.target import Target, log_weight, worked_out
+from bayes_sym.errors import ModelError, NumericalError
+from bayes_sym.laws.law import Law, law_of
+from bayes_sym.laws.parts import Part
+from bayes_sym.numerics import evaluate
+from bayes_sym.results import inputs
+from bayes_sym.results.setting import closure
+from bayes_sym.summaries.modes import as_one_part
+
+SIZE = 100_000
+BATCH = 100_000
+HEAVY = 0.5  # the Pareto tail index from which a variance is infinite
+FEW = 30  # draws, on which a standard error cannot rest
+
+
+class Estimate(Approximation):
+    """A mean of draws. Its `error` is one standard error, and `ess` the number of independent draws it is worth."""
+
+    def __init__(self, value: Any, error: Any, ess: float, question: Question, method: str) -> None:
+        super().__init__(number(value), question, method)
+        self.error, self.ess = error, float(ess)
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, RuntimeWarning, stacklevel=4)
+
+
+def tail_index(values: Array) -> float:
+    """The shape of a Pareto law fitted to the greatest sizes; -inf if they do not vary."""
+    sizes = np.abs(values)
+    tail = np.sort(sizes)[-3 * int(np.sqrt(len(sizes))) - 1 :]
+    if len(sizes) < 100 or len(np.unique(tail)) < len(tail) / 2 or tail[-1] < 1.5 * tail[0]:
+        return -np.inf
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        return float(array_stats.pareto_khat(sizes[None] / tail[-1], r_eff=1.0, tail="right"))
+
+
+def warn_of_terms(terms: Array) -> None:
+    """Warn if the standard error of a mean of these centred terms cannot be trusted."""
+    if (index := tail_index(terms)) > HEAVY:
+        warn(f"the terms look heavy-tailed (Pareto index {index:.2f}): the error may be too small, or the mean not exist")
+    elif len(terms) - np.sum(terms == np.median(terms)) < FEW:
+        warn("the function has one value at nearly every draw: if it differs on a rare event, the error is too small")
+
+
+def _batches(size: int) -> Iterator[int]:
+    with progress(size, "draws") as bar:
+        for start in range(0, size, BATCH):
+            yield min(BATCH, size - start)
+            bar.update(BATCH)
+
+
+def monte_carlo(function: Any, law: Law, size: int = SIZE, seed: Any = None, subs: Any = None) -> Estimate:
+    """The mean of a function over independent draws from the law, with its standard error."""
+    question, rng = Question.read(function, law, subs).numeric(), generator(seed)
+    draw = sampler_of(question.law)
+    values = np.concatenate([question.values(draw({}, n, rng)) for n in _batches(count(size, "the size", 2))])
+    if question.function.free:
+        warn_of_terms(values - values.mean())
+    error = float(values.std(ddof=1) / np.sqrt(size))
+    return Estimate(values.mean(), error, size, question, f"Monte Carlo with {size} draws")
+
+
+def importance_sampling(
+    function: Any, law: Law, proposal: Law | None = None, size: int = SIZE, seed: Any = None, subs: Any = None
+) -> Estimate:
+    """The self-normalised weighted mean over draws from `proposal`, with its standard error.
+
+    The proposal is a law of the same variables, such as the prior; by default, Student laws on the law's peaks.
+    The result has the effective sample size `ess`, and `pareto_k`, which is above 0.5 if the weights look heavy-tailed.
+    """
+    question, proposal = with_proposal(function, law, proposal, subs)
+    return weighted_estimate(question, proposal, count(size, "the size", 2), generator(seed))
+
+
+def with_proposal(function: Any, law: Any, proposal: Any, subs: Any) -> tuple[Question, Law | None]:
+    """The question and the proposal, each at those of the values that are its own."""
+    if proposal is None:
+        return Question.read(function, law, subs).numeric(), None
+    question, proposal = Question.read(function, law, None), law_of(proposal, "the proposal")
+    symbols = question.law.symbols | question.function.free | proposal.symbols
+    values = inputs.substitutions(subs, symbols)
+    question, proposal = question.at(values).numeric(), proposal.with_parameters(values)
+    if missing := proposal.free.difference(question.law.variables, [INEXACT]):
+        raise ModelError(f"the proposal needs values for {', '.join(sorted(str(m.source) for m in missing))}")
+    return question, proposal.with_parameters({INEXACT: ONE})
+
+
+def same_kind(target: Part, proposal: Law) -> Part:
+    """The proposal as one part, which must be continuous or discrete where the target is."""
+    part = worked_out(as_one_part(proposal))
+    if sorted(axis.discrete for axis in part.axes) != sorted(axis.discrete for axis in target.axes):
+        raise ModelError("the proposal must have as many continuous variables as the law, and as many discrete ones")
+    return part
+
+
+def require_cover(target: Part, proposal: Part) -> None:
+    if set(proposal.axes) != set(target.axes):
+        raise ModelError("the proposal must be a law of the same variables as the law")
+    with facts.under(target.inside(facts.NO_FACTS)):
+        if short := [condition for condition in proposal.constraints if not facts.decide(closure(condition))]:
+            raise ModelError(f"the proposal must cover the law's support, and it needs {inputs.shown(short[0])}")
+
+
+def weighted_estimate(question: Question, proposal: Law | None, size: int, rng: np.random.Generator) -> Estimate:
+    weigh, constant = _weigher(question, proposal, rng)
+    logs, values = [], []
+    for batch in _batches(size):
+        points, log_ratios = weigh(batch)
+        logs.append(log_ratios)
+        values.append(question.values(points, special.softmax(log_ratios) if np.isfinite(log_ratios).any() else 0.0))
+    log_ratios, terms = np.concatenate(logs), np.concatenate(values)
+    if not np.isfinite(log_ratios).any():
+        raise NumericalError("no draw from the proposal fell where the law has mass")
+    weights = special.softmax(log_ratios)
+    mean, ess, index = weights @ terms, 1 / (weights @ weights), tail_index(weights)
+    spread = weights * (terms - mean) if question.normalised else weights * terms - mean / size
+    if index > HEAVY or ess < FEW:
+        warn(
+            f"the weights look heavy-tailed (Pareto index {index:.2f}, effective sample size {ess:.0f}), "
+            "so the error may be too small: use a wider proposal"
+        )
+    elif question.function.free:
+        warn_of_terms(spread)
+    error = float(np.linalg.norm(spread))
+    if not question.normalised:
+        scale = abs(evaluate(to_sympy(constant))) * sp.exp(special.logsumexp(log_ratios)) / size
+        mean, error = mean * scale, error * scale
+    estimate = Weighted(mean, error, ess, question, f"importance sampling with {size} draws")
+    estimate.pareto_k = index
+    return estimate
+
+
+class Weighted(Estimate):
+    pareto_k: float
+
+
+def _weigher(
+    question: Question, proposal: Law | None, rng: np.random.Generator
+) -> tuple[Callable[[int], tuple[Points, Array]], Expr]:
+    """A function that gives draws and their log weights, and the constant that those leave out."""
+    part = density_part(question.law)
+    if proposal is None:
+        target = Target(part)
+        envelope = Envelope(target, rng)
+
+        def from_envelope(size: int) -> tuple[Points, Array]:
+            z = envelope.draw(size, rng)
+            return target.points(z), target.log(z) - envelope.log(z)
+
+        return from_envelope, target.constant * question.law.scale
+    source = same_kind(part, proposal)
+    require_cover(part, source)
+    draw = sampler_of(Question(ONE, proposal).numeric().law)
+
+    def from_proposal(size: int) -> tuple[Points, Array]:
+        points = draw({}, size, rng)
+        with np.errstate(invalid="ignore"):
+            ratios = log_weight(part, points) - log_weight(source, points)
+        return points, np.where(ratios < np.inf, ratios, -np.inf)
+
+    return from_proposal, ONE
+
+
+def density_part(law: Law) -> Part:
+    if any(not part.axes for part in law.parts):
+        raise ModelError("this method needs a density or a mass function, and the law has atoms: use monte_carlo")
+    return worked_out(as_one_part(law))
