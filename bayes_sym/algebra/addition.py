@@ -210,11 +210,9 @@ class _Ring:
                 return add(part for term in found for part in polynomial.terms(term))
         if len(total) < 2:
             return add(self._terms(total))
-        if total.total_degree() > HIGHEST_FACTORED_DEGREE:
-            content = total.term_content()
-            constant, factors = flint.fmpq(1), [(content, 1), (total / content, 1)]
-        else:
-            constant, factors = total.factor()
+        constant, factors = (
+            total.factor() if total.total_degree() <= HIGHEST_FACTORED_DEGREE else _roughly_factored(total)
+        )
         bases = [integer_power(self._irreducible(factor), int(count)) for factor, count in factors]
         return product(bases).scaled(Fraction(int(constant.p), int(constant.q)))
 
@@ -228,6 +226,18 @@ class _Ring:
         operands = (_from_degrees(row.items()).scaled(coefficient) for coefficient, row in self.rows)
         opened = [term for operand in operands for term in _opened(operand)]
         return add(opened)
+
+
+def _roughly_factored(total: Any) -> tuple[Any, list[tuple[Any, int]]]:
+    """A polynomial of high degree is factored only as one in powers of its generators, if that is of low degree."""
+    content = total.term_content()
+    deflated, strides = (total / content).deflation()
+    low = deflated.total_degree() <= HIGHEST_FACTORED_DEGREE
+    constant, factors = deflated.factor() if low else (flint.fmpq(1), [(deflated, 1)])
+    return constant, [
+        (content, 1),
+        *((factor.inflate([max(s, 1) for s in strides]), count) for factor, count in factors),
+    ]
 
 
 class _LaurentError(Exception):

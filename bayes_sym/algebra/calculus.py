@@ -35,7 +35,11 @@ def log_derivative(expr: Expr, variable: Symbol) -> Expr:
     for base, exponent in expr.factors.items():
         if variable in base.free:
             inner = base.inner if isinstance(base, Oriented) else base
-            pieces.append(exponent * _of_base(inner, variable) / inner.expr)
+            if isinstance(base, Oriented) and base.absolute:
+                reciprocal = when(facts.positive(inner.expr), ONE, -ONE) / base.expr
+            else:
+                reciprocal = 1 / inner.expr
+            pieces.append(exponent * _of_base(inner, variable) * reciprocal)
         if variable in exponent.free:
             pieces.append(derivative(exponent, variable) * log_of_base(base))
     return add(pieces)

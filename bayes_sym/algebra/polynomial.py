@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from math import comb
+from typing import cast
 
 from bayes_sym.algebra import addition
 from bayes_sym.algebra.expr import (
@@ -145,7 +146,12 @@ def laurent(expr: Expr, variable: Symbol) -> dict[int, Expr] | None:
     if variable not in expr.free:
         return {0: expr}
     found = powers_of(expr, variable)
-    return None if any(variable in value.free for value in found.values()) else found
+    if not any(variable in value.free for value in found.values()):
+        return found
+    # Radicals may cancel, as in (√t - 1) (√t + 1).
+    terms = expand_in(expr, variable) if sum(isinstance(base, Sum) for base in expr.factors) > 1 else {expr: ONE}
+    degrees = [key.factors.get(variable, ZERO).integer if key.factors.keys() <= {variable} else None for key in terms]
+    return None if None in degrees or not terms else dict(zip(cast(list[int], degrees), terms.values(), strict=True))
 
 
 def coefficients(expr: Expr, variable: Symbol, most: int | None = None) -> list[Expr] | None:

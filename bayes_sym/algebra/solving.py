@@ -35,7 +35,11 @@ def solve(equation: Expr, variable: Symbol, depth: int = 0) -> list[Solution]:
     for base, exponent in equation.factors.items():
         if variable in base.free and not facts.is_negative(exponent):
             found += _roots_of_base(base.inner if isinstance(base, Oriented) else base, variable, depth)
-    return list(dict.fromkeys(found))
+    poles = [base.expr for base, power in equation.factors.items() if variable in base.free and power.coefficient < 0]
+    lines = [line for pole in poles if (line := polynomial.linear(pole, variable))]
+    return [
+        root for root in dict.fromkeys(found) if not any(facts.decide(facts.zero(c + k * root.value)) for c, k in lines)
+    ]
 
 
 def _roots_of_base(base: Base, variable: Symbol, depth: int) -> list[Solution]:

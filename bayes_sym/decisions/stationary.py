@@ -231,9 +231,15 @@ def _simplest(conditions: tuple[Condition, ...]) -> list[Condition]:
     return found
 
 
+def _has_one_sign(stretch: Stretch) -> bool:
+    with facts.assuming(*stretch.conditions):
+        return facts.has_one_sign(stretch.slope)
+
+
 def _between_monotone_stretches(objective: Objective, candidates: list[Candidate], stretches: list[Stretch]) -> Expr:
     """One root, with the expected loss never rising before its stretch and never falling after it."""
-    if len(candidates) > 1:
+    candidates = [candidate for candidate in candidates if not _has_one_sign(candidate.stretch)]
+    if len(candidates) != 1:
         raise UnsolvedError
     d, [(value, conditions, home)] = objective.d, candidates
     [(_, lo, hi)], _ = project([Axis(d)], home.conditions)

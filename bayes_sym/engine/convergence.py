@@ -40,6 +40,8 @@ def margin(term: Leading, place: Place) -> Expr:
 
 def _converges(body: Expr, variable: Symbol, place: Place, splits: int = MOST_SPLITS) -> Condition | None:
     """Exactly when the body is integrable at a place; None if that cannot be told."""
+    if body is ZERO:
+        return ALWAYS
     try:
         term, trend = leading(body, variable, place)
     except UnknownOrderError as error:

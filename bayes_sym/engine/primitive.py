@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
+import sympy as sp
+
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.domains import positive_parts
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Sum, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import indicator, kinks
 from bayes_sym.algebra.powers import absolute
@@ -198,9 +200,26 @@ class _Orders:
             return by_cases(derive, keep=frozenset([axis.variable]))
 
 
-def _awkwardness(axis: Axis, body: Expr, constraints: list[Condition]) -> tuple[int, int]:
-    """Smooth variables with limits of their own go first."""
-    return len(kinks(body, axis.variable)), max(2, sum(axis.variable in c.expr.free for c in constraints))
+def _awkwardness(axis: Axis, body: Expr, constraints: list[Condition]) -> tuple[int, int, int]:
+    """Smooth variables with limits of their own go first, and of those the one with the plainest kernel."""
+    variable = axis.variable
+    tangled = [
+        base
+        for base in polynomial.bases_in(body)
+        if variable in base.free and getattr(base, "head", None) is not sp.gamma
+    ]
+    shifted = [
+        base
+        for base in (*body.factors, *(c.base for b in tangled for c in polynomial.children(b)))
+        if isinstance(base, Sum)
+    ]
+    singular = [
+        base
+        for base in shifted
+        if variable in base.free and not polynomial.expandable(base, body.factors.get(base, ZERO))
+    ]
+    limits = max(2, sum(variable in condition.expr.free for condition in constraints))
+    return len(kinks(body, variable)), limits, len(tangled) + len(singular) * (not axis.discrete)
 
 
 def _open_axes(value: Expr) -> int:
