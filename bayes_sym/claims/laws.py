@@ -39,9 +39,7 @@ def _inside(law: Law) -> Expr:
 
 def is_kernel(law: Law) -> bool:
     """Whether a law is defined only up to a constant, as an improper prior is, and an improper marginal is not."""
-    if law.mass is Mass.AS_WRITTEN:
-        return bool(law.preface) and law.preface[-1].relation == "∝"
-    return law.proper is False
+    return law.mass in (Mass.RAW, Mass.AS_WRITTEN) and law.proper is False
 
 
 def kernel_of(law: Law) -> Result:

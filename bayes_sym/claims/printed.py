@@ -45,7 +45,7 @@ class Printed(NamedTuple):
             truth = constant.evalf(self.digits + DOUBLE_DIGITS)
         except NumericalError as error:
             return Verdict("undecided", f"no number could be found: {error}")
-        digits = f"the {self.digits} digit{'s' * (self.digits > 1)} printed"
+        digits = f"the {self.digits} digits printed" if self.digits > 1 else "the last place printed"
         if truth.is_finite and abs(truth - self.value) <= self.slack * (1 + sp.Rational(1, 10**8)):
             return Verdict("supported", f"it is right to {digits}")
         shown = (sp.Float(value, max(DOUBLE_DIGITS, self.digits + 3)) for value in (truth, self.value))

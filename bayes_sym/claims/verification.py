@@ -17,12 +17,14 @@ from bayes_sym.claims.families import read_law
 from bayes_sym.claims.laws import is_kernel, judge_law, kernel_of
 from bayes_sym.claims.printed import Printed
 from bayes_sym.claims.scalars import Terms, as_result, judge
+from bayes_sym.claims.sets import DIGITS, judge_set, same_end
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.verdict import Verdict, Witness, worst
+from bayes_sym.summaries.credible import CredibleSet, QuantileInterval
 
 _LISTS = list | tuple | sp.MatrixBase | sp.Tuple
 
@@ -57,7 +59,7 @@ class _Reading:
     def verdict(self, result: Any, claim: Any) -> Verdict:
         if isinstance(result, Mapping) or isinstance(claim, Mapping):
             return self._by_key(result, claim)
-        if isinstance(claim, sp.Set):
+        if isinstance(claim, sp.Set) or isinstance(result, sp.Set | CredibleSet):
             return self._sets(result, claim)
         if isinstance(claim, str | notation.TexEquation):
             verdict = self._latex(result, claim)
@@ -76,15 +78,16 @@ class _Reading:
             return Verdict("refuted", f"the keys are {', '.join(truths)}, and not {', '.join(claims) or 'none'}")
         return worst(_about(key, self.verdict(truths[key], claims[key])) for key in truths)
 
-    def _sets(self, result: Any, claim: sp.Set) -> Verdict:
-        truth = result if isinstance(result, sp.Set) else result.evalf(25) if hasattr(result, "evalf") else None
-        if not isinstance(truth, sp.Set):
-            raise ModelError("the claim is a set, and the result is not")
-        (kinds, ends), (claimed_kinds, claimed_ends) = _ends(truth), _ends(claim)
-        if kinds != claimed_kinds:
-            return Verdict("refuted", "the sets have different shapes", correct=truth.evalf(10))
-        verdict = worst(map(_same_end, ends, claimed_ends))
-        return verdict if verdict else replace(verdict, correct=truth.evalf(10))
+    def _sets(self, result: Any, claim: Any) -> Verdict:
+        if not isinstance(result, sp.Set | CredibleSet) or not isinstance(claim, sp.Set):
+            raise ModelError("a set can be compared only with a SymPy Interval, a FiniteSet or a Union of them")
+        if isinstance(result, QuantileInterval) and isinstance(claim, sp.Interval) and result.expr.free_symbols:
+            ends = zip(result.expr.args[:2], claim.args[:2], strict=True)
+            given = result.outcome.known
+            return worst(
+                same_end(*e) if -sp.oo in e else self.verdict(as_result(e[0], given, "an end"), e[1]) for e in ends
+            )
+        return judge_set(result if isinstance(result, sp.Set) else result.evalf(DIGITS), claim)
 
     def _defined(self, claim: Any) -> Any:
         """A SymPy claim, with what `where` says of its symbols."""
@@ -196,20 +199,3 @@ def _right_formula(result: Any) -> Any:
             return None
         return result.headline() if isinstance(result, Law) else result.expr
     return result if isinstance(result, sp.Basic | sp.MatrixBase) else None
-
-
-def _ends(region: sp.Set) -> tuple[list[tuple[type, int]], list[sp.Expr]]:
-    """The kinds of a set's pieces from left to right, and their ends or members."""
-    pieces = region.args if isinstance(region, sp.Union) else [region]
-    if not all(isinstance(piece, sp.Interval | sp.FiniteSet) and not piece.free_symbols for piece in pieces):
-        raise ModelError(f"a set is compared as numbers: {region} is not made of intervals and points without symbols")
-    ordered = sorted(pieces, key=lambda piece: piece.inf)
-    ends = [[p.start, p.end] if isinstance(p, sp.Interval) else sorted(p.args) for p in ordered]
-    return [(type(piece), len(each)) for piece, each in zip(ordered, ends, strict=True)], sum(ends, [])  # noqa: RUF017
-
-
-def _same_end(truth: sp.Expr, claim: sp.Expr) -> Verdict:
-    if not (truth.is_finite and claim.is_finite):
-        return Verdict("supported", "both are unbounded") if truth == claim else Verdict("refuted", "one is unbounded")
-    printed = Printed.of(claim) or Printed.of(claim.evalf(20)) or Printed(claim, sp.Rational(1, 10**20))
-    return printed.verdict(truth)
