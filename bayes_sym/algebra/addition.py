@@ -94,8 +94,28 @@ def _add_unlike(operands: tuple[Expr, ...]) -> Expr:
     if lowest:
         rows = [(c, {g: d for g in (*row, *lowest) if (d := row.get(g, 0) - lowest.get(g, 0))}) for c, row in rows]
     common = monomial(1, {base: first[base] for base in same})
-    total = product((common, _from_degrees(lowest.items()), _Ring(rows).factored_total()))
+    total = product((common, _from_degrees(lowest.items()), _plainly_irreducible(rows) or _Ring(rows).factored_total()))
     return shifts.by_pythagoras(total) if total.delicate else total
+
+
+def _plainly_irreducible(rows: Sequence[tuple[Rational, Degrees]]) -> Expr | None:
+    """The sum of monomials without a common factor, if one generator stands once in just one of them."""
+    lone: dict[Generator, bool] = {}
+    for _, row in rows:
+        for generator, degree in row.items():
+            if generator[1] is None or _has_relations(generator):
+                return None
+            lone[generator] = degree == 1 and generator not in lone
+    if not any(lone.values()):
+        return None
+    units = {_from_degrees(row.items()): coefficient for coefficient, row in rows}
+    return _primitive(units) if len(units) == len(rows) else None
+
+
+def _has_relations(generator: Generator) -> bool:
+    """Whether distinct monomials in it may be equal, as they are when a square root is squared."""
+    base, unit = generator
+    return unit is not None and (not isinstance(base, Symbol | Call) or any(isinstance(b, Sum) for b in unit.factors))
 
 
 @lru_cache(CACHE_SIZE)
@@ -192,19 +212,12 @@ class _Ring:
             found.append(_from_degrees(degrees).scaled(top if bottom == 1 else Fraction(top, bottom)))
         return found
 
-    def _has_relations(self) -> bool:
-        """Whether distinct monomials may be equal, as they are when a square root is squared."""
-        return any(
-            unit is not None and (not isinstance(base, Symbol | Call) or any(isinstance(b, Sum) for b in unit.factors))
-            for base, unit in self.generators
-        )
-
     def factored_total(self) -> Expr:
         try:
             total = self._polynomial(self.rows)
         except _LaurentError:
             return self._add_term_by_term()
-        if self._has_relations():
+        if any(map(_has_relations, self.generators)):
             found = self._terms(total)
             if len({term.unit for term in found}) < len(found) or any(map(_can_expand, found)):
                 return add(part for term in found for part in polynomial.terms(term))

@@ -6,13 +6,14 @@ always factored, so a kernel's bases and exponents can be read off whatever its 
 
 from __future__ import annotations
 
+import sys
 import threading
+import weakref
 from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any, TypeAlias, TypeVar
-from weakref import WeakValueDictionary
 
 import sympy as sp
 
@@ -23,7 +24,7 @@ CACHE_SIZE = 4096
 LARGEST_NUMBER_POWER = 512  # a higher power of a number stays a power
 
 _Node = TypeVar("_Node")
-_interned: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+_interned: dict[Hashable, weakref.ref[Any]] = {}  # several times quicker than a WeakValueDictionary
 _lock = threading.RLock()
 _NO_SYMBOLS: frozenset[Symbol] = frozenset()
 _TRAITS = ("negative", "zero", "positive", "integer")
@@ -35,25 +36,36 @@ class PoleError(ZeroDivisionError):
 
 
 def _intern(identity: Hashable, make: Callable[..., _Node], *args: Any) -> _Node:
-    node: _Node | None = _interned.get(identity)
-    if node is None:
-        fresh = make(*args)
+    reference = _interned.get(identity)
+    if reference is not None and (node := reference()) is not None:
+        return node
+    fresh = make(*args)
+    if isinstance(fresh, Base):
+        fresh.expr = monomial(1, {fresh: ONE})
+    with _lock:
+        if (reference := _interned.get(identity)) is not None and (node := reference()) is not None:
+            return node
+        _interned[identity] = weakref.ref(fresh, partial(_forget, identity))
+    return fresh
+
+
+def _forget(
+    identity: Hashable, reference: weakref.ref[Any], finalizing: Callable[[], bool] = sys.is_finalizing
+) -> None:
+    if not finalizing():
         with _lock:
-            node = _interned.setdefault(identity, fresh)
-    return node
+            if _interned.get(identity) is reference:
+                del _interned[identity]
 
 
 class Base:
     """What stands under an exponent. `key` orders bases; `delicate` ones may simplify under more facts."""
 
-    __slots__ = ("__weakref__", "delicate", "free", "key")
+    __slots__ = ("__weakref__", "delicate", "expr", "free", "key")
     delicate: bool
+    expr: Expr
     free: frozenset[Symbol]
     key: str
-
-    @property
-    def expr(self) -> Expr:
-        return monomial(1, {self: ONE})
 
     def __repr__(self) -> str:
         return self.key
@@ -140,13 +152,26 @@ class Oriented(Base):
 class Expr:
     """`coefficient` times the product of `base ** exponent` over `factors`."""
 
-    __slots__ = ("__weakref__", "_key", "coefficient", "delicate", "factors", "free", "integer", "number")
+    __slots__ = (
+        "__weakref__",
+        "_key",
+        "_negated",
+        "_unit",
+        "base",
+        "coefficient",
+        "delicate",
+        "factors",
+        "free",
+        "integer",
+        "number",
+    )
 
     def __init__(self, coefficient: Rational, factors: dict[Base, Expr]) -> None:
         self.coefficient = coefficient
         self.factors = factors if len(factors) < 2 else {base: factors[base] for base in sorted(factors, key=_by_key)}
         self.number: Rational | None = None if factors else coefficient
         self.integer: int | None = coefficient if not factors and isinstance(coefficient, int) else None
+        self.base: Base | None = None  # the base, if the expression is nothing more than one
         free, delicate = _NO_SYMBOLS, False
         for base, exponent in factors.items():
             free = free | base.free if free else base.free
@@ -155,9 +180,13 @@ class Expr:
                 delicate = True
             elif base.delicate:
                 delicate = True
+            if exponent.integer == 1 and len(factors) == 1 and coefficient == 1:
+                self.base = base
         self.free: frozenset[Symbol] = free
         self.delicate: bool = delicate
         self._key: str | None = None
+        self._unit: Expr | None = None
+        self._negated: Expr | None = None
 
     @property
     def key(self) -> str:
@@ -173,20 +202,22 @@ class Expr:
     @property
     def unit(self) -> Expr:
         """The expression without its coefficient."""
-        return self if self.coefficient == 1 else monomial(1, self.factors)
-
-    @property
-    def base(self) -> Base | None:
-        """The base, if the expression is nothing more than one."""
-        if self.coefficient == 1 and len(self.factors) == 1:
-            [(base, exponent)] = self.factors.items()
-            return base if exponent is ONE else None
-        return None
+        if self._unit is None:
+            if self.coefficient == 1:
+                return self
+            self._unit = monomial(1, self.factors)
+        return self._unit
 
     def scaled(self, factor: Rational) -> Expr:
-        return monomial(self.coefficient * factor, self.factors) if factor else ZERO
+        if factor == 1:
+            return self
+        if not self.factors:
+            return number(self.coefficient * factor)
+        return -self if factor == -1 else monomial(self.coefficient * factor, self.factors) if factor else ZERO
 
     def without(self, *bases: Base) -> Expr:
+        if not bases:
+            return self
         return monomial(self.coefficient, {base: power for base, power in self.factors.items() if base not in bases})
 
     def split(self, *variables: Symbol) -> tuple[Expr, Expr]:
@@ -208,7 +239,9 @@ class Expr:
         return -self + other
 
     def __neg__(self) -> Expr:
-        return monomial(-self.coefficient, self.factors)
+        if self._negated is None:
+            self._negated = monomial(-self.coefficient, self.factors)
+        return self._negated
 
     def __mul__(self, other: Operand) -> Expr:
         return _multiply_two(self, other) if isinstance(other, Expr) else self.scaled(other)
@@ -261,17 +294,17 @@ def oriented(inner: Base, absolute: bool) -> Oriented:
 
 def monomial(coefficient: Rational, factors: dict[Base, Expr]) -> Expr:
     """The expression with exactly these factors, which must already be in normal form."""
-    if coefficient.denominator == 1:
+    if isinstance(coefficient, int) or coefficient.denominator == 1:
         coefficient = coefficient.numerator
-        return _intern((coefficient, frozenset(factors.items())), Expr, coefficient, factors)
-    identity = (coefficient.numerator, coefficient.denominator, frozenset(factors.items()))
-    return _intern(identity, Expr, coefficient, factors)
+        identity: Hashable = (coefficient, frozenset(factors.items()))
+    else:
+        identity = (coefficient.numerator, coefficient.denominator, frozenset(factors.items()))
+    reference = _interned.get(identity)
+    return (reference and reference()) or _intern(identity, Expr, coefficient, factors)
 
 
 def number(value: Rational) -> Expr:
-    if value.denominator == 1 and (small := _SMALL.get(value.numerator)) is not None:
-        return small
-    return monomial(value, {})
+    return (isinstance(value, int) and _SMALL.get(value)) or monomial(value, {})
 
 
 def lift(value: Operand) -> Expr:
@@ -289,6 +322,7 @@ def product(operands: Iterable[Expr]) -> Expr:
     return settle(coefficient, factors)
 
 
+@lru_cache(CACHE_SIZE)
 def integer_power(base: Expr, exponent: int) -> Expr:
     if exponent == 1:
         return base

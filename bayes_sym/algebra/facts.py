@@ -138,7 +138,7 @@ class Facts:
         if not signs & NIL:
             for base, power in expr.factors.items():
                 inner = base.inner if isinstance(base, Oriented) else base
-                if power.number is not None:
+                if power.number is not None or self.sign(power) == POSITIVE:
                     self.stated[inner.expr] = self.stated.get(inner.expr, ANY) & NONZERO
         self.deduced = {base: found for base, found in self.deduced.items() if found in _STRICT}
         self.bounds = {}

@@ -267,8 +267,8 @@ def besselk(order: Expr, z: Expr) -> Expr:
 
 @builds(sp.besseli)
 def besseli(order: Expr, z: Expr) -> Expr:
-    if order.integer is not None and (order.integer < 0 or z.coefficient < 0):
-        return besseli(-order, z) if order.integer < 0 else (-1) ** order * besseli(order, -z)
+    if facts.is_integer(order) and (order.coefficient < 0 or z.coefficient < 0):
+        return besseli(-order, z) if order.coefficient < 0 else (-1) ** order * besseli(order, -z)
     if z is ZERO:
         return z**order / gamma(order + 1)
     if order is HALF or order is -HALF:

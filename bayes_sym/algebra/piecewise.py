@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra import facts, polynomial, powers
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Oriented, Symbol, call_base
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE
@@ -65,7 +65,16 @@ def conjuncts(condition: Condition) -> list[Condition]:
 
 
 def _unfolded(condition: Condition) -> list[Condition]:
-    """|u| < c and max(u, v) < c are two conditions each."""
+    """|u| < c, max(u, v) < c and u (u - 1) < 0 are two conditions each; log(u) > 0 is u > 1."""
+    logs = {unit.base: count for unit, count in polynomial.parts(condition.expr).items()}
+    if all(isinstance(base, Call) and base.head is sp.log for base in logs) and len(condition.expr.factors) == 1:
+        return conjuncts(Condition(powers.exp(condition.expr) - 1, condition.signs))
+    bases = [base.expr for base, power in condition.expr.factors.items() if power is ONE]
+    if len(bases) == len(condition.expr.factors) == 2 and condition.signs & NONZERO == NEGATIVE:
+        slopes = [next(iter(polynomial.parts(base).values())) for base in bases]
+        if gap := (bases[0] / slopes[0] - bases[1] / slopes[1]).number:
+            high, low = bases if gap > 0 else bases[::-1]
+            return [Condition(-high, condition.signs), Condition(low, condition.signs)]
     for kink in kinks(condition.expr):
         found = polynomial.powers_of(condition.expr, kink)
         if condition.signs in (NIL, NONZERO) or not found.keys() <= {0, 1} or found.get(1, ZERO).number in (None, 0):

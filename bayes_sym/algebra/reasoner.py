@@ -43,7 +43,8 @@ if TYPE_CHECKING:
 
 DEEPEST = 5
 MOST_STEPS = 40
-MOST_TERMS = 60
+LONGEST = 1500  # in characters of a base's key
+MOST_REMEMBERED = 4000  # signs that need no facts
 
 
 class Bound(NamedTuple):
@@ -52,10 +53,11 @@ class Bound(NamedTuple):
 
 
 class _Search(threading.local):
-    """The bases whose signs are being sought. Building a logarithm on the way may ask about them again."""
+    """The bases whose signs are being sought, and the work that is left. Building a logarithm on the way may ask about them again."""
 
     def __init__(self) -> None:
         self.active: list[Base] = []
+        self.steps = 0
 
 
 _SEARCH = _Search()
@@ -64,11 +66,10 @@ _SEARCH = _Search()
 class Prover:
     """One question about a sign, with a limit on the work that it may take."""
 
-    __slots__ = ("active", "facts", "steps")
+    __slots__ = ("facts",)
 
     def __init__(self, facts: Facts) -> None:
-        self.facts, self.steps = facts, MOST_STEPS
-        self.active = _SEARCH.active
+        self.facts = facts
 
     def sign(self, expr: Expr) -> int:
         signs = of_number(expr.coefficient.numerator)
@@ -108,16 +109,18 @@ class Prover:
             return (inner & NIL) | POSITIVE if base.absolute else flipped(inner)
         signs = self.facts.own_signs(base)
         if signs not in (POSITIVE, NEGATIVE, NIL):
-            if base in self.active:
+            if base in _SEARCH.active:
                 return signs
-            self.active.append(base)
+            if not _SEARCH.active:
+                _SEARCH.steps = MOST_STEPS
+            _SEARCH.active.append(base)
             try:
                 signs &= self._deduce(base, signs)
             finally:
-                self.active.pop()
-            if self.active and signs not in (POSITIVE, NEGATIVE):
+                _SEARCH.active.pop()
+            if _SEARCH.active and signs not in (POSITIVE, NEGATIVE):
                 return signs  # a search that was cut short may do better from the top
-        if self.facts.conditions or len(self.facts.deduced) < MOST_TERMS**2:
+        if self.facts.conditions or len(self.facts.deduced) < MOST_REMEMBERED:
             self.facts.deduced[base] = signs or ANY
         return signs or ANY
 
@@ -140,7 +143,7 @@ class Prover:
             signs &= found
             if is_final or signs in (POSITIVE, NEGATIVE, NIL):
                 return signs
-        if len(self.active) > DEEPEST or self.steps < 0 or len(polynomial.children(base)) > MOST_TERMS:
+        if len(_SEARCH.active) > DEEPEST or _SEARCH.steps < 0 or len(base.key) > LONGEST:
             return signs
         if signs & POSITIVE:
             signs &= self._from_below(base, base.expr)
@@ -158,7 +161,7 @@ class Prover:
                 return POSITIVE
             if not signs & NEGATIVE:
                 best = NONNEGATIVE
-            if self.steps < 0:
+            if _SEARCH.steps < 0:
                 break
         return best
 
@@ -178,12 +181,12 @@ class Prover:
             yield from self._eliminate_power(inner, power, expr)
 
     def _eliminate(self, variable: Base, found: dict[int, Expr], within: Base) -> Iterator[int]:
-        if min(found) < 0 or max(found) > 2:
+        if min(found) < 0 or max(found) > 2 or _SEARCH.steps < 0:
             return
         c0, c1, c2 = (found.get(degree, ZERO) for degree in range(3))
 
         def at(bound: Bound) -> int:
-            self.steps -= 1
+            _SEARCH.steps -= 1
             return self.sign(addition.add((c0, c1 * bound.value, c2 * bound.value * bound.value)))
 
         def best(upper: bool, slope: int) -> int:
@@ -204,7 +207,7 @@ class Prover:
         curvature = self.sign(c2)
         slope = self.sign(c1) if c2 is ZERO else ANY
         if curvature == POSITIVE:
-            self.steps -= 1
+            _SEARCH.steps -= 1
             yield self.sign(c0 * c2 * 4 - c1 * c1)
             yield best(False, POSITIVE)
             yield best(True, POSITIVE)
@@ -228,7 +231,7 @@ class Prover:
         slope = found.get(monomial(1, {base: power}))
         if slope is None or len(found) != 2 or self.base_sign(base) != POSITIVE:
             return
-        self.steps -= 1
+        _SEARCH.steps -= 1
         side = times(self.sign(power), POSITIVE if base is E else self.sign(powers.value_of(base) - 1))
         gain = times(side, self.sign(slope))
         if not gain & NEGATIVE:
@@ -238,7 +241,7 @@ class Prover:
 
     def _by_monotony(self, base: Sum) -> int:
         """Compare the two sides of a difference through an increasing function."""
-        self.steps -= 1
+        _SEARCH.steps -= 1
         logs = [(term.unit.base, int(term.coefficient)) for term in base.terms]
         if all(isinstance(call, Call) and call.head is sp.log for call, _ in logs):
             return self.sign(product(integer_power(polynomial.children(c)[0], k) for c, k in logs if c) - 1)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import Expr
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.decisions.minimiser import Minimiser
 from bayes_sym.engine.deferred import deferred
@@ -30,11 +29,8 @@ def best_decision(belief: Law, loss: Loss, label: Label) -> Result:
         function = loss.read()
     inputs.check_names(belief.symbols | function.free)
     law = replace(belief, stated=belief.stated.without(*decisions))
-    free = law.free.union(function.free, *(c.expr.free for c in domain)).difference(decisions, law.variables)
-    definitions: list[Expr] = [
-        deferred(Minimiser(law, function, decisions, tuple(dict.fromkeys(domain)), index), free)
-        for index in range(len(decisions))
-    ]
+    minimisers = [Minimiser(law, function, decisions, tuple(dict.fromkeys(domain)), i) for i in range(len(decisions))]
+    definitions = [deferred(minimiser, minimiser.free) for minimiser in minimisers]
     expected = conditional_label("E", r"\operatorname{E}", loss.expr, law)
     rho = Label("ρ(%s)", r"\rho(%s)", (list(loss.decisions),))
     opening = Line("objective", "The decision minimises the expected loss", rho, expected, law.stated)

@@ -11,6 +11,7 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.signs import ANY
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
@@ -58,7 +59,7 @@ class Loss:
             elif isinstance(node, sp.log) or (node.is_Pow and not node.exp.is_integer):
                 inside = facts.current().reduced(facts.positive(inputs.expression(node.args[0], "the loss")))
                 if inside.expr.free.isdisjoint(parameters) and not inside.expr.free.isdisjoint(self.symbols):
-                    found += [] if facts.has_one_sign(inside.expr) else [inside]
+                    found += [] if facts.has_one_sign(inside.expr) else conjuncts(inside)
         with facts.assuming(*found):
             # (d - t)²/d is meant for d > 0: past its pole it is negative, and has no lower bound.
             function = self.read()

@@ -85,7 +85,7 @@ def huber(estimand: Any, k: Any) -> Loss:
 
 
 def zero_one(estimand: Any, tolerance: Any = None) -> Loss:
-    """0 if d = g, or if |d - g| <= tolerance, and otherwise 1."""
+    """0 if d = g, or if |d - g| <= tolerance, and otherwise 1. Without a tolerance it gives the posterior mode."""
     error, d = _error(estimand)
     if tolerance is None:
         return Loss(sp.Piecewise((0, sp.Eq(error, 0)), (1, True)), d)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import sympy as sp
+
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import UnknownOrderError, leading
@@ -18,11 +20,13 @@ from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.trigonometry import waves_in
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.decisions.stationary import numeric_root, slope_label, stationary_point
 from bayes_sym.engine import trace
 from bayes_sym.engine.convergence import DivergentError
-from bayes_sym.engine.deferred import argmin, root
+from bayes_sym.engine.deferred import argmin, deferred, root
+from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.meaning import describe
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis, Limits, project
@@ -46,6 +50,11 @@ class Minimiser:
     domain: tuple[Condition, ...]
     index: int = 0
 
+    @property
+    def free(self) -> frozenset[Symbol]:
+        symbols = self.law.free.union(self.loss.free, *(condition.expr.free for condition in self.domain))
+        return symbols.difference(self.decisions, self.law.variables)
+
     def _objective(self, values: Mapping[Symbol, Expr], worked_out: bool) -> Objective:
         law = self.law.with_parameters(values)
         scale = evaluate(law.scale) if worked_out else law.scale
@@ -55,6 +64,16 @@ class Minimiser:
 
     def definition(self, values: Mapping[Symbol, Expr]) -> Expr:
         objective = self._objective(values, worked_out=False)
+        singled_out = any(_singles_out(c, objective) for c in polynomial.calls_in(objective.loss, Choice))
+        if len(self.decisions) == 1 and (
+            objective.equality_tests
+            or singled_out
+            or facts.is_integer(objective.d.expr)
+            or _listed_decisions(objective)
+        ):
+            # No search over real decisions finds these, so candidates are compared with their integrals left open.
+            whole = substitute(deferred(self, self.free), values)
+            return derive([whole], facts.current(), use_rules=False).values[0]
         if len(self.decisions) == 1 and objective.is_convex:
             return root(objective.law.integral(objective.slope), objective.box[0])
         return argmin(objective.law.integral(objective.loss), objective.box, self.index)
@@ -96,7 +115,8 @@ def _single(objective: Objective) -> Expr:
     if all(not part.axes for part in law.parts) and kinks(objective.loss, d) and derivative(objective.slope, d) is ZERO:
         return _least(objective, _breakpoints(objective)) if objective.is_convex else _by_search(objective)
     jumps = (c.args[0] for c in polynomial.calls_in(objective.loss, Choice) if d in c.args[0].free)
-    if not objective.is_continuous and not all(map(objective.is_smoothed, jumps)):
+    is_stepped = any(d in call.free for call in polynomial.calls_in(objective.loss, sp.floor))
+    if is_stepped or (not objective.is_continuous and not all(map(objective.is_smoothed, jumps))):
         return _by_search(objective)
     if objective.is_continuous:
         slope, finite = _mean_and_range(objective, objective.slope)
@@ -109,6 +129,8 @@ def _single(objective: Objective) -> Expr:
     trace.note("slope", "The expected loss ρ has the derivative", slope_label(d), slope)
     try:
         with attempt():
+            if not finite and (inside := _on_closed_interval(objective, slope)):
+                return _least(objective, inside)
             return stationary_point(objective, slope, finite)
     except (UnsolvedError, PoleError, NotRealError):
         if not objective.is_convex:
@@ -120,6 +142,19 @@ def _single(objective: Objective) -> Expr:
         return centre
     trace.note("root", "The loss is convex, so the minimum is where this rising function reaches zero", None, None)
     return numeric_root(objective, slope, finite)
+
+
+def _on_closed_interval(objective: Objective, slope: Expr) -> list[Expr]:
+    """The ends and the stationary points, where a smooth loss that is not strictly convex has a closed range."""
+    d, (_, lo, hi) = objective.d, objective.box[0]
+    if lo is None or hi is None or kinks(slope, d) or not all(condition.signs & NIL for condition in objective.domain):
+        return []
+    if waves_in(slope, d) or (objective.is_convex and d in slope.free):
+        return []
+    roots = solve(slope, d)
+    if any(root.conditions for root in roots) or polynomial.fraction(slope.split(d)[1])[1] is not ONE:
+        raise UnsolvedError
+    return [lo, hi, *(maximum(lo, minimum(hi, root.value)) for root in roots)]
 
 
 def _listed_decisions(objective: Objective) -> list[Expr] | None:
@@ -250,6 +285,16 @@ def _among_named_values(objective: Objective) -> Expr:
     atoms = [dict(part.points) for part in law.parts if not part.axes]
     if atoms and not any(axis.discrete for part in law.parts for axis in part.axes):
         return _least(objective, [substitute(value, atom) for value in values for atom in atoms])
+    if not objective.has_atoms and values == [variable.expr for variable in law.variables] and not objective.domain:
+        with objective.on_support(), facts.assuming(facts.nonzero(objective.equality_tests[0])):
+            gain = refine(objective.loss) - substitute(objective.loss, {d: values[0]})
+        if gain.free.isdisjoint(law.variables) and facts.is_positive(gain):
+            from bayes_sym.summaries.modes import mode
+
+            trace.note(
+                "mode", "All decisions tie; the limit of those for a shrinking tolerance is the mode", None, None
+            )
+            return evaluate(mode(law).definitions[0])
     if len(law.parts) > 1 or len(law.variables) > 1 or not law.parts[0].axes[0].discrete:
         raise UndefinedError(
             "every decision has the same expected loss, because the posterior gives no single value a probability: "
@@ -290,19 +335,14 @@ def _discrete_mode(mass: Expr, k: Symbol, lo: Expr | None, hi: Expr | None, obje
 
 def _among_integers(objective: Objective) -> Expr:
     d = objective.d
-    _, lo, hi = objective.box[0]
+    [(_, lo, hi)], _ = project([Axis(d, discrete=True)], objective.domain)
     count = (hi - lo).integer if lo is not None and hi is not None else None
     if lo is not None and count is not None and count < MOST_CANDIDATES:
-        return _least(objective, [functions.ceiling(lo) + j for j in range(count + 1)])
+        return _least(objective, [lo + j for j in range(count + 1)])
     real = dummy(str(d.source), real=True)
-    relaxed = Objective(
-        objective.law,
-        objective.scale,
-        substitute(objective.loss, {d: real.expr}),
-        (real,),
-        tuple(at(c, {d: real.expr}) for c in objective.domain),
-    )
-    with facts.assuming(*relaxed.domain):
+    domain = Axis(real, discrete=True).within(lo, hi)
+    with facts.assuming(*domain):
+        relaxed = replace(objective, loss=substitute(objective.loss, {d: real.expr}), decisions=(real,), domain=domain)
         if not relaxed.is_convex:
             raise ModelError(f"the decision {d.source} is an integer, which needs a convex loss or a short range")
         below = functions.floor(_single(relaxed))

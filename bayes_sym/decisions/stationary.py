@@ -14,7 +14,7 @@ from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, PoleError, Symbol, dummy, monomial
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
-from bayes_sym.algebra.powers import NotRealError, exp, is_log
+from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE, times
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
@@ -142,7 +142,12 @@ def _only_root(objective: Objective, candidate: Candidate, open_ends: tuple[Cond
     if convex:
         trace.note("minimum", "The loss is convex in the decision, so this is the minimum", None, None)
         return candidate.value
-    _require_upward_crossing(slope, d, candidate.value, open_ends)
+    try:
+        _require_upward_crossing(slope, d, candidate.value, open_ends)
+    except UndefinedError:
+        if any(condition.signs & NIL for condition in objective.domain):
+            raise UnsolvedError from None  # the minimum may be at a closed end
+        raise
     return candidate.value
 
 
@@ -214,21 +219,12 @@ def _root_of_convex(objective: Objective, candidates: list[Candidate]) -> Expr:
         raise UnsolvedError
     value = last.value
     for candidate in others:
-        value = when(positive(indicator(_simplest(candidate.conditions))), candidate.value, value)
+        value = when(
+            positive(indicator(c for need in candidate.conditions for c in conjuncts(need))), candidate.value, value
+        )
     trace.note("root", "It is zero at", objective.d.expr, value)
     trace.note("minimum", "The loss is convex in the decision, so this is the minimum", None, None)
     return value
-
-
-def _simplest(conditions: tuple[Condition, ...]) -> list[Condition]:
-    """Conditions with log(u) > 0 written as u > 1."""
-    found = []
-    for condition in conditions:
-        expr, signs = facts.current().reduced(condition)
-        if all(term.unit.base is not None and is_log(term.unit.base) for term in polynomial.terms(expr)):
-            expr = exp(expr) - 1
-        found += conjuncts(Condition(expr, signs))
-    return found
 
 
 def _has_one_sign(stretch: Stretch) -> bool:

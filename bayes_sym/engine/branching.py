@@ -9,6 +9,7 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import Expr, PoleError, Symbol, call_base
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of, either, when
+from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.solving import pinned_values
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
@@ -17,7 +18,7 @@ from bayes_sym.engine.trace import NoRuleError, UndecidedError, attempt
 from bayes_sym.errors import UndefinedError
 
 MOST_BRANCHINGS = 10
-NONEXISTENT = (DivergentError, UndefinedError, PoleError)
+NONEXISTENT = (DivergentError, UndefinedError, PoleError, NotRealError)
 
 Values = Mapping[Symbol, Expr]
 

@@ -10,12 +10,12 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import SMALL, Leading, Place, UnknownOrderError, leading
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Oriented, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, positive
-from bayes_sym.algebra.piecewise import either, when
+from bayes_sym.algebra.piecewise import conjuncts, either, when
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, log
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import UnsolvedError, pinned_values, solve
-from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.problem import Problem
 
@@ -128,10 +128,11 @@ def conditions(problem: Problem) -> list[Condition | None]:
     failing = []
     with facts.assuming():
         for place, fine in found.items():
-            if fine is not None and facts.decide(fine) is False:
+            parts = [] if fine is None else conjuncts(Condition(refine(fine.expr), fine.signs))
+            if any(facts.decide(part) is False for part in parts):
                 failing.append(place)
-            elif fine is not None:
-                facts.learn(fine)  # t^a is integrable at 0 or at ∞, but never at both
+            else:
+                facts.learn(*parts)  # t^a is integrable at 0 or at ∞, but never at both
     if not failing:
         return list(found.values())
     try:

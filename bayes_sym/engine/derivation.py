@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import ONE, Call, Expr, PoleError, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, kinks, tests, when
 from bayes_sym.algebra.powers import NotRealError, absolute
@@ -61,7 +61,10 @@ def _derive(definitions: Sequence[Expr], given: Facts, effort: int, special_case
                 else:
                     conditions += [_where(proviso, condition) for condition in special.conditions]
                     values = [when(facts.zero(proviso), *pair) for pair in zip(special.values, values, strict=True)]
-    return Outcome(tuple(values), simplified(conditions, given), tuple(log.lines), known)
+    kept = simplified(conditions, given)
+    if any(condition.expr is ZERO for condition in kept):  # the formula holds nowhere
+        return Outcome(tuple(definitions), (), (), given)
+    return Outcome(tuple(values), kept, tuple(log.lines), known)
 
 
 def _by_equations(definitions: Sequence[Expr], given: Facts) -> Sequence[Expr]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 
 import sympy as sp
@@ -23,6 +24,7 @@ from bayes_sym.engine.trace import NoRuleError, Role, attempt
 from bayes_sym.errors import UndefinedError
 
 MOST_ORDERS = 8
+SECONDS_PER_INTEGRAL = 2
 
 
 class _Evaluator(Rewriter):
@@ -113,10 +115,12 @@ def _check_absolute_convergence(body: Expr, axes: list[Axis], constraints: list[
 def _closed(problem: Problem) -> Expr:
     log = trace.current()
     log.patience, start, known = log.effort, len(log.requirements), facts.current()
-    lines = len(log.lines)
+    lines, log.deadline = len(log.lines), time.thread_time() + SECONDS_PER_INTEGRAL
     try:
         value = rulebook.close(problem)
     except NoRuleError:
+        if log.patience < 0 or time.thread_time() > log.deadline:
+            log.effort //= 4  # the next order or case is likely to be as hard
         convergence.conditions(problem)
         raise
     if len(log.lines) > lines + 1:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
@@ -96,7 +97,7 @@ def close(problem: Problem) -> Expr:
     log = trace.current()
     if problem.body is ZERO:
         return ZERO
-    if log.patience < 0 or log.depth > DEEPEST:
+    if log.patience < 0 or time.thread_time() > log.deadline or log.depth > DEEPEST:
         raise NoRuleError
     constant, moving = cancel_gammas(problem.body).split(problem.variable)
     problem, examined = problem.of(moving), False

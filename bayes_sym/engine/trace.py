@@ -62,6 +62,7 @@ class Trace:
     roles: dict[Symbol, Role] = field(default_factory=dict)
     depth: int = 0
     patience: int = 0  # how many more dead ends the search for one integral may meet
+    deadline: float = 0  # the thread's processor time at which that search gives up
     effort: int = 0  # how many it may meet in all; below 0, no rule is tried
 
     def mark(self) -> tuple[int, int, int]:

@@ -15,7 +15,7 @@ from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.matrices import determinant
 from bayes_sym.algebra.piecewise import Choice, condition_of, kinks, when
 from bayes_sym.algebra.powers import absolute, sqrt
-from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine import trace
@@ -217,7 +217,7 @@ def jeffreys_prior(model: Law, *params: Any, assume: Any = ()) -> Law:
         known = facts.current()
     stated, region = (
         information.given.without(*symbols),
-        tuple(c for c in about(information.given, symbols) if c.signs != NIL),
+        tuple(c for c in about(information.given, symbols) if c.signs not in (NIL, NONZERO)),
     )
     part = Part(kernel, tuple(map(Axis, symbols)), region)
     label = Label("π(%s)", r"\pi(%s)", ([symbol.expr for symbol in symbols],))
@@ -241,7 +241,7 @@ def _closed_normaliser(law: Law) -> tuple[Expr, Mass]:
         with facts.under(law.stated):
             mass = [IMPROPER.of(law.integral())]
             derive(mass, law.stated, use_rules=False)  # most are improper, which shows at once at their ends
-            outcome = derive(mass, law.stated, effort=2)
+            outcome = derive(mass, law.stated, effort=2 if len(law.variables) == 1 else 0)
     except UndefinedError:
         return ONE, Mass.AS_WRITTEN
     if outcome.conditions or is_open(outcome.values[0]):

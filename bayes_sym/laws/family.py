@@ -120,7 +120,7 @@ def in_range(stated: Facts, value: Expr, kind: str, what: str) -> Facts:
             is_strict = kind == "positive" or (kind == "chance" and need is needs[0])
             if facts.decide(need if is_strict else closure(need)) is False:
                 raise ModelError(f"{what} must be {_RANGES[kind]}, not {formula(value, as_latex=False)}")
-            stated = stated.given(need) if facts.decide(need) is None else stated
+            stated = stated.given(need) if value.free and facts.decide(need) is not False else stated
         if is_strict and value.free:
             stated = stated.given(facts.nonzero(value))  # unlike an inequality, this admits no boundary
     return stated

@@ -50,6 +50,8 @@ def _averages(law: Law, functions: Sequence[Expr], label: Label, shape: tuple[in
 def conditional_label(operator: str, latex: str, inside: Any, law: Law, brackets: str = "[]") -> Label:
     observed = [symbol.expr for symbol in sorted(law.observed - set(law.variables), key=lambda s: s.key)]
     text, tex = ("%s | %s", r"%s \mid %s") if observed else ("%s", "%s")
+    if law.update and not observed:
+        text, tex = "%s | data", r"%s \mid \text{data}"
     fields = (inside, observed) if observed else (inside,)
     return Label(operator + text.join(brackets), rf"{latex}\left{brackets[0]}{tex}\right{brackets[1]}", fields)
 

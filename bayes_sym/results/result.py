@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -124,16 +125,23 @@ class Result:
         return self.with_values(inputs.substitutions(values, self.symbols))
 
     def with_values(self, values: Values) -> Result:
-        given, on_boundary = facts_at(self.given, values, self.observed)
+        result = self._afresh(values)
+        on_boundary = facts_at(self.given, values, self.observed)[1]
+        if not on_boundary and (outcome := self._outcome_at(values, result.given)) is not None:
+            result.outcome = outcome
+            result.preface = (*self.preface, *self.outcome.lines, *result.preface[len(self.preface) :])
+        return result.derived()
+
+    def _afresh(self, values: Values) -> Result:
+        """The same question with values put into its definitions."""
+        given, _ = facts_at(self.given, values, self.observed)
         with facts.under(given):
             try:
                 definitions = [substitute(definition, values) for definition in self.definitions]
             except (PoleError, NotRealError) as error:
                 raise UndefinedError(f"there is no value at {described(values, self.symbols)}: {error}") from None
-        result = Result(definitions, given, self.label, self.preface, self.shape, self.observed - values.keys())
-        if not on_boundary and (outcome := self._outcome_at(values, given)) is not None:
-            result.outcome = outcome
-        return result.derived()
+        put = (Line("substitute", "Put", s.expr, value, given) for s, value in values.items() if s in self.symbols)
+        return Result(definitions, given, self.label, (*self.preface, *put), self.shape, self.observed - values.keys())
 
     def _outcome_at(self, values: Values, given: Facts) -> Outcome | None:
         """The formula with values put in, if it is closed and they meet its conditions."""
@@ -147,10 +155,7 @@ class Result:
                 found = tuple(substitute(value, values) for value in outcome.values)
             except (PoleError, NotRealError):
                 return None
-            put = (Line("substitute", "Put", s.expr, value, given) for s, value in values.items() if s in self.symbols)
-            return replace(
-                outcome, values=found, conditions=tuple(conditions), known=facts.current(), lines=(*outcome.lines, *put)
-            )
+            return replace(outcome, values=found, conditions=tuple(conditions), known=facts.current(), lines=())
 
     def evalf(self, digits: int = 15, subs: Mapping[Any, Any] | None = None) -> Any:
         """The number, or matrix, right to this many digits."""
@@ -166,17 +171,20 @@ class Result:
         with facts.under(given):
             holds = all(facts.decide(at(condition, values)) for condition in self.outcome.conditions)
         if holds and not on_boundary and not any(map(is_open, self.outcome.values)):
-            try:
+            with suppress(NumericalError):
                 return self._numbers(self.outcome, values, digits)
-            except NumericalError:
-                if not values:
-                    raise
-        there = Result.with_values(self, values) if values else self
-        if there.outcome.conditions:
-            needs = (condition.expr for condition in there.outcome.conditions)
-            _need_values(frozenset[Symbol]().union(*(expr.free for expr in (*there.outcome.values, *needs))))
+        there = self._afresh(values) if values else self
+        outcome = there.outcome
+        if outcome.conditions:
+            needs = (condition.expr for condition in outcome.conditions)
+            _need_values(frozenset[Symbol]().union(*(expr.free for expr in (*outcome.values, *needs))))
             raise NumericalError(f"the condition {there.conditions} could not be decided")
-        return self._numbers(there.outcome, {}, digits)
+        try:
+            return self._numbers(outcome, {}, digits)
+        except NumericalError:
+            if any(map(is_open, outcome.values)):
+                raise
+        return self._numbers(derive(there.definitions, there.given, use_rules=False), {}, digits)
 
     def _numbers(self, outcome: Outcome, values: Values, digits: int) -> Any:
         from bayes_sym import numerics

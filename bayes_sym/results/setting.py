@@ -50,7 +50,8 @@ def facts_at(given: Facts, values: Values, observed: frozenset[Symbol]) -> tuple
             there = at(condition, values)
             holds = facts.decide(there)
             if holds is False and facts.decide(closure(there)) is False:
-                _refuse(condition.expr.free, values, observed, _stated(condition))
+                stated = next(c for c in touched if c.expr is condition.expr and facts.decide(at(c, values)) is False)
+                _refuse(condition.expr.free, values, observed, _stated(stated))
         on_boundary |= holds is False
         known = known.given(there) if holds is None else known
     for symbol, value in values.items():

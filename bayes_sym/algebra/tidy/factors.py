@@ -8,12 +8,13 @@ from itertools import combinations
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import Base, E, Expr, Oriented, Sum, call_base, irreducible_sum, monomial
+from bayes_sym.algebra.expr import Base, Call, E, Expr, Oriented, Sum, call_base, irreducible_sum, monomial
 from bayes_sym.algebra.functions import atom
 from bayes_sym.algebra.powers import exp, value_of
 from bayes_sym.algebra.tidy.size import size
 
 HYPERBOLIC_MARGIN = 3
+_TANGENTS = {sp.sin: (sp.cos, sp.tan, sp.cot), sp.sinh: (sp.cosh, sp.tanh, sp.coth)}
 
 
 def recombined(expr: Expr) -> Expr:
@@ -22,7 +23,7 @@ def recombined(expr: Expr) -> Expr:
             expr = shorter
     if expr.delicate and size(hyperbolic := _hyperbolic(expr)) < size(expr) - HYPERBOLIC_MARGIN:
         return hyperbolic
-    return expr
+    return _as_tangents(expr)
 
 
 def _with_a_pair_multiplied(expr: Expr) -> Iterator[Expr]:
@@ -60,9 +61,14 @@ def _hyperbolic(expr: Expr) -> Expr:
                 side = 1 if half.coefficient > 0 else -1
                 wave = atom(sp.cosh, half * side) if ratio.coefficient > 0 else side * atom(sp.sinh, half * side)
                 expr = expr.without(base) * (2 * base.terms[0] * exp(-half) * wave) ** power
-    for sinh in [base for base in expr.factors if getattr(base, "head", None) is sp.sinh]:
-        cosh, power = call_base(sp.cosh, polynomial.children(sinh)), expr.factors[sinh]
-        if expr.factors.get(cosh) is -power:
-            head, count = (sp.tanh, power) if power.coefficient > 0 else (sp.coth, -power)
-            expr = expr.without(sinh, cosh) * atom(head, *cosh.args) ** count
+    return _as_tangents(expr)
+
+
+def _as_tangents(expr: Expr) -> Expr:
+    for base, power in expr.factors.items():
+        if isinstance(base, Call) and base.head in _TANGENTS:
+            partner, tangent, cotangent = _TANGENTS[base.head]
+            if expr.factors.get(cosine := call_base(partner, base.args)) is -power:
+                head, count = (tangent, power) if power.coefficient > 0 else (cotangent, -power)
+                expr = expr.without(base, cosine) * atom(head, *base.args) ** count
     return expr

@@ -10,7 +10,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, Expr, integer_power, number, product
-from bayes_sym.algebra.functions import atom, gamma
+from bayes_sym.algebra.functions import LARGEST_WORKED_OUT, atom, gamma
 from bayes_sym.algebra.powers import sqrt
 from bayes_sym.algebra.shifts import cancel_gammas, gamma_factors, rising
 from bayes_sym.algebra.tidy.size import shortest, size
@@ -57,7 +57,15 @@ def _rewritings(expr: Expr) -> Iterator[Expr]:
         z, w = first.args[0], second.args[0]
         if z.free != w.free:
             continue
-        if powers[first] == powers[second] and (total := (z + w).integer) is not None and abs(total) < 5:
+        total = (z + w).integer if powers[first] == powers[second] else None
+        if total is not None and 3 < total <= LARGEST_WORKED_OUT + 1 and facts.is_integer(z) and z.coefficient > 0:
+            yield _replaced(
+                expr,
+                first.expr * second.expr,
+                factorial(total - 2) / atom(sp.binomial, z + w - 2, z - 1),
+                powers[first],
+            )
+        elif total is not None and abs(total) < 5:
             angle = z - polynomial.constant_term(z) // 1
             if not facts.is_integer(2 * z) and z.coefficient > 0:
                 reflected = PI / functions.sin(PI * angle) * rising(angle, int((z - angle).coefficient))

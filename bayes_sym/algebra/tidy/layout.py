@@ -139,6 +139,14 @@ class _Layout:
                 pieces.append(number(value.base.value) ** rest)
             elif -exponent in groups and exponent.number is None:
                 groups[-exponent].append(integer_power(value, -1))
+            elif (
+                isinstance(value.base, Prime)
+                and exponent.number is None
+                and 1 < abs(exponent.coefficient) < 7
+                and exponent.unit.base in exponent.free
+                and exponent.coefficient.denominator == 1
+            ):
+                groups[exponent.unit].append(number(value.base.value) ** int(exponent.coefficient))
             elif exponent.number is None or isinstance(value.base, Prime):
                 groups[exponent].append(value)
             else:
@@ -176,7 +184,9 @@ def _reads_better_negated(base: Sum, exponent: int, rest: Expr) -> bool:
     """1 - p rather than p - 1, where it is the positive one or takes up a minus sign."""
     if all(term.coefficient > 0 for term in base.terms):
         return False
-    if (signs := facts.base_sign(base)) & (POSITIVE | NEGATIVE) != POSITIVE | NEGATIVE:
+    is_short = len(base.terms) < (4 if exponent % 2 else 3) or _is_plain(base)  # a long sum's sign costs a search
+    signs = facts.base_sign(base) if is_short else facts.current().own_signs(base)
+    if signs & (POSITIVE | NEGATIVE) != POSITIVE | NEGATIVE:
         return bool(signs & NEGATIVE)
     if exponent % 2:
         return rest.coefficient < 0

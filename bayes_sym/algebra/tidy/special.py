@@ -64,6 +64,8 @@ def with_complements(expr: Expr) -> Expr:
         z = call.args[0]
         choices = [substitute(expr, {call: side * (1 - atom(sp.erfc, side * z))}) for side in (1, -1)]
         expr = min([expr, *choices], key=lambda choice: size(choice) + (0.7 if choice is expr else 0))
+    if floors := [call for call in polynomial.calls_in(expr, sp.floor) if call.args[0].coefficient < 0]:
+        expr = substitute(expr, {call: -atom(sp.ceiling, -call.args[0]) for call in floors})
     if uppers := [call for call in polynomial.calls_in(expr, sp.uppergamma) if facts.is_positive(call.args[0])]:
         lowers = {call: functions.gamma(call.args[0]) - atom(sp.lowergamma, *call.args) for call in uppers}
         expr = shortest([expr, substitute(expr, lowers)])

@@ -9,9 +9,13 @@ from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.functions import beta, betainc
+from bayes_sym.algebra.powers import sqrt
+from bayes_sym.algebra.signs import NEGATIVE
+from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.changes import change_variable, new_variable
 from bayes_sym.engine.hypergeometric import hypergeometric
 from bayes_sym.engine.problem import Problem
+from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.rulebook import Reduction, Stage, rule
 from bayes_sym.engine.trace import generic, holds, require
 
@@ -71,14 +75,14 @@ def euler_integral(p: Problem) -> Expr | None:
     """∫_0^1 t^(a - 1) (1 - t)^(b - 1) (1 - z t)^(-c) dt = B(a, b) 2F1(c, a; a + b; z), for a > 0, b > 0 and z < 1."""
     if not _only_lines(p) or p.lo is None or p.hi is None or len(others := p.other_lines(p.lo, p.hi)) != 1:
         return None
-    a, b, width, [line] = p.power_at(p.lo), p.power_at(p.hi), p.hi - p.lo, others
-    side = p.side(line)
-    require(positive(a), positive(b), positive((p.lo - line.root) * side), positive((p.hi - line.root) * side))
-    start = p.lo
-    if side > 0:  # from the other end, so that 0 < z < 1
-        start, width, a, b = p.hi, -width, b, a
-    factor = p.scale() * (p.hi - p.lo) ** (a + b - 1) * ((start - line.root) * side) ** line.exponent
-    return factor * beta(a, b) * hypergeometric([-line.exponent, a], [a + b], width / (line.root - start))
+    a, b, [line] = p.power_at(p.lo), p.power_at(p.hi), others
+    flip = -1 if facts.is_integer(line.exponent) and facts.base_sign(line.base) == NEGATIVE else 1
+    first, last = (line.slope * (end - line.root) * flip for end in (p.lo, p.hi))
+    require(positive(a), positive(b), positive(first), positive(last))
+    if facts.is_positive(last - first):  # from the other end, so that 0 < z < 1
+        first, last, a, b = last, first, b, a
+    factor = p.of(p.body.without(line.base)).scale() * (p.hi - p.lo) ** (a + b - 1) * (first * flip) ** line.exponent
+    return factor * beta(a, b) * hypergeometric([-line.exponent, a], [a + b], 1 - last / first)
 
 
 @rule("Möbius substitution", Stage.SUBSTITUTE, ("t**(a - 1)*(1 + t)**(-a)*(c + t)**(-b)", "0", "oo"))
@@ -93,3 +97,22 @@ def moebius(p: Problem) -> Iterator[Reduction]:
         forward = (p.t - p.lo) / (p.t - line.root) * side
         end = ONE if p.hi is None else (p.hi - p.lo) / (p.hi - line.root) * side
         yield change_variable(p, u, forward, (p.lo - line.root * side * u.expr) / (1 - side * u.expr), ZERO, end)
+
+
+@rule("Square the variable", Stage.EXPAND, ("t**a*(c**2 - t**2)**(b - 1)", "0", "c"))
+def conjugate_lines(p: Problem) -> Iterator[Reduction]:
+    """u = t² makes one line of (r - t)^e (r + t)^e."""
+    pair = p.other_lines(ZERO)
+    if len(pair) != 2 or p.kernel.others or p.lo is None or not facts.is_nonnegative(p.lo):
+        return
+    first, second = pair
+    if first.root is -second.root and first.exponent is second.exponent and p.exponent_terms(0, 2, -2):
+        if first.is_polynomial or (
+            first.exponent.integer is not None and p.kernel.exponent is ZERO and p.power_at(ZERO).integer is not None
+        ):
+            return
+        u, lines = new_variable(p), p.of(first.expr * second.expr)
+        with facts.assuming(*Axis(u).within(p.lo**2, p.hi and p.hi**2), positive(u.expr)):
+            joined = ((u.expr - first.root**2) * lines.side(first) * lines.side(second)) ** first.exponent
+            rest = substitute(p.body / lines.body / (2 * p.t), {p.variable: sqrt(u.expr)})
+        yield Reduction([Problem(lines.scale() * joined * rest, u, p.lo**2, p.hi and p.hi**2)], change=(u.expr, p.t**2))

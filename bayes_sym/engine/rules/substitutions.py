@@ -27,7 +27,7 @@ MOST_CANDIDATES = 6
 def _inner_parts(expr: Expr, variable: Symbol) -> Iterator[Expr]:
     """The terms that stand inside a sum, a function or an exponent, each scaled as it stands there."""
     for base, exponent in expr.factors.items():
-        inside = [value_of(base)] if isinstance(base, Sum | Oriented) else list(polynomial.children(base))
+        inside = (base.expr,) if isinstance(base, Sum) else polynomial.children(base)
         for child in (*inside, exponent):
             terms = polynomial.expand_in(child, variable) if variable in child.free else {}
             for key, coefficient in terms.items():
