@@ -44,7 +44,8 @@ bs.claim(
 
 bs.section(
     "The conjugate prior",
-    "The prior exp(θ c − λ ψ(θ)) acts as λ observations with the sum c. Take a Bernoulli family, ψ(θ) = log(1 + exp θ).",
+    """The prior exp(θ c − λ ψ(θ)) acts as λ observations with the sum c. Take a Bernoulli family, ψ(θ) = log(1 +
+    exp θ).""",
 )
 psi = sp.log(1 + sp.exp(theta))
 line = (theta, -sp.oo, sp.oo)

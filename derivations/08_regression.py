@@ -49,8 +49,8 @@ bs.claim(
 
 bs.section(
     "Zellner's g-prior",
-    """With k slopes, the prior multiplies the variance of the explained sum of squares U by 1 + g. The intercept and the
-    scale are shared, and have the prior 1/σ. The coefficient of determination is ρ = U/(U + R).""",
+    """With k slopes, the prior multiplies the variance of the explained sum of squares U by 1 + g. The intercept
+    and the scale are shared, and have the prior 1/σ. The coefficient of determination is ρ = U/(U + R).""",
 )
 residual = squares(R, n - 1 - k, sigma**2)
 with_slopes = bs.marginal(squares(U, k, (1 + g) * sigma**2) * residual, scale_prior, data={U: U, R: R})
@@ -64,8 +64,8 @@ bs.claim(
 
 bs.section(
     "Autoregression",
-    """Each of n values is N(φ times the one before, σ²), under the prior 1/σ. This is a regression on the lagged values,
-    whose sum of squares is A. The last value is xₙ.""",
+    """Each of n values is N(φ times the one before, σ²), under the prior 1/σ. This is a regression on the lagged
+    values, whose sum of squares is A. The last value is x_n.""",
 )
 series = bs.Normal(f, phi, variance=sigma**2 / A) * squares(R, n - 1, sigma**2)
 flat = bs.density(1 / sigma, (sigma, 0, sp.oo), (phi, -sp.oo, sp.oo))

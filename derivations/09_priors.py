@@ -41,8 +41,9 @@ bs.claim("For a scale", bs.jeffreys_prior(bs.Cauchy(x, 0, sigma), sigma), r"\pi(
 
 bs.section(
     "The Neyman-Scott problem",
-    """Each of n pairs has a mean of its own, and all have the deviation σ. With the means integrated out, the likelihood
-    is that of S, half the sum of the squared differences. S/n tends to σ², and Jeffreys' estimate to half of that.""",
+    """Each of n pairs has a mean of its own, and all have the deviation σ. With the means integrated out, the
+    likelihood is that of S, half the sum of the squared differences. S/n tends to σ², and Jeffreys' estimate to
+    half of that.""",
 )
 y1, y2 = sp.symbols("y1 y2")
 two_pairs = (
@@ -83,6 +84,12 @@ bs.claim(
     bs.Exponential(theta, scale=a),
 )
 bs.claim("A mean on the line gives nothing", bs.density(sp.exp(lam * theta), (theta, -sp.oo, sp.oo)).proper, False)
+bs.claim(
+    "A median on an interval gives a step function",
+    bs.density(sp.Piecewise((3, p < 0.25), (1, True)), (p, 0, 1)).quantile(0.5),
+    sp.Rational(1, 4),
+    text="On (0, 1), the density that is 3 times as high below 1/4 as above has that median.",
+)
 die = bs.mass(lam**x, (x, 1, 6))
 loaded = die.subs({lam: sp.Rational(str(sp.nsolve(die.mean().expr - 4.5, lam, 1.5)))})
 bs.claim(

@@ -38,7 +38,8 @@ bs.claim(
 
 bs.section(
     "The least favorable prior is not unique",
-    "The Bayes estimator depends only on the first n + 1 moments of the prior. Take n = 1, where the prior is Beta(½, ½).",
+    """The Bayes estimator depends only on the first n + 1 moments of the prior. Take n = 1, where the prior is
+    Beta(1/2, 1/2).""",
 )
 trial, arcsine = bs.Bernoulli(x, p), bs.Beta(p, 0.5, 0.5)
 m1, m2 = bs.expectation(p, prior), bs.expectation(p**2, prior)
@@ -104,12 +105,14 @@ bs.claim(
 
 bs.section(
     "Wider bounds",
-    """Beyond that, more atoms are needed. Their places and weights, given here for θ > 0, come from maximising the Bayes
-    risk numerically. Each prior is symmetric, and has the rest of its mass at 0.""",
+    """Beyond that, more atoms are needed. Their places and weights, given here for θ > 0, come from maximising the
+    Bayes risk numerically. Each prior is symmetric, and has the rest of its mass at 0.""",
 )
 for weights, minimax_risk in [
     ({1.5: 0.344143}, "0.5561720"),
     ({2: 0.289793}, "0.6448009"),
+    ({1.12206: 0.266386, 3: 0.177214}, "0.7506254"),
+    ({1.46321: 0.179185, 3.1163: 0.150635, 5: 0.081218}, "0.8573010"),
 ]:
     sides = {sign * place: weight for place, weight in weights.items() for sign in (-1, 1)}
     least_favorable = bs.atoms(theta, {0: round(1 - sum(sides.values()), 6), **sides})

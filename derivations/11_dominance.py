@@ -26,8 +26,9 @@ bs.claim(
 
 bs.section(
     "The James-Stein estimator",
-    """In p dimensions x has the risk p. The estimator (1 − (p − 2)/Q) x, with Q = |x|², has by Stein's identity the risk
-    p − (p − 2)² E[1/Q]. Q is chi-square with p + 2 k degrees of freedom, where k is Poisson with the mean |θ|²/2.""",
+    """In p dimensions x has the risk p. The estimator (1 − (p − 2)/Q) x, with Q = |x|², has by Stein's identity the
+    risk p − (p − 2)² E[1/Q]. Q is chi-square with p + 2 k degrees of freedom, where k is Poisson with the mean
+    |θ|²/2.""",
 )
 p, j = sp.Symbol("p", positive=True, integer=True), sp.Symbol("k", nonnegative=True, integer=True)
 at_origin = bs.ChiSquare(Q, p, assume=p >= 3)

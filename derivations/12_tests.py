@@ -25,8 +25,8 @@ def evidence(model, prior, value=x):
 
 bs.section(
     "Two simple hypotheses",
-    """We observe x ~ N(θ, 1). The null θ = 0 has the prior probability η, and otherwise θ = μ. The decision d = 1 accepts
-    the null. A false rejection costs a₀, and a false acceptance a₁.""",
+    """We observe x ~ N(θ, 1). The null θ = 0 has the prior probability η, and otherwise θ = μ. The decision d = 1
+    accepts the null. A false rejection costs a₀, and a false acceptance a₁.""",
 )
 prior, null = bs.atoms(theta, {0: eta, mu: 1 - eta}), sp.Eq(theta, 0)
 factor = evidence(normal, bs.atoms(theta, {0: 1})) / evidence(normal, bs.atoms(theta, {mu: 1}))
@@ -84,6 +84,12 @@ bs.claim(
     "Its quadratic risk at the boundary",
     bs.risk(normal, p_value, bs.losses.quadratic(indicator(theta <= 0))).subs({theta: 0}),
     sp.Rational(1, 3),
+)
+bs.claim(
+    "The quadratic risk of the two-sided p-value at the null",
+    bs.risk(normal, sp.erfc(abs(x) / sp.sqrt(2)), bs.losses.quadratic(indicator(null))).subs({theta: 0}),
+    sp.Rational(1, 3),
+    text="It is uniform under the null θ = 0 too, but it is the posterior probability of no prior.",
 )
 
 bs.section(

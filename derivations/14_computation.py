@@ -22,7 +22,7 @@ bs.claim(
 )
 bs.claim("The mean from 40 nodes", bs.gauss_hermite(theta, posterior, nodes=40), "2.500000")
 
-bs.section("Laplace's expansion", "The integral of b exp(−n h) is expanded about the minimum of h, where v = 1/h″.")
+bs.section("Laplace's expansion", "The integral of b exp(−n h) is expanded about the minimum of h, where v = 1/h''.")
 b0, b1, b2, h3, h4, e = sp.symbols("b0 b1 b2 h3 h4 e")
 integrand = (b0 + b1 * e * t + b2 * (e * t) ** 2 / 2) * sp.exp(-h3 * e * t**3 / 6 - h4 * e**2 * t**4 / 24)
 bs.claim(

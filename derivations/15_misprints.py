@@ -92,8 +92,8 @@ bs.misprint(
     r"\frac{2^{n - 1} n! \sqrt n}{n^2 H^2}",
     correct=r"\frac{2^{n - 1} n! \sqrt\pi}{n^2 H^2}",
     where={"n": 3, "H": sp.hermite(2, node)},
-    text="""A weight is the integral, against exp(−t²), of the polynomial that is 1 at its node and 0 at the others. Here
-    n = 3, the node is the greatest, and H is the Hermite polynomial of degree n − 1 there.""",
+    text="""A weight is the integral, against exp(−t²), of the polynomial that is 1 at its node and 0 at the others.
+    Here n = 3, the node is the greatest, and H is the Hermite polynomial of degree n − 1 there.""",
 )
 h3 = sp.Symbol("h3")
 bs.misprint(

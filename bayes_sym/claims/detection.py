@@ -13,7 +13,7 @@ def is_derivation(path: Path) -> bool:
 
     In a test module only the calls outside functions count.
     """
-    if path.suffix != ".py" or path.name.startswith("__") or path.name == "conftest.py" or not path.is_file():
+    if path.suffix.lower() != ".py" or path.name.startswith("__") or path.name == "conftest.py" or not path.is_file():
         return False
     source = path.read_bytes()
     if b"bayes_sym" not in source or not any(name.encode() in source for name in _STATEMENTS):

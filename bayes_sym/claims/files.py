@@ -49,7 +49,7 @@ def find(paths: Paths) -> list[Path]:
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         if not path.exists():
             raise ModelError(f"there is no file or folder {path}")
-        if path.is_file() and path.suffix != ".py":
+        if path.is_file() and path.suffix.lower() != ".py":
             raise ModelError(f"{path} is no derivation file: those are Python, and read a manuscript with bs.from_tex")
         for file in derivation_files(path) if path.is_dir() else [path]:
             found.setdefault(file.resolve(), file)

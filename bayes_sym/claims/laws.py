@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 
-from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import Expr
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import Expr, Symbol
+from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.piecewise import indicator
+from bayes_sym.algebra.signs import NIL, POSITIVE
 from bayes_sym.claims.scalars import Terms, density_variables, judge
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError
@@ -42,12 +45,31 @@ def is_kernel(law: Law) -> bool:
     return law.mass in (Mass.RAW, Mass.AS_WRITTEN) and law.proper is False
 
 
-def kernel_of(law: Law) -> Result:
+def _kernel_of(law: Law) -> Result:
     """The density, but without a normalising constant that only quadrature could give."""
     if not is_open(law.outcome.values[0]):
         return law
     with facts.under(law.given):
         return Result([density_of(law.parts)], law.given)
+
+
+def _bounds(condition: Condition, law: Law) -> set[tuple[Symbol, bool]]:
+    """The variables that a condition bounds, each with whether it does so from below."""
+    lines = ((variable, polynomial.linear(condition.expr, variable)) for variable in law.variables)
+    slopes = ((variable, line[1].number) for variable, line in lines if line)
+    return {(variable, (slope > 0) == bool(condition.signs & POSITIVE)) for variable, slope in slopes if slope}
+
+
+def judge_density(truth: Law, claim: Any, terms: Terms) -> Verdict:
+    """A formula is compared on the support. A bound that it states for a variable must not reach beyond that."""
+    verdict = judge(_kernel_of(truth) if terms.over else truth, claim, terms, density_variables(truth))
+    stated = {bound for condition in terms.stated if condition.signs != NIL for bound in _bounds(condition, truth)}
+    constraints = common_constraints(truth.parts)
+    ends = [constraint for constraint in constraints if _bounds(constraint, truth) & stated]
+    if not verdict or not ends:
+        return verdict
+    known = truth.own_axes(truth.stated).given(*(c for c in constraints if c not in ends))
+    return worst([verdict, _within_support(truth, known, terms)])
 
 
 def judge_law(truth: Law, claim: Law, terms: Terms) -> Verdict:
@@ -61,8 +83,9 @@ def judge_law(truth: Law, claim: Law, terms: Terms) -> Verdict:
         verdict = judge(truth, _on_support(claim, truth, claim.scale), terms)
         return replace(verdict, reason="the densities are exactly equal") if verdict.status == "proved" else verdict
     in_proportion = replace(terms, over=truth.variables)
-    density = judge(kernel_of(truth), _on_support(claim, truth), in_proportion, density_variables(truth))
-    return worst([density, _no_wider(truth, claim, terms)]) if density else density
+    density = judge(_kernel_of(truth), _on_support(claim, truth), in_proportion, density_variables(truth))
+    regions = (part.inside(truth.stated).given(*part.equations) for part in claim.parts)
+    return worst([density, *(_within_support(truth, known, terms) for known in regions)]) if density else density
 
 
 def _on_support(claim: Law, truth: Law, scale: Expr | int = 1) -> Result:
@@ -70,12 +93,11 @@ def _on_support(claim: Law, truth: Law, scale: Expr | int = 1) -> Result:
         return Result([_inside(claim) * density_of(claim.parts) * scale], truth.given)
 
 
-def _no_wider(truth: Law, claim: Law, terms: Terms) -> Verdict:
-    """Whether each part of the claim lies within the true support."""
-    verdicts = []
-    for part in claim.parts:
-        known = part.inside(truth.stated).given(*part.equations, *truth.outcome.conditions)
-        with facts.under(known):
-            verdicts.append(judge(Result([_inside(truth)], known), sp.S.One, replace(terms, over=())))
-    verdict = worst(verdicts)
-    return verdict if verdict.status != "refuted" else replace(verdict, reason="the claimed support is too wide")
+def _within_support(truth: Law, known: Facts, terms: Terms) -> Verdict:
+    """Whether the true support covers the region where some facts hold."""
+    with facts.under(known := known.given(*truth.outcome.conditions)):
+        inside = Result([_inside(truth)], known)
+    verdict = judge(inside, sp.S.One, replace(terms, over=()))
+    if verdict.status != "refuted":
+        return verdict
+    return replace(verdict, reason="the claimed support is too wide (1 stands for inside, and 0 for outside)")

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 
-from bayes_sym import numerics
 from bayes_sym.algebra import facts, sampling
 from bayes_sym.algebra.expr import Expr, PoleError, Symbol, number
 from bayes_sym.algebra.facts import Condition
@@ -96,6 +96,6 @@ class Probe:
 
 def _roundings(value: Expr) -> Iterator[Expr]:
     """Ever longer decimals near a value that is not short itself."""
-    if value.number is None or value.number.denominator > 10 or abs(value.number) > 1000:
-        nearby = numerics.evaluate(to_sympy(value), 20)
-        yield from (number(Fraction(f"{float(nearby):.{digits}g}")) for digits in range(1, 10))
+    if value.number is None or value.number.denominator > 10 or not -1000 <= value.number <= 1000:
+        nearby = float(to_sympy(value))
+        yield from (number(Fraction(f"{nearby:.{digits}g}")) for digits in range(1, 10) if math.isfinite(nearby))

@@ -14,7 +14,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Symbol
 from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.claims.families import read_law
-from bayes_sym.claims.laws import is_kernel, judge_law, kernel_of
+from bayes_sym.claims.laws import is_kernel, judge_density, judge_law
 from bayes_sym.claims.printed import Printed
 from bayes_sym.claims.scalars import Terms, as_result, judge
 from bayes_sym.claims.sets import DIGITS, judge_set, same_end
@@ -111,8 +111,8 @@ class _Reading:
         if printed and not terms.over and not truth.outcome.values[0].free and not truth.outcome.conditions:
             exact = truth.outcome.values[0].number is not None and judge(truth, claim, terms)
             return exact if exact and exact.status == "proved" else printed.verdict(truth)
-        if isinstance(truth, Law) and terms.over:
-            truth = kernel_of(truth)
+        if isinstance(truth, Law):
+            return judge_density(truth, claim, terms)
         verdict = judge(truth, claim, terms)
         if verdict.witness and not isinstance(result, Result) and not isinstance(sp.sympify(result), sp.Expr):
             point, *truths = verdict.witness.point, verdict.witness.derived, verdict.witness.claimed
@@ -121,8 +121,8 @@ class _Reading:
 
     def _by_entry(self, result: Any, claim: Any) -> Verdict:
         truths, claims = _entries(result), _entries(claim)
-        shapes = [getattr(side, "shape", None) for side in (result, claim)]
-        if len(truths) != len(claims) or (None not in shapes and sorted(shapes[0]) != sorted(shapes[1])):
+        shapes = {tuple(sorted(side.shape)) for side in (result, claim) if getattr(side, "shape", None)}
+        if len(truths) != len(claims) or len(shapes) > 1:
             return Verdict("refuted", f"the result has {len(truths)} entries, in another shape than the claim's")
         if self.proportional or not truths:
             raise ModelError("a list or a matrix is compared entry by entry: it cannot be empty, or proportional")
@@ -130,8 +130,7 @@ class _Reading:
         return worst(_about(f"entry {index}", self.verdict(*pair)) for index, pair in pairs)
 
     def _terms(self, truth: Result) -> Terms:
-        with facts.under(truth.given):
-            stated = tuple(part for fact in self.assume for part in conjuncts(inputs.event(fact, "a condition")))
+        stated = tuple(part for fact in self.assume for part in conjuncts(inputs.event(fact, "a condition")))
         if self.proportional is True or (not self.proportional and isinstance(truth, Law) and is_kernel(truth)):
             everything = sorted(truth.symbols, key=lambda symbol: symbol.key)
             return Terms(stated, truth.variables if isinstance(truth, Law) else tuple(everything))

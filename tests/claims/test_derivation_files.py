@@ -90,7 +90,8 @@ def test_strict_and_wrong_paths(page, tmp_path):
 
 
 def test_junit(page, tmp_path):
-    assert verify(page(TRUE + FALSE + "1 / 0"), "--junit", report := tmp_path / "reports" / "claims.xml") == 1
+    report = tmp_path / "reports" / "claims.xml"
+    assert verify(page(TRUE + FALSE + "1 / 0"), "--junit", report) == 1
     [suite] = ElementTree.parse(report).getroot()
     assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
     assert [(case.get("line"), case[0].tag) for case in suite] == [

@@ -138,6 +138,12 @@ def test_laws(posterior):
         assert not bs.verify(bs.Binomial(x, 2, HALF), bs.atoms(x, {0: 1, 1: 2, 2: 1, extra: 1}))
 
 
+@pytest.mark.parametrize(("bound", "holds"), [(r"\max(b, x)", True), ("b + x", True), ("b", False), ("0", False)])
+def test_a_density_is_not_claimed_beyond_its_support(bound, holds):
+    posterior = bs.posterior(bs.Uniform(x, 0, t), bs.Pareto(t, shape=a, scale=b))
+    assert bool(bs.verify(posterior, rf"\pi(t \mid x) \propto t^{{-a-2}}, \quad t > {bound}")) is holds
+
+
 def test_a_law_in_latex_names_a_disputed_parameter():
     law = bs.Gamma(t, a, rate=b)
     assert bs.verify(law, r"t \sim \operatorname{Gamma}\left(a, \text{scale} = 1/b\right)")
