@@ -14,7 +14,7 @@ from bayes_sym.errors import ModelError
 from .normal_cdf import with_normal_cdf
 from .ordering import Quotient, flat_factors, is_negative, negated, ordered_terms, over_common_denominator, quotient
 from .signs import MARKS, Sign
-from .trees import size
+from .trees import Phrase, size
 
 Names = Mapping[Any, Any]  # a subexpression, and its name as a string or a symbol
 LONG_EXPONENT = 6  # nodes
@@ -117,6 +117,9 @@ class ArithmeticPrinter(ABC):
         return self.name(symbol.name)
 
     _MatrixSymbol = _IndexedBase = _Idx = _Str = _Symbol
+
+    def _Phrase(self, phrase: Phrase) -> Box:
+        return Box(self.sign(Sign(phrase.name, phrase.latex)))
 
     def _Indexed(self, indexed: sp.Indexed) -> Box:
         return self.name(self.names.get(indexed.base, indexed.base).name, indexed.indices)

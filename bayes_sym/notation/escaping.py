@@ -41,7 +41,7 @@ _ACCENTS = dict(
 def escape_latex(text: str) -> str:
     """`text` for LaTeX's text mode. A character that the standard fonts lack shows as its code point."""
     pieces: list[str] = []
-    for character in unicodedata.normalize("NFC", text).translate(LOOKALIKES):
+    for character in unicodedata.normalize("NFC", text).translate(LOOKALIKES).replace(" ~ ", " ∼ "):
         for part in character if character in _TEXT else unicodedata.normalize("NFD", character):
             if part in ACCENT_NAMES and pieces and pieces[-1].startswith(r"\ensuremath"):
                 pieces[-1] = rf"\ensuremath{{\{ACCENT_NAMES[part]}{{{pieces[-1]}}}}}"

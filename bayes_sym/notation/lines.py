@@ -26,21 +26,27 @@ def latex_lines(lhs: Any, rhs: Any, names: Names | None = None, relation: str = 
 
     `lhs` is an expression, None, or a string of the caller's own LaTeX, which is not escaped.
     """
-    rows = latex_rows(lhs, rhs, names, relation, width)
-    return rows[0].replace("&", "", 1).strip() if len(rows) == 1 else _aligned(rows)
+    rows = _rows(lhs, rhs, names, relation, width)
+    return " ".join(rows[0]).strip() if len(rows) == 1 else _aligned([" &".join(row).strip() for row in rows])
 
 
 def latex_rows(lhs: Any, rhs: Any, names: Names | None = None, relation: str = "=", width: int = WIDTH) -> list[str]:
     """The rows of `latex_lines`, each with one `&` before the relation, for the caller's own `align*`."""
+    return [" &".join(row).strip() for row in _rows(lhs, rhs, names, relation, width)]
+
+
+def _rows(lhs: Any, rhs: Any, names: Names | None, relation: str, width: int) -> list[tuple[str, str]]:
+    """What stands before and after the point of alignment in each row."""
     printer = LatexPrinter(names)
     right = printer.prepare(rhs)
     left = lhs or "" if isinstance(lhs, str | None) else printer.show(printer.prepare(lhs))
     rows = []
-    if visible_width(left) > width / 3 and visible_width(f"{left} = {printer.show(right)}") > width:
+    sizes = visible_width(left), visible_width(printer.show(right))
+    if left and sum(sizes) + _INDENT > width and (sizes[0] > width / 3 or sizes[1] + _INDENT <= width):
         own = [left] if isinstance(lhs, str) else _Breaker(printer, width - _INDENT).lines(printer.prepare(lhs))
-        rows, left = ["&" + line for line in own], ""
+        rows, left = [("", line) for line in own], ""
     first, *rest = _Breaker(printer, width - visible_width(left) - _INDENT).lines(right)
-    return [*rows, f"{left} &{relation} {first}".strip(), *(rf"&\quad {line}" for line in rest)]
+    return [*rows, (left, f"{relation} {first}".strip()), *(("", rf"\quad {line}") for line in rest)]
 
 
 def stacked(source: str, width: int = WIDTH) -> str:

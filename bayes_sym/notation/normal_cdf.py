@@ -40,6 +40,8 @@ def _term(term: sp.Expr, side: int, keep: Container[sp.Basic]) -> sp.Expr:
     """erf(z) = 2Φ(√2 z) - 1 = 1 - 2Φ(-√2 z); `side` chooses between the two."""
     factors = sp.Mul.make_args(term)
     error = next((f for f in factors if isinstance(f, sp.erf | sp.erfc) and f not in keep), None)
+    if error is not None and error.has(sp.I):  # nobody writes Φ of a complex number
+        return term
     if error is None or term in keep:
         return with_normal_cdf(term, keep)
     weight = sp.Mul(*(with_normal_cdf(f, keep) for f in factors if f is not error))

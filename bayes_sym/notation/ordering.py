@@ -52,6 +52,11 @@ def product(factors: Iterable[sp.Expr]) -> sp.Expr:
     return sp.Mul(*factors, evaluate=False)
 
 
+def _spelt(expr: sp.Expr) -> str:
+    """A key to break ties. `str` would order terms by value, and evaluate any integral to do so."""
+    return str(sp.sstr(expr, order="none") if expr.has(*BIG_OPERATORS) else expr)
+
+
 def _monomial(term: sp.Expr) -> list[tuple[str, int]] | None:
     """The names and negated degrees of a product of whole powers of symbols, or None for any other term."""
     powers = []
@@ -74,7 +79,7 @@ def ordered_terms(terms: Sequence[sp.Expr]) -> list[sp.Expr]:
             return is_negative(term), 2
         if monomial is not None:
             return is_negative(term), 0, monomial
-        return is_negative(term), 3 if term.is_Order or term.has(*BIG_OPERATORS) else 1, size(term), str(term)
+        return is_negative(term), 3 if term.is_Order or term.has(*BIG_OPERATORS) else 1, size(term), _spelt(term)
 
     ordered = sorted(terms, key=key)
     known = [monomial for monomial in monomials.values() if monomial is not None]
@@ -113,14 +118,14 @@ def _factor_key(factor: sp.Expr) -> Any:
     if isinstance(factor, sp.exp):
         return (7,)
     if isinstance(base, sp.binomial) or (base.is_number and not is_radical(factor) and not base.is_Function):
-        return 1, base.is_Function, base.is_Number, str(base)
+        return 1, base.is_Function, base.is_Number, _spelt(base)
     if is_radical(factor):
-        return 4, size(base), str(base)
+        return 4, size(base), _spelt(base)
     if isinstance(base, sp.Symbol | sp.Indexed):
         return 2, base.name.lower()
     if isinstance(base, sp.factorial):
-        return 3, size(base), str(base)
-    return 6 if base.is_Function else 5, size(base), str(base).replace("-", "~")
+        return 3, size(base), _spelt(base)
+    return 6 if base.is_Function else 5, size(base), _spelt(base).replace("-", "~")
 
 
 @dataclass

@@ -16,6 +16,18 @@ class Times(sp.Expr):
         return sp.Mul(*self.args)
 
 
+class Phrase(sp.Dummy):
+    """A name that has been typeset already, such as E[p | x]. Its own name is the text."""
+
+    __slots__ = ("latex",)
+
+    @classmethod
+    def of(cls, text: str, latex: str) -> Phrase:
+        phrase = cls(text)
+        phrase.latex = latex
+        return phrase
+
+
 def size(expr: sp.Basic) -> int:
     """The number of nodes, an indexed name counting as one."""
     return 1 if isinstance(expr, sp.Indexed) else 1 + sum(size(arg) for arg in expr.args)

@@ -13,6 +13,7 @@ from bayes_sym import notation
 from bayes_sym.errors import ModelError
 from bayes_sym.notation.lines import WIDTH, stacked, visible_width
 from bayes_sym.notation.prose import Maths, Paragraph
+from bayes_sym.notation.trees import Phrase
 from bayes_sym.notation.trees import replace as replaced
 from bayes_sym.results.labels import Label, formula
 from bayes_sym.results.steps import Step
@@ -23,12 +24,14 @@ _WORKING = {"objective", "slope", "root", "candidate", "score", "curvature"}  # 
 LEAST_ABBREVIATED = 11  # nodes
 
 
-def worked(steps: Sequence[Step], detail: str = "full", names: Any = None) -> list[Paragraph]:
-    """One paragraph for each run of steps that have the same reason."""
+def worked(
+    steps: Sequence[Step], detail: str = "full", names: Any = None, quoted: Iterable[str] = ()
+) -> list[Paragraph]:
+    """One paragraph for each run of steps that have the same reason. `quoted` are identities not to state again."""
     if detail not in ("full", "brief"):
         raise ModelError(f'the detail is "full" or "brief", not {detail!r}')
     steps = list(_brief(steps) if detail == "brief" else steps)
-    author = _Author(steps, names)
+    author = _Author(steps, names, quoted)
     runs = groupby(steps, key=lambda step: (step.reason, step.settings, step.conditions, step.depth))
     return [*author.opening(), *(author.paragraph(list(run), detail == "full") for _, run in runs)]
 
@@ -57,6 +60,15 @@ def display(left: Any, relation: str, right: Any, names: Any = None) -> Maths:
     else:
         latex = notation.latex_lines(first.latex if isinstance(left, Label) else left, right, names, sign)
     return Maths(f"{first.text} {relation} {second.text}", latex)
+
+
+def names_in(formulas: Sequence[sp.Basic], names: Any) -> list[tuple[sp.Symbol, sp.Basic]]:
+    """The user's names that the formulas use, and what they stand for. A renamed symbol needs no definition."""
+    return [
+        (name, part)
+        for part, name in notation.checked_names(names).items()
+        if not part.is_Symbol and any(notation.text(each, {part: name}) != notation.text(each) for each in formulas)
+    ]
 
 
 def _is_calculus(step: Step) -> bool:
@@ -94,21 +106,16 @@ def _formulas(item: Any) -> Iterator[sp.Basic]:
 class _Author:
     """Writes the paragraphs in order, remembering which identities and abbreviations the reader has met."""
 
-    def __init__(self, steps: Sequence[Step], names: Any) -> None:
+    def __init__(self, steps: Sequence[Step], names: Any, quoted: Iterable[str]) -> None:
         self.names = notation.checked_names(names)
         self.formulas = list(_formulas([(step.left, step.right, step.settings) for step in steps]))
         self.taken = {symbol for each in self.formulas for symbol in each.atoms(sp.Symbol)} | {*self.names.values()}
-        self.quoted: set[str] = set()
+        self.quoted = set(quoted)
+        self.moments: dict[sp.Expr, Phrase] = {}
         self.abbreviations: dict[sp.Symbol, sp.Expr] = {}
 
     def opening(self) -> list[Paragraph]:
-        """What the user's names stand for, if they are used. A renamed symbol needs no definition."""
-        used = [
-            (name, part)
-            for part, name in self.names.items()
-            if not part.is_Symbol
-            and any(notation.text(each, {part: name}) != notation.text(each) for each in self.formulas)
-        ]
+        used = names_in(self.formulas, self.names)
         return [Paragraph(("Write ", *self._equations(used, None), "."))] if used else []
 
     @staticmethod
@@ -142,15 +149,28 @@ class _Author:
         return [", ", shown(Label("%s = %s", "%s = %s", general[:2])), " for ", shown(general.conditions)]
 
     def _display(self, step: Step) -> Maths:
-        right = step.right
-        if isinstance(right, sp.Basic) and self._is_long(right):
-            for symbol, part in self.abbreviations.items():
-                right = right if right == part else replaced(right, part, symbol)
-            if self._is_long(right):
-                right, new = notation.abbreviate(right, self.taken, LEAST_ABBREVIATED)
-                self.abbreviations |= new
-                self.taken |= set(new)
-        return display(step.left, step.relation, right, self.names)
+        right, names = step.right, self.names
+        if step.name == "moment" and step.conditions is sp.true and isinstance(right, sp.Expr) and right.free_symbols:
+            self.moments |= {right: Phrase.of(*shown(step.left, names))} if right.args else {}
+        if step.name == "slope":
+            names = self.moments | names
+        if _is_long(step.left, names) or _is_long(right, names):
+            names = self._abbreviated(sp.Tuple(*_formulas([step.left, right])), names)
+        return display(step.left, step.relation, right, names)
 
-    def _is_long(self, expr: sp.Basic) -> bool:
-        return visible_width(notation.latex(expr, self.names)) > 0.8 * WIDTH
+    def _abbreviated(self, sides: sp.Tuple, names: dict[Any, Any]) -> dict[Any, Any]:
+        """The names, with the earlier abbreviations, and with new ones for what is long and repeats."""
+        bound = {v for node in sp.preorder_traversal(sides) for v in getattr(node, "bound_symbols", ())}
+        earlier = {part: name for name, part in self.abbreviations.items() if not part.free_symbols & bound}
+        names = {part: name for part, name in earlier.items() if part not in sides} | names
+        for part, name in names.items():
+            sides = replaced(sides, part, name)
+        _, new = notation.abbreviate(sides, self.taken, LEAST_ABBREVIATED)
+        new = {name: part for name, part in new.items() if part.free_symbols.isdisjoint(names.values())}
+        self.abbreviations |= new
+        self.taken |= set(new)
+        return {part: name for name, part in new.items()} | names
+
+
+def _is_long(side: Any, names: Any) -> bool:
+    return side is not None and visible_width(formula(side, True, names)) > 0.8 * WIDTH

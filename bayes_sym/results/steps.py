@@ -184,6 +184,8 @@ def _concluded(steps: Iterable[Step]) -> list[Step]:
             elif _gives(last, step) and (last.left == step.left or isinstance(last.left, sp.Symbol)):
                 step = replace(step, reason=kept.pop().reason)
         kept.append(step)
+    if len(kept) > 1 and kept[-2].relation == "∝" and _restates(replace(kept[-1], relation="∝"), kept[-2]):
+        kept[-2:] = [replace(kept[-2], name="result")]  # an improper law is its kernel
     return kept
 
 

@@ -42,7 +42,7 @@ def _with_decimals(item: Any) -> Maths:
 
 def solution(result: Result, solved: list[Step], detail: str, names: Any = None) -> list[Paragraph]:
     """The result's steps, but for an opening that is among those `solved` already, to which they are added."""
-    paragraphs = worked(unseen(result.steps, solved), detail, names)
+    paragraphs = worked(unseen(result.steps, solved), detail, names, (step.name for step in solved))
     solved += result.steps
     number = decimals(result)
     return paragraphs if number is None else [*paragraphs, Paragraph(("In decimals this is ", shown(number), "."))]
@@ -68,7 +68,7 @@ def decimals(item: Any) -> Any:
     """The value in decimals, if the item is a result without symbols, and is not plain as it stands."""
     if not isinstance(item, Result) or isinstance(item, Law) or item.expr.free_symbols:
         return None
-    if isinstance(item.expr, sp.Integer | sp.Float) or item.expr is sp.oo:
+    if isinstance(item.expr, sp.Float) or item.expr is sp.oo or getattr(item.expr, "q", 0) in (1, 2, 4, 5, 10):
         return None
     try:
         return item.evalf(DIGITS)

@@ -16,7 +16,7 @@ from bayes_sym.notation import TexEquation, escape_latex, read_latex, text
 from bayes_sym.notation.prose import Maths, Paragraph
 from bayes_sym.notation.spelling import GREEK_NAMES, spell
 from bayes_sym.results.result import Result
-from bayes_sym.results.solution import display, shown, unseen, worked
+from bayes_sym.results.solution import display, names_in, shown
 from bayes_sym.results.steps import Step
 from bayes_sym.surfaces.answers import answer, solution, stated
 from bayes_sym.surfaces.documents import Block, Heading
@@ -53,13 +53,14 @@ def _prose(source: str) -> list[Paragraph]:
 def _claim(claim: Claim, contents: Contents, solved: list[Step]) -> Iterator[Block]:
     """The derived formula is always shown, and the stated one only once it is verified."""
     if not contents.answers:
-        yield from (Heading(2, claim.title), *_prose(claim.text))
+        yield Heading(2, claim.title)
+        yield from _prose(claim.text)
         return
     is_misprint = isinstance(claim, Misprint) and bool(claim.verdict)
     yield Heading(2, claim.title, "misprint refuted" if is_misprint else claim.verdict.status)
     yield from _prose(claim.text)
     if not claim.verdict:
-        yield Paragraph((f"The stated formula is {claim.verdict.status}: {claim.verdict.reason}.",))
+        yield Paragraph((f"The stated formula is {claim.verdict.status}. What follows is the derived one.",))
     names, result = _names(claim), claim.result
     if isinstance(claim, Misprint) and is_misprint:
         yield from _misprint(claim)
@@ -69,7 +70,8 @@ def _claim(claim: Claim, contents: Contents, solved: list[Step]) -> Iterator[Blo
     else:
         yield answer(result)
     if claim.verdict and (form := _stated_form(claim)) is not None:
-        yield Paragraph(("Equivalently:",), (display(result.label, "=", form, names),))
+        defined = tuple(display(name, "=", part) for name, part in names_in([form], names))
+        yield Paragraph(("Equivalently:",), (display(result.label, "=", form, names),), defined)
 
 
 def _names(claim: Claim) -> dict[Any, str]:

@@ -8,15 +8,17 @@ from typing import Any
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Symbol
 from bayes_sym.errors import ModelError
+from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.results.labels import formula
 from bayes_sym.results.result import Result
+from bayes_sym.summaries.support import is_countable
 
 
 def columns(results: Any) -> dict[str, Result]:
     """Scalar results by name. An expression becomes a result, and a matrix gives one for each entry."""
     if isinstance(results, Result):
-        results = {formula(results.label or results.expr, as_latex=False): results}
+        results = {_name(results): results}
     if not isinstance(results, Mapping) or not results:
         raise ModelError(f'the results are a dict from names to results, as in {{"Bayes": risk}}, not {results!r}')
     found = {}
@@ -32,6 +34,12 @@ def columns(results: Any) -> dict[str, Result]:
             place = f"{index // width + 1}, {index % width + 1}" if width > 1 else index + 1
             found[f"{key} [{place}]"] = item[index]
     return found
+
+
+def _name(result: Result) -> str:
+    if result.label is None and isinstance(result, Law):
+        return "probability" if is_countable(result) else "density"
+    return formula(result.label or result.expr, as_latex=False)
 
 
 def symbols_of(results: Iterable[Result]) -> frozenset[Symbol]:

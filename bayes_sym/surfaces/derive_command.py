@@ -15,9 +15,9 @@ import bayes_sym as bs
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.notation import text
-from bayes_sym.notation.prose import Maths, Paragraph
+from bayes_sym.notation.prose import Paragraph
 from bayes_sym.results.result import Result
-from bayes_sym.results.solution import shown, unseen, worked
+from bayes_sym.results.solution import worked
 from bayes_sym.results.steps import Step
 from bayes_sym.surfaces import documents
 from bayes_sym.surfaces.answers import answer, decimals, solution, stated
@@ -93,7 +93,7 @@ def _jeffreys_parameters(args: argparse.Namespace, reader: Reader, model: Law, p
         return _sources(variable for variable in prior.variables if variable in model.free)
     if not (found := _sources(s for s in model.free if not model.given.is_integer(s.expr))):
         raise ModelError("the model has no continuous parameter, and so no Jeffreys prior")
-    return sorted(found, key=str)
+    return sorted(found, key=reader.mentioned.index)
 
 
 def findings(args: argparse.Namespace) -> Iterator[Finding]:
@@ -109,7 +109,7 @@ def findings(args: argparse.Namespace) -> Iterator[Finding]:
         raise ModelError('no parameter has a prior: add a statement such as "p ~ Beta(a, b)", or --jeffreys')
     known = set(_sources(model.symbols | prior.symbols))
     loss, data = reader.loss(args.loss, args.decision, _sources(prior.variables), known), reader.data(args.data)
-    if unused := reader.values.keys() - reader.used:
+    if unused := reader.values.keys() - set(reader.mentioned):
         raise ModelError(f"--set names {', '.join(sorted(map(text, unused)))}, which is in no statement")
     unknowns = reader.names(args.minimax) if args.minimax else None
     best = unknowns and bs.minimax(model, prior, loss, solve_for=unknowns)
@@ -130,7 +130,9 @@ def findings(args: argparse.Namespace) -> Iterator[Finding]:
     yield Finding("posterior", "Posterior", posterior)
     if args.credible is not None:
         yield attempted("credible_set", "Credible set", lambda: bs.credible_set(posterior, args.credible))
-    estimator = attempted("estimator", "Bayes estimator", lambda: bs.bayes_estimator(model, prior, loss, data))
+    several = len(loss.decisions) > 1 and args.loss == "quadratic"
+    title = "Bayes estimator" + f" of {', '.join(map(text, _sources(prior.variables)))}" * several
+    estimator = attempted("estimator", title, lambda: bs.bayes_estimator(model, prior, loss, data))
     yield estimator
     if isinstance(rule := estimator.result, Result):
         yield attempted(
@@ -168,7 +170,9 @@ def _record(result: Result | Exception, detail: str | None) -> dict[str, Any]:
         record |= {"family": result.family, "parameters": parameters, "support": str(result.support)}
     if values := getattr(result, "solution", None):
         record["solution"] = {str(name): str(value) for name, value in values.items()}
-    if isinstance(number := decimals(result), sp.Number):
+    if isinstance(number := decimals(result), sp.Number) or (
+        isinstance(result.expr, sp.Rational) and not isinstance(result, Law)
+    ):
         record["value"] = float(result)
     elif number is not None:
         record["value"] = str(number)

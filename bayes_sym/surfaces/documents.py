@@ -90,8 +90,9 @@ def _latex_heading(heading: Heading) -> str:
 
 
 def _latex_paragraphs(run: Sequence[Paragraph]) -> str:
-    """Prose is parted by blank lines, which after a display would leave a gap."""
-    return "".join(render([each], "latex") + ("\n" if each.displays else "\n\n") for each in run).rstrip()
+    """Prose is parted by blank lines. The steps of a solution run on."""
+    ends = ("\n" if each.displays or each.numbered else "\n\n" for each in run)
+    return "".join(render([each], "latex") + end for each, end in zip(run, ends, strict=True)).rstrip()
 
 
 def latex(blocks: Sequence[Block], title: str | None = None) -> str:

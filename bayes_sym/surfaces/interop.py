@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -153,10 +154,8 @@ def to_stats(law: Law) -> Any:
     _require_proper(law)
     (lo, hi), symbol = _range(law, "sympy.stats"), law.variables[0].source
     if known := _STATS.get(law.family or ""):
-        try:
+        with suppress(ValueError):  # its chi-square, for one, needs a whole number
             return getattr(stats, known.name)(symbol, *known.arguments(*law.parameters.values()))
-        except ValueError as error:
-            raise ModelError(f"sympy.stats refuses {law}: {error}") from None
     if is_continuous(law):
         return stats.ContinuousRV(symbol, law.expr, sp.Interval(lo, hi))
     if not any(part.axes for part in law.parts):

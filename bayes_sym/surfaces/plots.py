@@ -11,7 +11,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Symbol
-from bayes_sym.algebra.powers import log
+from bayes_sym.algebra.powers import absolute, log
 from bayes_sym.errors import BayesSymError, ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.notation import text
@@ -24,6 +24,7 @@ from bayes_sym.surfaces.columns import columns, symbol_in, symbols_of, unset
 from bayes_sym.surfaces.windows import Window, natural_window, window_of
 
 MOST_STEMS = 60
+_LEGEND = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "ncols": 2, "frameon": False}
 
 
 class _Curve(NamedTuple):
@@ -75,7 +76,9 @@ def plot_result(
     if isinstance(prior, Law) and prior.proper is True:
         curves = [_draw(ax, "prior", prior, window, "C1", "--")]
     else:
-        curves = [_draw(ax, "improper prior (scaled)", prior, window, "C1", "--", peak / 2)]
+        curves = [
+            _draw(ax, "improper prior (scaled)", prior, window, "C1", "--", peak / 5)._replace(heights=np.array([]))
+        ]
     curves += [_likelihood(ax, result, values, window, peak), last]
     if level is not None and (is_continuous(posterior) or is_countable(posterior)):
         curves.append(_credible(ax, posterior, window, level, kind))
@@ -89,7 +92,7 @@ def _axes(ax: Any) -> Any:
         from matplotlib import pyplot
     except ImportError:
         raise BayesSymError("a plot needs matplotlib: pip install matplotlib") from None
-    return pyplot.subplots(figsize=(6.4, 4), layout="constrained")[1]
+    return pyplot.subplots(figsize=(6.4, 4.4), layout="constrained")[1]
 
 
 def _at(result: Result, values: Values) -> Result:
@@ -134,8 +137,13 @@ def _heights(result: Result, symbols: Sequence[Symbol], *grids: Any) -> Any:
     return np.where(np.isfinite(heights), heights, np.nan)
 
 
-def _draw(ax: Any, name: str, result: Result, window: Window, colour: str, style: str = "-", peak: float = 0) -> _Curve:
-    """A line, or dots over the integers. A law's atoms are stems as high as their probabilities."""
+def _draw(
+    ax: Any, name: str, result: Result, window: Window, colour: str, style: str = "-", typical: float = 0
+) -> _Curve:
+    """A line, or dots over the integers. A law's atoms are stems as high as their probabilities.
+
+    An improper law is scaled to a `typical` height.
+    """
     is_law = isinstance(result, Law) and result.variables == (window.symbol,)
     atoms = {float(v): float(w) for v, w in result.weights.items()} if isinstance(result, Law) and is_law else {}
     heights, artist = np.array([]), None
@@ -144,7 +152,7 @@ def _draw(ax: Any, name: str, result: Result, window: Window, colour: str, style
         grid = window.grid(whole, fine=result.closed_form)
         grid = grid if whole else grid[~np.isin(grid, list(atoms))]
         heights = _heights(result, [window.symbol], grid)
-        heights *= peak / np.nanmax(heights) if peak else 1
+        heights *= typical / np.median(heights[heights > 0]) if typical else 1
         if whole and len(grid) <= MOST_STEMS:
             [artist] = ax.plot(grid, heights, "o", color=colour, markersize=4, linestyle=":", linewidth=0.8)
         else:
@@ -162,7 +170,7 @@ def _likelihood(ax: Any, posterior: Law, values: Values, window: Window, peak: f
     prior, likelihood, region = posterior.update
     known = posterior.stated.merged(prior.given if len(prior.parts) == 1 and prior.parts[0].axes else prior.stated)
     with facts.under(known := known.given(*region)):
-        logarithm = _at(Result([log(likelihood.split(window.symbol)[1])], known), values)
+        logarithm = _at(Result([log(absolute(likelihood.split(window.symbol)[1]))], known), values)
     grid = window.grid(logarithm.given.is_integer(window.symbol.expr), fine=logarithm.closed_form)
     heights = _heights(logarithm, [window.symbol], grid)
     heights = np.nan_to_num(np.exp(heights - np.nanmax(heights)) * peak)
@@ -209,7 +217,7 @@ def _finish(ax: Any, window: Window, curves: Sequence[_Curve], title: str, quant
     ax.set_xlim(window.lo - margin, window.hi + margin)
     ax.spines[["top", "right"]].set_visible(False)
     if len(curves) > 1 or "nowhere" in curves[0].name:
-        legend = ax.legend([curve.artist for curve in curves], [" "] * len(curves), frameon=False)
+        legend = ax.legend([curve.artist for curve in curves], [" "] * len(curves), **_LEGEND)
         for label, curve in zip(legend.get_texts(), curves, strict=True):
             label.set(text=curve.name, parse_math=False)
     return ax

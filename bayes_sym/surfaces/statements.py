@@ -63,7 +63,7 @@ class Reader:
     def __init__(self, settings: Sequence[str] = (), assumptions: Sequence[str] = ()) -> None:
         self.symbols: set[sp.Symbol] = set()
         self.values: dict[sp.Symbol, Any] = {}
-        self.used: set[sp.Symbol] = set()
+        self.mentioned: list[sp.Symbol] = []  # in order, and before the settings are put in
         for setting in (part for source in settings for part in items(source)):
             name, equals, value = setting.partition("=")
             if not equals:
@@ -76,7 +76,7 @@ class Reader:
         if isinstance(value, list | tuple):
             return [self._noted(each) for each in value]
         self.symbols |= value.free_symbols
-        self.used |= value.free_symbols
+        self.mentioned += sorted(value.free_symbols, key=str)
         return value.xreplace(self.values)
 
     def formula(self, source: str) -> Any:

@@ -22,6 +22,7 @@ from bayes_sym.results.setting import Values
 from bayes_sym.surfaces.columns import columns, symbol_in, symbols_of, unset
 
 _DOUBLE_DIGITS = 17
+_GRID_DIGITS = 8
 
 
 def table(results: Any, grid: Mapping[Any, Any], subs: Mapping[Any, Any] | None = None, digits: int = 4) -> Table:
@@ -80,11 +81,11 @@ class Table:
     digits: int = 4
 
     def _cells(self, words: Callable[[str], str], maths: Callable[[Any], str]) -> list[list[str]]:
-        def cell(value: Any) -> str:
-            return maths(sp.Float(value, self.digits) if isinstance(value, sp.Float) else value)
+        def cell(value: Any, digits: int) -> str:
+            return maths(sp.Float(value, digits) if isinstance(value, sp.Float) else value)
 
-        start = len(self.symbols)
-        body = [[*map(maths, row[:start]), *map(cell, row[start:])] for row in self.rows]
+        digits = [max(self.digits, _GRID_DIGITS)] * len(self.symbols) + [self.digits] * len(self.names)
+        body = [list(map(cell, row, digits)) for row in self.rows]
         return [[*map(maths, self.symbols), *map(words, self.names)], *body]
 
     def text(self) -> str:

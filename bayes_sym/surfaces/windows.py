@@ -11,6 +11,7 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Symbol
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.signs import ANY
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.errors import ModelError
@@ -63,9 +64,10 @@ def _ends(result: Result, symbol: Symbol) -> tuple[float, float]:
             _, lo, hi = hull(result)
     else:
         own = [condition for condition in result.given.conditions if condition.expr.free == {symbol}]
+        own += [Condition(symbol.expr, symbol.signs)] * (symbol.signs != ANY)
         with facts.under(facts.NO_FACTS):
             axis = Axis(symbol, result.given.is_integer(symbol.expr))
-            _, lo, hi = project([axis], [*own, Condition(symbol.expr, symbol.signs)])[0][0]
+            _, lo, hi = project([axis], own)[0][0]
     return -math.inf if lo is None else float(to_sympy(lo)), math.inf if hi is None else float(to_sympy(hi))
 
 

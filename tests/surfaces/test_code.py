@@ -1,0 +1,75 @@
+import math
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import stats
+
+import bayes_sym as bs
+
+x, p, t, lam = sp.symbols("x p θ lambda")
+n = sp.Symbol("n", positive=True, integer=True)
+a, b = sp.symbols("a b", positive=True)
+odd = sp.Symbol("x̄\n'); np", positive=True)
+
+# A result, the arguments of its function, and the true value there.
+CASES = {
+    "large": (
+        lambda: bs.posterior(bs.Binomial(x, n, p), bs.Beta(p, a, b)),
+        (0.3, 2, 3, 5000, 1500),
+        stats.beta(1502, 3503).pdf(0.3),
+    ),
+    "outside": (lambda: bs.Beta(p, a, b), (1.5, 2.5, 3.5), 0),
+    "off the lattice": (lambda: bs.Poisson(x, lam), (1.5, 2), 0),
+    "mass": (lambda: bs.Binomial(x, n, p), (1000, 2000, 0.5), stats.binom(2000, 0.5).pmf(1000)),
+    "long numbers": (
+        lambda: bs.posterior(bs.Poisson(x, lam), bs.Gamma(lam, 2, rate=1), data=[3] * 200),
+        (3,),
+        stats.gamma(602, scale=1 / 201).pdf(3),
+    ),
+    "condition": (lambda: bs.InverseGamma(x, a, scale=b).mean(), (0.5, 1), math.nan),
+    "normal tail": (lambda: bs.probability(x > 9, bs.Normal(x, t, sd=a)), (0.5, 1), stats.norm(1, 0.5).sf(9)),
+    "gamma cdf": (lambda: bs.Gamma(x, a, rate=1).cdf(b), (300.5, 290), stats.gamma(300.5).cdf(290)),
+    "beta cdf": (lambda: bs.Beta(p, a, b).cdf(0.25), (2.5, 3.5), stats.beta(2.5, 3.5).cdf(0.25)),
+    "maximum": (lambda: bs.bayes_estimator(bs.Uniform(x, 0, t), bs.Pareto(t, shape=a, scale=b)), (2, 1, 4), 6),
+    "digamma": (lambda: bs.expectation(sp.log(p), bs.Beta(p, a, b)), (3, 1), -1 / 3),
+    "odd name": (lambda: bs.Beta(p, odd, 1).mean(), (3,), 0.75),
+}
+
+
+def function_of(result):
+    namespace = {}
+    exec(result.code("python", "answer"), namespace)
+    return namespace["answer"]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_python(name):
+    question, arguments, truth = CASES[name]
+    found = function_of(question())([arguments[0]] * 2, *arguments[1:])
+    assert found == pytest.approx([truth] * 2, rel=1e-9, abs=0, nan_ok=True)
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+def test_r(tmp_path):
+    calls = (f"{q().code('r')}cat(sprintf('%.15g', f({', '.join(map(str, at))})), '')\n" for q, at, _ in CASES.values())
+    (tmp_path / "all.R").write_text("".join(calls), "utf-8")
+    output = subprocess.run(["Rscript", tmp_path / "all.R"], capture_output=True, text=True, check=True).stdout
+    truths = [truth for *_, truth in CASES.values()]
+    assert list(map(float, output.split())) == pytest.approx(truths, rel=1e-9, abs=0, nan_ok=True)
+
+
+def test_a_matrix_adds_two_last_axes():
+    information = function_of(bs.fisher_information(bs.Normal(x, t, sd=a), t, a))([1, 2])
+    assert information == pytest.approx(np.array([[[1, 0], [0, 2]], [[0.25, 0], [0, 0.5]]]))
+
+
+def test_refusals():
+    mean = bs.Beta(p, a, b).mean()
+    for options in (("fortran", "f"), ("python", "f(): pass"), ("r", "function")):
+        with pytest.raises(bs.ModelError):
+            mean.code(*options)
+    with pytest.raises(bs.ModelError, match="lambdify"):
+        bs.expectation(sp.sin(p**p), bs.Beta(p, a, b)).code()
