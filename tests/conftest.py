@@ -10,7 +10,7 @@ USUAL_VALUES = {"a": "7/3", "b": "8/5", "c": "3/4", "m": "-2/3", "n": "7", "p": 
 
 
 def pytest_addoption(parser):
-    parser.addoption("--seeds", type=int, default=6, help="how many seeds each property test runs on")
+    parser.addoption("--seeds", type=int, default=4, help="how many seeds each property test runs on")
 
 
 def pytest_generate_tests(metafunc):

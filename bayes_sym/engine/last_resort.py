@@ -43,7 +43,7 @@ class Settings:
     __slots__ = ("_seconds",)
 
     def __init__(self) -> None:
-        self.sympy_seconds = 2
+        self._seconds = 2.0
 
     @property
     def sympy_seconds(self) -> float:
@@ -152,7 +152,7 @@ def _with_its_facts(symbol: Symbol) -> sp.Dummy:
 
 
 def _relevant(symbols: frozenset[Symbol]) -> Facts:
-    """The facts that bear on these symbols, except those about open integrals, which no point could be shown to meet."""
+    """The facts that bear on these symbols, except those on open integrals, which cannot be decided at a point."""
     known = facts.current()
     closed = [condition for condition in known.conditions if not is_open(condition.expr)]
     for _ in closed:

@@ -70,6 +70,7 @@ def test_a_risk_at_the_end_of_the_range(end):
         lambda: bs.risk(CAUCHY, x, SQUARED),
         lambda: bs.risk(NORMAL, 1 / x, SQUARED),
         lambda: bs.risk(COUNT, 1 / x, losses.quadratic(1 / t)),
+        lambda: bs.risk(NORMAL, exp(x**2 / 4), SQUARED),
         lambda: bs.risk(COUNT, x, losses.stein(t)),
         lambda: bs.risk(TRIALS, x / n, losses.stein(p)),
         lambda: bs.risk(NORMAL, bs.Cauchy(d, location=x, scale=1), SQUARED),

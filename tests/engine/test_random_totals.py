@@ -90,7 +90,7 @@ def double_integral(dice):
     return sp.Integral(product(dice, JOINT), (t, *inner), (u, *outer))
 
 
-@pytest.mark.parametrize("make", [integral, integral, integral, series, double_integral])
-def test_a_formula_is_right_where_its_conditions_hold(dice, make, request):
-    dice.seed(request.node.name)
-    check(make(dice), dice)
+@pytest.mark.parametrize("make", [integral, series, double_integral])
+def test_a_formula_is_right_where_its_conditions_hold(dice, make):
+    for _ in range(4 if make is integral else 1):
+        check(make(dice), dice)

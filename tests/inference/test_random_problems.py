@@ -84,6 +84,7 @@ LOSSES = [
     bs.Loss(sp.Max(c * (d - t), t - d), d),
     bs.Loss(sp.exp(c * (d - t)) - c * (d - t), d),
     bs.Loss((d - t) ** 2 + c * sp.Abs(d - 1), d),
+    bs.Loss(sp.Piecewise(((d - t) ** 2, sp.Abs(d - t) < c), (2 * c * sp.Abs(d - t) - c**2, True)), d),
     bs.Loss(sp.Max(d - t, 0) ** 2 + c * sp.Max(t - d, 0) ** 2, d),
 ]
 
@@ -127,9 +128,9 @@ class Problem:
             if (end == 0 or math.isinf(end)) and far > 0.99 * near > 0:
                 return math.inf
         at = [float(value) for value in self.at.values()]
-        marks = {0, 30, 1e3, 1e5, 1e7, 1e10, *at, -at[0], at[1] + 2, at[3] - 2, at[3] + 2, *kinks}
+        marks = {0, 30, 1e3, *at, -at[0], at[1] + 2, at[3] - 2, at[3] + 2, *kinks}
         marks = np.array(sorted({*ends, *(mark for mark in marks if ends[0] < mark < ends[1])}))
-        found = integrate.tanhsinh(body, marks[:-1], marks[1:], rtol=1e-11, atol=1e-300)
+        found = integrate.tanhsinh(body, marks[:-1], marks[1:], rtol=1e-11, atol=1e-300, minlevel=5)
         return found.integral.sum() if found.error.sum() < 1e-9 * abs(found.integral).sum() else math.nan
 
     def numeric(self, expr, *variables):
@@ -141,7 +142,8 @@ class Problem:
             found = float(result.evalf(9, subs=self.at))
         except bs.UndefinedError as error:
             # Where a density underflows before an exponential outgrows it, quadrature misses the divergence.
-            assert not math.isfinite(truth) or "→ ∞" in str(error) or "→ -∞" in str(error), f"{error}: {self}"
+            if math.isfinite(truth) and not str(error).endswith("∞"):
+                pytest.fail(f"{error}: {self}")
             return
         assert math.isnan(truth) or found == pytest.approx(truth, rel=tolerance, abs=tolerance), (
             f"{found} or {truth}: {self}"

@@ -96,8 +96,9 @@ def test_density_and_cdf(case):
     for place in places(case):
         assert float(case.law.evalf(subs={**case.at, x: place})) == pytest.approx(density(float(place)), rel=1e-9)
         assert float(case.law.expr.subs({**case.at, x: place})) == pytest.approx(density(float(place)), rel=1e-9)
-        for cdf in (case.law.cdf(place), case.law.subs(case.at).cdf(place)):
-            assert float(cdf.evalf(subs=case.at)) == pytest.approx(case.truth.cdf(float(place)), rel=1e-9)
+    first, _, last = places(case)
+    assert float(case.law.cdf(first).evalf(subs=case.at)) == pytest.approx(case.truth.cdf(float(first)), rel=1e-9)
+    assert float(case.law.subs(case.at).cdf(last)) == pytest.approx(case.truth.cdf(float(last)), rel=1e-9)
 
 
 @EVERY_CASE

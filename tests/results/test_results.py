@@ -40,10 +40,12 @@ def test_substitution_is_simultaneous_and_takes_names(estimator):
     assert estimator.subs({"x": n}).expr == (a + n) / (a + b + n)
 
 
-def test_values_on_the_boundary_are_derived_afresh(estimator):
-    assert float(estimator.evalf(subs={a: 0, b: 0, n: 10, x: 3})) == pytest.approx(0.3)
+def test_values_where_the_conditions_fail_are_derived_afresh():
+    u, v = sp.symbols("u v")
+    estimator = bs.bayes_estimator(PROBLEM[0], bs.density(p ** (u - 1) * (1 - p) ** (v - 1), (p, 0, 1)))
+    assert float(estimator.evalf(subs={u: 0, v: 0, n: 10, x: 3})) == pytest.approx(0.3)
     with pytest.raises(bs.UndefinedError, match="improper"):
-        estimator.evalf(subs={a: 0, b: 0, n: 10, x: 0})
+        estimator.evalf(subs={u: 0, v: 0, n: 10, x: 0})
 
 
 @pytest.mark.parametrize("place", [0, 0.3, 1, 1.5, -1])
