@@ -58,7 +58,7 @@ def _of_base(base: Base, variable: Symbol) -> Expr:
         wins = facts.positive(first - rest if head is sp.Max else rest - first)
         return when(wins, derivative(first, variable), derivative(rest, variable))
     if hasattr(head, "derivative"):
-        return head.derivative(base, variable)  # type: ignore[no-any-return]
+        return head.derivative(base, variable)
     return add(_partial(base, i) * derivative(arg, variable) for i, arg in enumerate(args) if variable in arg.free)
 
 
@@ -95,4 +95,4 @@ def _formula(head: Any, count: int, position: int) -> tuple[list[Symbol], Expr]:
 
 def _has_fdiff(call: sp.Expr, head: Any, position: int) -> bool:
     """Calling `fdiff` is far quicker than `diff`, where a function has it."""
-    return isinstance(head, type) and type(call) is head and position == len(call.args) - 1
+    return position == len(call.args) - 1 and call.func is head

@@ -330,10 +330,9 @@ def integer_power(base: Expr, exponent: int) -> Expr:
         raise PoleError("division by zero")
     factors = {inner: power.scaled(exponent) for inner, power in base.factors.items()}
     coefficient = base.coefficient
-    if abs(exponent) > LARGEST_NUMBER_POWER and abs(coefficient) not in (0, 1):
-        return settle(-1 if coefficient < 0 and exponent % 2 else 1, factors) * powers.number_power(
-            abs(coefficient), number(exponent)
-        )
+    if abs(exponent) > LARGEST_NUMBER_POWER and coefficient not in (-1, 0, 1):
+        sign = -1 if coefficient < 0 else 1
+        return settle(sign if exponent % 2 else 1, factors) * powers.number_power(coefficient * sign, number(exponent))
     if coefficient != 1:
         coefficient = coefficient**exponent if exponent >= 0 else Fraction(coefficient) ** exponent
     return settle(coefficient, factors)

@@ -11,7 +11,7 @@ import sympy as sp
 
 from bayes_sym.algebra import linear_facts, polynomial, reasoner
 from bayes_sym.algebra.expr import CACHE_SIZE, ONE, Base, Call, Expr, Operand, Oriented, Prime, Symbol, lift, monomial
-from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, flipped, times
+from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, flipped, times
 
 Symbols = frozenset[Symbol]
 
@@ -130,7 +130,10 @@ class Facts:
                 unknown[base] = ONE if odd else power
         if not expr.coefficient:
             return condition
-        return Condition(monomial(1, unknown), flipped(signs) if flip else signs)
+        signs = flipped(signs) if flip else signs
+        if unknown and signs in (POSITIVE, NONPOSITIVE) and all((p.integer or 1) % 2 == 0 for p in unknown.values()):
+            return Condition(monomial(1, dict.fromkeys(unknown, ONE)), NONZERO if signs == POSITIVE else NIL)
+        return Condition(monomial(1, unknown), signs)
 
     def _state(self, condition: Condition) -> None:
         expr, signs = self.reduced(condition)
@@ -176,7 +179,7 @@ _current = ContextVar("facts", default=NO_FACTS)
 current = _current.get
 
 
-class under:  # noqa: N801
+class under:
     """A block in which exactly these facts hold."""
 
     def __init__(self, facts: Facts) -> None:

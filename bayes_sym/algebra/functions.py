@@ -44,7 +44,7 @@ def has_builder(head: Any) -> bool:
 def call(head: Any, *args: Expr) -> Expr:
     if builder := _BUILDERS.get(head):
         return builder(*args)
-    return head.build(*args) if hasattr(head, "build") else atom(head, *args)  # type: ignore[no-any-return]
+    return head.build(*args) if hasattr(head, "build") else atom(head, *args)
 
 
 def atom(head: Any, *args: Expr) -> Expr:
@@ -65,10 +65,12 @@ def _by_sympy(head: Any, *args: Expr) -> Expr:
     return atom(head, *args)
 
 
+def _within(value: Expr, size: int) -> bool:
+    return -size <= value.coefficient <= size
+
+
 def _small(value: Expr, denominator: int = 1) -> bool:
-    return (
-        value.number is not None and value.number.denominator == denominator and abs(value.number) <= LARGEST_WORKED_OUT
-    )
+    return value.number is not None and value.number.denominator == denominator and _within(value, LARGEST_WORKED_OUT)
 
 
 def _odd(head: Any, z: Expr) -> Expr:
@@ -79,7 +81,7 @@ def _odd(head: Any, z: Expr) -> Expr:
 def gamma(z: Expr) -> Expr:
     if z.integer is not None and z.integer <= 0:
         raise PoleError("the Gamma function has a pole there")
-    if z.number is None or abs(z.number) > LARGEST_WORKED_OUT:
+    if z.number is None or not _within(z, LARGEST_WORKED_OUT):
         return atom(sp.gamma, z)
     if z.integer is not None:
         return number(integer_factorial(z.integer - 1))
@@ -229,7 +231,7 @@ def betainc(a: Expr, b: Expr, lo: Expr, hi: Expr) -> Expr:
                     binomial(second - 1, k) * (-1) ** k * (log(end / start) if e is ZERO else (end**e - start**e) / e)
                     for k, e in enumerate(exponents)
                 )
-    if all(_small(2 * v) and abs(v.coefficient) < 8 for v in (a, b)):
+    if all(_small(2 * v) and _within(v, 8) for v in (a, b)):
         return _halves_antiderivative(a, b, hi) - _halves_antiderivative(a, b, lo)
     return atom(sp.betainc, b, a, ZERO, 1 - lo) if hi is ONE else atom(sp.betainc, a, b, lo, hi)
 

@@ -55,7 +55,7 @@ def _rows(base: Base, signs: int, known: Facts) -> Iterable[Row]:
 
 def rows_of(known: Facts) -> tuple[list[Row], frozenset[Symbol]]:
     """The stated facts that are linear, and the symbols of those that are not."""
-    rows, others = [], set[Symbol]()
+    rows, others = list[Row](), set[Symbol]()
     for expr, signs in known.stated.items():
         base = expr.base
         if base is None or form_of(base) is None:
@@ -88,7 +88,7 @@ def linear_sign(base: Base, known: Facts) -> tuple[int, bool]:
 
 
 def _eliminated(rows: list[Row], symbol: Symbol) -> list[Row]:
-    kept, lows, highs = [], [], []
+    kept, lows, highs = list[Row](), list[Row](), list[Row]()
     for row in rows:
         weight = row.weights.get(symbol, 0)
         (lows if weight > 0 else highs if weight else kept).append(row)

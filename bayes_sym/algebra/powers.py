@@ -157,7 +157,7 @@ def absolute(value: Expr) -> Expr:
     signs = facts.sign(value)
     if signs & (NEGATIVE | POSITIVE) != NEGATIVE | POSITIVE:
         return -value if signs & NEGATIVE else value
-    pieces = [number(abs(value.coefficient))]
+    pieces = [number(max(value.coefficient, -value.coefficient))]
     for base, exponent in value.without(MINUS_ONE).factors.items():
         inner = base.inner if isinstance(base, Oriented) else base
         signs = facts.base_sign(inner)

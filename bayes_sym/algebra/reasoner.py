@@ -53,7 +53,7 @@ class Bound(NamedTuple):
 
 
 class _Search(threading.local):
-    """The bases whose signs are being sought, and the work that is left. Building a logarithm on the way may ask about them again."""
+    """The bases whose signs are being sought, and the work left. Building a logarithm may ask about them again."""
 
     def __init__(self) -> None:
         self.active: list[Base] = []
@@ -175,7 +175,8 @@ class Prover:
                 return
             if all(isinstance(b, Symbol) for b in variables):
                 variables = {min(choices, key=lambda choice: len(choice[1]))[0]: None}
-        for variable in variables:
+        rooted = {b for term in terms for b, power in term.factors.items() if power.integer is None}
+        for variable in sorted(variables, key=rooted.__contains__):
             yield from self._eliminate(variable, polynomial.powers_of(expr, variable), base)
         for inner, power in {(b, p): None for term in terms for b, p in term.factors.items() if p.integer is None}:
             yield from self._eliminate_power(inner, power, expr)

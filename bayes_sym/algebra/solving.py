@@ -53,10 +53,10 @@ def _roots_of_base(base: Base, variable: Symbol, depth: int) -> list[Solution]:
     if len(terms) > 2 and base.delicate and len(grouped := polynomial.by_transcendental_part(base.expr, variable)) == 2:
         if any(power.integer is None and variable in b.free for key in grouped for b, power in key.factors.items()):
             terms = grouped
-    if len(terms) == 2:
+    if len(terms) == 2 and not all(key.base is not None and is_log(key.base) for key in terms):
         (low, c0), (high, c1) = sorted(terms.items(), key=lambda item: len(item[0].factors))
         calls = [key.base for key in (low, high) if isinstance(key.base, Call) and key.base.head in _INVERSES]
-        if len(calls) == 2 and calls[0].head is calls[1].head is not sp.log and (ratio := (c0 / c1).integer) in (1, -1):
+        if len(calls) == 2 and calls[0].head is calls[1].head and (ratio := (c0 / c1).integer) in (1, -1):
             return solve(calls[0].args[0] * ratio + calls[1].args[0], variable, depth + 1)  # odd and one to one
         return _invert(high / low, -c0 / c1, variable, depth)
     constant = terms.pop(ONE, ZERO)
@@ -109,7 +109,7 @@ def _invert(left: Expr, right: Expr, variable: Symbol, depth: int) -> list[Solut
     inner = base.inner.expr if isinstance(base, Oriented) and base.absolute else value_of(base)
     if inner is not value_of(base) or (exponent.integer is not None and exponent.integer % 2 == 0):
         sides = [s for s in (-1, 1) if facts.decide(positive(inner * s)) is not False]
-        return _given(nonnegative(right), then(inner, *(lambda s=s: s * right ** (1 / exponent) for s in sides)))  # type: ignore[misc]
+        return _given(nonnegative(right), then(inner, *(lambda s=s: s * right ** (1 / exponent) for s in sides)))
     if exponent.integer in (1, -1) and not isinstance(base, Call):
         return then(inner, lambda: right**exponent)()
     if exponent is not ONE:

@@ -19,7 +19,7 @@ _sympy_order = cmp_to_key(sp.Basic.compare)
 
 def _joined(kind: type, args: list[sp.Expr]) -> sp.Expr:
     """A sum or product of unlike parts, in SymPy's own order, without the cost of its search for like ones."""
-    flat = [part for arg in args for part in (arg.args if type(arg) is kind else (arg,))]
+    flat = [part for arg in args for part in (arg.args if arg.func is kind else (arg,))]
     numbers = [part for part in flat if part.is_Number]
     others = sorted((part for part in flat if not part.is_Number), key=_sympy_order)
     constant = numbers[0] if len(numbers) == 1 else kind(*numbers)

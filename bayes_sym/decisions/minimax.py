@@ -32,8 +32,8 @@ from bayes_sym.results.setting import Values, described
 from bayes_sym.results.steps import Label, formula
 
 THEOREM = (
-    "A Bayes estimator under a proper prior whose risk is constant on its support is minimax there, and that prior is least favorable: "
-    "no rule can have a smaller greatest risk, because none has a smaller Bayes risk"
+    "A Bayes estimator under a proper prior whose risk is constant on the prior's support is minimax there, and that "
+    "prior is least favorable: no rule has a smaller greatest risk, because none has a smaller Bayes risk"
 )
 
 

@@ -11,7 +11,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, leading, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, PoleError, Symbol, dummy, monomial
+from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, PoleError, Symbol, dummy, monomial, product
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
 from bayes_sym.algebra.powers import NotRealError
@@ -193,7 +193,7 @@ def _require_upward_crossing(slope: Expr, d: Symbol, root: Expr, around: tuple[C
         raise UnsolvedError from None
     if facts.is_negative(bend):
         raise UndefinedError("the expected loss has no minimum: its only stationary point is a maximum")
-    if facts.decide(positive(bend)) is False or bend.delicate and not facts.is_positive(bend):
+    if facts.decide(positive(bend)) is False or (bend.delicate and not facts.is_positive(bend)):
         raise UnsolvedError
     trace.require(positive(bend))
     trace.note("minimum", "The derivative changes there from negative to positive, so this is the minimum", None, None)
@@ -272,10 +272,10 @@ def _direction(objective: Objective, slope: Expr) -> Expr:
         raise UnsolvedError
     across, along = -by_cosine[1], by_sine[1]
     shared = {base for base, power in along.factors.items() if across.factors.get(base) is power}
-    common = along / along.without(*(b for b in shared if facts.is_nonnegative(monomial(1, {b: along.factors[b]}))))
-    angle = functions.call(
-        sp.atan2, across / common / abs(along.coefficient or 1), along / common / abs(along.coefficient or 1)
-    )
+    factors = (monomial(1, {base: along.factors[base]}) for base in shared)
+    common = product(filter(facts.is_nonnegative, factors)) * (along.coefficient or 1)
+    common *= -1 if common.coefficient < 0 else 1
+    angle = functions.call(sp.atan2, across / common, along / common)
     _, lo, hi = objective.box[0]
     if lo is not None and hi is not None and not facts.is_nonnegative(hi - lo - 2 * PI):
         raise UnsolvedError

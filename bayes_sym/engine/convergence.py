@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from functools import reduce
 from operator import or_
 
+import sympy as sp
+
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import SMALL, Leading, Place, UnknownOrderError, leading
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, Oriented, PoleError, Symbol
+from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Call, Expr, Oriented, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.piecewise import conjuncts, either, when
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, log
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL
-from bayes_sym.algebra.solving import UnsolvedError, pinned_values, solve
+from bayes_sym.algebra.solving import Solution, UnsolvedError, pinned_values, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.problem import Problem
@@ -71,6 +73,14 @@ def _may_cancel(coefficient: Expr, body: Expr, variable: Symbol) -> bool:
     return bool(facts.sign(own) & NIL) and trace.Role.CONTINUOUS not in trace.current().roles_in(own)
 
 
+def _zeros_of_a_wave(base: Base, variable: Symbol) -> list[Solution]:
+    """Some of the zeros of a sine or a cosine, those nearest the origin."""
+    if not isinstance(base, Call) or base.head not in (sp.sin, sp.cos):
+        return []
+    line, first = polynomial.linear(base.args[0], variable), PI / 2 if base.head is sp.cos else ZERO
+    return [Solution((first + PI * k - line[0]) / line[1]) for k in range(-4, 5)] if line else []
+
+
 def _poles(problem: Problem) -> Iterator[Expr]:
     """The points strictly inside the range at which a factor may be infinite."""
     for base, exponent in problem.body.factors.items():
@@ -82,7 +92,7 @@ def _poles(problem: Problem) -> Iterator[Expr]:
         ):
             continue
         try:
-            roots = solve(inner.expr, problem.variable)
+            roots = _zeros_of_a_wave(inner, problem.variable) or solve(inner.expr, problem.variable)
         except (UnsolvedError, PoleError, NotRealError):
             continue
         for root, conditions in roots:

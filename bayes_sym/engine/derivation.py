@@ -171,9 +171,11 @@ def _merged(value: Expr) -> Expr:
     for side, branch in ((condition, choice.args[1]), (~condition, choice.args[2])):
         with facts.assuming(side):
             branches.append(_merged(branch))
-    for side, branch, other in ((condition, *branches), (~condition, *reversed(branches))):
-        if _agree(other, branch, side):
-            return other
+    then, otherwise = branches
+    if _agree(otherwise, then, condition):
+        return otherwise
+    if _agree(then, otherwise, ~condition):
+        return then
     return _mirrored(condition, *branches) or when(condition, *branches)
 
 

@@ -134,8 +134,8 @@ def _gauss(top: Parameters, bottom: Parameters, z: Expr) -> Expr | None:
         return _as_incomplete_beta(top, c, z)
     if facts.is_nonnegative(-z):
         for a, b in permutations(top):
-            if (value := _as_incomplete_beta([a, c - b], c, z / (z - 1))) is not None:
-                return (1 - z) ** -a * value
+            if (mirrored := _as_incomplete_beta([a, c - b], c, z / (z - 1))) is not None:
+                return (1 - z) ** -a * mirrored
     return None
 
 

@@ -163,7 +163,7 @@ class _Orders:
             return body * indicator(constraints)
         log, best = trace.current(), None
         start, known = log.mark(), facts.current()
-        for axis in sorted(reversed(axes), key=lambda axis: _awkwardness(axis, body, constraints)):
+        for axis in sorted(axes[::-1], key=lambda axis: _awkwardness(axis, body, constraints)):
             rest = [other for other in axes if other is not axis]
             outer = [c for c in constraints if axis.variable not in c.expr.free]
             try:

@@ -67,7 +67,7 @@ class Total:
 
 def _unevaluated(kind: type, body: sp.Expr, limit: tuple[sp.Expr, ...]) -> sp.Expr:
     """SymPy's constructors fold every `Piecewise` in the body, which is slow and spoils its form."""
-    inner = body.args if type(body) is kind else (body,)
+    inner = body.args if body.func is kind else (body,)
     made = sp.Expr.__new__(kind, *inner, sp.Tuple(*limit))
     made.is_commutative = True
     return made

@@ -88,7 +88,7 @@ def tracing(trace: Trace) -> Iterator[Trace]:
         _current.reset(token)
 
 
-class attempt:  # noqa: N801
+class attempt:
     """A block that leaves no conditions, facts or steps behind if it raises."""
 
     def __enter__(self) -> None:

@@ -163,14 +163,8 @@ def _entries(model: Law, params: list[Symbol], known: Facts) -> tuple[list[Expr]
         second = Label("∂² log f/∂%s²", r"\frac{\partial^2 \log f}{\partial {%s}^2}", (params[0].expr,))
         lines.append(Line("curvature", "Its derivative", second, -upper[0, 0], inside))
     reason = "minus the mean of the score's derivative" if smooth else "the mean of the squared score"
-    lines.append(
-        Line(
-            "information",
-            f"The information is {reason}",
-            *((_label(params), means[0, 0]) if len(params) == 1 else (None, None)),
-            known,
-        )
-    )
+    left, right = (_label(params), means[0, 0]) if len(params) == 1 else (None, None)
+    lines.append(Line("information", f"The information is {reason}", left, right, known))
     return [means[min(i, j), max(i, j)] for i in range(len(params)) for j in range(len(params))], lines
 
 

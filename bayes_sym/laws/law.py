@@ -201,7 +201,8 @@ class Law(Result):
 
     def headline(self) -> Label:
         """The law in one line, as a step shows it."""
-        return Label(*(self._answer(as_latex).replace("%", "%%") for as_latex in (False, True)))
+        text, latex = (self._answer(as_latex).replace("%", "%%") for as_latex in (False, True))
+        return Label(text, latex)
 
     @staticmethod
     def _names(symbols: Any) -> list[Expr]:

@@ -64,7 +64,7 @@ class Shape:
 
     def square(self, expr: Expr) -> tuple[Expr, Expr, Expr]:
         """The a, m and c for which a quadratic is a ((t - m)² + c)."""
-        c0, c1, c2 = polynomial.coefficients(expr, self.variable, 2) or ()
+        c0, c1, c2 = polynomial.coefficients(expr, self.variable, 2) or []
         return c2, -c1 / (2 * c2), c0 / c2 - (c1 / (2 * c2)) ** 2
 
     def line(self, expr: Expr) -> tuple[Expr, Expr]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from bayes_sym.algebra import facts
+from bayes_sym.algebra.domains import positive_parts
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.powers import NotRealError
@@ -38,17 +39,29 @@ def differs(first: Expr, second: Expr, known: Facts) -> bool:
     return gap is not ZERO and any(_sign_at(gap, at) in (POSITIVE, NEGATIVE) for at in points(gap.free, known, 3))
 
 
+def _is_fixed_region(known: Facts, variables: Sequence[Symbol]) -> bool:
+    return all(c.expr.free.issubset(variables) for c in known.conditions if not c.expr.free.isdisjoint(variables))
+
+
 def refuse_negative(weight: Expr, variables: Sequence[Symbol], known: Facts, what: str) -> None:
     """Refuse a weight that is zero throughout, or negative somewhere whatever its parameters are."""
     if weight is ZERO:
         raise ModelError(f"{what} is zero throughout its range")
     own, others = weight.split(*weight.free.difference(variables))
+    for need in (need for variable in variables for need in positive_parts(own, variable)):
+        if (
+            need.expr.free.issubset(variables)
+            and known.sign(need.expr) & NEGATIVE
+            and _is_fixed_region(known, variables)
+        ):
+            if any(_sign_at(need.expr, point) == NEGATIVE for point in points(need.expr.free, known, TRIAL_POINTS)):
+                raise ModelError(f"{what} is not real where {formula(~need, as_latex=False)}")
     signs = known.sign(own)
     if not signs & NEGATIVE or known.sign(others) != POSITIVE or is_open(own):
         return
     if not signs & POSITIVE:
         raise ModelError(f"{what} is negative")
-    if all(c.expr.free.issubset(variables) for c in known.conditions if not c.expr.free.isdisjoint(variables)):
+    if _is_fixed_region(known, variables):
         for point in points(own.free, known, TRIAL_POINTS):
             if _sign_at(own, point) == NEGATIVE:
                 raise ModelError(f"{what} is negative at {described(point, own.free)}")

@@ -43,7 +43,7 @@ def reading(what: str) -> Iterator[None]:
 def expression(value: Any, what: str) -> Expr:
     """An expression in normal form, under the current facts. A result brings its conditions along."""
     if hasattr(value, "as_definition"):
-        return value.as_definition()  # type: ignore[no-any-return]
+        return value.as_definition()
     with reading(what):
         return from_sympy(sympy_of(value, what))
 

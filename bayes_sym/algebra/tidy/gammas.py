@@ -41,9 +41,9 @@ def _replaced(expr: Expr, old: Expr, new: Expr, power: int) -> Expr:
 
 def _rewritings(expr: Expr) -> Iterator[Expr]:
     powers = gamma_factors(expr)
-    whole = {b: z for b in powers if (z := b.args[0].integer) is not None and z <= LARGEST_FACTORIAL}
+    whole = {b: k for b in powers if (k := b.args[0].integer) is not None and k <= LARGEST_FACTORIAL}
     if whole:
-        yield product([expr.without(*whole), *(number(factorial(z - 1)) ** powers[b] for b, z in whole.items())])
+        yield product([expr.without(*whole), *(number(factorial(k - 1)) ** powers[b] for b, k in whole.items())])
     for base, power in powers.items():
         z = base.args[0]
         for step in (1, -1):

@@ -141,10 +141,8 @@ class _Layout:
                 groups[-exponent].append(integer_power(value, -1))
             elif (
                 isinstance(value.base, Prime)
-                and exponent.number is None
-                and 1 < abs(exponent.coefficient) < 7
+                and exponent.coefficient in (2, 3, 4, -2, -3, -4)
                 and exponent.unit.base in exponent.free
-                and exponent.coefficient.denominator == 1
             ):
                 groups[exponent.unit].append(number(value.base.value) ** int(exponent.coefficient))
             elif exponent.number is None or isinstance(value.base, Prime):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import sympy as sp
 
@@ -30,7 +31,7 @@ def antiderivative(p: Problem) -> Expr:
     order = [end for end in (p.lo, start.expr, stop.expr, p.hi) if end is not None]
     log = trace.current()
     lines = len(log.lines)
-    inside = [facts.positive(b - a) for a, b in zip(order, order[1:], strict=False)]
+    inside = [facts.positive(b - a) for a, b in pairwise(order)]
     inside += [facts.positive(stop.expr - p.lo)] if p.lo is not None else []
     inside += [facts.positive(p.hi - start.expr)] if p.hi is not None else []
     try:

@@ -110,7 +110,7 @@ def _terms(p: Problem) -> Terms | None:
     for base, power in p.body.factors.items():
         if p.variable not in base.free:
             continue
-        argument = base.args[0] if base in gammas else base.expr  # type: ignore[attr-defined]
+        argument = base.args[0] if base in gammas else base.expr
         line = polynomial.linear(argument, p.variable)
         if line is None or power.integer is None or abs(power.integer) > LARGEST_MULTIPLE:
             return None

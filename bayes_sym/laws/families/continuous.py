@@ -145,7 +145,7 @@ def ChiSquare(x: Any, df: Any, *, assume: Any = ()) -> Law:
     return _CHI_SQUARE(x, df, assume=assume)
 
 
-_GAMMA = Family(
+_GAMMA: Family = Family(
     "Gamma",
     {"shape": "positive", "rate": "positive"},
     density=lambda x, shape, rate: rate**shape * x ** (shape - 1) * exp(-rate * x) / gamma(shape),

@@ -1,0 +1,156 @@
+"""Problems that come down to comparing finitely many decisions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations, pairwise
+
+from bayes_sym.algebra import facts, functions, polynomial
+from bayes_sym.algebra.calculus import derivative
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
+from bayes_sym.algebra.facts import Condition, nonnegative, positive
+from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
+from bayes_sym.algebra.shifts import cancel_gammas
+from bayes_sym.algebra.signs import NIL, NONZERO
+from bayes_sym.algebra.solving import UnsolvedError, solve
+from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.trigonometry import waves_in
+from bayes_sym.decisions.objective import Objective
+from bayes_sym.engine import trace
+from bayes_sym.engine.deferred import root
+from bayes_sym.engine.primitive import evaluate
+from bayes_sym.engine.regions import Axis, Limits, project
+from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.results.inputs import shown
+from bayes_sym.results.setting import at
+from bayes_sym.results.steps import Label
+
+MOST_CANDIDATES = 40
+
+
+def on_closed_interval(objective: Objective, slope: Expr) -> list[Expr]:
+    """The ends and the stationary points, where a smooth loss that is not strictly convex has a closed range."""
+    d, (_, lo, hi) = objective.d, objective.box[0]
+    if lo is None or hi is None or kinks(slope, d) or not all(condition.signs & NIL for condition in objective.domain):
+        return []
+    if waves_in(slope, d) or (objective.is_convex and d in slope.free):
+        return []
+    roots = solve(slope, d)
+    if any(root.conditions for root in roots) or polynomial.fraction(slope.split(d)[1])[1] is not ONE:
+        raise UnsolvedError
+    return [lo, hi, *(maximum(lo, minimum(hi, root.value)) for root in roots)]
+
+
+def listed_decisions(objective: Objective) -> list[Expr] | None:
+    """The decisions, if the user's facts leave finitely many. Otherwise those facts must give an interval."""
+    d = objective.d
+    others = [c for c in project([Axis(d)], objective.domain)[1] if d in c.expr.free]
+    for condition in others:
+        equations = [t for kink in kinks(condition.expr, d) for t in tests(kink)] or [condition]
+        with facts.under(facts.current().without(d).given(*(facts.nonzero(t.expr) for t in equations))):
+            if all(t.signs == NIL for t in equations) and not facts.decide(
+                Condition(refine(condition.expr), condition.signs)
+            ):
+                return [root.value for equation in equations for root in solve(equation.expr, d)]
+    if awkward := [condition for condition in others if condition.signs != NONZERO]:
+        raise ModelError(f"the decisions must form an interval or a finite set, and {shown(awkward[0])} gives neither")
+    return None
+
+
+def least(objective: Objective, candidates: Sequence[Expr]) -> Expr:
+    """The first of some decisions that has the least expected loss."""
+    d, allowed = objective.d, []
+    if len(candidates) > MOST_CANDIDATES:
+        raise ModelError(f"the loss leaves {len(candidates)} decisions to compare, and the limit is {MOST_CANDIDATES}")
+    with facts.under(facts.current().without(d)):
+        for candidate in dict.fromkeys(candidates):
+            if all(trace.holds(at(condition, {d: candidate})) for condition in objective.domain):
+                with objective.on_support():
+                    loss = substitute(objective.loss, {d: candidate})
+                allowed.append((candidate, objective.mean(loss)))
+                trace.note("candidate", "The expected loss", Label("ρ(%s)", r"\rho(%s)", (candidate,)), allowed[-1][1])
+        if not allowed:
+            raise UndefinedError("none of the decisions that the loss names is allowed")
+        best = allowed[-1][0]
+        for index in reversed(range(len(allowed) - 1)):
+            candidate, cost = allowed[index]
+            wins = indicator(nonnegative(other - cost) for _, other in allowed[index + 1 :])
+            best = when(positive(wins), candidate, best)
+    return best
+
+
+def breakpoints(objective: Objective) -> list[Expr]:
+    """The decisions at which the loss has a kink at some atom, the ends of the domain, and any level stretches."""
+    d = objective.d
+    found = [end for end in (objective.box[0].lo, objective.box[0].hi) if end is not None]
+    for part in objective.law.parts:
+        loss = substitute(objective.loss, dict(part.points))
+        edges = (
+            c for kink in kinks(loss, d) for test in tests(kink) for side in (test, ~test) for c in conjuncts(side)
+        )
+        found += [root.value for edge in edges if not kinks(edge.expr, d) for root in solve(edge.expr, d)]
+    found = list(dict.fromkeys(found))
+    if objective.slope is not ZERO:
+        return found
+    if all(value.number is not None for value in found):
+        pairs = list(pairwise(sorted(found, key=lambda value: value.coefficient)))
+    else:
+        pairs = list(combinations(found, 2))
+    return [*((first + second) / 2 for first, second in pairs), *found, minimum(*found) - 1, maximum(*found) + 1]
+
+
+def among_named_values(objective: Objective) -> Expr:
+    """A loss that only asks whether d equals something: the actions that it names, or else the mode."""
+    d, law = objective.d, objective.law
+    values = [r.value for test in objective.equality_tests for r in solve(test, d)]
+    if all(value.free.isdisjoint(law.variables) for value in values):
+        return least(objective, values)
+    atoms = [dict(part.points) for part in law.parts if not part.axes]
+    if atoms and not any(axis.discrete for part in law.parts for axis in part.axes):
+        return least(objective, [substitute(value, atom) for value in values for atom in atoms])
+    if not objective.has_atoms and values == [variable.expr for variable in law.variables] and not objective.domain:
+        with objective.on_support(), facts.assuming(facts.nonzero(objective.equality_tests[0])):
+            gain = refine(objective.loss) - substitute(objective.loss, {d: values[0]})
+        if gain.free.isdisjoint(law.variables) and facts.is_positive(gain):
+            from bayes_sym.summaries.modes import mode
+
+            trace.note(
+                "mode", "All decisions tie; the limit of those for a shrinking tolerance is the mode", None, None
+            )
+            return evaluate(mode(law).definitions[0])
+    if len(law.parts) > 1 or len(law.variables) > 1 or not law.parts[0].axes[0].discrete:
+        raise UndefinedError(
+            "every decision has the same expected loss, because the posterior gives no single value a probability: "
+            "give the loss a tolerance, as in bs.losses.zero_one(t, c)"
+        )
+    [part], [k] = law.parts, law.variables
+    [(_, lo, hi)], _ = project(part.axes, part.constraints)
+    count = (hi - lo).integer if lo is not None and hi is not None else None
+    if lo is not None and count is not None and count < MOST_CANDIDATES // 4:
+        return least(objective, [substitute(value, {k: lo + j}) for value in values for j in range(count + 1)])
+    with objective.on_support():
+        with facts.assuming(facts.nonzero(objective.equality_tests[0])):
+            miss = refine(objective.loss)
+        gain = (miss - substitute(objective.loss, {d: values[0]})) * part.weight
+        if len(values) > 1 or not polynomial.linear(values[0], k) or not facts.is_positive(gain):
+            raise ModelError("a 0-1 loss on an endless range must reward one linear function of the parameter")
+    return substitute(values[0], {k: _discrete_mode(gain, k, lo, hi, objective)})
+
+
+def _discrete_mode(mass: Expr, k: Symbol, lo: Expr | None, hi: Expr | None, objective: Objective) -> Expr:
+    """The first k at which the mass stops rising, where the ratio of consecutive masses falls."""
+    with objective.on_support(), facts.assuming(*([] if hi is None else [nonnegative(hi - k.expr - 1)])):
+        ratio = cancel_gammas(substitute(mass, {k: k.expr + 1}) / mass)
+        falls = facts.current().reduced(nonnegative(1 - ratio))
+        line = polynomial.linear(falls.expr * (1 if falls.signs == nonnegative(ONE).signs else -1), k)
+        if facts.decide(falls) is not None and (end := lo if facts.decide(falls) else hi) is not None:
+            return end
+        if line is not None and facts.is_positive(line[1]):
+            mode = functions.ceiling(-line[0] / line[1])
+        elif facts.is_nonnegative(-derivative(ratio, k)):
+            mode = functions.ceiling(root(1 - ratio, Limits(Axis(k), lo, hi)))
+        else:
+            raise ModelError("the mode of this law is out of reach: the ratio of its consecutive masses does not fall")
+    trace.note("mode", "The best decision is the mode: the first value at which this ratio is at most 1", ratio, None)
+    mode = mode if lo is None else maximum(mode, lo)
+    return mode if hi is None else minimum(mode, hi)
