@@ -1,7 +1,8 @@
-"""Times `evaluate` beside plain `mpmath.quad` at the same precision: python benchmarks/quadrature.py
+"""Times `evalf` beside plain `mpmath.quad` at the same precision: python benchmarks/quadrature.py
 
-Each time is the least of a few runs. `evaluate` starts from the SymPy expression with its caches of expressions
-cleared; `mpmath.quad` is given the integrand already compiled. Both keep their quadrature nodes.
+Each time is the least of a few runs. `evalf` is that of a derived result that holds the integral,
+with the numerics' caches of expressions cleared; `mpmath.quad` is given the integrand already compiled. Both
+keep their quadrature nodes.
 """
 
 import statistics
@@ -12,12 +13,12 @@ from functools import partial
 import mpmath
 import sympy as sp
 
-from bayes_sym.numerics import evaluate
+import bayes_sym as bs
 from bayes_sym.numerics.lowering import lower
 
 DIGITS = 23
 RIGHT = 1e-20  # the relative difference within which `mpmath.quad` counts as right
-RUNS = 3
+RUNS = 7
 
 CASES = {
     "normal, Cauchy prior": ("t*exp(-(5/2-t)**2/2)/(1+t**2)", "-oo", "oo"),
@@ -52,10 +53,11 @@ def timed(compute: Callable[[], object]) -> tuple[float, object]:
 
 def main() -> None:
     t, ratios, times = sp.Symbol("t", real=True), [], []
-    print(f"{'integrand':30} {'evaluate':>11} {'mpmath.quad':>11}  speed-up")
+    print(f"{'integrand':30} {'evalf':>11} {'mpmath.quad':>11}  speed-up")
     for name, texts in CASES.items():
         integrand, lo, hi = (sp.sympify(text, locals={"t": t}) for text in texts)
-        ours, value = timed(partial(evaluate, sp.Integral(integrand, (t, lo, hi)), DIGITS))
+        result = bs.expectation(sp.Integral(integrand, (t, lo, hi)), bs.atoms(sp.Symbol("u"), {0: 1}))
+        ours, value = timed(partial(result.evalf, DIGITS))
         with mpmath.workdps(DIGITS):
             ends = [mpmath.mpf(float(end)) for end in (lo, hi)]
             theirs, plain = timed(partial(mpmath.quad, sp.lambdify(t, integrand, "mpmath"), ends))
@@ -63,6 +65,7 @@ def main() -> None:
         times.append(ours)
         ratios += [theirs / ours] if agrees else []
         verdict = f"{theirs / ours:.1f}x" if agrees else "mpmath.quad differs"
+        verdict += " (closed form)" * result.closed_form
         print(f"{name:30} {ours * 1e3:8.1f} ms {theirs * 1e3:8.1f} ms  {verdict}")
     print(f"median {statistics.median(times) * 1e3:.1f} ms; on the {len(ratios)} cases that agree, speed-up ", end="")
     print(f"median {statistics.median(ratios):.1f}x, least {min(ratios):.1f}x")

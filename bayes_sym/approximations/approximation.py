@@ -13,6 +13,7 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import INEXACT, ONE, Expr
 from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.piecewise import when
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.approximations import arrays
 from bayes_sym.approximations.arrays import Array, Points
@@ -45,7 +46,9 @@ class Question:
     def read(function: Any, law: Any, subs: Any, assume: Any = (), normalised: bool = True) -> Question:
         law = assumed(law, assume, function)
         with facts.under(law.given):
-            question = Question(inputs.expression(function, "the function"), law, normalised)
+            is_event = isinstance(function, sp.logic.boolalg.Boolean) and not isinstance(function, sp.Symbol)
+            read = when(inputs.event(function), ONE) if is_event else inputs.expression(function, "the function")
+        question = Question(read, law, normalised)
         inputs.check_names(law.symbols | question.function.free)
         return question.at(inputs.substitutions(subs, law.symbols | question.function.free))
 

@@ -3,24 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
 import sympy as sp
+from sympy.codegen.numpy_nodes import logaddexp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import Expr, Symbol
+from bayes_sym.algebra.expr import Expr, Symbol, monomial
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
 from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.numerics.rewriting import distributed
 from bayes_sym.numerics.vectorised import roughly
 
 Array: TypeAlias = Any
 Points: TypeAlias = Mapping[Symbol, Array]  # a column of values for each symbol
 
 # In plain doubles these go wrong by overflowing, which shows, rather than by losing digits.
-_PLAIN: tuple[type, ...] = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.loggamma, sp.Abs, sp.Max, sp.Min, sp.floor, sp.sin, sp.cos)
+_PLAIN: tuple[type, ...] = (
+    sp.Add,
+    sp.Mul,
+    sp.Pow,
+    sp.exp,
+    sp.log,
+    sp.loggamma,
+    sp.Abs,
+    sp.Max,
+    sp.Min,
+    sp.floor,
+    sp.sin,
+    sp.cos,
+)
 _PLAIN += (sp.atan, sp.Piecewise, sp.functions.elementary.piecewise.ExprCondPair, sp.Rel, sp.And, sp.Or)
 MOST_TERMS = 1000  # that Python's compiler takes in one sum
 
@@ -41,6 +56,11 @@ def satisfied(conditions: Iterable[Condition], points: Points) -> Array:
     return holds
 
 
+def factors_of(kernel: Expr) -> list[Expr]:
+    """Derivatives are taken a factor at a time, since over a common denominator they grow with the data."""
+    return [monomial(1, {base: power}) for base, power in kernel.factors.items()]
+
+
 def log_size(expr: Expr) -> sp.Expr:
     """The logarithm of the absolute value, as a sum over the factors."""
     return sp.Add(*map(_log_of_factor, sp.Mul.make_args(to_sympy(expr))), evaluate=False)
@@ -55,12 +75,31 @@ def _log_of_factor(factor: sp.Expr) -> sp.Expr:
     return sp.Mul(power, sp.log(sp.Abs(base, evaluate=False), evaluate=False), evaluate=False)
 
 
+def _in_logarithms(formula: sp.Expr) -> sp.Expr:
+    """The formula with each logarithm of a sum of exponentials taken term by term, so that none overflows."""
+
+    def is_exponential(factor: sp.Expr) -> bool:
+        base = factor.base if factor.is_Pow else factor
+        return isinstance(factor, sp.exp) or bool(base.is_number and base.is_positive)
+
+    sums = {}
+    for logarithm in formula.atoms(sp.log):
+        inside = logarithm.args[0].args[0] if isinstance(logarithm.args[0], sp.Abs) else logarithm.args[0]
+        terms = [sp.Mul.make_args(term) for term in sp.Add.make_args(inside)]
+        if 1 < len(terms) < 30 and all(is_exponential(factor) for factors in terms for factor in factors):
+            logs = (sp.Add(*map(_log_of_factor, factors)) for factors in terms)
+            sums[logarithm] = reduce(partial(logaddexp, evaluate=False), logs)
+    with sp.evaluate(False):
+        return formula.xreplace(sums)
+
+
 @lru_cache(maxsize=512)
 def _compiled(expr: Expr, logarithm: bool) -> tuple[list[Symbol], Callable[..., Array]]:
     symbols = sorted(expr.free, key=lambda each: each.key)
     sources = [each.source for each in symbols]
     with facts.under(facts.NO_FACTS):
         formula = log_size(expr) if logarithm else to_sympy(expr)
+    formula = formula.xreplace({m: made for m in formula.atoms(sp.Mul) if (made := distributed(m)) is not m})
     careful = roughly(formula, sources, absolute=logarithm)
     if not symbols:
         constant = float(careful())
@@ -68,8 +107,9 @@ def _compiled(expr: Expr, logarithm: bool) -> tuple[list[Symbol], Callable[..., 
     if not all(map(_is_plain, sp.preorder_traversal(formula))):
         return symbols, careful
     stand_ins = sp.symbols(f"x:{len(sources)}", real=True)  # no name of the user's reaches the generated code
+    stable = _in_logarithms(formula)
     with sp.evaluate(False):
-        renamed = formula.xreplace(dict(zip(sources, stand_ins, strict=True)))
+        renamed = stable.xreplace(dict(zip(sources, stand_ins, strict=True)))
     quick = sp.lambdify(stand_ins, renamed, ["scipy", "numpy"], docstring_limit=0)
 
     def function(*columns: Array) -> Array:

@@ -167,7 +167,9 @@ def _conditional(part: Part, proposal: Law) -> Part:
 class _Proposed(_Walker):
     """Chains in the law's own variables, moved by the user's proposal."""
 
-    def __init__(self, target: Target, chains: int, rng: np.random.Generator, question: Question, proposal: Law) -> None:
+    def __init__(
+        self, target: Target, chains: int, rng: np.random.Generator, question: Question, proposal: Law
+    ) -> None:
         super().__init__(target, chains, rng)
         part, own = target.part, question.law.variables
         self.variables = [axis.variable for axis in part.axes]

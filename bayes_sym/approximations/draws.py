@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.expr import ONE, Expr, PoleError, dummy
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.approximations import arrays, inversion

@@ -9,6 +9,7 @@ from bayes_sym.approximations.arrays import Array
 from bayes_sym.approximations.target import Peak, Target
 
 PILOT = 2000  # draws that adjust the envelope to a skewed target
+MOST_ROUNDS = 12
 WIDE = ((0.04, 4.0, 2.0), (0.01, 30.0, 0.5))  # the share, the widening and the degrees of freedom of two safety nets
 FAINT = 40  # the log of the mass ratio beyond which a peak is dropped
 
@@ -21,12 +22,16 @@ class Envelope:
         shares = 0.9 * special.softmax([peak.log_mass for peak in peaks]) + 0.1 / len(peaks)
         self.size, self.freedom = target.size, 4.0 + target.size / 2
         self._mix(list(zip(shares, peaks, strict=True)))
-        for _ in range(2 * (len(peaks) == 1)):
-            z = self.draw(PILOT * self.size, rng)
-            weights = special.softmax(target.log(z) - self.log(z))
-            if 1 / (weights @ weights) > 10 * self.size:
-                spread = np.atleast_2d(np.cov(z.T, aweights=weights))
-                self._mix([(0.3, peaks[0]), (0.7, Peak(weights @ z, np.linalg.cholesky(spread), 0.0))])
+        power = 0.0
+        for _ in range(MOST_ROUNDS if len(peaks) == 1 else 0):
+            z, was_full = self.draw(PILOT * self.size, rng), power == 1
+            if (tempered := _tempered(target.log(z) - self.log(z), 40 * self.size)) is None:
+                break
+            weights, power = tempered
+            spread = np.atleast_2d(np.cov(z.T, aweights=weights))
+            self._mix([(0.2, peaks[0]), (0.8, Peak(weights @ z, np.linalg.cholesky(spread), 0.0))])
+            if was_full:
+                break
 
     def _mix(self, peaks: list[tuple[float, Peak]]) -> None:
         layers = ((1 - sum(share for share, _, _ in WIDE), 1.0, self.freedom), *WIDE)
@@ -50,3 +55,12 @@ class Envelope:
         squares = np.square((z - self.centres[:, None]) @ self.inverses).sum(axis=2)
         freedoms = self.freedoms[:, None]
         return np.logaddexp.reduce(self.heights[:, None] - (freedoms + self.size) / 2 * np.log1p(squares / freedoms))
+
+
+def _tempered(log_ratios: Array, least: int) -> tuple[Array, float] | None:
+    """Weights raised to the greatest power that leaves them worth this many draws, and that power."""
+    for power in 0.7 ** np.arange(12) if np.isfinite(log_ratios).any() else ():
+        weights = special.softmax(power * log_ratios)
+        if 1 / (weights @ weights) > least:
+            return weights, power
+    return None

@@ -15,6 +15,7 @@ from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import derivative, log_derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.matrices import leading_minors, solve_linear
+from bayes_sym.approximations.arrays import factors_of
 
 Monomial: TypeAlias = tuple[int, ...]  # the indices of its variables, in order and with repeats
 Form: TypeAlias = dict[Monomial, Expr]  # a homogeneous polynomial
@@ -55,13 +56,19 @@ class Expansion:
 
     def __init__(self, kernel: Expr, variables: Sequence[Symbol], at: Callable[[Expr], Expr]) -> None:
         self.variables, self.at = variables, at
-        self.log = Taylor([log_derivative(kernel, variable) for variable in variables], variables, at)
-        size, square = len(variables), self.log.form(2)
+        self.logs = [Taylor([log_derivative(f, v) for v in variables], variables, at) for f in factors_of(kernel)]
+        self._log = cache(self.log)
+        size, square = len(variables), self._log(2)
         self.curvature = [
-            [square.get((min(i, j), max(i, j)), ZERO) * (-2 if i == j else -1) for j in range(size)] for i in range(size)
+            [square.get((min(i, j), max(i, j)), ZERO) * (-2 if i == j else -1) for j in range(size)]
+            for i in range(size)
         ]
         self.minors = leading_minors(self.curvature)
         self._covariance, self._moment, self._power = cache(self.covariance), cache(self.moment), cache(self.power)
+
+    def log(self, degree: int) -> Form:
+        """The terms of one degree in the logarithm of the kernel."""
+        return _product_sum([(factor.form(degree), {(): ONE}) for factor in self.logs])
 
     def covariance(self, i: int, j: int) -> Expr:
         return solve_linear(self.curvature, [ONE if k == j else ZERO for k in range(len(self.variables))], i)
@@ -81,7 +88,7 @@ class Expansion:
         if not exponent:
             return {} if degree else {(): ONE}
         splits = range(3, degree - 3 * (exponent - 1) + 1) if exponent > 1 else [degree] * (degree >= 3)
-        return _product_sum([(self.log.form(k), self._power(exponent - 1, degree - k)) for k in splits])
+        return _product_sum([(self._log(k), self._power(exponent - 1, degree - k)) for k in splits])
 
     def series(self, function: Expr, order: int) -> Expr:
         """The sum of the first `order` terms, for an integral of the function, relative to the normal integral."""

@@ -60,7 +60,9 @@ def tail_index(values: Array) -> float:
 def warn_of_terms(terms: Array) -> None:
     """Warn if the standard error of a mean of these centred terms cannot be trusted."""
     if (index := tail_index(terms)) > HEAVY:
-        warn(f"the terms look heavy-tailed (Pareto index {index:.2f}): the error may be too small, or the mean not exist")
+        warn(
+            f"the terms look heavy-tailed (Pareto index {index:.2f}): the error may be too small, or the mean not exist"
+        )
     elif len(terms) - np.sum(terms == np.median(terms)) < FEW:
         warn("the function has one value at nearly every draw: if it differs on a rare event, the error is too small")
 

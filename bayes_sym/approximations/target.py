@@ -26,9 +26,11 @@ from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.regions import project
 from bayes_sym.errors import NumericalError
 from bayes_sym.laws.parts import Part
+from bayes_sym.numerics import evaluate
 from bayes_sym.numerics.levels import Stretch, stretches
 from bayes_sym.results.setting import at
 
+NOISE = 1e-3  # the most rounding error allowed in the log density
 STARTS = 6  # of the search for peaks in several dimensions
 DROP = 0.5  # in the log density, at one standard deviation of a normal law
 
@@ -69,7 +71,9 @@ class Target:
                 slopes.append(derivative(place, z) if jacobian else ONE)
                 self.places[axis.variable] = place if not axis.discrete else place - ONE / 2 if smooth else floor(place)
             self.others = [at(condition, self.places) for condition in others]
-            self.constant, self.kernel = (substitute(part.weight, self.places) * product(slopes)).split(*self.coordinates)
+            self.constant, self.kernel = (substitute(part.weight, self.places) * product(slopes)).split(
+                *self.coordinates
+            )
         self.size = len(box)
 
     def _named(self, z: Array) -> Points:
@@ -109,7 +113,8 @@ class Target:
         found: list[Peak] = []
         for top in tops:
             if np.isfinite(self.log(top)[0]) and not any(_is_near(top, peak) for peak in found):
-                found += filter(None, [self._fitted(top)])
+                with np.errstate(all="ignore"):
+                    found += filter(None, [self._fitted(top)])
         if not found:
             raise NumericalError("the density has no peak that could be found: the law may be improper")
         return sorted(found, key=lambda peak: -peak.log_mass)
@@ -126,7 +131,9 @@ class Target:
             scale, height = np.nan_to_num(self._widths(start), nan=1.0), self.log(start)[0]
             steps = np.vstack([np.zeros(self.size), np.eye(self.size), -np.eye(self.size)]) * 1e-4
 
-            def depth(u: Array, start: Array = start, scale: Array = scale, steps: Array = steps) -> tuple[float, Array]:
+            def depth(
+                u: Array, start: Array = start, scale: Array = scale, steps: Array = steps
+            ) -> tuple[float, Array]:
                 around = -self.log(start + (u + steps) * scale)
                 slope = (around[1 : self.size + 1] - around[self.size + 1 :]) / 2e-4
                 return min(around[0], 1e300), np.nan_to_num(slope, posinf=0, neginf=0)
@@ -143,32 +150,53 @@ class Target:
         """Along each axis, the distance within which the log density changes by `DROP` on the wider side."""
         distances = 2.0 ** np.arange(-60, 60, 0.5)
         steps = np.eye(self.size)[:, None, :] * distances[None, :, None]
-        changes = [np.abs(self.log(centre + side * steps) - self.log(centre)).reshape(self.size, -1) for side in (1, -1)]
+        changes = [
+            np.abs(self.log(centre + side * steps) - self.log(centre)).reshape(self.size, -1) for side in (1, -1)
+        ]
         beyond = np.minimum(*changes) > DROP
         return np.where(beyond.any(axis=1), distances[beyond.argmax(axis=1)], np.nan)
 
     @cached_property
-    def _derivatives(self) -> tuple[list[Expr], list[list[Expr]]]:
+    def _derivatives(self) -> list[sp.Expr]:
+        """The log kernel's gradient, then its Hessian by rows."""
         with facts.under(facts.NO_FACTS):
-            gradient = [log_derivative(self.kernel, z) for z in self.coordinates]
-            return gradient, [[derivative(slope, z) for z in self.coordinates] for slope in gradient]
+            slopes = [[log_derivative(f, z) for f in arrays.factors_of(self.kernel)] for z in self.coordinates]
+            bends = [[derivative(term, z) for term in terms] for terms in slopes for z in self.coordinates]
+            return [sp.Add(*map(to_sympy, terms), evaluate=False) for terms in (*slopes, *bends)]
+
+    def _exactly(self, formulas: list[sp.Expr], z: Array) -> list[sp.Expr]:
+        point = {each.source: sp.Rational(x) for each, x in zip(self.coordinates, z, strict=True)}
+        return [evaluate(formula, 20, point) for formula in formulas]
 
     def _fitted(self, top: Array) -> Peak | None:
         """The peak by Newton's method and its curvature, or by its widths if it is not smooth and round."""
         widths = self._widths(top)
         if np.isnan(widths).any():
             return None
-        with suppress(NoDerivativeError, np.linalg.LinAlgError):
-            centre, (gradient, hessian) = top, self._derivatives
-            for _ in range(3):
-                named = self._named(centre)
-                covariance = -np.linalg.inv([[arrays.values(entry, named)[0] for entry in row] for row in hessian])
-                step = covariance @ [arrays.values(entry, named)[0] for entry in gradient]
+        self._require_digits(top, widths)
+        with suppress(NoDerivativeError, NumericalError, np.linalg.LinAlgError):
+            centre = top
+            for _ in range(4):
+                gradient, *hessian = np.array(self._exactly(self._derivatives, centre), float).reshape(-1, self.size)
+                factor = np.linalg.cholesky(-np.linalg.inv(hessian))
+                step = factor @ (factor.T @ gradient)
                 centre = centre + step
-            conditional = np.diag(np.linalg.inv(covariance)) ** -0.5 if (np.diag(covariance) > 0).all() else np.nan
-            if np.all(np.abs(step) < 1e-3 * widths) and np.all(np.abs(np.log(conditional / widths)) < 2):
-                return Peak(centre, np.linalg.cholesky(covariance), self.log(centre)[0])
+                if not np.all(np.abs(step) < widths) or np.all(np.abs(step) < 1e-9 * widths):
+                    break
+            if np.all(np.abs(step) < 1e-3 * widths) and np.all(np.abs(np.log(-np.diag(hessian) * widths**2)) < 4):
+                return Peak(centre, factor, self.log(centre)[0])
         return Peak(top, np.diag(widths), self.log(top)[0])
+
+    def _require_digits(self, top: Array, widths: Array) -> None:
+        """Refuse a log kernel whose rounding in doubles would distort a peak."""
+        for z in (top + widths * offset for offset in (0.01, -0.013)):
+            with suppress(NumericalError), facts.under(facts.NO_FACTS):
+                [exact] = self._exactly([arrays.log_size(self.kernel)], z)
+                if np.isfinite(rough := self.log(z)[0]) and abs(exact - rough) > NOISE:
+                    break
+        else:
+            return
+        raise NumericalError("the density loses too many digits in double precision: shift or rescale its variables")
 
 
 def _stretched(z: Expr, lo: Expr | None, hi: Expr | None) -> Expr:

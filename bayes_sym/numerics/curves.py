@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
+from functools import partial
 from itertools import zip_longest
 from typing import TypeAlias
 
@@ -38,9 +40,9 @@ class Curve:
     def function(self, node: Node | None = None, origin: Place | None = None) -> Function:
         """The curve, or a part of it, as a function of the variable or of its offset from `origin`."""
         key = (ctx.prec, state.tolerance if self.node.depth else 0, state.ties, origin)
-        if key not in self._bindings:
-            self._bindings[key] = Binding(self.variable, self.env, self._shifted(origin()) if origin else {})
-        return self._bindings[key].function(node or self.node)
+        if (binding := self._bindings.get(key)) is None:
+            binding = self._bindings[key] = Binding(self.variable, self.env, self._shifted(origin()) if origin else {})
+        return binding.special.get(node or self.node) or binding.function(node or self.node)
 
     def __call__(self, x: Number) -> Number:
         check_time()
@@ -58,6 +60,8 @@ class Curve:
                 raise
             except NumericalError:
                 return NAN
+        if type(value) is arb:
+            return value
         if type(value) is acb:
             return value.real if value.imag.contains(0) else NAN
         return ball(value)
@@ -100,7 +104,7 @@ class Curve:
         special: dict[Node, Function] = {}
         for node in self.node.walk(self.variable):
             if isinstance(node, Variable):
-                special[node] = lambda offset: offset + origin
+                special[node] = (lambda offset: offset) if origin == 0 else partial(operator.add, origin)
             elif node.head is sp.Add and (polynomial := self.polynomial(node)):
                 shifted = _translate(polynomial, origin)
                 order = next((k for k, c in enumerate(shifted) if not ball(c).contains(0)), 0)

@@ -42,7 +42,9 @@ def wide(value: Array, error: Array = 0.0, shift: Array = 0.0) -> Wide:
 
 def _from_log(logarithm: Array, error: Array, sign: Array = 1.0) -> Wide:
     shift = np.where(np.abs(logarithm) < 700, 0.0, np.rint(logarithm / np.log(2)))
-    return wide(sign * np.exp(logarithm - shift * np.log(2)), error + 2 * EPSILON * (1 + np.abs(shift)), shift)
+    error = error + 2 * EPSILON * (1 + np.abs(shift))
+    bound = np.where(error < 0.1, error, np.inf)  # beyond that, even the size of the value is unknown
+    return wide(sign * np.exp(logarithm - shift * np.log(2)), bound, shift)
 
 
 def _rounding(result: Wide, a: Wide, b: Wide) -> Wide:

@@ -39,6 +39,8 @@ def _entire(name: str, at_zero: Number) -> Callable[[Number], Number]:
 
 
 def _log(x: Number) -> Number:
+    if type(x) is arb and (y := x.log()).is_finite():
+        return y
     if type(x) is fmpq:
         if x == 1:
             return ZERO

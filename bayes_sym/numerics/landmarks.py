@@ -14,13 +14,16 @@ from bayes_sym.numerics import balls, zeros
 from bayes_sym.numerics.balls import INFINITY, TWO, Ball, Number, ball, exponent, is_infinite
 from bayes_sym.numerics.brackets import Sample, climb, is_resolved, summits
 from bayes_sym.numerics.curves import Curve, Place, fixed
-from bayes_sym.numerics.nodes import Node
+from bayes_sym.numerics.nodes import Mul, Node
 from bayes_sym.numerics.precision import MAX_BITS, check_time, state, working
 
 OCTAVES = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 60, 90, 140, 220, 400, 1100)  # of the grid, from a landmark
+FACTORS = tuple(TWO**octave for octave in OCTAVES)
 FEW = 12  # beyond this many, harmless zeros only seed the grid
 REMOTE = 12  # octaves from its scale, beyond which a ray could step over a mass
 WIDEST = 1 << 16  # octaves over which a scale or a mass is sought
+UNDERFLOW = arb((1, -(2**64)))
+BLURRED = 512  # octaves below a range's size, at which a part that can be seen at all is flat
 MAX_SEEDS = 100
 MAX_PARTS = 60
 SIGMOIDS = (sp.tanh, sp.atan, sp.erf, sp.asinh)
@@ -59,10 +62,29 @@ def reach(start: Landmark, neighbour: Landmark) -> Ball:
 
 @lru_cache(maxsize=64)
 def _parts(root: Node, variable: sp.Symbol) -> list[Node]:
-    """The integrand and the terms of its sums: a narrow feature of one term can hide under the others."""
+    """The integrand and the terms of its sums: a narrow feature of one term can hide under the others.
+
+    A term's peak may show only once it is multiplied by the factors that stand outside the sum.
+    """
     sums = [node for node in root.walk(variable) if node.head in (sp.Add, sp.Max, sp.Min, sp.Piecewise)]
     terms = (term for node in sums for term in node.args[:: 2 if node.head is sp.Piecewise else 1])
-    return list(dict.fromkeys([root, *(term for term in terms if variable in term.free)]))
+    products = (node for node in root.walk(variable) if node.head is sp.Mul)
+    spread = [term for node in products for term in _multiplied_out(node, variable)] if root.size < 400 else []
+    return list(dict.fromkeys([root, *(term for term in terms if variable in term.free), *spread]))
+
+
+def _multiplied_out(product: Node, variable: sp.Symbol) -> Iterator[Node]:
+    """The product with each term in place of a sum, for the sums that are not plain polynomials."""
+    for factor in product.args:
+        others = [other for other in product.args if other is not factor and variable in other.free]
+        if others and factor.head is sp.Add and not product.depth and not all(map(_is_plain, factor.walk(variable))):
+            yield from (Mul([term, *others]) for term in factor.args)
+
+
+def _is_plain(node: Node) -> bool:
+    if node.head is sp.Pow:
+        return node.args[1].head is sp.Rational and abs(node.args[1].value({})) <= 4
+    return node.head in (sp.Add, sp.Mul, sp.Symbol)
 
 
 def _last_true(holds: Callable[[int], bool], start: int, lowest: int, highest: int) -> int | None:
@@ -183,7 +205,7 @@ class Survey:
             else:
                 pending += node.args
 
-        def is_flat(octave: int) -> bool:
+        def is_flat(octave: int, watched: list[tuple[Node, Ball]] = watched) -> bool:
             check_time()
             with working(ctx.prec + start.bits(TWO**octave)):
                 near = ball(start.place()) + side * TWO**octave
@@ -193,6 +215,9 @@ class Survey:
         natural = exponent(limit if limit.is_finite() else x)
         highest = natural if limit.is_finite() else natural + WIDEST
         octave = _last_true(is_flat, natural, natural - WIDEST, highest) if watched else None
+        if octave is None and watched and not is_flat(natural):  # a part that rounding blurs never looks flat
+            watched[:] = [pair for pair in watched if is_flat(natural - BLURRED, [pair])]
+            octave = _last_true(is_flat, natural, natural - WIDEST, highest)
         return TWO ** (natural if octave is None else octave)
 
     def grid(self) -> list[Ball]:
@@ -201,13 +226,16 @@ class Survey:
         points = self.seeds + [ball(mark.x).mid() for mark in self.landmarks if not mark.breaks]
         for start, side, neighbour in sides(self.landmarks):
             scale, limit, x = start.scales[side], reach(start, neighbour), ball(start.x)
-            distances = [distance for octave in OCTAVES if (distance := scale * TWO**octave) < limit]
+            distances = [distance for factor in FACTORS if (distance := scale * factor) < limit]
             if limit.is_finite():
                 distances += [limit * 0.96, *(limit * k / 4 for k in (1, 2, 3) if limit > 8 * scale)]
-            inwards = OCTAVES[1:] if start.singular or self.curve.nested else (2, 20) if start.breaks else ()
-            distances += [d for octave in inwards if (d := scale / TWO**octave) > abs(x) * TWO ** (16 - ctx.prec)]
+            inwards = FACTORS[1:] if start.singular or self.curve.nested else (4, 2**20) if start.breaks else ()
+            least = abs(x) * TWO ** (16 - ctx.prec)
+            distances += [d for factor in inwards if (d := scale / factor) > least]
             with working(ctx.prec + start.bits(scale)):
-                points += [(start.x + side * distance).mid() for distance in distances]
+                points += [
+                    (origin + d if side > 0 else origin - d).mid() for origin in [ball(start.x)] for d in distances
+                ]
         points.sort()
         return [x for x, following in pairwise([*points, INFINITY]) if x < following]
 
@@ -240,7 +268,7 @@ class Survey:
     def _height(self, part: Node, x: Ball) -> Ball:
         """log |part|, or a bound on it where the part has underflowed even Arb's range."""
         y = abs(self.curve.glance(x, part))
-        return (y.upper() if exponent(y.upper()) < -(2**64) else y).log()
+        return (y.upper() if y.upper() < UNDERFLOW else y).log()
 
     def _mark_peaks(self, part: Node, grid: list[Ball]) -> None:
         samples = self._heights(part, grid)

@@ -103,9 +103,9 @@ def highest_set(density: sp.Expr, limit: tuple[Any, Any, Any], mass: sp.Expr, di
     raise NumericalError("the ends of the set of highest density could not be located to that many digits")
 
 
-def integral(density: sp.Expr, variable: sp.Symbol, lo: sp.Expr, hi: sp.Expr) -> sp.Expr:
+def integral(density: sp.Expr, variable: sp.Symbol, lo: sp.Expr, hi: sp.Expr, kind: type = sp.Integral) -> sp.Expr:
     """Made without SymPy's constructor, which would rearrange the density."""
-    made = sp.Expr.__new__(sp.Integral, density, sp.Tuple(variable, lo, hi))
+    made = sp.Expr.__new__(kind, density, sp.Tuple(variable, lo, hi))
     made.is_commutative = True
     return made
 
@@ -121,7 +121,9 @@ def _end(end: sp.Expr, values: dict[Any, Any], exact: tuple[Any, Any], digits: i
 def _is_exactly(crossing: Root, end: sp.Expr, values: dict[Any, Any]) -> bool:
     """Whether the density is still above the threshold at an end of its range."""
     try:
-        return bool(evaluate(crossing.function, 5, {**values, crossing.bound_symbols[0]: end}) * _side(crossing, end) > 0)
+        return bool(
+            evaluate(crossing.function, 5, {**values, crossing.bound_symbols[0]: end}) * _side(crossing, end) > 0
+        )
     except NumericalError:
         return False
 

@@ -92,7 +92,7 @@ class _Lowering:
         if head is sp.Add:
             return self._sum(rewriting.complemented(expr.args))
         if head is sp.Mul:
-            return Mul(self._all(expr.args))
+            return self._product(self._all(sp.Mul.make_args(rewriting.distributed(expr))))
         if head is sp.Pow:
             return self._power(*expr.args)
         if head is sp.log and expr.args[0].is_Add and expr.args[0].args[0] is sp.S.One:
@@ -111,6 +111,8 @@ class _Lowering:
             return Node(head, _hypergeometric(len(expr.ap), len(args)), args)
         if head is sp.betainc_regularized:
             return Mul([self(sp.betainc(*expr.args)), self._power(sp.beta(*expr.args[:2], evaluate=False), -sp.S.One)])
+        if head is sp.Sum and len(expr.limits) == 1 and expr.limits[0][-1] is sp.oo:
+            return self._series(expr.function, expr.limits)
         if head in (sp.Integral, sp.Sum):
             return self._iterated(head, expr.function, expr.limits)
         if head in (special.Root, special.ArgMin):
@@ -156,11 +158,19 @@ class _Lowering:
             search = Scope(special.ArgMin, minimise, body, expr.bound_symbols, ends)
         return Node(sp.Indexed, lambda point: point[expr.index] if isinstance(point, list) else point, [search])
 
+    def _series(self, term: Any, limits: Any) -> Node:
+        plain = self._iterated(sp.Sum, term, limits)
+        smooth, offsets = rewriting.reflected(term, limits[0][0])
+        if not offsets or smooth.has(sp.zoo):
+            return plain
+        apart = sp.And(*(sp.Ne(offset, sp.floor(offset)) for offset in offsets))
+        return Piecewise([self._iterated(sp.Sum, smooth, limits), self(apart), plain, self(sp.true)])
+
     def _iterated(self, head: Any, body: Any, limits: Any, regroup: bool = True) -> Node:
         """Nested scopes, each factor outside as many of them as it can be."""
         if regroup and head is sp.Sum and len(limits) == 1 and (period := rewriting.period(body, *limits[0])) > 1:
             return self._periodic(body, period, *limits[0][:2])
-        factors = [(factor, self(factor)) for factor in sp.Mul.make_args(body)]
+        factors = [(factor, self(factor)) for factor in sp.Mul.make_args(rewriting.distributed(body))]
         for limit in limits:
             if len(limit) != 3:
                 raise NumericalError(f"the {head.__name__} over {limit[0]} has no limits")

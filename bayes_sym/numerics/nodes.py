@@ -119,8 +119,9 @@ class Add(Node):
         if len(parts) > 2:
             return lambda x: sum([part(x) for part in parts]) + offset
         first, last = parts[0], parts[-1]
+        rounded = ball(offset)
         if len(parts) == 1:
-            return lambda x: first(x) + offset
+            return lambda x: y + rounded if type(y := first(x)) is arb else y + offset
         return lambda x: first(x) + last(x) + offset
 
 
@@ -133,11 +134,14 @@ class Mul(Node):
     def specialise(self, binding: Binding) -> Function:
         constants, parts = binding.split(self.args)
         scale = math.prod(constants, start=ONE)
-        if len(parts) > 2:
+        if len(parts) > 3:
             return lambda x: math.prod([part(x) for part in parts]) * scale
-        first, last = parts[0], parts[-1]
+        first, middle, last = parts[0], parts[len(parts) // 2], parts[-1]
+        if len(parts) == 3:
+            return lambda x: first(x) * middle(x) * last(x) * scale
+        rounded = ball(scale)  # spares a conversion at each product with a ball
         if len(parts) == 1:
-            return lambda x: first(x) * scale
+            return lambda x: y * rounded if type(y := first(x)) is arb else y * scale
         return lambda x: first(x) * last(x) * scale
 
 
@@ -152,6 +156,9 @@ class Pow(Node):
         whole = balls.as_integer(index)
         if whole == 2:
             return lambda x: (y := base(x)) * y
+        if whole is None and type(index) is fmpq and index.q <= 4:
+            rounded = arb(index)
+            return lambda x: y**rounded if type(y := base(x)) is arb and y > 0 else balls.power(y, index)
         if whole is not None and whole < 0:
             return lambda x: y**whole if type(y := base(x)) is arb else balls.integer_power(y, whole)
         return lambda x: balls.power(base(x), index)

@@ -29,7 +29,9 @@ class Ray:
         self.curve, self.start, self.side, self.neighbour = curve, start, side, neighbour
         self.scale = start.scales[side]
         self.bits = ctx.prec + start.bits(self.scale)
-        self.nearest = TWO ** -(state.tolerance + 8)  # stands for v = 0, where the integrand may jump
+        self.nearest = TWO ** -(
+            state.tolerance + 8
+        )  # of a panel's width: stands for v = 0, where the integrand may jump
         with working(self.bits):
             ratio = reach(start, neighbour) / self.scale
             self.short = not ratio > 3  # whether v alone covers it
@@ -49,7 +51,7 @@ class Ray:
 
     def linear(self, points: list[Ball]) -> list[Ball]:
         """The integrand in v."""
-        scale, nearest = self.scale, self.nearest
+        scale, nearest = self.scale, self.nearest * points[-1]
         return [y * scale for y in self._at([(v if v > nearest else nearest) * scale for v in points])]
 
     def logarithmic(self, points: list[Ball]) -> list[Ball]:

@@ -37,6 +37,42 @@ def complemented(terms: Any) -> list[Any]:
     return terms
 
 
+def distributed(product: Any) -> Any:
+    """The product with its exponentials taken into a sum of others, so that each term shows where its own peak is."""
+    factors = sp.Mul.make_args(product)
+    outer = [factor for factor in factors if type(factor) is sp.exp and factor.free_symbols]
+    for factor in factors if outer else ():
+        terms = [sp.Mul.make_args(term) for term in factor.args] if factor.is_Add else []
+        if any(type(part) is sp.exp and part.free_symbols for parts in terms for part in parts):
+            inside = sp.Add(*(_one_exponential([*parts, *outer]) for parts in terms), evaluate=False)
+            return sp.Mul(inside, *(f for f in factors if f is not factor and f not in outer), evaluate=False)
+    return product
+
+
+def _one_exponential(factors: list[Any]) -> Any:
+    exponent = sp.Add(*(factor.args[0] for factor in factors if type(factor) is sp.exp))
+    others = (factor for factor in factors if type(factor) is not sp.exp)
+    return sp.Mul(*others, sp.exp(exponent, evaluate=False), evaluate=False)
+
+
+def reflected(term: Any, k: sp.Symbol) -> tuple[Any, list[Any]]:
+    """The term at whole k with each Gamma function of a falling argument reflected, which makes it smooth but for its
+    sign; and the numbers that must not be integers for that."""
+    falling = (b for b in term.atoms(sp.binomial) if b.args[1].has(k) and (b.args[0] - b.args[1]).diff(k).is_negative)
+    term = term.xreplace({b: _in_gammas(*b.args) for b in falling})
+    mirrors, offsets = {}, []
+    for call in term.atoms(sp.gamma):
+        offset, moving = sp.expand_mul(call.args[0]).as_independent(k, as_Add=True)
+        if (moving / k).is_Integer and moving / k < 0 and not offset.is_integer:
+            mirrors[call] = sp.pi / sp.sin(sp.pi * offset) * (-1) ** -moving / sp.gamma(1 - call.args[0])
+            offsets.append(offset)
+    return term.xreplace(mirrors), offsets
+
+
+def _in_gammas(n: Any, k: Any) -> Any:
+    return sp.gamma(n + 1) / sp.gamma(k + 1) / sp.gamma(n - k + 1)
+
+
 def _signs(term: Any, k: sp.Symbol) -> list[Any]:
     return [power for power in term.atoms(sp.Pow) if power.base.is_Number and power.base < 0 and power.exp.has(k)]
 

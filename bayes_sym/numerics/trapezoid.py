@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from flint import arb, ctx
@@ -23,6 +24,13 @@ POINTS_PER_BIT = 4  # of the tolerance, beyond which panels are quicker
 UNDERFLOW = -1e18  # a log density below this may be only a bound
 LEVEL = 8  # a range of log heights so small that a panel or two will do
 WIDTH = 2.0  # in interquartile ranges
+_ZERO, _ONE = arb(0), arb(1)
+
+
+@lru_cache(maxsize=1 << 13)
+def _node(u: float, bits: int) -> tuple[Ball, Ball]:
+    """sinh and cosh, at the precision in force."""
+    return arb(u).sinh_cosh()
 
 
 class _Stretch:
@@ -32,6 +40,7 @@ class _Stretch:
         self.curve, self.ends = survey.curve, (survey.landmarks[0], survey.landmarks[-1])
         self.lo, self.hi = (ball(end.x) for end in self.ends)
         self.has_lo, self.has_hi = (not is_infinite(end.x) for end in self.ends)
+        self.span = self.hi - self.lo
         self.from_lo, self.from_hi = (
             self.curve.function(origin=end.place) if not is_infinite(end.x) else self.curve.function()
             for end in self.ends
@@ -42,13 +51,15 @@ class _Stretch:
         if not self.has_lo and not self.has_hi:
             return x, arb(0)
         above, below = (x - self.lo).log() if self.has_lo else 0, (self.hi - x).log() if self.has_hi else 0
-        return above - below, above + below - ((self.hi - self.lo).log() if self.has_lo and self.has_hi else 0)
+        return above - below, above + below - (self.span.log() if self.has_lo and self.has_hi else 0)
 
     def integrand(self, w: Ball) -> Ball:
         if self.has_lo and self.has_hi:
-            ratio = (-abs(w)).exp()
-            offset = (self.hi - self.lo) * ratio / (1 + ratio)
-            return (self.from_lo(offset) if w < 0 else self.from_hi(-offset)) * offset / (1 + ratio)
+            is_low = w < _ZERO
+            ratio = (w if is_low else -w).exp()
+            whole = ratio + _ONE
+            offset = self.span * ratio / whole
+            return offset / whole * (self.from_lo(offset) if is_low else self.from_hi(-offset))
         if self.has_lo or self.has_hi:
             offset = (w if self.has_lo else -w).exp()
             return (self.from_lo(offset) if self.has_lo else self.from_hi(-offset)) * offset
@@ -71,12 +82,14 @@ def trapezoid(survey: Survey) -> Ball | None:
     if body is None:
         return None
     centre, width = body
+    origin, scale, precision = arb(centre), arb(width), ctx.prec
 
     def term(u: float) -> Ball:
-        sinh, cosh = arb(u).sinh_cosh()
-        w = (sinh * width + centre).mid()
+        sinh, cosh = _node(u, precision)
+        w = (sinh * scale + origin).mid()
         if not survey.curve.nested:
-            return ball(real(stretch.integrand(w) * cosh))
+            y = cosh * stretch.integrand(w)
+            return y if type(y) is arb else real(y)
         place = bisect(densities, (float(w), 0.0))  # inner integrals need less accuracy where there is little mass
         spare = min(-max(y for _, y in densities[max(place - 1, 0) : place + 1]) / math.log(2) - abs(u) * 2, 1e6)
         with working(ctx.prec, max(ROUGH, state.tolerance + INNER_MARGIN - max(0, int(spare)) // 8 * 8)):

@@ -86,7 +86,9 @@ def roughly(expr: sp.Expr, symbols: Sequence[sp.Symbol], absolute: bool) -> Call
     return function
 
 
-def _at_point(expr: sp.Expr, symbols: Sequence[sp.Symbol], point: Sequence[float], read: Callable[[float], Any], digits: int = 16) -> float:
+def _at_point(
+    expr: sp.Expr, symbols: Sequence[sp.Symbol], point: Sequence[float], read: Callable[[float], Any], digits: int = 16
+) -> float:
     if any(map(math.isnan, point)):
         return math.nan
     exact = (read(x) if math.isfinite(x) else sp.sympify(x) for x in point)

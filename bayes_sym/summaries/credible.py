@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, dummy
 from bayes_sym.algebra.piecewise import Choice, indicator
-from bayes_sym.algebra.powers import exp
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.algebra.writing import to_sympy
@@ -21,19 +20,19 @@ from bayes_sym.engine.regions import Axis, Limits
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import BayesSymError, ModelError
-from bayes_sym.laws.law import IMPROPER, Law, Mass
-from bayes_sym.results import inputs
+from bayes_sym.laws.law import IMPROPER, Law
+from bayes_sym.numerics import evaluate
+from bayes_sym.numerics.levels import highest_set, integral
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, facts_at
 from bayes_sym.results.steps import Label
+from bayes_sym.results.verdict import Verdict
+from bayes_sym.special import Root
 from bayes_sym.summaries import counting
 from bayes_sym.summaries.modes import mode
 from bayes_sym.summaries.peaks import NO_FORMULA, trend
 from bayes_sym.summaries.quantiles import quantile_of, with_probability
 from bayes_sym.summaries.support import fills_an_interval, hull, is_continuous, is_countable
-
-if TYPE_CHECKING:
-    from bayes_sym.results.verdict import Verdict
 
 KINDS = ("hpd", "equal_tailed")
 
@@ -124,6 +123,11 @@ class CredibleSet(Result):
             raise ModelError(f"a number needs values for {', '.join(missing)}: pass them in subs")
         return there.numbers(digits)
 
+    def _range(self, write: Callable[[Expr], sp.Expr]) -> tuple[sp.Expr, sp.Expr]:
+        with facts.under(self.given):
+            _, lo, hi = hull(self.law)
+            return -sp.oo if lo is None else write(lo), sp.oo if hi is None else write(hi)
+
     def numbers(self, digits: int) -> Any:
         """The set, when no symbol is left."""
         raise NotImplementedError
@@ -157,16 +161,13 @@ class QuantileInterval(CredibleSet):
         return column
 
     def _ends(self, quantiles: Any) -> list[Any]:
-        with facts.under(self.given):
-            _, lo, hi = hull(self.law)
-            first, last = -sp.oo if lo is None else textbook(lo), sp.oo if hi is None else textbook(hi)
+        first, last = self._range(textbook)
         return [first] * (self.share is ZERO) + list(quantiles) + [last] * (self.share is ONE)
 
     @cached_property
     def expr(self) -> Any:
         """The interval; for a discrete law, the set is the law's values within it."""
-        lo, hi = self._ends(self.quantiles.expr)
-        return sp.Basic.__new__(sp.Interval, lo, hi, sp.S(lo is -sp.oo), sp.S(hi is sp.oo))
+        return _interval(*self._ends(self.quantiles.expr))
 
     def numbers(self, digits: int) -> Any:
         if is_countable(self.law):
@@ -182,46 +183,47 @@ class HighestSet(CredibleSet):
     """The values whose density is at least a threshold, which is its one definition."""
 
     def __init__(self, law: Law, level: Expr) -> None:
-        k = dummy("k", positive=True)
-        self.mass = Result([IMPROPER.of(law.integral())], law.stated, observed=law.observed).derived()
+        with facts.under(law.stated):
+            mass = Result([IMPROPER.of(law.integral())], law.stated).outcome
+        self.height = dummy("kappa", positive=True)
         with facts.under(law.outcome.known):
-            above = indicator([facts.positive(law.outcome.values[0] - k.expr)])
-        with facts.under(self.mass.outcome.known):
-            held = law.integral(above) / self.mass.outcome.values[0]
-            self.threshold = root(level - held, Limits(Axis(k), ZERO, None))
-        super().__init__(law, level, "hpd", [self.threshold], "The set is where the density is above a threshold")
-        self.outcome = self.final = Outcome((self.threshold,), self.mass.outcome.conditions, (), self.mass.outcome.known)
+            above = indicator([facts.positive(law.outcome.values[0] - self.height.expr)])
+        with facts.under(mass.known):
+            threshold = root(level - law.integral(above) / mass.values[0], Limits(Axis(self.height), ZERO, None))
+        super().__init__(law, level, "hpd", [threshold], "The set is where the density is above a threshold")
+        self.outcome = self.final = Outcome((threshold,), mass.conditions, (), mass.known)
 
     @cached_property
     def expr(self) -> Any:
-        with facts.under(self.given):
-            _, lo, hi = hull(self.law)
-            ends = (-sp.oo if lo is None else textbook(lo), sp.oo if hi is None else textbook(hi))
-            is_high = sp.Ge(self.law.expr, textbook(self.threshold), evaluate=False)
-        whole = sp.Basic.__new__(sp.Interval, *ends, *(sp.S(end.is_infinite is True) for end in ends))
-        if all(part.axes for part in self.law.parts) and is_countable(self.law):
-            whole = sp.Intersection(whole, sp.S.Integers, evaluate=False)
-        return sp.Basic.__new__(sp.ConditionSet, self.law.variables[0].source, is_high, whole)
+        law, t, height = self.law, self.law.variables[0].source, self.height.source
+        lo, hi = self._range(textbook)
+        with facts.under(self.outcome.known):
+            whole, threshold = _interval(lo, hi), textbook(self.definitions[0])
+            if all(part.axes for part in law.parts):  # shown with the density as the user knows it
+                above = sp.Piecewise((law.expr, sp.Gt(law.expr, height, evaluate=False)), (0, True), evaluate=False)
+                held = integral(above, t, lo, hi, sp.Sum if is_countable(law) else sp.Integral)
+                threshold = Root(textbook(self.level) - held, (height, 0, sp.oo))
+                whole = sp.Intersection(whole, sp.S.Integers, evaluate=False) if is_countable(law) else whole
+        return sp.Basic.__new__(sp.ConditionSet, t, sp.Ge(law.expr, threshold, evaluate=False), whole)
 
     def numbers(self, digits: int) -> Any:
-        from bayes_sym import numerics
-        from bayes_sym.numerics.levels import highest_set
-
         if is_countable(self.law):
             return counting.likeliest(self.law, to_sympy(self.level))
-        [t], (_, lo, hi) = self.law.variables, hull(self.law)
-        ends = (-sp.oo if lo is None else to_sympy(lo), sp.oo if hi is None else to_sympy(hi))
+        [t], mass = self.law.variables, to_sympy(self.level)
+        limit = (t.source, *self._range(to_sympy))
         constant, kernel = self.law.outcome.values[0].split(t)
-        if is_open(constant):  # worked out once, since its only use is to keep the threshold moderate
-            constant = exp(inputs.expression(sp.Rational(numerics.evaluate(sp.log(to_sympy(constant)), 15)), "it"))
         with facts.under(self.law.given):
-            density = to_sympy(kernel * constant)
-        mass = to_sympy(self.level)
-        if constant is not self.law.outcome.values[0].split(t)[0] or self.law.mass is Mass.AS_WRITTEN:
-            mass *= sp.Integral(density, (t.source, *ends))
-        return sp.Union(*(sp.Interval(*pair) for pair in highest_set(density, (t.source, *ends), mass, digits)))
+            rough = evaluate(to_sympy(constant), 5)
+            scale = sp.sign(rough) * sp.exp(int(sp.log(abs(rough))))
+            density = sp.Mul(scale, to_sympy(kernel), evaluate=False)
+        # The scale only keeps the threshold moderate, and spares working out the constant again at each step.
+        found = highest_set(density, limit, mass * integral(density, *limit), digits)
+        return sp.Union(*(sp.Interval(*pair) for pair in found))
 
     def check(self) -> Verdict:
-        from bayes_sym.results.verdict import Verdict
-
         return Verdict("undecided", "the set has no closed form to check: its ends come from numerics already")
+
+
+def _interval(lo: sp.Expr, hi: sp.Expr) -> sp.Interval:
+    """Made without SymPy's constructor, which wants to compare the ends."""
+    return sp.Basic.__new__(sp.Interval, lo, hi, sp.S(lo is -sp.oo), sp.S(hi is sp.oo))

@@ -22,6 +22,8 @@ from bayes_sym.errors import UndefinedError
 from bayes_sym.results.setting import at
 from bayes_sym.results.steps import Label
 
+MOST_CONDITIONS = 30
+MOST_FACTORS = 8  # of a kernel, beyond which its slope is too long to be of use
 NO_FORMULA = (UnsolvedError, NoDerivativeError, UnknownOrderError, PoleError, NotRealError)
 
 
@@ -31,39 +33,64 @@ def inside(box: Sequence[Limits]) -> list[Condition]:
 
 def trend(kernel: Expr, variable: Symbol) -> Expr:
     """An expression that has the sign of the kernel's slope, under the current facts."""
+    if sum(variable in base.free for base in kernel.factors) > MOST_FACTORS:
+        raise UnsolvedError
     slope = refine(log_derivative(refine(kernel), variable))
     expr, signs = facts.current().reduced(positive(slope))
     return expr if signs == POSITIVE else -expr
 
 
 def peak(kernel: Expr, box: Sequence[Limits], interior: bool = False) -> dict[Symbol, Expr]:
-    """The highest point of a positive kernel, a variable at a time from the innermost. It raises one of NO_FORMULA.
+    """The highest point of a positive kernel. It raises one of NO_FORMULA.
 
-    If it must be `interior`, a peak at an end is an `UndefinedError`.
+    If it must be `interior`, a peak at an end is an `UndefinedError`. In several variables, what the facts leave open
+    is settled in favour of a peak inside, and becomes a condition.
     """
-    *outer, limits = box
-    variable, others = limits.axis.variable, [each.axis.variable for each in outer]
-    with facts.assuming(*inside(outer)):
+    variables = [limits.axis.variable for limits in box]
+    for _ in range(MOST_CONDITIONS):
         try:
-            best = _Line(kernel, limits, interior).peak()
+            with trace.attempt():
+                return _by_profiles(kernel, box, interior, clip=len(box) == 1 and not interior)
         except trace.UndecidedError as undecided:
-            if undecided.condition.expr.free.isdisjoint(others):
+            if len(box) == 1:
                 raise
-            raise UnsolvedError from None
+            with facts.assuming(*inside(box)):
+                condition = facts.current().reduced(undecided.condition)
+            if not condition.expr.free.isdisjoint(variables):
+                break
+            trace.require(condition)
+    raise UnsolvedError
+
+
+def _by_profiles(kernel: Expr, box: Sequence[Limits], interior: bool, clip: bool) -> dict[Symbol, Expr]:
+    """Maximise over the innermost variable, then over the others."""
+    *outer, limits = box
+    variable = limits.axis.variable
+    with facts.assuming(*inside(outer)):
+        best = _Line(kernel, limits, interior, clip).peak()
         if not outer:
             return {variable: best}
         if is_open(best):
             raise UnsolvedError
-        profile = substitute(kernel, {variable: best}).split(*others)[1]
-    found = peak(profile, outer, interior)
+        profile = substitute(kernel, {variable: best}).split(*(each.axis.variable for each in outer))[1]
+    found = _by_profiles(profile, outer, interior, clip)
     return {**found, variable: substitute(best, found)}
 
 
-class _Line:
-    """A kernel along one variable."""
+def _holds(condition: Condition) -> bool:
+    """Whether a condition holds, which for a power of something is a question about that."""
+    expr, signs = facts.current().reduced(condition)
+    for base, power in expr.factors.items() if len(expr.factors) == 1 else ():
+        if facts.is_positive(power) and facts.is_nonnegative(base.expr):
+            return trace.holds(Condition(base.expr, signs))
+    return trace.holds(condition)
 
-    def __init__(self, kernel: Expr, limits: Limits, interior: bool) -> None:
-        self.limits, self.interior = limits, interior
+
+class _Line:
+    """A kernel along one variable. If it may `clip`, a peak that may be out of range is no case of its own."""
+
+    def __init__(self, kernel: Expr, limits: Limits, interior: bool, clip: bool) -> None:
+        self.limits, self.interior, self.clip = limits, interior, clip
         self.t, self.lo, self.hi = limits.axis.variable, limits.lo, limits.hi
         self.within = inside([limits])
         with facts.assuming(*self.within):
@@ -81,7 +108,9 @@ class _Line:
             raise UndefinedError(f"there is no single mode: the density is constant in {self.t.source}")
         label = Label("∂ log f/∂%s", r"\partial \log f / \partial %s", (self.t.expr,))
         with facts.assuming(*self.within):
-            trace.note("slope", "The density rises and falls with the sign of", label, log_derivative(self.kernel, self.t))
+            trace.note(
+                "slope", "The density rises and falls with the sign of", label, log_derivative(self.kernel, self.t)
+            )
         if kinks(self.kernel, self.t):
             return self._cusp()
         if self.t not in self.trend.free:
@@ -111,7 +140,9 @@ class _Line:
     def _end(self, side: int) -> Expr:
         end = self.hi if side > 0 else self.lo
         if end is None:
-            raise UndefinedError(f"there is no mode: the density rises as {self.t.source} → {'∞' if side > 0 else '-∞'}")
+            raise UndefinedError(
+                f"there is no mode: the density rises as {self.t.source} → {'∞' if side > 0 else '-∞'}"
+            )
         if self.interior:
             raise UndefinedError(f"the density is greatest at an end of the range of {self.t.source}")
         trace.note("mode", "The density is greatest at the end", self.t.expr, end)
@@ -121,9 +152,9 @@ class _Line:
         """The highest point in range, for a kernel that rises up to `top` and falls after it."""
         trace.note("mode", "It changes from positive to negative at", self.t.expr, top)
         for side, end in ((-1, self.lo), (1, self.hi)):
-            if end is not None and self.interior and not trace.holds(positive((end - top) * side)):
+            if end is not None and not self.clip and not trace.holds(positive((end - top) * side)):
                 return self._end(side)
-        if self.interior:
+        if not self.clip:
             return top
         top = top if self.lo is None else maximum(top, self.lo)
         return top if self.hi is None else minimum(top, self.hi)
@@ -169,7 +200,7 @@ class _Line:
             roots = solve(self.trend, self.t)
         points = []
         for value, needs in roots:
-            if all(map(trace.holds, needs)) and all(trace.holds(at(c, {self.t: value})) for c in self.within):
+            if all(map(trace.holds, needs)) and all(_holds(at(c, {self.t: value})) for c in self.within):
                 points.append(value)
         if not points:
             lo, hi = self.lo, self.hi
@@ -179,7 +210,7 @@ class _Line:
         if len(points) == 1:
             with facts.assuming(*self.within):
                 bend = derivative(self.trend, self.t)
-            if self._is_never(1, bend) or trace.holds(positive(-substitute(bend, {self.t: points[0]}))):
+            if self._is_never(1, bend) or _holds(positive(-substitute(bend, {self.t: points[0]}))):
                 trace.note("mode", "Its only zero, a maximum of the density, is", self.t.expr, points[0])
                 return points[0]
         if any(point.free for point in points) and len(points) > 1:

@@ -48,3 +48,15 @@ def test_nested_sums(check):
 def test_divergence_gives_no_number(parse, term):
     with pytest.raises(NumericalError):
         evaluate(parse(f"Sum({term}, (k, 1, oo))"), 10)
+
+
+@pytest.mark.parametrize("digits", [3, 15, 30])
+def test_ratios_of_gamma_functions(check, digits):
+    check("Sum(gamma(k + 1)*gamma(n - k + 1)/gamma(n + 1), (n, 4, oo))", "one/2", digits, k=3)
+    check("Sum(1/binomial(n, 3), (n, 4, oo))", "one/2", digits)
+
+
+def test_gamma_functions_of_falling_arguments(check):
+    check("Sum(Abs(binomial(a, n)), (n, 0, oo))", "2", a="1/2")
+    check("Sum(Abs(binomial(a, n)), (n, 0, oo))", "32", a=5)
+    check("Sum(1/(gamma(3/2 - n)*gamma(n + 1))**2, (n, 0, oo))", "16/pi**2")

@@ -1,0 +1,98 @@
+import pytest
+import sympy as sp
+from scipy import optimize, stats
+
+import bayes_sym as bs
+
+t, u, v, x, k, m, p, q = sp.symbols("t u v x k m p q")
+a, b, s = sp.symbols("a b s", positive=True)
+n = sp.Symbol("n", positive=True, integer=True)
+R, oo = sp.Rational, sp.oo
+AT = {m: -1, a: 2.5, b: 3, s: 2, p: 0.3, n: 12}
+
+
+@pytest.mark.parametrize(
+    ("law", "truth", "is_closed"),
+    [
+        (bs.Normal(t, m, sd=s), stats.norm(-1, 2), True),
+        (bs.Exponential(t, rate=b), stats.expon(scale=1 / 3), True),
+        (bs.Laplace(t, m, s), stats.laplace(-1, 2), True),
+        (bs.Pareto(t, shape=a, scale=b), stats.pareto(2.5, scale=3), True),
+        (bs.Geometric(k, p), stats.geom(0.3, loc=-1), True),
+        (bs.Beta(t, a, b), stats.beta(2.5, 3), False),
+        (bs.density(t**a * sp.exp(-t), (t, 0, oo)), stats.gamma(3.5), False),
+        (bs.Binomial(k, n, p), stats.binom(12, 0.3), False),
+        (bs.Poisson(k, a), stats.poisson(2.5), False),
+    ],
+)
+def test_quantiles(law, truth, is_closed):
+    quantile = law.quantile(q)
+    assert quantile.closed_form or not is_closed
+    for chance in (1e-6, 0.2, 0.5, 0.999):
+        assert float(quantile.evalf(subs={**AT, q: chance})) == pytest.approx(truth.ppf(chance), rel=1e-9)
+
+
+def test_a_quantile_is_the_least_value_that_reaches_the_probability():
+    gap = bs.mixture((0.5, bs.Uniform(t, 2, 4)), (0.5, bs.Uniform(t, 0, 1)))
+    spike = bs.mixture((0.5, bs.atoms(t, {0: 1})), (0.5, bs.Normal(t, 1, sd=1)))
+    laws = [gap, bs.atoms(t, {3: 0.5, 1: 0.5}), bs.Binomial(k, 3, 0.5), spike]
+    assert [float(law.quantile(0.5)) for law in laws] == [1, 1, 1, 0]
+
+
+def test_what_has_no_quantile():
+    for chance in (0, 1, 95):
+        with pytest.raises(bs.ModelError, match="between 0 and 1"):
+            bs.Beta(t, 2, 3).quantile(chance)
+    with pytest.raises(bs.UndefinedError, match="improper"):
+        bs.density(1, (t, 0, oo)).quantile(0.5)
+
+
+@pytest.mark.parametrize(
+    ("law", "truth"),
+    [
+        (bs.Normal(t, m, sd=s), m),
+        (bs.Laplace(t, m, s), m),
+        (bs.Logistic(t, m, s), m),
+        (bs.LogNormal(t, m, sd=s), sp.exp(m - s**2)),
+        (bs.Gamma(t, a, rate=b), sp.Max(a - 1, 0) / b),
+        (bs.Weibull(t, shape=a, scale=b), b * sp.Max(1 - 1 / a, 0) ** (1 / a)),
+        (bs.Beta(t, a, b), sp.Max(a - 1, 0) / (a + b - 2)),
+        (bs.Pareto(t, shape=a, scale=b), b),
+        (bs.Poisson(k, a), sp.floor(a)),
+        (bs.Binomial(k, n, p), sp.floor((n + 1) * p)),
+    ],
+)
+def test_modes_in_closed_form(law, truth):
+    mode = law.mode()
+    assert mode.closed_form
+    for point in (AT, {**AT, a: 0.5}):
+        assert float(mode.evalf(subs=point)) == pytest.approx(float(truth.subs(point)))
+
+
+def test_the_mode_of_jeffreys_posterior_is_clipped():
+    mode = bs.posterior(bs.Binomial(x, n, p), bs.Beta(p, R(1, 2), R(1, 2))).mode()
+    assert mode.lambdify(x, n)([0, 2, 5], 5).tolist() == [0, 0.375, 1]
+
+
+def test_modes_of_several_variables():
+    mode = bs.Dirichlet([t, u, v], [a, b, s]).mode()
+    assert sp.simplify(mode.expr - sp.Matrix([a - 1, b - 1, s - 1]) / (a + b + s - 3)).is_zero_matrix
+    assert list(map(float, mode.evalf(subs={a: 1, b: 3, s: 4}))) == [0, 0.4, 0.6]
+    found = bs.density(sp.exp(-(t**4) - u**2 + t * u - sp.exp(u)), (t, -oo, oo), (u, -oo, oo)).mode().evalf(20)
+    assert abs(4 * found[0] ** 3 - found[1]) + abs(found[0] - 2 * found[1] - sp.exp(found[1])) < 1e-18
+
+
+def test_the_highest_of_several_peaks():
+    law = bs.mixture((0.7, bs.Normal(t, 0, sd=2)), (0.3, bs.Normal(t, 3, sd=0.5)))
+    truth = optimize.brentq(
+        lambda y: 0.7 * y / 4 * stats.norm.pdf(y, 0, 2) + 1.2 * (y - 3) * stats.norm.pdf(y, 3, 0.5), 2.5, 3
+    )
+    assert float(law.mode()) == pytest.approx(truth, rel=1e-10)
+    assert float(bs.mixture((0.2, bs.Poisson(k, 3.5)), (0.8, bs.Poisson(k, 30.5))).mode()) == 30
+    assert float(bs.atoms(t, {1: 0.2, 2.5: 0.5, 7: 0.3}).mode()) == 2.5
+
+
+@pytest.mark.parametrize("law", [bs.Uniform(t, 0, 1), bs.Beta(t, 0.5, 0.5), bs.density(t, (t, 0, oo))])
+def test_what_has_no_single_mode(law):
+    with pytest.raises(bs.UndefinedError, match="mode"):
+        law.mode()
