@@ -42,7 +42,11 @@ def _rows(lhs: Any, rhs: Any, names: Names | None, relation: str, width: int) ->
     left = lhs or "" if isinstance(lhs, str | None) else printer.show(printer.prepare(lhs))
     rows = []
     sizes = visible_width(left), visible_width(printer.show(right))
-    if left and sum(sizes) + _INDENT > width and (sizes[0] > width / 3 or sizes[1] + _INDENT <= width):
+    if (
+        left
+        and sum(sizes) + _INDENT > width
+        and (sizes[0] > width / 3 or (sizes[0] > 2 * _INDENT and sizes[1] + _INDENT <= width))
+    ):
         own = [left] if isinstance(lhs, str) else _Breaker(printer, width - _INDENT).lines(printer.prepare(lhs))
         rows, left = [("", line) for line in own], ""
     first, *rest = _Breaker(printer, width - visible_width(left) - _INDENT).lines(right)

@@ -34,7 +34,8 @@ def _node(tag: str, *children: str, attributes: str = "") -> str:
 
 
 def _fenced(left: str, inside: str, right: str) -> str:
-    opener, closer = (_leaf("mo", sign, ' stretchy="true"') if sign else "" for sign in (left, right))
+    stretchy = f' stretchy="{str(bool(re.search("<mfrac|<mtable|<munder|∫", inside))).lower()}"'
+    opener, closer = (_leaf("mo", sign, stretchy) if sign else "" for sign in (left, right))
     return _node("mrow", opener, inside, closer)
 
 

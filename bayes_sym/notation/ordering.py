@@ -23,12 +23,16 @@ def flat_factors(expr: sp.Expr) -> Iterator[sp.Expr]:
 
 def _gives_up_minus(factor: sp.Expr, alone: bool) -> bool:
     """Whether a factor's minus is written before its product: -2 x, and -t (h + 1) for t (-h - 1)."""
+    if type(factor) is sp.Pow and factor.exp.is_Integer and factor.exp % 2 and type(factor.base) is sp.Add:
+        return _gives_up_minus(factor.base, alone)
     if type(factor) is sp.Add:
         return not alone and all(map(is_negative, factor.args))
     return bool(factor.is_Number and factor.is_extended_negative)
 
 
 def _flipped(factor: sp.Expr) -> sp.Expr:
+    if factor.is_Pow:
+        return _power(_flipped(factor.base), factor.exp)
     return sp.Add(*map(negated, factor.args), evaluate=False) if factor.is_Add else -factor
 
 

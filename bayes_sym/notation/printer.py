@@ -115,8 +115,10 @@ class Printer(ArithmeticPrinter):
         return self.call(self.word("Heaviside"), step.pargs)
 
     def _Piecewise(self, pieces: sp.Piecewise) -> Box:
-        if [value for value, _ in pieces.args] == [1, 0] and pieces.args[1].cond is sp.true:
-            return Box(self.mark("indicator") + self.fence("{", self.show(pieces.args[0].cond), "}"), Level.POWER)
+        values, event = [value for value, _ in pieces.args], pieces.args[0].cond
+        if (values == [1, 0] or (values == [0, 1] and event.is_Relational)) and pieces.args[1].cond is sp.true:
+            event = event if values[0] == 1 else event.negated
+            return Box(self.mark("indicator") + self.fence("{", self.show(event), "}"), Level.POWER)
         return self.cases([(self.show(value), None if on is sp.true else self.show(on)) for value, on in pieces.args])
 
     def operator_ends(self, node: sp.Expr) -> tuple[str, str]:
@@ -238,6 +240,10 @@ class Printer(ArithmeticPrinter):
         return Box(self.mark(type(node).__name__).join(self.show(a, Level.RELATION) for a in node.args), Level.LOGIC)
 
     _Or = _Implies = _Equivalent = _connective
+
+    def _ITE(self, choice: sp.Basic) -> Box:
+        test, then, otherwise = choice.args
+        return self.box((test & then) | (~test & otherwise))
 
     def _Not(self, negation: sp.Not) -> Box:
         if isinstance(inner := negation.args[0], sp.Contains):

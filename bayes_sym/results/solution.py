@@ -18,6 +18,7 @@ from bayes_sym.notation.trees import replace as replaced
 from bayes_sym.results.labels import Label, formula
 from bayes_sym.results.steps import Step
 from bayes_sym.results.wording import IDENTITIES, OPENINGS, cited, identity
+from bayes_sym.special import Root
 
 _RELATIONS = {"∝": r"\propto", "~": r"\sim", "≥": r"\geq", "≤": r"\leq", "≈": r"\approx", "∈": r"\in", "→": r"\to"}
 _WORKING = {"objective", "slope", "root", "candidate", "score", "curvature"}  # what a brief solution leaves out
@@ -31,6 +32,8 @@ def worked(
     if detail not in ("full", "brief"):
         raise ModelError(f'the detail is "full" or "brief", not {detail!r}')
     steps = list(_brief(steps) if detail == "brief" else steps)
+    if steps and steps[0].reason == "Hence":
+        steps[0] = replace(steps[0], reason="The formula is")
     author = _Author(steps, names, quoted)
     runs = groupby(steps, key=lambda step: (step.reason, step.settings, step.conditions, step.depth))
     return [*author.opening(), *(author.paragraph(list(run), detail == "full") for _, run in runs)]
@@ -51,6 +54,10 @@ def shown(item: Any, names: Any = None) -> Maths:
 
 def display(left: Any, relation: str, right: Any, names: Any = None) -> Maths:
     """`left relation right`, or `left` alone if there is no right, with the LaTeX broken to fit a page."""
+    if isinstance(left, Label) and left.text == "result":  # a quantity that has no name
+        left, right = right, None
+    if right is None and not isinstance(left, Label):
+        return Maths(formula(left, False, names), notation.latex_lines(None, left, names, relation=""))
     first, sign = shown(left, names), _RELATIONS.get(relation, relation)
     if right is None:
         return Maths(first.text, stacked(first.latex))
@@ -166,6 +173,9 @@ class _Author:
         for part, name in names.items():
             sides = replaced(sides, part, name)
         _, new = notation.abbreviate(sides, self.taken, LEAST_ABBREVIATED)
+        searches = [node for node in sides.atoms(Root) if node not in sides and not node.free_symbols & bound]
+        if len(searches) == 1 and all(symbol.name != "K" for symbol in self.taken):
+            new = {sp.Symbol("K"): searches[0]}
         new = {name: part for name, part in new.items() if part.free_symbols.isdisjoint(names.values())}
         self.abbreviations |= new
         self.taken |= set(new)

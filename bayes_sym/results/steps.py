@@ -48,7 +48,7 @@ class Step:
 def steps_of(lines: Iterable[Line]) -> tuple[Step, ...]:
     lines = list(_within_cases(lines))
     values = {line.left: line.right for line in lines if isinstance(line.left, Problem) and type(line.right) is Expr}
-    steps = _with_settings(_step(line, values) for line in lines)
+    steps = _with_settings(_step(line, values) for line in lines if getattr(line.left, "body", None) is not ONE)
     return tuple(_concluded(_without_repeats(_introduced(steps))))
 
 
@@ -115,15 +115,15 @@ def _with_settings(steps: Iterable[Step]) -> Iterator[Step]:
     """A change of variable, or values put in, become part of the step that uses them."""
     waiting: list[Step] = []
     for step in steps:
-        if step.reason in ("Substitute", "Put") and isinstance(step.left, sp.Expr):
-            waiting.append(step)
-        elif waiting:
-            settings = tuple((each.left, each.right) for each in waiting)
-            if step.name in ("result", waiting[0].name):
-                yield replace(step, reason=waiting[0].reason, settings=settings)
+        is_setting = step.reason in ("Substitute", "Put") and isinstance(step.left, sp.Expr)
+        if waiting and not (is_setting and step.reason == waiting[0].reason):
+            first, settings, waiting = waiting[0], tuple((each.left, each.right) for each in waiting), []
+            if not is_setting and step.name in ("result", first.name):
+                step = replace(step, reason=first.reason, settings=settings)
             else:
-                yield from (replace(waiting[0], left=None, right=None, settings=settings), step)
-            waiting = []
+                yield replace(first, left=None, right=None, settings=settings)
+        if is_setting:
+            waiting.append(step)
         else:
             yield step
 
@@ -184,8 +184,8 @@ def _concluded(steps: Iterable[Step]) -> list[Step]:
             elif _gives(last, step) and (last.left == step.left or isinstance(last.left, sp.Symbol)):
                 step = replace(step, reason=kept.pop().reason)
         kept.append(step)
-    if len(kept) > 1 and kept[-2].relation == "∝" and _restates(replace(kept[-1], relation="∝"), kept[-2]):
-        kept[-2:] = [replace(kept[-2], name="result")]  # an improper law is its kernel
+    if len(kept) > 1 and kept[-2].relation in "∝≈" and _gives(replace(kept[-2], relation="="), kept[-1]):
+        kept[-2:] = [replace(kept[-2], name="result")]  # an improper law is its kernel, an approximation its value
     return kept
 
 

@@ -89,7 +89,7 @@ def cited(name: str) -> str:
 
 def _familiar(name: str, problem: Problem, value: Any) -> str:
     """A general rule's commonest cases have names of their own."""
-    if name.startswith("Beta integral") and len(problem.body.factors) == 1:
+    if name.startswith("Beta integral") and len(problem.body.factors) <= 1:
         return "Power integral"
     if name == "Hypergeometric sum" and not value.has(sp.hyper, sp.uppergamma, sp.lowergamma, sp.betainc, sp.log):
         powers = [

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import sympy as sp
 
 from bayes_sym.errors import BayesSymError
 from bayes_sym.laws.law import Law
-from bayes_sym.notation import latex_lines
 from bayes_sym.notation.lines import stacked
 from bayes_sym.notation.prose import Maths, Paragraph
+from bayes_sym.numerics import evaluate
 from bayes_sym.results.labels import Label
 from bayes_sym.results.result import Result
 from bayes_sym.results.solution import display, shown, unseen, worked
 from bayes_sym.results.steps import Step
+from bayes_sym.special import ArgMin, Root
 
 DIGITS = 6
 
@@ -54,14 +56,14 @@ def stated(item: Any) -> Maths:
         pairs = [display(key, "=", _printable(value)) for key, value in item.items()]
         return Maths(",  ".join(pair.text for pair in pairs), stacked(r",\quad ".join(pair.latex for pair in pairs)))
     if not isinstance(item, Result):
-        return _unnamed(_printable(item))
+        return display(_printable(item), "", None)
     text = item._answer(as_latex=False)
     if isinstance(item, Law) and not item.recognised:
         name = item.label or Label("f(%s)", "f(%s)", ([variable.source for variable in item.variables],))
         return display(name, "∝" if text.startswith(f"{name} ∝") else "=", item.expr)
     if type(item)._answer is not Result._answer:
         return Maths(text, stacked(item._answer(as_latex=True)))
-    return display(item.label, "=", item.expr) if item.label else _unnamed(item.expr)
+    return display(item.label, "=", item.expr) if item.label else display(item.expr, "", None)
 
 
 def decimals(item: Any) -> Any:
@@ -76,14 +78,15 @@ def decimals(item: Any) -> Any:
         return None
 
 
-def _unnamed(expr: Any) -> Maths:
-    return Maths(shown(expr).text, latex_lines(None, expr, relation=""))
-
-
 def _printable(item: Any) -> Any:
+    """A SymPy object. In a list or a dict, a number that only numerics can give is given in decimals."""
     if isinstance(item, list | tuple):
         return sp.Tuple(*map(_printable, item))
     try:
-        return sp.sympify(item, strict=True)
+        value = sp.sympify(item, strict=True)
     except sp.SympifyError:
         return sp.Symbol(str(getattr(item, "status", item)))
+    if isinstance(value, sp.Expr) and not value.free_symbols and value.has(sp.Integral, sp.Sum, Root, ArgMin):
+        with suppress(BayesSymError):
+            return evaluate(value, DIGITS)
+    return value
