@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, partial, reduce
+from functools import lru_cache, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
 import sympy as sp
-from sympy.codegen.numpy_nodes import logaddexp
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr, Symbol, monomial
@@ -22,7 +21,7 @@ Array: TypeAlias = Any
 Points: TypeAlias = Mapping[Symbol, Array]  # a column of values for each symbol
 
 # In plain doubles these go wrong by overflowing, which shows, rather than by losing digits.
-_PLAIN: tuple[type, ...] = (
+_PLAIN: tuple[Any, ...] = (
     sp.Add,
     sp.Mul,
     sp.Pow,
@@ -88,7 +87,7 @@ def _in_logarithms(formula: sp.Expr) -> sp.Expr:
         terms = [sp.Mul.make_args(term) for term in sp.Add.make_args(inside)]
         if 1 < len(terms) < 30 and all(is_exponential(factor) for factors in terms for factor in factors):
             logs = (sp.Add(*map(_log_of_factor, factors)) for factors in terms)
-            sums[logarithm] = reduce(partial(logaddexp, evaluate=False), logs)
+            sums[logarithm] = reduce(sp.Function("logaddexp"), logs)
     with sp.evaluate(False):
         return formula.xreplace(sums)
 
@@ -124,4 +123,4 @@ def _compiled(expr: Expr, logarithm: bool) -> tuple[list[Symbol], Callable[..., 
 def _is_plain(part: Any) -> bool:
     if part.is_Rational:
         return bool(max(abs(part.p), part.q) < 2**62)
-    return bool(part.is_Atom) or (isinstance(part, _PLAIN) and len(part.args) <= MOST_TERMS)
+    return bool(part.is_Atom) or (len(part.args) <= MOST_TERMS and isinstance(part, _PLAIN))

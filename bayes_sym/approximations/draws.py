@@ -117,7 +117,7 @@ def _of_part(part: Part, known: Facts) -> Sampler:
         return lambda given, size, rng: {variables[0]: arrays.values(moved.value, {**given, **noise(size, rng)})}
     names = ", ".join(str(variable.source) for variable in variables)
     raise ModelError(
-        f"{names} cannot be drawn given other variables: its law is no named family, nor a shift or a multiple of one law"
+        f"{names} cannot be drawn given other variables: its law is no named family, nor a shifted or scaled law"
     )
 
 

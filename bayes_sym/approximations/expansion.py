@@ -94,9 +94,10 @@ class Expansion:
         """The sum of the first `order` terms, for an integral of the function, relative to the normal integral."""
         taylor = Taylor([derivative(function, variable) for variable in self.variables], self.variables, self.at)
         terms = [self.at(function)]
+        constant: Form = {(): terms[0]}
         for j in range(1, order):
             for m in range(2 * j + 1):
-                forms = [(k, taylor.form(k) if k else {(): terms[0]}) for k in range(2 * j - m + 1)]
+                forms = [(k, taylor.form(k) if k else constant) for k in range(2 * j - m + 1)]
                 product = _product_sum([(form, self._power(m, 2 * (j + m) - k)) for k, form in forms if form])
                 terms += [value * self._moment(key) / factorial(m) for key, value in product.items()]
         return add(terms)

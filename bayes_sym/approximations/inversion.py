@@ -50,7 +50,7 @@ def _from_table(law: Law, size: int, rng: np.random.Generator) -> Points:
 
 
 class _Inverse:
-    """An inverse cdf for each stretch on which the density rises or falls, in the asinh of the distance from its top."""
+    """An inverse cdf for each stretch where the density rises or falls, in the asinh of the distance from its top."""
 
     def __init__(self, target: Target) -> None:
         self.target, self.pieces, logs = target, list[Callable[[Array], Array]](), []
@@ -58,8 +58,9 @@ class _Inverse:
         masses = [evaluate(integral(target.formula, z, lo, hi), 10) for lo, hi, _ in target.stretches]
         for (lo, hi, direction), mass in zip(target.stretches, masses, strict=True):
             if mass > FAINT * sum(masses):
-                self.pieces.append(self._inverted(*map(float, (lo, hi)[::-direction]), float(sp.log(mass))))
+                top, foot = map(float, (lo, hi)[::-direction])
                 logs.append(float(sp.log(mass)))
+                self.pieces.append(self._inverted(top, foot, logs[-1]))
         self.shares = special.softmax(logs)
 
     def _inverted(self, top: float, foot: float, log_mass: float) -> Callable[[Array], Array]:

@@ -140,7 +140,7 @@ class _Peak:
         """The expression, which must have no kink at the mode."""
         edges = (test.expr for kink in kinks(expr, *self.centre) for test in tests(kink))
         for edge in map(self.at, edges):
-            if facts.decide(facts.zero(edge)) or (self.is_numeric and abs(edge.number or 1) < 1e-9):
+            if facts.decide(facts.zero(edge)) or (self.is_numeric and abs(float(edge.number or 1)) < 1e-9):
                 raise UndefinedError(f"{_NOT_ROUND}, and there is a kink at the mode")
         return expr
 

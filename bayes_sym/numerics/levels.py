@@ -95,7 +95,7 @@ def highest_set(density: sp.Expr, limit: tuple[Any, Any, Any], mass: sp.Expr, di
         wider, narrower = (
             [_end(end, {k: threshold * (1 + side * nudge)}, (lo, hi), digits + 2) for end in ends] for side in (-1, 1)
         )
-        pairs = [(i, i + 1) for i in range(0, len(ends), 2) if not _agree(*wider[i : i + 2], digits + 1)]
+        pairs = [(i, i + 1) for i in range(0, len(ends), 2) if not _agree(wider[i], wider[i + 1], digits + 1)]
         if pairs and all(_agree(wider[i], narrower[i], digits) for pair in pairs for i in pair):
             return _joined([(wider[i], wider[j]) for i, j in pairs], digits)
         if any(not _agree(wider[i], narrower[i], 2) for i in range(len(ends))) and spare > SPARE_DIGITS[0]:

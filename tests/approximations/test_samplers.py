@@ -1,4 +1,5 @@
 import warnings
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -81,7 +82,7 @@ def test_default_arguments(sampler, posterior):
 @pytest.mark.parametrize("sampler", SAMPLERS)
 def test_six_dimensions_without_a_closed_form(sampler):
     z = sp.symbols("z:6")
-    steps = [z[0], *(after - before for before, after in zip(z, z[1:], strict=False))]
+    steps = [z[0], *(after - before for before, after in pairwise(z))]
     law = bs.density(sp.exp(-sum(step**4 for step in steps)), *((each, -oo, oo) for each in z))
     assert covers(
         sampler(z[-1] ** 2, law, size=3000 if sampler is bs.metropolis else 20_000, seed=0), 6 * stats.gennorm(4).var()
