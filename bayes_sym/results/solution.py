@@ -32,6 +32,8 @@ def worked(
     if detail not in ("full", "brief"):
         raise ModelError(f'the detail is "full" or "brief", not {detail!r}')
     steps = list(_brief(steps) if detail == "brief" else steps)
+    if names and (taken := clashing(steps, names)):
+        raise ModelError(f"the name {min(taken)} is a symbol of the derivation already: choose another")
     if steps and steps[0].reason == "Hence":
         steps[0] = replace(steps[0], reason="The formula is")
     author = _Author(steps, names, quoted)
@@ -67,6 +69,14 @@ def display(left: Any, relation: str, right: Any, names: Any = None) -> Maths:
     else:
         latex = notation.latex_lines(first.latex if isinstance(left, Label) else left, right, names, sign)
     return Maths(f"{first.text} {relation} {second.text}", latex)
+
+
+def clashing(steps: Sequence[Step], names: Any) -> set[str]:
+    """The user's names that are symbols of the derivation already, and are not themselves renamed."""
+    names = notation.checked_names(names)
+    symbols = {symbol for each in _formulas([(s.left, s.right) for s in steps]) for symbol in each.atoms(sp.Symbol)}
+    taken = {notation.text(symbol) for symbol in symbols if symbol not in names}
+    return {str(name) for name in names.values() if notation.text(name) in taken}
 
 
 def names_in(formulas: Sequence[sp.Basic], names: Any) -> list[tuple[sp.Symbol, sp.Basic]]:

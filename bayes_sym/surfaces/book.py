@@ -16,7 +16,7 @@ from bayes_sym.notation import TexEquation, escape_latex, read_latex, text
 from bayes_sym.notation.prose import Maths, Paragraph
 from bayes_sym.notation.spelling import GREEK_NAMES, spell
 from bayes_sym.results.result import Result
-from bayes_sym.results.solution import display, names_in, shown
+from bayes_sym.results.solution import clashing, display, names_in, shown
 from bayes_sym.results.steps import Step
 from bayes_sym.surfaces.answers import answer, solution, stated
 from bayes_sym.surfaces.documents import Block, Heading
@@ -66,7 +66,8 @@ def _claim(claim: Claim, contents: Contents, solved: list[Step]) -> Iterator[Blo
         yield from _misprint(claim)
         yield answer(result, "The right formula is")
     elif contents.detail and isinstance(result, Result) and len(result.steps) > 1:
-        yield from solution(result, solved, contents.detail, names)
+        taken = clashing(result.steps, names)
+        yield from solution(result, solved, contents.detail, {k: v for k, v in names.items() if v not in taken})
     else:
         yield answer(result)
     if claim.verdict and (form := _stated_form(claim)) is not None:

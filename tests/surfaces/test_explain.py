@@ -132,3 +132,9 @@ def test_a_long_repeated_subexpression_is_named_once():
 def test_bad_options_are_model_errors(options):
     with pytest.raises(bs.ModelError):
         BETA.mean().explain(**options)
+
+
+def test_a_name_cannot_be_a_symbol_already():
+    with pytest.raises(bs.ModelError, match="the name a is"):
+        BETA.mean().explain(names={1 - p: "a"})
+    assert "b/(a + b)" in BETA.mean().explain(names={a: "b", b: "a"})
