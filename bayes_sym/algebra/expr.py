@@ -6,12 +6,11 @@ always factored, so a kernel's bases and exponents can be read off whatever its 
 
 from __future__ import annotations
 
-import sys
 import threading
 import weakref
 from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, TypeAlias, TypeVar
 
@@ -24,7 +23,16 @@ CACHE_SIZE = 4096
 LARGEST_NUMBER_POWER = 512  # a higher power of a number stays a power
 
 _Node = TypeVar("_Node")
-_interned: dict[Hashable, weakref.ref[Any]] = {}  # several times quicker than a WeakValueDictionary
+
+
+class _Reference(weakref.ref):  # type: ignore[type-arg]
+    __slots__ = ("identity",)
+    identity: Hashable
+
+
+# Unlike a WeakValueDictionary, this runs no Python when an entry dies, where a Ctrl-C would be swallowed.
+_interned: dict[Hashable, _Reference] = {}
+_dead: list[_Reference] = []
 _lock = threading.RLock()
 _NO_SYMBOLS: frozenset[Symbol] = frozenset()
 _TRAITS = ("negative", "zero", "positive", "integer")
@@ -45,17 +53,13 @@ def _intern(identity: Hashable, make: Callable[..., _Node], *args: Any) -> _Node
     with _lock:
         if (reference := _interned.get(identity)) is not None and (node := reference()) is not None:
             return node
-        _interned[identity] = weakref.ref(fresh, partial(_forget, identity))
+        while _dead:
+            gone = _dead.pop()
+            if _interned.get(gone.identity) is gone:
+                del _interned[gone.identity]
+        _interned[identity] = reference = _Reference(fresh, _dead.append)
+        reference.identity = identity
     return fresh
-
-
-def _forget(
-    identity: Hashable, reference: weakref.ref[Any], finalizing: Callable[[], bool] = sys.is_finalizing
-) -> None:
-    if not finalizing():
-        with _lock:
-            if _interned.get(identity) is reference:
-                del _interned[identity]
 
 
 class Base:

@@ -162,7 +162,7 @@ def _given(facts: Facts, condition: Condition) -> Facts:
     more.stated, more.deduced = dict(facts.stated), dict(facts.deduced) if facts is not NO_FACTS else {}
     more._state(condition)
     for expr, signs in facts.stated.items():
-        if len(expr.factors) > 1:
+        if len(expr.factors) > 1 and len(expr.key) < reasoner.LONGEST // 4:
             more._state(Condition(expr, signs))
     return more
 
@@ -232,6 +232,11 @@ def is_negative(value: Expr) -> bool:
 
 def is_nonnegative(value: Expr) -> bool:
     return not sign(value) & NEGATIVE
+
+
+def is_bit(symbol: Symbol) -> bool:
+    """Whether a symbol can only be 0 or 1."""
+    return is_integer(symbol.expr) and is_nonnegative(1 - symbol.expr) and is_nonnegative(symbol.expr)
 
 
 def has_one_sign(value: Expr) -> bool:

@@ -63,6 +63,11 @@ class _Search(threading.local):
 _SEARCH = _Search()
 
 
+def _cost(subject: Base | Expr) -> int:
+    """The steps that one move counts for: more on a long expression."""
+    return 1 + len(subject.key) // 100
+
+
 class Prover:
     """One question about a sign, with a limit on the work that it may take."""
 
@@ -187,7 +192,7 @@ class Prover:
         c0, c1, c2 = (found.get(degree, ZERO) for degree in range(3))
 
         def at(bound: Bound) -> int:
-            _SEARCH.steps -= 1
+            _SEARCH.steps -= _cost(within)
             return self.sign(addition.add((c0, c1 * bound.value, c2 * bound.value * bound.value)))
 
         def best(upper: bool, slope: int) -> int:
@@ -228,11 +233,11 @@ class Prover:
 
     def _eliminate_power(self, base: Base, power: Expr, expr: Expr) -> Iterator[int]:
         """A positive power lies above 0, and on a known side of 1."""
+        _SEARCH.steps -= _cost(expr)
         found = polynomial.collect(expr, lambda b, p: (b is base and p is power) or b in expr.factors)
         slope = found.get(monomial(1, {base: power}))
         if slope is None or len(found) != 2 or self.base_sign(base) != POSITIVE:
             return
-        _SEARCH.steps -= 1
         side = times(self.sign(power), POSITIVE if base is E else self.sign(powers.value_of(base) - 1))
         gain = times(side, self.sign(slope))
         if not gain & NEGATIVE:
@@ -242,7 +247,7 @@ class Prover:
 
     def _by_monotony(self, base: Sum) -> int:
         """Compare the two sides of a difference through an increasing function."""
-        _SEARCH.steps -= 1
+        _SEARCH.steps -= _cost(base)
         logs = [(term.unit.base, int(term.coefficient)) for term in base.terms]
         if all(isinstance(call, Call) and call.head is sp.log for call, _ in logs):
             return self.sign(product(integer_power(polynomial.children(c)[0], k) for c, k in logs if c) - 1)
@@ -277,7 +282,7 @@ class Prover:
         for expr, signs in [*self.facts.stated.items(), (base.expr, own)]:
             if signs & NONZERO == NONZERO or not base.free <= expr.free or (expr.base is base and signs != own):
                 continue
-            found = polynomial.powers_of(expr, base)
+            found = polynomial.powers_of(expr, base) if len(expr.key) < LONGEST // 4 else {}
             if 1 not in found or not found.keys() <= {0, 1}:
                 continue
             slope = self.sign(found[1])

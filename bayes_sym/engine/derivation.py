@@ -11,7 +11,7 @@ from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, kinks, tests, when
 from bayes_sym.algebra.powers import NotRealError, absolute
 from bayes_sym.algebra.shifts import cancel_gammas
-from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.signs import NIL, POSITIVE
 from bayes_sym.algebra.solving import linear_solution, pinned_values
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine import trace
@@ -172,6 +172,16 @@ def _merged(value: Expr) -> Expr:
         with facts.assuming(side):
             branches.append(_merged(branch))
     then, otherwise = branches
+    bit = condition.expr.base
+    if (
+        isinstance(bit, Symbol)
+        and facts.is_bit(bit)
+        and condition.signs == POSITIVE
+        and not (is_open(then) or is_open(otherwise))
+    ):
+        off, on = substitute(otherwise, {bit: ZERO}), substitute(then, {bit: ONE})
+        if len((line := off + (on - off) * bit.expr).key) < len(value.key):
+            return line
     if _agree(otherwise, then, condition):
         return otherwise
     if _agree(then, otherwise, ~condition):

@@ -24,7 +24,8 @@ from bayes_sym.engine.trace import NoRuleError, Role, attempt
 from bayes_sym.errors import UndefinedError
 
 MOST_ORDERS = 8
-SECONDS_PER_INTEGRAL = 2
+SECONDS_TO_WASTE = 1.5  # of processor time, on the searches of one derivation that find nothing
+LEAST_SECONDS = 0.03  # what each search still gets after that
 
 
 class _Evaluator(Rewriter):
@@ -115,13 +116,15 @@ def _check_absolute_convergence(body: Expr, axes: list[Axis], constraints: list[
 def _closed(problem: Problem) -> Expr:
     log = trace.current()
     log.patience, start, known = log.effort, len(log.requirements), facts.current()
-    lines, log.deadline = len(log.lines), time.thread_time() + SECONDS_PER_INTEGRAL
+    lines, began = len(log.lines), time.thread_time()
+    log.deadline = began + max(SECONDS_TO_WASTE - log.wasted, LEAST_SECONDS)
     try:
         value = rulebook.close(problem)
     except NoRuleError:
-        if log.patience < 0 or time.thread_time() > log.deadline:
-            log.effort //= 4  # the next order or case is likely to be as hard
+        log.wasted += time.thread_time() - began
         convergence.conditions(problem)
+        for bit in filter(facts.is_bit, problem.body.split(problem.variable)[1].free - {problem.variable}):
+            trace.holds(facts.positive(bit.expr))  # each of its two values may close
         raise
     if len(log.lines) > lines + 1:
         with facts.under(known):

@@ -97,12 +97,14 @@ def close(problem: Problem) -> Expr:
     log = trace.current()
     if problem.body is ZERO:
         return ZERO
-    if log.patience < 0 or time.thread_time() > log.deadline or log.depth > DEEPEST:
+    if log.patience < 0 or log.depth > DEEPEST:
         raise NoRuleError
     constant, moving = cancel_gammas(problem.body).split(problem.variable)
     problem, examined = problem.of(moving), False
     with facts.assuming(*problem.axis.within(problem.lo, problem.hi)):
         for candidate in RULES[problem.discrete]:
+            if candidate.stage > Stage.SPECIAL and time.thread_time() > log.deadline:
+                raise NoRuleError
             try:
                 with attempt():
                     value = _apply(candidate, problem)

@@ -63,6 +63,7 @@ class Trace:
     depth: int = 0
     patience: int = 0  # how many more dead ends the search for one integral may meet
     deadline: float = 0  # the thread's processor time at which that search gives up
+    wasted: float = 0  # the processor time that searches have spent in vain
     effort: int = 0  # how many it may meet in all; below 0, no rule is tried
 
     def mark(self) -> tuple[int, int, int]:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from bayes_sym.algebra import facts
+import sympy as sp
+
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.calculus import NoDerivativeError, log_derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, lift
+from bayes_sym.algebra.piecewise import Choice
 from bayes_sym.algebra.substitution import refine
 from bayes_sym.algebra.trigonometry import in_plain_waves
 from bayes_sym.engine.regions import project
@@ -19,8 +22,9 @@ from bayes_sym.laws.validation import differs
 def _has_kernel(family: Family, values: list[Expr], shape: Shape) -> bool:
     model = Shape(family.part(shape.variable, values).weight, shape.limits)
     if not family.discrete:
-        slope = log_derivative(refine(model.kernel / shape.kernel), shape.variable)
-        return in_plain_waves(slope) is ZERO
+        ratio = refine(model.kernel / shape.kernel)
+        jumps = any(shape.variable in call.free for call in polynomial.calls_in(ratio, Choice, sp.floor))
+        return not jumps and in_plain_waves(log_derivative(ratio, shape.variable)) is ZERO
     if shape.limits[1:] == (ZERO, ONE):
         return model.at(1) * shape.at(0) is model.at(0) * shape.at(1)
     return model.ratio is shape.ratio

@@ -37,6 +37,7 @@ from bayes_sym.algebra.tidy import factors, gammas, special
 from bayes_sym.algebra.tidy.size import size
 
 MOST_TERMS_SEARCHED = 120
+LONGEST_ASSUMED = 40  # a longer condition is slow to learn from, and says little
 
 
 def arranged(expr: Expr) -> Expr:
@@ -44,7 +45,7 @@ def arranged(expr: Expr) -> Expr:
     if isinstance(base, Call) and isinstance(base.head, Choice):
         branches = []
         for condition, value in ((condition_of(base), base.args[1]), (~condition_of(base), base.args[2])):
-            with facts.assuming(condition):
+            with facts.assuming(*[condition] * (size(condition.expr) < LONGEST_ASSUMED)):
                 branches.append(arranged(value))
         return call_base(base.head, (base.args[0], *branches)).expr
     return _Layout().best(special.with_complements(special.simplest(expr)))

@@ -24,13 +24,9 @@ def simplest(expr: Expr) -> Expr:
     for group in classes(polynomial.calls_in(expr, sp.uppergamma)):
         expr = shortest([expr, substitute(expr, {call: _shifted_uppergamma(call, group[0]) for call in group[1:]})])
     for symbol in expr.free:
-        if facts.is_integer(symbol.expr) and _is_bit(symbol):
+        if facts.is_bit(symbol):
             expr = shortest([expr, *_by_cases(expr, symbol)])
     return expr
-
-
-def _is_bit(symbol: Symbol) -> bool:
-    return facts.is_nonnegative(1 - symbol.expr) and facts.is_nonnegative(symbol.expr)
 
 
 def _by_cases(expr: Expr, bit: Symbol) -> Iterator[Expr]:
