@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
-JUDGE := $(BIN)/python benchmarks/corpus/run.py benchmarks/corpus/cases
+JUDGE := $(BIN)/python benchmarks/gate.py benchmarks/corpus/cases
 
 .PHONY: test demo lint corpus
 
@@ -20,6 +20,7 @@ lint: $(INSTALLED)
 corpus: $(INSTALLED)
 	$(JUDGE)
 	$(JUDGE) --plain
+	$(BIN)/python benchmarks/corpus/run.py benchmarks/fresh
 
 $(INSTALLED): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
