@@ -10,7 +10,7 @@ import sympy as sp
 
 from bayes_sym.errors import BayesSymError
 from bayes_sym.laws.law import Law
-from bayes_sym.notation.lines import stacked
+from bayes_sym.notation.lines import WIDTH, stacked
 from bayes_sym.notation.prose import Maths, Paragraph
 from bayes_sym.numerics import evaluate
 from bayes_sym.results.labels import Label
@@ -33,10 +33,10 @@ def answer(item: Any, *opening: str | Maths) -> Paragraph:
 
 
 def _with_decimals(item: Any) -> Maths:
-    """A number that has no closed form is given in decimals alone."""
+    """A number that has no short closed form is given in decimals alone."""
     if (number := decimals(item)) is None:
         return stated(item)
-    if item.label and not item.closed_form:
+    if item.label and _is_unwieldy(item.expr):
         return display(item.label, "≈", number)
     exact, rounded = stated(item), shown(number)
     return Maths(f"{exact.text} ≈ {rounded.text}", rf"{exact.latex} \approx {rounded.latex}")
@@ -78,15 +78,19 @@ def decimals(item: Any) -> Any:
         return None
 
 
+def _is_unwieldy(number: sp.Basic) -> bool:
+    return bool(number.has(sp.Integral, sp.Sum, Root, ArgMin)) or len(shown(number).text) > WIDTH
+
+
 def _printable(item: Any) -> Any:
-    """A SymPy object. In a list or a dict, a number that only numerics can give is given in decimals."""
+    """A SymPy object. In a list or a dict, an unwieldy number is given in decimals."""
     if isinstance(item, list | tuple):
         return sp.Tuple(*map(_printable, item))
     try:
         value = sp.sympify(item, strict=True)
     except sp.SympifyError:
         return sp.Symbol(str(getattr(item, "status", item)))
-    if isinstance(value, sp.Expr) and not value.free_symbols and value.has(sp.Integral, sp.Sum, Root, ArgMin):
+    if isinstance(value, sp.Expr) and not value.free_symbols and _is_unwieldy(value):
         with suppress(BayesSymError):
             return evaluate(value, DIGITS)
     return value

@@ -99,14 +99,15 @@ def _as_read(claim: Claim, formula: Any) -> Any:
 
 
 def _stated_form(claim: Claim) -> sp.Expr | None:
-    """The claim, if it is the same quantity under the same conditions, and is written otherwise."""
+    """The claim, if it is the same quantity under the same conditions, written otherwise and not far longer."""
     result = claim.result
     if type(result) is not Result or result.label is None or claim.options.keys() - {"where"}:
         return None
     form = _as_read(claim, claim.claimed)
     if not isinstance(form, sp.Expr) or not set() < form.free_symbols <= result.expr.free_symbols:
         return None
-    return None if sorted(text(form)) == sorted(text(result.expr)) else form
+    own, derived = text(form, _names(claim)), text(result.expr, _names(claim))
+    return None if sorted(own) == sorted(derived) or len(own) > 2 * len(derived) else form
 
 
 def _misprint(claim: Misprint) -> Iterator[Paragraph]:
