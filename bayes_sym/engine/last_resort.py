@@ -128,7 +128,7 @@ class _Attempt(Rewriter):
             value = from_sympy(answer.xreplace({new: old for old, new in names.items()}))
         except TypeError:  # SymPy's word for comparing numbers that are not real
             return None
-        return None if is_open(value) or not value.free <= total.free else value
+        return value if value.free <= total.free and not to_sympy(value).has(sp.Integral, sp.Sum) else None
 
     def _agree(self, total: Expr, value: Expr, point: Point) -> bool:
         found, truth = self._number(value, point), self._number(total, point)

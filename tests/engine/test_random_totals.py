@@ -67,7 +67,9 @@ def check(total, dice):
             continue
         if result.conditions.subs(at):
             assert truth is not Divergent, f"{total} diverges at {at}, and is not {result}"
-            assert number(result.expr, at) == pytest.approx(truth, rel=1e-7), f"{total} at {at} is not {result}"
+            found = number(result.expr, at)
+            found = complex(result.expr.subs(at).evalf(20)) if found is None else found
+            assert found == pytest.approx(truth, rel=1e-7), f"{total} at {at} is not {result}"
         elif truth is Divergent:
             with pytest.raises(bs.BayesSymError):
                 result.evalf(9, subs=at)
