@@ -3,6 +3,7 @@
 import random
 import runpy
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import sympy as sp
@@ -11,6 +12,7 @@ import bayes_sym as bs
 from bayes_sym import numerics
 from bayes_sym.algebra.facts import NO_FACTS
 from bayes_sym.algebra.reading import from_sympy
+from bayes_sym.engine import rulebook
 from bayes_sym.engine.rulebook import RULES
 
 POINTS = 3
@@ -20,7 +22,7 @@ POINTS = 3
 def rule(request, monkeypatch):
     """Each rule, moved to the front if another would take its example first."""
     rule = request.param
-    if rule.name not in [step.name for step in example(rule, positive=True)[1].steps]:
+    if not fires(rule):
         monkeypatch.setitem(RULES, rule.discrete, sorted(RULES[rule.discrete], key=lambda other: other is not rule))
     return rule
 
@@ -32,6 +34,20 @@ def example(rule, **assumptions):
     body, lo, hi = (sp.sympify(text, {**names, variable.name: variable}) for text in rule.example)
     total = (sp.Sum if rule.discrete else sp.Integral)(body, (variable, lo, hi))
     return total, bs.Result([from_sympy(total)], NO_FACTS)
+
+
+def fires(rule):
+    """Whether it closes a part of its example. Its step may carry the name of a theorem instead of its own."""
+    apply, closers = rulebook._apply, []
+
+    def watched(candidate, problem):
+        if (value := apply(candidate, problem)) is not None:
+            closers.append(candidate)
+        return value
+
+    with mock.patch.object(rulebook, "_apply", watched):
+        example(rule, positive=True)[1].derived()
+    return rule in closers
 
 
 def points(total, seed, lowest):
@@ -53,9 +69,8 @@ def holds(result, point):
 
 
 def test_a_rule_closes_its_own_example(rule):
-    _, result = example(rule, positive=True)
-    assert result.closed_form
-    assert rule.name in [step.name for step in result.steps]
+    assert example(rule, positive=True)[1].closed_form
+    assert fires(rule)
 
 
 def test_the_formula_holds_exactly_where_the_integral_exists(rule):
