@@ -232,4 +232,7 @@ def tricomi(a: Expr, b: Expr, z: Expr) -> Expr:
     if b is 2 * a + 1:
         pair = functions.besselk(a - HALF, z / 2) + functions.besselk(a + HALF, z / 2)
         return exp(z / 2) * z ** (HALF - a) * pair / (2 * sqrt(PI))
+    if b is 2 * a - 1 and facts.decide(facts.nonzero(a - 1)):
+        pair = functions.besselk(a - HALF, z / 2) - functions.besselk(a - 3 * HALF, z / 2)
+        return exp(z / 2) * z ** (3 * HALF - a) * pair / (2 * sqrt(PI) * (a - 1))
     return functions.atom(special.hyperu, a, b, z)

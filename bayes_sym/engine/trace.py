@@ -14,7 +14,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import ZERO, Expr, Symbol
+from bayes_sym.algebra.expr import ZERO, Base, E, Expr, Sum, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.reasoner import Prover
 from bayes_sym.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE
@@ -171,11 +171,19 @@ def require(*conditions: Condition) -> None:
         facts.learn(condition, given)
 
 
+def _with_same_zeros(base: Base) -> Expr:
+    """exp(u) - exp(v) vanishes where u - v does."""
+    if isinstance(base, Sum) and len(base.terms) == 2 and (ratio := -base.terms[0] / base.terms[1]).base is None:
+        if ratio.coefficient == 1 and ratio.factors.keys() == {E}:
+            return polynomial.fraction(ratio.factors[E])[0].unit
+    return base.expr
+
+
 def generic(value: Expr) -> Expr:
     """The value, which a formula is about to divide by; where it is zero, the quantity is derived afresh."""
     trace = current()
     for base, exponent in value.factors.items():
-        condition = _at_zero(facts.nonzero(base.expr))
+        condition = _at_zero(facts.nonzero(_with_same_zeros(base)))
         if exponent.coefficient < 0 or not base.free or facts.decide(condition):
             continue
         roles = trace.roles_in(condition.expr)
@@ -183,7 +191,7 @@ def generic(value: Expr) -> Expr:
             raise NoRuleError
         if not roles:
             trace.provisos.append(condition.expr)
-        facts.learn(condition)
+        facts.learn(condition, facts.nonzero(base.expr))
     if facts.decide(facts.zero(value)):
         raise NoRuleError
     return value

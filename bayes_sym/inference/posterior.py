@@ -71,6 +71,10 @@ def _density_label(name: str, latex: str, variables: tuple[Symbol, ...], observe
 def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) -> Law:
     """The posterior, not yet worked out."""
     model, prior = model_and_prior(model, prior)
+    if data is None and (seen := prior.observed.intersection(model.variables)):
+        raise ModelError(
+            f"the prior has already seen {next(iter(seen)).source}: give the new observation its own symbol"
+        )
     spread = {axis.variable for part in prior.parts for axis in part.axes if not axis.discrete}
     if any(part.is_atom and not value.free.isdisjoint(spread) for part in model.parts for _, value in part.points):
         raise ModelError("the model's atoms move with a continuous parameter, so it has no likelihood for that prior")

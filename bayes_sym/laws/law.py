@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -16,9 +17,10 @@ from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement, textbook
+from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
-from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.laws.parts import Part, common_constraints, density_of
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
@@ -57,6 +59,9 @@ class Law(Result):
     preface: tuple[Line | Law, ...] = ()
     update: tuple[Law, Expr, tuple[Condition, ...]] | None = None  # a posterior's prior, likelihood and its region
     shape = None
+
+    def __post_init__(self) -> None:
+        self.label = self.label or Label("f(%s)", "f(%s)", (self._names(self.variables),))
 
     @cached_property
     def given(self) -> Facts:  # type: ignore[override]
@@ -119,10 +124,13 @@ class Law(Result):
         with facts.under(self.own_axes(stated)), inputs.reading("the law"):
             parts = tuple(part.with_values(values) for part in self.parts)
             member = self.member and self.member.with_values(values)
-            scale = substitute(self.scale, values)
+            scale, update = substitute(self.scale, values), self.update
+            if update:
+                prior = update[0].with_parameters({s: value for s, value in values.items() if s in update[0].symbols})
+                update = prior, substitute(update[1], values), tuple(at(condition, values) for condition in update[2])
         return replace(
             self,
-            update=None,
+            update=update,
             parts=parts,
             stated=stated,
             scale=scale,
@@ -157,8 +165,10 @@ class Law(Result):
     @cached_property
     def support(self) -> Any:
         """Where the law lives: a SymPy Boolean in its variables."""
-        with facts.under(facts.NO_FACTS):
-            return sp.Or(*(statement([*part.equations, *part.constraints], as_given=True) for part in self.parts))
+        known = self.own_axes(self.stated.without(*self.variables))
+        regions = [[*part.equations, *simplified(part.constraints, known)] for part in self.parts]
+        with facts.under(known):
+            return sp.Or(*(statement(region, as_given=True) for region in regions))
 
     @cached_property
     def recognised(self) -> Member | None:
@@ -193,8 +203,10 @@ class Law(Result):
         if self.recognised:
             with facts.under(self.outcome.known):
                 return name + (r" \sim " if as_latex else " ~ ") + self.recognised.label().render(as_latex)
-        density = (self.label or Label("f(%s)", "f(%s)", (self._names(self.variables),))).render(as_latex)
-        is_kernel = self.mass is not Mass.EVIDENCE and self.proper is False
+        density = formula(self.label, as_latex)
+        is_kernel = False
+        with suppress(NumericalError):
+            is_kernel = self.mass is not Mass.EVIDENCE and self.proper is False
         relation = (r" \propto " if as_latex else " ∝ ") if is_kernel else " = "
         where = "" if self.support is sp.true else (r",\quad " if as_latex else ",  ") + formula(self.support, as_latex)
         return density + relation + formula(self.expr, as_latex) + where

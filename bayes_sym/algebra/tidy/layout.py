@@ -30,6 +30,7 @@ from bayes_sym.algebra.expr import (
     number,
     product,
 )
+from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of
 from bayes_sym.algebra.powers import is_log, value_of
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
@@ -122,6 +123,7 @@ class _Layout:
             return arranged(base.expr)
         if hasattr(base.head, "bound"):
             with facts.under(base.head.inner_facts(facts.current().without(*base.head.bound))):
+                facts.learn(*map(Condition, base.args[1:], getattr(base.head, "masks", ())))
                 return call_base(base.head, (arranged(base.args[0]), *base.args[1:])).expr
         return call_base(base.head, tuple(map(self.best, base.args))).expr
 

@@ -31,7 +31,8 @@ def _base_size(base: Base) -> float:
     own = not (isinstance(base, Oriented) and not base.absolute) and not (
         isinstance(base, Call) and base.head is sp.Mul
     )
-    return own + sum(map(size, polynomial.children(base)))
+    special = 0.4 if isinstance(base, Call) and base.head is sp.gamma else 0  # other things equal, elementary wins
+    return own + special + sum(map(size, polynomial.children(base)))
 
 
 def shortest(candidates: Iterable[Expr]) -> Expr:

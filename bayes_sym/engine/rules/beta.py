@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bayes_sym.algebra import facts
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr
 from bayes_sym.algebra.facts import positive
@@ -103,7 +103,12 @@ def moebius(p: Problem) -> Iterator[Reduction]:
 def conjugate_lines(p: Problem) -> Iterator[Reduction]:
     """u = t² makes one line of (r - t)^e (r + t)^e."""
     pair = p.other_lines(ZERO)
-    if len(pair) != 2 or p.kernel.others or p.lo is None or not facts.is_nonnegative(p.lo):
+    is_even = all(
+        polynomial.laurent(base.expr, p.variable)
+        and not any(k % 2 for k in polynomial.powers_of(base.expr, p.variable))
+        for base in p.kernel.others
+    )
+    if len(pair) != 2 or not is_even or p.lo is None or not facts.is_nonnegative(p.lo):
         return
     first, second = pair
     if first.root is -second.root and first.exponent is second.exponent and p.exponent_terms(0, 2, -2):

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import sympy as sp
+
 from bayes_sym.algebra import polynomial
 from bayes_sym.algebra.asymptotics import Place, limit
 from bayes_sym.algebra.calculus import derivative
-from bayes_sym.algebra.expr import ZERO, Call, Expr, Symbol, dummy, product
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol, dummy, product
+from bayes_sym.algebra.functions import gamma
 from bayes_sym.algebra.powers import is_log
 from bayes_sym.engine import convergence, trace
 from bayes_sym.engine.problem import Problem
@@ -59,3 +62,22 @@ def regularise(p: Problem) -> Iterator[Reduction]:
     delta = dummy("delta", positive=True)
     body = product([p.body, *(((p.t - line.root) * p.side(line)) ** delta.expr for line in poles)])
     yield Reduction([p.of(body)], finish=lambda value: _at_zero(value, delta), roles={delta: Role.REGULATOR})
+
+
+@rule(
+    "Differentiate a Gamma function",
+    Stage.DIFFERENTIATE,
+    ("polygamma(0, k + a)*gamma(k + a)/(factorial(k)*(b + 1)**k)", "0", "oo"),
+    discrete=True,
+)
+def differentiate_gamma(p: Problem) -> Iterator[Reduction]:
+    """Σ f ψ(g) is the derivative in ε of Σ f Γ(g + ε)/Γ(g), at ε = 0."""
+    for base, power in p.body.factors.items():
+        if isinstance(base, Call) and base.head is sp.polygamma and base.args[0] is ZERO and power is ONE:
+            epsilon, z = dummy("epsilon", real=True), base.args[1]
+            body = p.body.without(base) * gamma(z + epsilon.expr) / gamma(z)
+
+            def finish(value: Expr, epsilon: Symbol = epsilon) -> Expr:
+                return _at_zero(derivative(value, epsilon), epsilon)
+
+            yield Reduction([p.of(body)], finish=finish, roles={epsilon: Role.INFINITESIMAL})

@@ -117,10 +117,15 @@ def term_by_term(p: Problem) -> Expr | None:
     constant, moving = rest.body.split(p.variable)
     rest = p.of(moving)
     if c and p.lo is ZERO and p.hi and not rest.kernel.others and rest.kernel.exponent is ZERO:
-        if rest.other_lines(ZERO, p.hi) or (len(top) > len(bottom) and not facts.is_positive(1 - c * p.hi)):
+        if rest.other_lines(ZERO, p.hi) or (len(top) > len(bottom) and not facts.is_nonnegative(1 - c * p.hi)):
             return None
         a, b = rest.power_at(ZERO), rest.power_at(p.hi)
-        require(positive(a), positive(b))
+        at_one = (
+            [positive(b + add(bottom) - add(top))]
+            if len(top) > len(bottom) and not facts.is_positive(1 - c * p.hi)
+            else []
+        )
+        require(positive(a), positive(b), *at_one)
         factor = constant * rest.scale() * p.hi ** (a + b - 1) * beta(a, b)
         return factor * hypergeometric([*top, a], [*bottom, a + b], c * p.hi)
     return None

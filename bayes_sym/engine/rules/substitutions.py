@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import limit
 from bayes_sym.algebra.calculus import derivative
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Oriented, Sum, Symbol, monomial
+from bayes_sym.algebra.expr import HALF, ONE, ZERO, Call, Expr, Oriented, Sum, Symbol, monomial
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.powers import absolute, exp, is_log, value_of
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
@@ -150,6 +150,22 @@ def substitution(p: Problem) -> Iterator[Reduction]:
         elif depth < _depth(p.body, p.variable):
             found.append((depth, reduction))
     yield from (reduction for _, reduction in sorted(found, key=lambda pair: pair[0]))
+
+
+@rule("Euler's substitution", Stage.PARTS, ("exp(t - (a + 1)*sqrt(b + t**2))", "-oo", "oo"))
+def euler_substitution(p: Problem) -> Iterator[Reduction]:
+    """u = t + √(c + t²) makes both t and the root rational in u, over the line."""
+    roots = [
+        base
+        for term in polynomial.terms(p.kernel.exponent)
+        for base, e in term.factors.items()
+        if e is HALF and p.variable in base.free
+    ]
+    for base in roots[:1] if p.whole_line else ():
+        if (found := polynomial.coefficients(base.expr, p.variable, 2)) and found[1] is ZERO and found[2] is not ZERO:
+            c, u = found[0] / found[2], new_variable(p)
+            trace.require(positive(c))
+            yield change_variable(p, u, p.t + (c + p.t**2) ** HALF, (u.expr - c / u.expr) / 2, ZERO, None)
 
 
 @rule("Cauchy-Schlömilch substitution", Stage.LAST, ("exp(-a*t - a/t)/(sqrt(t)*(1 + t))", "0", "oo"))

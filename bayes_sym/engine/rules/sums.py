@@ -181,7 +181,7 @@ def hypergeometric_sum(p: Problem) -> Expr | None:
         antidifference = kernel * (p.t + terms.bottom[0] - 1) / generic(terms.top[0] - terms.bottom[0] + 1)
         return substitute(antidifference, {p.variable: p.hi + 1}) - substitute(antidifference, {p.variable: p.lo})
     else:
-        _require_convergence(terms, len(polynomial.coefficients(p.polynomial_part, p.variable) or [ONE]) - 1)
+        _require_convergence(terms, _degree(p.polynomial_part, p))
     if p.hi is None:
         return _tail(p, kernel, terms, p.lo)
     if (p.hi - p.lo).integer is not None and (p.hi - p.lo).coefficient < MOST_TERMS // 10:
@@ -190,3 +190,37 @@ def hypergeometric_sum(p: Problem) -> Expr | None:
         arguments = (substitute(b.args[0], {p.variable: p.hi + 1}) for b, e in gamma_factors(kernel).items() if e > 0)
         require(*map(positive, arguments))
         return _tail(p, kernel, terms, p.lo) - _tail(p, kernel, terms, p.hi + 1)
+
+
+@rule("Summation by parts", Stage.EXPAND, ("(k - c)**2*a**k/factorial(k)", "5", "oo"), discrete=True)
+def summation_by_parts(p: Problem) -> Iterator[Reduction]:
+    """If T(k + 1)/T(k) = A(k)/B(k), then ((k + 1)^j A(k) - k^j B(k - 1)) T(k) telescopes, which lowers a moment."""
+    kernel, k = p.body / p.polynomial_part, p.t
+    if p.lo is None or kernel is p.body or not gamma_factors(kernel) or not (terms := _terms(p.of(kernel))):
+        return
+    above, below = terms.z * product(k + a for a in terms.top), product(k + b - 1 for b in terms.bottom)
+    ends = [(below, p.lo, k, -1)] + ([] if p.hi is None else [(above, p.hi, k + 1, 1)])
+    if all(substitute(factor, {p.variable: end}) is ZERO for factor, end, _, _ in ends):
+        return  # a whole series, which the theorems close
+    rest, edges = p.polynomial_part, []
+    if p.hi is None and not terms.ends:
+        _require_convergence(terms, _degree(rest, p) + 1)
+    while rest is not ZERO and (j := _degree(rest, p) - _degree(above - below, p)) >= 0:
+        difference = (k + 1) ** j * above - k**j * below
+        if _degree(difference, p) != _degree(rest, p):
+            return
+        weight = _leading(rest, p) / generic(_leading(difference, p))
+        rest -= weight * difference
+        edges += [
+            side * substitute(weight * at**j * factor * kernel, {p.variable: end}) for factor, end, at, side in ends
+        ]
+    if edges:
+        yield Reduction([p.of(rest * kernel)], known=add(edges))
+
+
+def _degree(expr: Expr, p: Problem) -> int:
+    return max(polynomial.powers_of(expr, p.variable))
+
+
+def _leading(expr: Expr, p: Problem) -> Expr:
+    return polynomial.powers_of(expr, p.variable)[_degree(expr, p)]
