@@ -68,6 +68,8 @@ def call_sign(call: Call, sign: Sign) -> int:
             return sign(args[3] - args[2])
         case "zeta":
             return all_positive(args[0] - 1, args[1])
+        case "LambertW":
+            return sign(args[0]) if args[1] is ZERO else NEGATIVE
         case "pcfd":
             return all_positive(-args[0])
         case "polygamma" if args[0].integer and sign(args[1]) == POSITIVE:
@@ -88,6 +90,8 @@ def call_bounds(call: Call, upper: bool, within: Base, sign: Sign) -> Iterator[B
         yield reasoner.Bound(_LIMITS[head][0] * direction, _LIMITS[head][1])
     elif head is (sp.Min if upper else sp.Max):
         yield from (reasoner.Bound(arg, False) for arg in args)
+    elif head is sp.LambertW and upper != (args[1] is ZERO):
+        yield reasoner.Bound(-ONE, sign(args[0] + powers.exp(-ONE)) == POSITIVE)
     elif head in (sp.floor, sp.ceiling):
         far = upper == (head is sp.ceiling)
         yield reasoner.Bound(args[0] + direction * far, far)

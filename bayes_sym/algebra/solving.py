@@ -11,7 +11,8 @@ import sympy as sp
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Call, Expr, Oriented, Sum, Symbol, number, product
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
-from bayes_sym.algebra.powers import exp, is_log, log, sqrt, value_of
+from bayes_sym.algebra.powers import exp, is_log, log, log_of_base, sqrt, value_of
+from bayes_sym.algebra.substitution import substitute
 
 DEEPEST = 8
 
@@ -68,8 +69,11 @@ def _roots_of_base(base: Base, variable: Symbol, depth: int) -> list[Solution]:
         inside = product(exp(key * c / scale) for key, c in terms.items())
         return _invert(inside, exp(-constant / scale), variable, depth + 1)
     for key in terms:
-        if terms.keys() == {key, key * variable.expr}:
+        if terms.keys() == {key, key * variable.expr} and key is not variable.expr:
             return _lambert({ONE / key: constant, variable.expr: terms[key * variable.expr]}, terms[key], variable)
+    if terms.keys() == {variable.expr, variable.expr * log_of_base(variable)}:
+        divided = {1 / variable.expr: constant, log_of_base(variable): terms[variable.expr * log_of_base(variable)]}
+        return _lambert(divided, terms[variable.expr], variable)
     return _lambert(terms, constant, variable)
 
 
@@ -99,7 +103,7 @@ def _invert(left: Expr, right: Expr, variable: Symbol, depth: int) -> list[Solut
     [(base, exponent), *others] = left.factors.items()
     if others or variable in exponent.free:
         if not facts.has_one_sign(left):
-            raise UnsolvedError
+            return _by_squaring(left, right, variable, depth)
         flip = 1 if facts.is_nonnegative(left) else -1
         ratios = [(power / exponent).number for power in left.factors.values() if variable not in power.free]
         if len(ratios) == len(left.factors) and None not in ratios:
@@ -125,6 +129,20 @@ def _invert(left: Expr, right: Expr, variable: Symbol, depth: int) -> list[Solut
     return _given(positive(reach - right), lambda: _given(positive(reach + right), roots))
 
 
+def _by_squaring(left: Expr, right: Expr, variable: Symbol, depth: int) -> list[Solution]:
+    """Clear square roots, and keep the roots at which both sides have the same sign."""
+    if not all((2 * power).integer is not None for power in left.factors.values()):
+        raise UnsolvedError
+    rational = left.without(*(base for base, power in left.factors.items() if power.integer is None))
+    if rational is left:
+        raise UnsolvedError
+    found = []
+    for value, conditions in solve(left * left - right * right, variable, depth + 1):
+        agree = nonnegative(substitute(rational, {variable: value}) * right)
+        found += _given(agree, lambda value=value, conditions=conditions: [Solution(value, conditions)])  # type: ignore[misc]
+    return found
+
+
 _INVERSES: dict[Any, tuple[Callable[[Expr], Expr], Expr | None]] = {
     sp.log: (exp, None),
     sp.erf: (lambda y: functions.call(sp.erfinv, y), ONE),
@@ -136,6 +154,9 @@ _INVERSES: dict[Any, tuple[Callable[[Expr], Expr], Expr | None]] = {
 
 def _lambert(terms: dict[Expr, Expr], constant: Expr, variable: Symbol) -> list[Solution]:
     """Equations that come to w exp(w) = z: a line plus a logarithm of a line, or plus an exponential of one."""
+    if terms.keys() == {1 / variable.expr, log_of_base(variable)}:
+        flipped = {variable.expr: terms[1 / variable.expr], log_of_base(variable): -terms[log_of_base(variable)]}
+        return [Solution(1 / value, conditions) for value, conditions in _lambert(flipped, constant, variable)]
     slope = terms.pop(variable.expr, ZERO)
     if len(terms) != 1 or slope is ZERO:
         raise UnsolvedError

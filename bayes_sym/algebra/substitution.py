@@ -141,3 +141,8 @@ def substitute(expr: Expr, values: Mapping[Symbol, Operand] | Mapping[Call, Expr
 def refine(expr: Expr) -> Expr:
     """Resolve the absolute values, extremes and choices that the current facts decide."""
     return Rewriter()(expr) if expr.delicate else expr
+
+
+def refine_given(expr: Expr, condition: Condition) -> Expr:
+    with facts.assuming(condition):
+        return refine(expr)

@@ -40,9 +40,9 @@ def as_waves(expr: Expr, variable: Symbol | None = None) -> list[tuple[Expr, Exp
     return found
 
 
-def linearised(expr: Expr) -> Expr:
+def linearised(expr: Expr, variable: Symbol | None = None) -> Expr:
     """The expression with no product of sines and cosines, which makes cos² + sin² come to 1."""
-    return add(c * cos(angle) for c, angle in as_waves(expr)) if waves_in(expr) else expr
+    return add(c * cos(angle) for c, angle in as_waves(expr, variable)) if waves_in(expr) else expr
 
 
 def multiple_angle(count: int, cosine: Expr, sine: Expr) -> tuple[Expr, Expr]:

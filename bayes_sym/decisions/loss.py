@@ -9,10 +9,13 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, Expr, Symbol
+from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import conjuncts
-from bayes_sym.algebra.signs import ANY
+from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.signs import ANY, NEGATIVE, POSITIVE
+from bayes_sym.algebra.solving import UnsolvedError, solve
+from bayes_sym.algebra.substitution import substitute
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
@@ -61,17 +64,25 @@ class Loss:
                 if inside.expr.free.isdisjoint(parameters) and not inside.expr.free.isdisjoint(self.symbols):
                     found += [] if facts.has_one_sign(inside.expr) else conjuncts(inside)
         with facts.assuming(*found):
-            # (d - t)²/d is meant for d > 0: past its pole it is negative, and has no lower bound.
-            function = self.read()
-            side = facts.current().reduced(facts.positive(function)).expr
-            poles = [
-                base for base, power in side.factors.items() if power is ONE and function.factors[base].coefficient < 0
-            ]
-            if len(poles) == 1 and poles[0].free <= set(self.symbols) and facts.has_one_sign(function * poles[0].expr):
-                found.append(
-                    facts.positive(poles[0].expr * (1 if facts.is_nonnegative(function * poles[0].expr) else -1))
-                )
-        return found
+            return found + self._sides_of_poles(parameters)
+
+    def _sides_of_poles(self, parameters: Sequence[Symbol]) -> list[Condition]:
+        """A pole in the decision ends its range: (d - t)²/d is meant for d > 0, the side on which it can vanish."""
+        below = (
+            node.base for node in self.expr.atoms(sp.Pow) if node.exp.is_negative and node.base.has(*self.decisions)
+        )
+        poles = [base for node in below for base in inputs.expression(node, "the loss").factors]
+        poles = [base.expr for base in dict.fromkeys(poles) if base.free and base.free <= set(self.symbols)]
+        if not poles or len(self.decisions) > 1:
+            return []
+        [d], function = self.symbols, self.read()
+        try:
+            ideals = [p.expr for p in parameters if substitute(function, {d: p.expr}) is ZERO]
+            ideals = ideals or [root.value for root in solve(function, d)]
+            signs = [{facts.sign(substitute(pole, {d: ideal})) for ideal in ideals} for pole in poles]
+        except (UnsolvedError, PoleError, NotRealError):
+            return []
+        return [Condition(pole, min(s)) for pole, s in zip(poles, signs, strict=True) if s in ({POSITIVE}, {NEGATIVE})]
 
     def __repr__(self) -> str:
         return (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,7 +17,7 @@ from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import UnsolvedError, solve
-from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.substitution import refine, refine_given, substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases, without_failures
 from bayes_sym.engine.primitive import evaluate
@@ -59,8 +60,18 @@ class Objective:
         """The expectation, as a function of the decisions. Where they factor out, it is a sum of plain moments."""
         terms = self._separated(function)
         if terms is None:
-            return without_failures(by_cases(lambda values: evaluate(substitute(self.unevaluated(function), values))))
+            level = self._level(function)
+            rest = self.unevaluated(function - level)
+            return level + without_failures(by_cases(lambda values: evaluate(substitute(rest, values))))
         return add(key * self._moment(coefficient) for key, coefficient in terms.items())
+
+    def _level(self, function: Expr) -> Expr:
+        """The value of a step function for low decisions. Taking it out leaves one tail to integrate, not two."""
+        with suppress(UnknownOrderError), self.on_support():
+            if len(self.decisions) == 1 and kinks(function, self.d) and derivative(function, self.d) is ZERO:
+                level = limit(function, self.d, Place(None, 1))
+                return level if level is not None and level.free.isdisjoint(self.law.variables) else ZERO
+        return ZERO
 
     def _moment(self, function: Expr) -> Expr:
         constant, moving = function.split(*self.law.variables)
@@ -104,7 +115,7 @@ class Objective:
             variants = [test]
             if inner:  # |u| - c has the roots of u - c and of -u - c
                 sides = [side for condition in tests(inner[0]) for side in (condition, ~condition)]
-                variants = [self._refined(test, side) for side in sides]
+                variants = [refine_given(test, side) for side in sides]
             for variant in variants:
                 try:
                     for root in solve(variant, self.d):
@@ -112,11 +123,6 @@ class Objective:
                 except (UnsolvedError, PoleError, NotRealError):
                     return None
         return None if None in jumps else [jump for jump in jumps if jump is not None]
-
-    @staticmethod
-    def _refined(expr: Expr, side: Condition) -> Expr:
-        with facts.assuming(side):
-            return refine(expr)
 
     def _jump(self, function: Expr, at: Expr) -> Expr | None:
         try:

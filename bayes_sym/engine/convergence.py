@@ -10,10 +10,10 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import SMALL, Leading, Place, UnknownOrderError, leading
-from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Call, Expr, Oriented, PoleError, Symbol
+from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Call, Expr, Oriented, PoleError, Sum, Symbol
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.piecewise import conjuncts, either, when
-from bayes_sym.algebra.powers import NotRealError, absolute, exp, log
+from bayes_sym.algebra.powers import MINUS_ONE, NotRealError, absolute, exp, log
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import Solution, UnsolvedError, pinned_values, solve
@@ -128,9 +128,19 @@ def _places(problem: Problem) -> list[Place]:
     return [*problem.ends, *(Place(pole, side) for pole in poles for side in (1, -1))]
 
 
+def _alternates_inside(body: Expr) -> bool:
+    return any(MINUS_ONE in term.factors for base in body.factors if isinstance(base, Sum) for term in base.terms)
+
+
 def conditions(problem: Problem) -> list[Condition | None]:
     """For each end and pole, when the problem converges there. It raises `DivergentError` if it never does."""
     body, variable = cancel_gammas(problem.body), problem.variable
+    if problem.discrete and problem.lo is not None and problem.hi is None and _alternates_inside(body):
+        # The even terms and the odd ones must each converge.
+        with facts.assuming(*_range(problem)):
+            halves = [substitute(body, {variable: 2 * problem.t + parity}) for parity in (0, 1)]
+        if not any(map(_alternates_inside, halves)):
+            return [condition for half in halves for condition in conditions(problem.of(half))]
     if problem.discrete:
         with facts.assuming(*_range(problem)):
             body = absolute(body) if not facts.has_one_sign(body) else body

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol
+import sympy as sp
+
+from bayes_sym.algebra import facts, linear_facts, polynomial
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol, monomial
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, kinks, tests, when
+from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, kinks, maximum, minimum, tests, when
 from bayes_sym.algebra.powers import NotRealError, absolute
 from bayes_sym.algebra.shifts import cancel_gammas
-from bayes_sym.algebra.signs import NIL, POSITIVE
+from bayes_sym.algebra.signs import NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.solving import linear_solution, pinned_values
-from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.substitution import refine, refine_given, substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import Values, by_cases
 from bayes_sym.engine.convergence import DivergentError
@@ -53,7 +56,7 @@ def _derive(definitions: Sequence[Expr], given: Facts, effort: int, special_case
             raise UndefinedError(f"the formula has no value there: {error}") from None
         known, conditions = facts.current(), log.requirements
         facts.restore(given.given(*conditions))
-        for proviso in dict.fromkeys(log.provisos):
+        for proviso in dict.fromkeys([*log.provisos, *_linear_denominators(values)]):
             if _is_singular(values, proviso):
                 special = _on_hyperplane(definitions, given, proviso, effort, special_cases - 1)
                 if special is None:
@@ -83,6 +86,14 @@ def _worked_out(definition: Expr) -> Expr:
         return definition
     trace.relearn()
     return cancel_gammas(value)
+
+
+def _linear_denominators(values: list[Expr]) -> list[Expr]:
+    """Whatever the rules divided by on the way, a formula must not be left without a value where these vanish."""
+    below = (
+        base for value in values for base, power in value.factors.items() if power.coefficient < 0 and not power.free
+    )
+    return [base.expr for base in below if base.free and linear_facts.form_of(base)]
 
 
 def _where(proviso: Expr, condition: Condition) -> Condition:
@@ -142,6 +153,10 @@ def simplified(conditions: Sequence[Condition], given: Facts) -> tuple[Condition
 
 def _by_regime(value: Expr) -> Expr:
     """The value with its choices outermost, and with mirror images joined by an absolute value."""
+    for extreme in polynomial.calls_in(value, sp.Max)[:1] if polynomial.calls_in(value, sp.Min) else ():
+        with suppress(PoleError, NotRealError):
+            first, second = (refine_given(value, side) for side in (tests(extreme)[0], ~tests(extreme)[0]))
+            value = first if first is second else value  # max(a, b) + min(a, b) is a + b
     choices = polynomial.calls_in(value, Choice)
     if not choices or len({choice.args[0] for choice in choices}) > MOST_LIFTED_TESTS:
         return value
@@ -186,7 +201,15 @@ def _merged(value: Expr) -> Expr:
         return otherwise
     if _agree(then, otherwise, ~condition):
         return then
-    return _mirrored(condition, *branches) or when(condition, *branches)
+    same = monomial(1, {base: power for base, power in then.factors.items() if otherwise.factors.get(base) is power})
+    for common in dict.fromkeys((ONE, same)):
+        if (joined := _mirrored(condition, then / common, otherwise / common)) is not None:
+            return common * joined
+    return (
+        _by_extreme(condition, then, otherwise)
+        or _by_extreme(~condition, otherwise, then)
+        or when(condition, *branches)
+    )
 
 
 def _agree(general: Expr, special: Expr, side: Condition) -> bool:
@@ -199,6 +222,18 @@ def _agree(general: Expr, special: Expr, side: Condition) -> bool:
         return all(values and substitute(general, values) is substitute(special, values) for values in cases)
     except (PoleError, NotRealError):
         return False
+
+
+def _by_extreme(condition: Condition, then: Expr, otherwise: Expr) -> Expr | None:
+    """f(max(y, c)), if the branches are f(y) for y > c and f(c) elsewhere; likewise with a minimum."""
+    for symbol in then.free - otherwise.free if condition.signs not in (NIL, NONZERO) else ():
+        line = polynomial.linear(condition.expr, symbol)
+        if line and line[1].number is not None and line[1] is not ZERO and (edge := -line[0] / line[1]).free:
+            extreme = maximum if (line[1].number > 0) == bool(condition.signs & POSITIVE) else minimum
+            with suppress(PoleError, NotRealError):
+                if substitute(then, {symbol: edge}) is otherwise:
+                    return substitute(then, {symbol: extreme(symbol.expr, edge)})
+    return None
 
 
 def _mirrored(condition: Condition, then: Expr, otherwise: Expr) -> Expr | None:

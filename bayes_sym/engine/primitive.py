@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.domains import positive_parts
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Sum, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Sum, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import indicator, kinks
-from bayes_sym.algebra.powers import absolute
+from bayes_sym.algebra.powers import absolute, value_of
 from bayes_sym.algebra.substitution import Rewriter, substitute
 from bayes_sym.engine import convergence, rulebook, trace
 from bayes_sym.engine.branching import Failure, Values, by_cases
@@ -92,9 +93,43 @@ def _close_total(call: Call) -> Expr:
                 trace.relearn()
             if call.head.signed and len(axes) > 1:
                 _check_absolute_convergence(body, axes, constraints)
-            return _Orders(_closed_or_open).total(body, axes, constraints)
+            return (
+                _with_shears(body, axes, constraints)
+                if len(axes) > 1
+                else _Orders(_closed_or_open).total(body, axes, constraints)
+            )
     finally:
         log.roles = outer_roles
+
+
+def _with_shears(body: Expr, axes: list[Axis], constraints: list[Condition]) -> Expr:
+    """A power of p + q, say, is simplest with p + q itself as a variable, in the place of q."""
+    edges = {condition.expr.unit.base for condition in constraints}
+    for base, power in body.factors.items():
+        line = value_of(base)
+        mixed = [axis for axis in axes if axis.variable in base.free]
+        if len(mixed) < 2 or polynomial.expandable_power(power) or line.unit.base in edges or isinstance(base, Call):
+            continue
+        old = mixed[-1]
+        if (
+            not (found := polynomial.linear(line, old.variable))
+            or found[1].integer not in (1, -1)
+            or any(a.discrete for a in mixed)
+        ):
+            continue
+        new = Axis(dummy("s", real=True))
+        values = {old.variable: (new.variable.expr - found[0]) * found[1]}
+        region = [Condition(substitute(c.expr, values), c.signs) for c in constraints]
+        with suppress(NoRuleError), attempt():
+            with facts.assuming(*region):
+                sheared = substitute(body, values)
+            trace.note("Substitution", "Substitute", new.variable.expr, line)
+            value = _Orders(_closed).total(sheared, [new, *(axis for axis in axes if axis is not old)], region)
+            if is_open(value):
+                raise NoRuleError
+            return value
+        break
+    return _Orders(_closed_or_open).total(body, axes, constraints)
 
 
 def _check_absolute_convergence(body: Expr, axes: list[Axis], constraints: list[Condition]) -> None:

@@ -10,6 +10,7 @@ from bayes_sym.algebra.expr import HALF, ONE, ZERO, Base, Expr, Symbol, monomial
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.functions import beta
 from bayes_sym.algebra.powers import absolute, log, sqrt, value_of
+from bayes_sym.engine import trace
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.rulebook import Stage, rule
 from bayes_sym.engine.trace import NoRuleError, generic, holds, require
@@ -134,6 +135,27 @@ def _over_real_roots(p: Problem, term: Expr, base: Base) -> Expr:
 
 def _log_difference(p: Problem, root: Expr) -> Expr:
     return add(-side * log(absolute(generic(end - root))) for end, side in p.ends if end is not None)
+
+
+@rule("Mellin transform of a rational function", Stage.EXPAND, ("t**(1/3)/((t + a)*(t + a + b))", "0", "oo"))
+def mellin_transform(p: Problem) -> Expr | None:
+    """∫_0^∞ t^(s - 1)/(t + a)^m dt = a^(s - m) B(s, m - s) holds for each partial fraction, if the whole converges."""
+    line, rational = p.line_at(ZERO), rational_part(p)
+    if p.lo is not ZERO or p.hi is not None or line is None or p.body is not rational * line.expr or p.kernel.others:
+        return None
+    s, others = line.exponent + 1, p.other_lines(ZERO)
+    # At an integer s the terms have poles that cancel, so s must be a fraction, or about to be taken to its limit.
+    if len(others) < 2 or not (s.number is not None or trace.current().roles_in(s) == {trace.Role.INFINITESIMAL}):
+        return None
+    require(positive(s), positive(-s - add(other.exponent for other in others)))
+    values = []
+    for term in partial_fractions(rational, p.variable):
+        for pole in p.of(term.split(p.variable)[1]).kernel.lines:
+            if not pole.is_polynomial:
+                require(positive(-pole.root))
+                m = -pole.exponent
+                values.append(term * (p.t - pole.root) ** m * (-pole.root) ** (s - m) * beta(s, m - s))
+    return line.slope**line.exponent * add(values)
 
 
 @rule("Rational integral", Stage.EXPAND, ("(t + 1)/((t + a)**2*(t**2 + b))", "0", "oo"))

@@ -41,6 +41,7 @@ def von_mises_integral(p: Problem) -> Expr | None:
     exponent, variable = p.kernel.exponent, p.variable
     if not waves_in(exponent, variable) or p.lo is None or p.hi is None:
         return None
+    rest, exponent = p.body / exp(exponent), linearised(exponent, variable)
     step, c, s = _frequency(p.of(exponent)), dummy("c"), dummy("s")
     if not step or not _whole_periods(p, step) or not (plane := in_terms_of(exponent, variable, c.expr, s.expr, step)):
         return None
@@ -50,7 +51,7 @@ def von_mises_integral(p: Problem) -> Expr | None:
     if not (offset.free | a.free | b.free).isdisjoint((variable, c, s)):
         return None
     size, values = up_to_sign(sqrt(linearised(a * a + b * b))), []
-    for weight, angle in as_waves(p.body / exp(exponent), variable):
+    for weight, angle in as_waves(rest, variable):
         line = polynomial.linear(angle, variable)
         if variable in weight.free or not line or (k := (line[1] / step).integer) is None:
             return None
