@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from math import lcm
 from typing import Any, NamedTuple
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial
-from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Call, Expr, Oriented, Sum, Symbol, number, product
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Call, Expr, Oriented, PoleError, Sum, Symbol, number, product
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
-from bayes_sym.algebra.powers import exp, is_log, log, log_of_base, sqrt, value_of
+from bayes_sym.algebra.powers import NotRealError, exp, is_log, log, log_of_base, sqrt, value_of
 from bayes_sym.algebra.substitution import substitute
 
 DEEPEST = 8
@@ -61,6 +64,8 @@ def _roots_of_base(base: Base, variable: Symbol, depth: int) -> list[Solution]:
             return solve(calls[0].args[0] * ratio + calls[1].args[0], variable, depth + 1)  # odd and one to one
         return _invert(high / low, -c0 / c1, variable, depth)
     constant = terms.pop(ONE, ZERO)
+    if any(root is not variable for root in _square_roots(base.expr, variable)):
+        return _by_squaring(base.expr, variable, depth)
     for key, c1 in terms.items():
         if terms.keys() == {key, key * key}:
             return _quadratic(key, constant, c1, terms[key * key], variable, depth)
@@ -103,7 +108,7 @@ def _invert(left: Expr, right: Expr, variable: Symbol, depth: int) -> list[Solut
     [(base, exponent), *others] = left.factors.items()
     if others or variable in exponent.free:
         if not facts.has_one_sign(left):
-            return _by_squaring(left, right, variable, depth)
+            return _by_squaring(polynomial.fraction(left - right)[0], variable, depth)
         flip = 1 if facts.is_nonnegative(left) else -1
         ratios = [(power / exponent).number for power in left.factors.values() if variable not in power.free]
         if len(ratios) == len(left.factors) and None not in ratios:
@@ -129,18 +134,24 @@ def _invert(left: Expr, right: Expr, variable: Symbol, depth: int) -> list[Solut
     return _given(positive(reach - right), lambda: _given(positive(reach + right), roots))
 
 
-def _by_squaring(left: Expr, right: Expr, variable: Symbol, depth: int) -> list[Solution]:
-    """Clear square roots, and keep the roots at which both sides have the same sign."""
-    if not all((2 * power).integer is not None for power in left.factors.values()):
-        raise UnsolvedError
-    rational = left.without(*(base for base, power in left.factors.items() if power.integer is None))
-    if rational is left:
-        raise UnsolvedError
-    found = []
-    for value, conditions in solve(left * left - right * right, variable, depth + 1):
-        agree = nonnegative(substitute(rational, {variable: value}) * right)
-        found += _given(agree, lambda value=value, conditions=conditions: [Solution(value, conditions)])  # type: ignore[misc]
-    return found
+def _square_roots(equation: Expr, variable: Symbol) -> list[Base]:
+    factors = (pair for term in polynomial.terms(equation) for pair in term.factors.items())
+    return [base for base, power in factors if variable in base.free and power.number and power.number.denominator == 2]
+
+
+def _by_squaring(equation: Expr, variable: Symbol, depth: int) -> list[Solution]:
+    """Isolate a square root and square, keeping the roots at which the two sides have opposite signs."""
+    for root in _square_roots(equation, variable)[:1]:
+        terms = polynomial.terms(equation)
+        rooted = add(term for term in terms if term.factors.get(root, ONE).coefficient.denominator == 2)
+        rest, found = equation - rooted, []
+        opposite = facts.current().reduced(nonnegative(-rooted * rest))
+        for solution in solve(rooted * rooted - rest * rest, variable, depth + 1):
+            with suppress(PoleError, NotRealError), facts.assuming(*solution.conditions):
+                there = Condition(substitute(opposite.expr, {variable: solution.value}), opposite.signs)
+                found += _given(there, partial(list, [solution]))
+        return found
+    raise UnsolvedError
 
 
 _INVERSES: dict[Any, tuple[Callable[[Expr], Expr], Expr | None]] = {

@@ -6,7 +6,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import HALF, ONE, ZERO, Base, Expr, Symbol, monomial
+from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, Base, Expr, Symbol, monomial
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.functions import beta
 from bayes_sym.algebra.powers import absolute, log, sqrt, value_of
@@ -154,8 +154,14 @@ def mellin_transform(p: Problem) -> Expr | None:
             if not pole.is_polynomial:
                 require(positive(-pole.root))
                 m = -pole.exponent
-                values.append(term * (p.t - pole.root) ** m * (-pole.root) ** (s - m) * beta(s, m - s))
-    return line.slope**line.exponent * add(values)
+                values.append(
+                    term
+                    * (p.t - pole.root) ** m
+                    * (-pole.root) ** (s - m)
+                    * functions.pochhammer(1 - s, m - 1)
+                    / functions.gamma(m)
+                )
+    return line.slope**line.exponent * PI / functions.sin(PI * s) * add(values)
 
 
 @rule("Rational integral", Stage.EXPAND, ("(t + 1)/((t + a)**2*(t**2 + b))", "0", "oo"))

@@ -199,7 +199,10 @@ def summation_by_parts(p: Problem) -> Iterator[Reduction]:
     if p.lo is None or kernel is p.body or not gamma_factors(kernel) or not (terms := _terms(p.of(kernel))):
         return
     above, below = terms.z * product(k + a for a in terms.top), product(k + b - 1 for b in terms.bottom)
-    ends = [(below, p.lo, k, -1)] + ([] if p.hi is None else [(above, p.hi, k + 1, 1)])
+    hi = None if p.hi is None or any(facts.is_nonnegative(p.hi - end) for end in terms.ends) else p.hi
+    if not all(facts.is_nonnegative(end - (hi or p.lo)) for end in terms.ends):
+        return  # a term at an end may be zero, with a pole in its factor
+    ends = [(below, p.lo, k, -1)] + ([] if hi is None else [(above, hi, k + 1, 1)])
     if all(substitute(factor, {p.variable: end}) is ZERO for factor, end, _, _ in ends):
         return  # a whole series, which the theorems close
     rest, edges = p.polynomial_part, []
