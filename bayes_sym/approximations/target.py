@@ -28,9 +28,11 @@ from bayes_sym.errors import NumericalError
 from bayes_sym.laws.parts import Part
 from bayes_sym.numerics import evaluate
 from bayes_sym.numerics.levels import Stretch, stretches
+from bayes_sym.numerics.precision import time_limit
 from bayes_sym.results.setting import at
 
 NOISE = 1e-3  # the most rounding error allowed in the log density
+FARTHEST = 200  # of a logarithm or a logit, at a peak
 STARTS = 6  # of the search for peaks in several dimensions
 DROP = 0.5  # in the log density, at one standard deviation of a normal law
 
@@ -112,12 +114,18 @@ class Target:
             tops = map(self._climbed, self._starts())
         found: list[Peak] = []
         for top in tops:
-            if np.isfinite(self.log(top)[0]) and not any(_is_near(top, peak) for peak in found):
+            if self._is_inside(top) and not any(_is_near(top, peak) for peak in found):
                 with np.errstate(all="ignore"):
                     found += filter(None, [self._fitted(top)])
         if not found:
             raise NumericalError("the density has no peak that could be found: the law may be improper")
         return sorted(found, key=lambda peak: -peak.log_mass)
+
+    def _is_inside(self, z: Array) -> bool:
+        """Whether a climb has stopped at a point, and not run off towards an end of a range."""
+        stretched = [place is not each.expr for place, each in zip(self.places.values(), self.coordinates, strict=True)]
+        is_whole = [axis.discrete for axis in self.part.axes]
+        return bool(np.isfinite(self.log(z)[0]) and np.all(np.abs(z[np.greater(stretched, is_whole)]) < FARTHEST))
 
     def _starts(self) -> Array:
         """The highest of some scattered points at each of several scales."""
@@ -166,7 +174,8 @@ class Target:
 
     def _exactly(self, formulas: list[sp.Expr], z: Array) -> list[sp.Expr]:
         point = {each.source: sp.Rational(x) for each, x in zip(self.coordinates, z, strict=True)}
-        return [evaluate(formula, 20, point) for formula in formulas]
+        with time_limit(5):
+            return [evaluate(formula, 20, point) for formula in formulas]
 
     def _fitted(self, top: Array) -> Peak | None:
         """The peak by Newton's method and its curvature, or by its widths if it is not smooth and round."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from itertools import zip_longest
 from typing import TypeAlias
 
@@ -21,7 +21,13 @@ Place: TypeAlias = Callable[[], Number]  # a point, computed to the precision in
 Polynomial: TypeAlias = list[Number]  # coefficients, the constant first
 
 MAX_DEGREE = 12
+SPARE_BITS = 512  # at least, with which a polynomial is expanded
+PLAIN_SIZE = 10  # nodes, in an exponential that is evaluated as it is written
 ROUGH = 12  # the tolerance, in bits, of inner integrals where only a magnitude is needed
+
+
+def spare_precision() -> working:
+    return working((ctx.prec // SPARE_BITS + 2) * SPARE_BITS)
 
 
 def fixed(x: Number) -> Place:
@@ -41,8 +47,25 @@ class Curve:
         """The curve, or a part of it, as a function of the variable or of its offset from `origin`."""
         key = (ctx.prec, state.tolerance if self.node.depth else 0, state.ties, origin)
         if (binding := self._bindings.get(key)) is None:
-            binding = self._bindings[key] = Binding(self.variable, self.env, self._shifted(origin()) if origin else {})
+            binding = self._bindings[key] = Binding(self.variable, self.env, self._shifted(origin) if origin else {})
+            for bell, variable, square in self._bells():
+                binding.special[bell] = _bell(binding.function(variable), *square)
         return binding.special.get(node or self.node) or binding.function(node or self.node)
+
+    def _bells(self) -> Iterator[tuple[Node, Node, tuple[Number, Number, Number]]]:
+        """Exponentials of quadratics whose terms may cancel, each with the variable and the completed square."""
+        for node in self._exponentials:
+            if len(p := self.polynomial(node.args[0]) or []) != 3 or ball(p[2]).contains(0):
+                continue
+            with spare_precision():
+                vertex = -p[1] / (2 * p[2])
+                square = p[2], vertex, p[0] - p[2] * vertex * vertex
+            yield node, next(inner for inner in node.walk(self.variable) if isinstance(inner, Variable)), square
+
+    @cached_property
+    def _exponentials(self) -> list[Node]:
+        nodes = self.node.walk(self.variable)
+        return [node for node in nodes if node.head is sp.exp and not node.depth and node.size > PLAIN_SIZE]
 
     def __call__(self, x: Number) -> Number:
         check_time()
@@ -67,6 +90,11 @@ class Curve:
         return ball(value)
 
     def polynomial(self, node: Node) -> Polynomial | None:
+        """The coefficients, with bits to spare for the cancellation in finding and shifting its roots."""
+        with spare_precision():
+            return self._polynomial(node)
+
+    def _polynomial(self, node: Node) -> Polynomial | None:
         key = (node, ctx.prec)
         if key not in self._polynomials:
             self._polynomials[key] = self._expand(node)
@@ -74,7 +102,8 @@ class Curve:
 
     def _expand(self, node: Node) -> Polynomial | None:
         if self.variable not in node.free:
-            constant = node.value(self.env)
+            with working(ctx.prec - SPARE_BITS * (node.depth > 0)):
+                constant = node.value(self.env)
             return None if type(constant) is acb or not balls.is_finite(constant) else [constant]
         if node.head is sp.Symbol:
             return [ZERO, ONE]
@@ -88,7 +117,7 @@ class Curve:
             return None
         result = [ZERO if node.head is sp.Add else ONE]
         for part in sorted(factors, key=lambda factor: self.variable not in factor.free):
-            other = self.polynomial(part)
+            other = self._polynomial(part)
             if other is None:
                 return None
             if node.head is sp.Add:
@@ -99,14 +128,18 @@ class Curve:
             result.pop()
         return result
 
-    def _shifted(self, origin: Number) -> dict[Node, Function]:
+    def _shifted(self, place: Place) -> dict[Node, Function]:
         """Functions of the offset from `origin`. Polynomials that vanish there lose nothing to cancellation."""
         special: dict[Node, Function] = {}
+        origin = place()
         for node in self.node.walk(self.variable):
             if isinstance(node, Variable):
                 special[node] = (lambda offset: offset) if origin == 0 else partial(operator.add, origin)
             elif node.head is sp.Add and (polynomial := self.polynomial(node)):
                 shifted = _translate(polynomial, origin)
+                if type(shifted[0]) is arb and ball(shifted[0]).contains(0) and not self.nested:
+                    with spare_precision():
+                        shifted = _translate(polynomial, place())
                 order = next((k for k, c in enumerate(shifted) if not ball(c).contains(0)), 0)
                 if order:
                     special[node] = _horner([ZERO] * order + shifted[order:])
@@ -118,6 +151,16 @@ class Curve:
 
     def _unshifted(self, node: Node, origin: Number) -> Function:
         return lambda offset: node.value({**self.env, self.variable: balls.midpoint(offset) + origin})
+
+
+def _bell(variable: Function, bend: Number, vertex: Number, top: Number) -> Function:
+    bend, top = ball(bend), ball(top)
+
+    def value(x: Number) -> Number:
+        gap = variable(x) - vertex
+        return (bend * gap * gap + top).exp()
+
+    return value
 
 
 def _product(p: Polynomial, q: Polynomial) -> Polynomial:

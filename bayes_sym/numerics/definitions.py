@@ -22,6 +22,11 @@ def _lower_gamma(a: sp.Expr, x: sp.Expr) -> sp.Expr:
     return sp.Piecewise((sp.Integral(_t ** (a - 1) * sp.exp(-_t), (_t, 0, x)), (a > 0) & (x >= 0)))
 
 
+def _incomplete_beta(a: sp.Expr, b: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> sp.Expr:
+    integral = sp.Integral(_t ** (a - 1) * (1 - _t) ** (b - 1), (_t, lo, hi))
+    return sp.Piecewise((integral, (a <= 0) & (lo > 0) & (hi > 0) & (lo <= 1) & (hi <= 1)))
+
+
 def _parabolic_cylinder(v: sp.Expr, z: sp.Expr) -> sp.Expr:
     integral = sp.Integral(_t ** (-v - 1) * sp.exp(-z * _t - _t**2 / 2), (_t, 0, sp.oo))
     return sp.Piecewise((sp.exp(-(z**2) / 4) * integral / sp.gamma(-v), v < 0))
@@ -58,6 +63,7 @@ def hypergeometric(upper_count: int, *args: sp.Expr) -> sp.Expr:
 
 DEFINITIONS: dict[Any, Callable[..., sp.Expr]] = {
     sp.lowergamma: _lower_gamma,
+    sp.betainc: _incomplete_beta,
     sp.appellf1: _appell,
     sp.polylog: _polylog,
     special.pcfd: _parabolic_cylinder,

@@ -185,7 +185,7 @@ class Survey:
                 start.scales[side] = self._scale(start, side, limit)
             start.scales[side] = start.scales[side].min(limit)
 
-    def _scale(self, start: Landmark, side: int, limit: Ball) -> Ball:
+    def _scale(self, start: Landmark, side: int, limit: Ball, sharpened: bool = False) -> Ball:
         """A distance within which no part of the integrand changes by more than a modest factor."""
         curve, x = self.curve, start.x
         watched: list[tuple[Node, Ball]] = []
@@ -216,6 +216,9 @@ class Survey:
         highest = natural if limit.is_finite() else natural + WIDEST
         octave = _last_true(is_flat, natural, natural - WIDEST, highest) if watched else None
         if octave is None and watched and not is_flat(natural):  # a part that rounding blurs never looks flat
+            if not sharpened and not curve.nested:
+                with working(ctx.prec + BLURRED):
+                    return self._scale(start, side, limit, sharpened=True)
             watched[:] = [pair for pair in watched if is_flat(natural - BLURRED, [pair])]
             octave = _last_true(is_flat, natural, natural - WIDEST, highest)
         return TWO ** (natural if octave is None else octave)

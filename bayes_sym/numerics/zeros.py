@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import lru_cache, partial
 from itertools import combinations, pairwise
 
@@ -14,7 +15,7 @@ from bayes_sym import special
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import ONE, TWO, Ball, Number, ball
 from bayes_sym.numerics.brackets import Sample, hull, narrow_maximum, narrow_sign_change
-from bayes_sym.numerics.curves import Curve, Place
+from bayes_sym.numerics.curves import Curve, Place, spare_precision
 from bayes_sym.numerics.nodes import Add, Mul, Node, Scope
 from bayes_sym.numerics.precision import working
 
@@ -116,6 +117,11 @@ def level_nodes(curve: Curve, lo: Number, hi: Number) -> Iterator[Node]:
 def _roots(curve: Curve, node: Node) -> list[tuple[Number, bool]]:
     """The real parts of a polynomial's roots in increasing order, and whether each root is real."""
     p = curve.polynomial(node) or []
+    with spare_precision() if len(p) <= 3 else nullcontext():
+        return _roots_of(p)
+
+
+def _roots_of(p: list[Number]) -> list[tuple[Number, bool]]:
     if len(p) == 2:
         return [(-p[0] / p[1], True)]
     if len(p) == 3:

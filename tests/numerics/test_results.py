@@ -65,6 +65,20 @@ def test_each_component_of_a_mixture_is_found_without_a_closed_form(centre):
     assert close(evaluate(whole, 20), sp.sqrt(sp.pi).n(40), 19)
 
 
+@pytest.mark.parametrize("width", [R(1, 5 * 10**11), sp.pi / 10**12])
+def test_a_wide_component_beside_one_whose_exponent_cancels(width):
+    mean = bs.expectation(
+        t**2, bs.density(sp.exp(-((t + a) ** 2) / b) + sp.exp(-((t - m) ** 2) / s), (t, -sp.oo, sp.oo))
+    )
+    point = {a: 10, b: 9 * 10**14, m: 7 * 10**18, s: width}
+    with facts.under(mean.given):
+        assert close(evaluate(to_sympy(mean.definitions[0]), 21, point), mean.evalf(21, point))
+
+
+def test_incomplete_beta_between_two_points_at_a_pole_of_its_halves():
+    assert close(evaluate(sp.betainc(a, b, R(1, 5), R(1, 2)), 21, {a: 0, b: 2}), (sp.log(R(5, 2)) - R(3, 10)).n(30))
+
+
 def test_linex_estimate_of_reliability_by_quadrature():
     lifetimes = bs.Gamma(x, 5, rate=t)
     estimator = bs.bayes_estimator(lifetimes, bs.Gamma(t, R(5, 2), rate=2), bs.losses.linex(sp.exp(-t), 2), data=10)
