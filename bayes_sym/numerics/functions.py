@@ -61,6 +61,13 @@ def _heaviside(x: Number, at_zero: Number = HALF) -> Number:
     return at_zero if sign_of(x) == 0 else (1 + _sign(x)) / 2
 
 
+def _erfc(x: Number) -> Number:
+    """Far in the tail Arb's bound for a ball swamps the value, so the ends are taken: the function is monotone."""
+    if type(x) is arb and x > 1000 and x.is_finite():
+        return x.lower().erfc().union(x.upper().erfc())
+    return ONE if x == 0 else ball(x).erfc()
+
+
 def erf_sum(constant: Number, weights: list[tuple[Number, bool]], *args: Number) -> Number:
     """A constant plus multiples of erf, or of erfc where a weight is flagged, with the limits at infinity apart."""
     rest = ZERO
@@ -69,7 +76,7 @@ def erf_sum(constant: Number, weights: list[tuple[Number, bool]], *args: Number)
             constant, weight = constant + weight, -weight
         if type(x) is not acb and abs(x) > 1:
             weight = weight if x > 0 else -weight
-            constant, rest = constant + weight, rest - (ZERO if is_infinite(x) else weight * ball(abs(x)).erfc())
+            constant, rest = constant + weight, rest - (ZERO if is_infinite(x) else weight * _erfc(abs(x)))
         else:
             rest += weight * FUNCTIONS[sp.erf](x)
     return constant + rest
@@ -202,7 +209,8 @@ CONSTANTS: dict[Any, Callable[[], Any]] = {
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{getattr(sp, name): _entire(name, ZERO) for name in ("sin", "tan", "sinh", "tanh", "atan", "asinh")},
     **{getattr(sp, name): _entire(name, ZERO) for name in ("erf", "erfi", "erfinv")},
-    **{getattr(sp, name): _entire(name, ONE) for name in ("exp", "cos", "cosh", "sec", "sech", "sinc", "erfc")},
+    **{getattr(sp, name): _entire(name, ONE) for name in ("exp", "cos", "cosh", "sec", "sech", "sinc")},
+    sp.erfc: _erfc,
     **{getattr(sp, name): _method(name) for name in ("cot", "csc", "coth", "csch", "erfcinv")},
     **{getattr(sp, name): _method(name, True) for name in ("asin", "acos", "acosh", "atanh", "expint", "polylog")},
     **{getattr(sp, name): _method(name.lower()) for name in ("Ei", "Si", "Ci", "Shi", "Chi", "li")},

@@ -75,6 +75,14 @@ def test_a_wide_component_beside_one_whose_exponent_cancels(width):
         assert close(evaluate(to_sympy(mean.definitions[0]), 21, point), mean.evalf(21, point))
 
 
+def test_irrational_parameters_far_from_the_origin():
+    with mpmath.workdps(60):
+        tail = mpmath.ncdf(mpmath.pi - 700_000)
+    assert close(bs.probability(t > a, bs.Normal(t, m, sd=1)).evalf(21, {a: 700_000, m: sp.pi}), tail)
+    narrow = sp.Integral(s / (s**2 + m**2 - 2 * m * t + t**2), (t, -sp.oo, sp.oo))
+    assert close(evaluate(narrow, 21, {m: 10**25 * sp.pi, s: sp.pi / 10**17}), sp.pi.n(30))
+
+
 def test_incomplete_beta_between_two_points_at_a_pole_of_its_halves():
     assert close(evaluate(sp.betainc(a, b, R(1, 5), R(1, 2)), 21, {a: 0, b: 2}), (sp.log(R(5, 2)) - R(3, 10)).n(30))
 
