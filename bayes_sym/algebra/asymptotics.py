@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import factorial
 from typing import NamedTuple
 
 import sympy as sp
@@ -10,7 +11,21 @@ from bayes_sym import special
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, Base, Call, Expr, Oriented, PoleError, Sum, Symbol, dummy
+from bayes_sym.algebra.expr import (
+    HALF,
+    ONE,
+    PI,
+    ZERO,
+    Base,
+    Call,
+    Expr,
+    Oriented,
+    PoleError,
+    Sum,
+    Symbol,
+    dummy,
+    number,
+)
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import kinks, tests
 from bayes_sym.algebra.powers import MINUS_ONE, NotRealError, exp, log, log_of_base, sqrt, value_of
@@ -18,6 +33,7 @@ from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
 from bayes_sym.algebra.substitution import refine, substitute
 
 MOST_STEPS = 24
+HIGHEST_ORDER = 6
 LONGEST_DIFFERENTIATED = 4000  # in characters of an expression's key: derivatives swell
 SMALL = dummy("u", positive=True)  # the distance to the point, or its reciprocal at infinity
 _U = SMALL.expr
@@ -133,7 +149,8 @@ class _Expansion:
             elif isinstance(base, Oriented) and not base.absolute:
                 self.known[base] = self.of(value_of(base))
             elif isinstance(base, Sum):
-                self.known[base] = self._sum(base)
+                is_smooth = not polynomial.calls_in(base.expr, sp.floor, sp.LambertW, sp.atan2)
+                self.known[base] = (is_smooth and _by_taylor(base.expr)) or self._sum(base)
             elif isinstance(base, Call) and isinstance(base.head, type | functions.Hypergeometric):
                 self.known[base] = self._call(base)
             else:
@@ -222,6 +239,18 @@ class _Expansion:
         if head is sp.zeta:
             return self.of(z ** (1 - order) / (order - 1))
         raise UnknownOrderError
+
+
+def _by_taylor(expr: Expr) -> Leading | None:
+    """The first term of the Taylor series that is not zero, if the derivatives up to it are finite."""
+    try:
+        for order in range(HIGHEST_ORDER):
+            if facts.sign(value := substitute(expr, {SMALL: ZERO})) != NIL:
+                return Leading(value / factorial(order), number(order))
+            expr = derivative(expr, SMALL)
+    except (PoleError, NoDerivativeError):
+        pass
+    return None
 
 
 def _past_the_pole(call: Call, steps: int) -> Expr:

@@ -105,6 +105,8 @@ def close(problem: Problem) -> Expr:
         for candidate in RULES[problem.discrete]:
             if candidate.stage > Stage.SPECIAL and time.thread_time() > log.deadline:
                 raise NoRuleError
+            if candidate.stage >= Stage.SUBSTITUTE and log.depth and not examined:
+                examined = _converges_somewhere(problem, constant)
             try:
                 with attempt():
                     value = _apply(candidate, problem)
@@ -122,7 +124,7 @@ def close(problem: Problem) -> Expr:
 
 
 def _converges_somewhere(problem: Problem, constant: Expr) -> bool:
-    """A rule has matched and failed. That often means divergence, and then no other need be tried."""
+    """Once a rule has failed, or before a long search on a part, see whether it diverges: then none can succeed."""
     try:
         convergence.conditions(problem.of(problem.body * constant))
     except convergence.DivergentError:
