@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import reduce
 from operator import or_
 
@@ -51,9 +52,9 @@ def _converges(body: Expr, variable: Symbol, place: Place, splits: int = MOST_SP
             return None
         sides = []
         for side in (error.blocker, ~error.blocker):
-            with facts.assuming(side):
+            with facts.assuming(side), suppress(PoleError, NotRealError):  # the formula may not hold at a single value
                 sides.append(_converges(substitute(body, pinned_values(side)), variable, place, splits - 1))
-        if sides[0] is None or sides[1] is None:
+        if len(sides) < 2 or sides[0] is None or sides[1] is None:
             return None
         return positive(when(error.blocker, when(sides[0], ONE), when(sides[1], ONE)))
     room = margin(term, place)

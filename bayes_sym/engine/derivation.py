@@ -39,6 +39,7 @@ class Outcome:
     conditions: tuple[Condition, ...]
     lines: tuple[Line, ...]
     known: Facts
+    gave_up: bool = False  # whether a search stopped while it still had moves to try
 
 
 def derive(definitions: Sequence[Expr], given: Facts, use_rules: bool = True, effort: int = EFFORT) -> Outcome:
@@ -58,7 +59,9 @@ def _derive(definitions: Sequence[Expr], given: Facts, effort: int, special_case
         facts.restore(given.given(*conditions))
         for proviso in dict.fromkeys([*log.provisos, *_linear_denominators(values)]):
             if _is_singular(values, proviso):
-                special = _on_hyperplane(definitions, given, proviso, effort, special_cases - 1)
+                special = _on_hyperplane(
+                    definitions, given, proviso, EFFORT if effort > 0 else effort, special_cases - 1
+                )
                 if special is None:
                     conditions.append(facts.nonzero(proviso))
                 else:
@@ -66,8 +69,8 @@ def _derive(definitions: Sequence[Expr], given: Facts, effort: int, special_case
                     values = [when(facts.zero(proviso), *pair) for pair in zip(special.values, values, strict=True)]
     kept = simplified(conditions, given)
     if any(condition.expr is ZERO for condition in kept):  # the formula holds nowhere
-        return Outcome(tuple(definitions), (), (), given)
-    return Outcome(tuple(values), kept, tuple(log.lines), known)
+        return Outcome(tuple(definitions), (), (), given, log.gave_up)
+    return Outcome(tuple(values), kept, tuple(log.lines), known, log.gave_up)
 
 
 def _by_equations(definitions: Sequence[Expr], given: Facts) -> Sequence[Expr]:

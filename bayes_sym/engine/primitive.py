@@ -152,10 +152,12 @@ def _closed(problem: Problem) -> Expr:
     log = trace.current()
     log.patience, start, known = log.effort, len(log.requirements), facts.current()
     lines, began = len(log.lines), time.thread_time()
+    log.tried.clear()
     log.deadline = began + max(SECONDS_TO_WASTE - log.wasted, LEAST_SECONDS)
     try:
         value = rulebook.close(problem)
     except NoRuleError:
+        log.gave_up |= log.patience < 0
         log.wasted += time.thread_time() - began
         convergence.conditions(problem)
         for bit in filter(facts.is_bit, problem.body.split(problem.variable)[1].free - {problem.variable}):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import NamedTuple, TypeVar
@@ -12,15 +12,19 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import UnknownOrderError
 from bayes_sym.algebra.calculus import NoDerivativeError
-from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
+from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.solving import UnsolvedError
+from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import convergence, trace
 from bayes_sym.engine.problem import Problem
+from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.trace import Line, NoRuleError, Role, attempt
 
 DEEPEST = 9
+MOST_CHANGES = 3  # of variable, one inside another
+_ANY_VARIABLE = dummy("u", real=True)
 DEAD_ENDS = (
     NoRuleError,
     convergence.DivergentError,
@@ -103,7 +107,7 @@ def close(problem: Problem) -> Expr:
     problem, examined = problem.of(moving), False
     with facts.assuming(*problem.axis.within(problem.lo, problem.hi)):
         for candidate in RULES[problem.discrete]:
-            if candidate.stage > Stage.SPECIAL and time.thread_time() > log.deadline:
+            if candidate.stage > Stage.SPECIAL and (log.patience < 0 or time.thread_time() > log.deadline):
                 raise NoRuleError
             if candidate.stage >= Stage.SUBSTITUTE and log.depth and not examined:
                 examined = _converges_somewhere(problem, constant)
@@ -153,16 +157,30 @@ def _apply(candidate: Rule, problem: Problem) -> Expr | None:
     return None
 
 
+def _shape(problem: Problem) -> Hashable:
+    """What a problem is, whatever its variable is called and whatever constant multiplies it."""
+    with facts.assuming(*Axis(_ANY_VARIABLE).within(problem.lo, problem.hi)):
+        body = substitute(problem.body, {problem.variable: _ANY_VARIABLE.expr})
+    return body.split(_ANY_VARIABLE)[1], problem.lo, problem.hi
+
+
 def _reduce(candidate: Rule, problem: Problem, reduction: Reduction) -> Expr:
     log, known = trace.current(), facts.current()
     if reduction.change:
+        # Substitutions can undo each other, and different ones can meet in the same problem.
+        if (shape := _shape(reduction.pieces[0])) in log.tried or sum(log.changes[: log.depth]) >= MOST_CHANGES:
+            raise NoRuleError
+        log.tried.add(shape)
         trace.note(candidate.name, "Substitute", *reduction.change)
     if reduction.finish is None:
         trace.note(candidate.name, "", problem, reduction)
+    log.changes[log.depth :] = [reduction.change is not None]
     log.depth += 1
     with trace.playing(reduction.roles or {}):
         value = add([reduction.known, *map(close, reduction.pieces)])
     log.depth -= 1
+    if reduction.change:
+        log.tried.remove(shape)
     if reduction.finish is not None:
         facts.restore(known)
         trace.relearn()

@@ -6,7 +6,7 @@ Rules are straight-line code. `require` records a condition and goes on as if it
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -62,7 +62,10 @@ class Trace:
     roles: dict[Symbol, Role] = field(default_factory=dict)
     depth: int = 0
     patience: int = 0  # how many more dead ends the search for one integral may meet
+    tried: set[Hashable] = field(default_factory=set)  # the substituted problems that it is in, or has failed on
+    changes: list[bool] = field(default_factory=list)  # at each depth, whether the move changed the variable
     deadline: float = 0  # the thread's processor time at which that search gives up
+    gave_up: bool = False
     wasted: float = 0  # the processor time that searches have spent in vain
     effort: int = 0  # how many it may meet in all; below 0, no rule is tried
 

@@ -19,7 +19,7 @@ from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine import last_resort
-from bayes_sym.engine.derivation import Outcome, derive, simplified
+from bayes_sym.engine.derivation import EFFORT, Outcome, derive, simplified
 from bayes_sym.engine.meaning import InfiniteError, Kind, Meaning
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from bayes_sym.laws.law import Law
     from bayes_sym.results.verdict import Verdict
 
+SHORT_EFFORT = 1
 INFINITY = symbol(sp.oo).expr
 
 
@@ -60,7 +61,7 @@ class Result:
     def derived(self) -> Result:
         """Itself, after raising any error that the derivation meets."""
         inputs.check_names(self.symbols)
-        _ = self.outcome
+        _ = self.first_outcome
         return self
 
     @cached_property
@@ -69,10 +70,19 @@ class Result:
         return frozenset[Symbol]().union(*free)
 
     @cached_property
+    def first_outcome(self) -> Outcome:
+        """What a short search makes of the definitions. That is enough to raise errors, and to get numbers."""
+        return vars(self).get("outcome") or self._derived(SHORT_EFFORT)
+
+    @cached_property
     def outcome(self) -> Outcome:
         """What the rules make of the definitions."""
+        first = self.first_outcome
+        return self._derived(EFFORT) if first.gave_up and any(map(is_open, first.values)) else first
+
+    def _derived(self, effort: int) -> Outcome:
         try:
-            return derive(self.definitions, self.given)
+            return derive(self.definitions, self.given, effort=effort)
         except InfiniteError as error:
             head = getattr(self.definitions[0].base, "head", None)
             if not isinstance(head, Meaning) or head.kind is not Kind.RISK:
@@ -168,13 +178,14 @@ class Result:
 
     def number_at(self, values: Values, digits: int) -> Any:
         given, on_boundary = facts_at(self.given, values, self.observed)
+        outcome = vars(self).get("outcome") or self.first_outcome
         with facts.under(given):
-            holds = all(facts.decide(at(condition, values)) for condition in self.outcome.conditions)
-        if holds and not on_boundary and not any(map(is_open, self.outcome.values)):
+            holds = all(facts.decide(at(condition, values)) for condition in outcome.conditions)
+        if holds and not on_boundary and not any(map(is_open, outcome.values)):
             with suppress(NumericalError):
-                return self._numbers(self.outcome, values, digits)
+                return self._numbers(outcome, values, digits)
         there = self._afresh(values) if values else self
-        outcome = there.outcome
+        outcome = there.first_outcome
         if outcome.conditions:
             needs = (condition.expr for condition in outcome.conditions)
             _need_values(frozenset[Symbol]().union(*(expr.free for expr in (*outcome.values, *needs))))

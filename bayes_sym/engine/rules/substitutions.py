@@ -95,6 +95,9 @@ def by_function(p: Problem, forward: Expr) -> Reduction:
             body = substitute(p.body / absolute(derivative(forward, p.variable)), {base: u.expr / forward.coefficient})
             if p.variable not in body.free:
                 return Reduction([Problem(body, u, lo, hi)], change=(u.expr, forward))
+        keys = polynomial.expand_in(polynomial.fraction(forward - u.expr)[0], p.variable).keys() - {ONE}
+        if len(keys) > 1 and not all(key.base is not None and is_log(key.base) for key in keys):
+            raise NoRuleError  # an inverse with radicals would only tangle the body
         roots = [root.value for root in solve(forward - u.expr, p.variable)]
         if len(roots) > 1:
             inside = p.axis.within(p.lo, p.hi)
