@@ -71,8 +71,8 @@ class Loss:
         below = (
             node.base for node in self.expr.atoms(sp.Pow) if node.exp.is_negative and node.base.has(*self.decisions)
         )
-        poles = [base for node in below for base in inputs.expression(node, "the loss").factors]
-        poles = [base.expr for base in dict.fromkeys(poles) if base.free and base.free <= set(self.symbols)]
+        bases = [base for node in below for base in inputs.expression(node, "the loss").factors]
+        poles = [base.expr for base in dict.fromkeys(bases) if base.free and base.free <= set(self.symbols)]
         if not poles or len(self.decisions) > 1:
             return []
         [d], function = self.symbols, self.read()

@@ -203,7 +203,8 @@ class _Orders:
             return body * indicator(constraints)
         log, best = trace.current(), None
         start, known = log.mark(), facts.current()
-        for axis in sorted(axes[::-1], key=lambda axis: _awkwardness(axis, body, constraints)):
+        innermost_first = axes[::-1]
+        for axis in sorted(innermost_first, key=lambda axis: _awkwardness(axis, body, constraints)):
             rest = [other for other in axes if other is not axis]
             outer = [c for c in constraints if axis.variable not in c.expr.free]
             try:
