@@ -37,10 +37,6 @@ def builds(head: Any) -> Callable[[Callable[..., Expr]], Callable[..., Expr]]:
     return register
 
 
-def has_builder(head: Any) -> bool:
-    return head in _BUILDERS
-
-
 def call(head: Any, *args: Expr) -> Expr:
     if builder := _BUILDERS.get(head):
         return builder(*args)

@@ -61,13 +61,23 @@ class Crossing:
             earlier = min(earlier, y.rad()) if tolerance <= self.full else earlier
             tolerance = self.full if tolerance < self.full else min(tolerance * 3 // 2, self.tie_tolerance)
 
+    def _side_of_zero(self, lo: Number, hi: Number) -> tuple[Number, Number]:
+        """The half of a range that holds the root. A formula often has no value at 0 itself, where a support ends."""
+        try:
+            return (ZERO, hi) if self.value(arb(0)) < 0 else (lo, ZERO)
+        except NumericalError:
+            near = arb(2) ** -self.tie_tolerance
+            return (ZERO, hi) if self.value(near) < 0 else (ZERO, ZERO) if self.value(-near) < 0 else (lo, ZERO)
+
     def solve(self, lo: Number, hi: Number) -> Number:
         if not lo < hi:
             if lo > hi:
                 raise NumericalError(f"the range of {self.name} is empty")
             return lo
         if lo < 0 < hi:
-            lo, hi = (ZERO, hi) if self.value(arb(0)) < 0 else (lo, ZERO)
+            lo, hi = self._side_of_zero(lo, hi)
+            if lo == hi:
+                return ZERO
         if is_infinite(lo) or is_infinite(hi):
             end, side = (hi, -1) if is_infinite(lo) else (lo, 1)
             start = (end + side * abs(ball(end)).max(1) * 2 * OFF_CENTRE).mid()

@@ -140,3 +140,17 @@ def test_a_median_after_a_million_trials():
 def test_where_there_is_no_estimator(problem, loss, words):
     with pytest.raises(bs.UndefinedError, match=words):
         bs.bayes_estimator(*problem, loss)
+
+
+def test_an_expectile_whose_slope_has_no_formula_where_the_support_ends():
+    mean = sp.Rational(35, 9)
+    loss = bs.Loss(Max(d - t, 0) ** 2 + Max(t - d, 0) ** 2 / 5, d)
+    found = bs.bayes_estimator(bs.Poisson(x, t + 1), bs.InverseGaussian(t, mean, b), loss, data=2)
+
+    def slope(decision):
+        def body(rate):
+            return (decision - rate) * stats.poisson.pmf(2, rate + 1) * stats.invgauss.pdf(rate, 1, scale=float(mean))
+
+        return integrate.quad(body, 0, decision)[0] + integrate.quad(body, decision, 60)[0] / 5
+
+    assert float(found.evalf(subs={b: mean})) == pytest.approx(optimize.brentq(slope, 0.1, 9), rel=1e-7)
