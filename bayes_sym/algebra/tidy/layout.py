@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from fractions import Fraction
 
 import sympy as sp
 
@@ -244,8 +243,8 @@ def _multipliers(groups: list[Expr], exponent: Expr, rest: Expr, alone: bool) ->
     if shared and (exponent.integer is not None or all(facts.base_sign(base) == POSITIVE for base in shared)):
         yield monomial(1, shared)
     if exponent.integer in (1, -1):
-        if any(abs(group.coefficient) == abs(Fraction(rest.coefficient)) ** -exponent.integer != 1 for group in groups):
-            yield number(abs(Fraction(rest.coefficient)) ** exponent.integer)
+        if exponent is ONE and any((group.coefficient * rest.coefficient) ** 2 == 1 for group in groups):
+            yield number(rest.coefficient if rest.coefficient > 0 else -rest.coefficient)
         for base, power in rest.factors.items():
             if power * exponent is HALF and any(group.factors.get(base) is HALF for group in groups):
                 yield monomial(1, {base: HALF})
