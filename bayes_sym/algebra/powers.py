@@ -168,6 +168,15 @@ def absolute(value: Expr) -> Expr:
     return product(pieces)
 
 
+def is_absolute(base: Base | None) -> bool:
+    return isinstance(base, Oriented) and base.absolute
+
+
+def inside_bars(base: Base) -> Expr:
+    """What an absolute value is taken of; any other base, as an expression."""
+    return base.inner.expr if isinstance(base, Oriented) and base.absolute else value_of(base)
+
+
 def is_log(base: Base) -> bool:
     return isinstance(base, Call) and base.head is sp.log
 

@@ -14,7 +14,7 @@ from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Call, Expr, Oriented, PoleError, Sum, Symbol, number, product
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
-from bayes_sym.algebra.powers import NotRealError, exp, is_log, log, log_of_base, sqrt, value_of
+from bayes_sym.algebra.powers import NotRealError, exp, inside_bars, is_log, log, log_of_base, sqrt, value_of
 from bayes_sym.algebra.substitution import substitute
 
 DEEPEST = 8
@@ -115,7 +115,7 @@ def _invert(left: Expr, right: Expr, variable: Symbol, depth: int) -> list[Solut
             degree = lcm(*(ratio.denominator for ratio in ratios if ratio)) / exponent
             return _given(positive(right * flip), then((left * flip) ** degree, lambda: (right * flip) ** degree))
         return _given(positive(right * flip), then(log(left * flip), lambda: log(right * flip)))
-    inner = base.inner.expr if isinstance(base, Oriented) and base.absolute else value_of(base)
+    inner = inside_bars(base)
     if inner is not value_of(base) or (exponent.integer is not None and exponent.integer % 2 == 0):
         sides = [s for s in (-1, 1) if facts.decide(positive(inner * s)) is not False]
         return _given(nonnegative(right), then(inner, *(lambda s=s: s * right ** (1 / exponent) for s in sides)))

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import Place
-from bayes_sym.algebra.expr import ONE, ZERO, Base, Call, Expr, Oriented, Symbol, monomial, product
+from bayes_sym.algebra.expr import ONE, ZERO, Base, Call, Expr, Symbol, monomial, product
 from bayes_sym.algebra.facts import nonnegative, positive
-from bayes_sym.algebra.powers import MINUS_ONE, log_of_base, value_of
+from bayes_sym.algebra.powers import MINUS_ONE, is_absolute, log_of_base, value_of
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE, flipped
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import total
@@ -87,7 +87,7 @@ class Problem:
         return Kernel(lines, add(exponents), others)
 
     def _line(self, base: Base) -> tuple[Expr, Expr] | None:
-        if self.variable not in base.free or (isinstance(base, Oriented) and base.absolute):
+        if self.variable not in base.free or is_absolute(base):
             return None
         return polynomial.linear(value_of(base), self.variable)
 

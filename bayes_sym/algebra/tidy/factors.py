@@ -8,9 +8,9 @@ from itertools import combinations
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import Base, Call, E, Expr, Oriented, Sum, call_base, irreducible_sum, monomial
+from bayes_sym.algebra.expr import Call, E, Expr, Sum, call_base, irreducible_sum, monomial
 from bayes_sym.algebra.functions import atom
-from bayes_sym.algebra.powers import exp, value_of
+from bayes_sym.algebra.powers import exp, inside_bars, is_absolute
 from bayes_sym.algebra.tidy.size import size
 
 HYPERBOLIC_MARGIN = 3
@@ -33,22 +33,14 @@ def _with_a_pair_multiplied(expr: Expr) -> Iterator[Expr]:
         power = expr.factors[first]
         if power is not expr.factors[second] or first.free != second.free:
             continue
-        whole = _signed(first) * _signed(second)
-        if _has_bars(first) or _has_bars(second):
+        whole = inside_bars(first) * inside_bars(second)
+        if is_absolute(first) or is_absolute(second):
             if not facts.has_one_sign(whole):
                 continue
             whole = whole if facts.is_nonnegative(whole) else -whole
         terms = polynomial.terms(whole)
-        if len(terms) <= max(len(polynomial.parts(_signed(base))) for base in (first, second)) + 1:
+        if len(terms) <= max(len(polynomial.parts(inside_bars(base))) for base in (first, second)) + 1:
             yield expr.without(first, second) * monomial(1, {irreducible_sum(tuple(terms)): power})
-
-
-def _has_bars(base: Base) -> bool:
-    return isinstance(base, Oriented) and base.absolute
-
-
-def _signed(base: Base) -> Expr:
-    return base.inner.expr if isinstance(base, Oriented) and base.absolute else value_of(base)
 
 
 def _hyperbolic(expr: Expr) -> Expr:

@@ -31,7 +31,7 @@ from bayes_sym.algebra.expr import (
 )
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of
-from bayes_sym.algebra.powers import is_log, value_of
+from bayes_sym.algebra.powers import is_absolute, is_log, value_of
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
 from bayes_sym.algebra.tidy import factors, gammas, special
 from bayes_sym.algebra.tidy.size import size
@@ -86,7 +86,7 @@ class _Layout:
     def _product(self, expr: Expr) -> Expr:
         """Lay out each sum in turn, moving other factors into it where that shortens the whole."""
         placed: list[tuple[Expr, Expr]] = []
-        sums = [base for base in expr.factors if isinstance(value_of(base).unit.base, Sum) and not _is_absolute(base)]
+        sums = [base for base in expr.factors if isinstance(value_of(base).unit.base, Sum) and not is_absolute(base)]
         for base in sorted(sums, key=lambda b: (expr.factors[b] is not ONE, -size(b.expr))):
             if base in expr.factors:
                 exponent, rest = expr.factors[base], expr.without(base)
@@ -174,10 +174,6 @@ def _oddness(inside: Expr, exponent: Expr, left: Expr) -> float:
     divides = any(power.coefficient < 0 and base is not E for base, power in inside.factors.items())
     nested = exponent is not ONE or any(power.coefficient < 0 for power in left.factors.values())
     return 0 if inside is ONE else 3 if divides and nested and exponent.integer is not None else 0.1
-
-
-def _is_absolute(base: Base) -> bool:
-    return isinstance(base, Oriented) and base.absolute
 
 
 def _reads_better_negated(base: Sum, exponent: int, rest: Expr) -> bool:
