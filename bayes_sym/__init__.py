@@ -6,7 +6,6 @@ from typing import Any
 from bayes_sym.decisions import losses
 from bayes_sym.decisions.estimator import bayes_estimator
 from bayes_sym.decisions.loss import Loss
-from bayes_sym.decisions.minimax import minimax
 from bayes_sym.decisions.risk import bayes_risk, posterior_loss, risk
 from bayes_sym.errors import BayesSymError, ModelError, NumericalError, UndefinedError
 from bayes_sym.inference.information import fisher_information, jeffreys_prior
@@ -98,7 +97,6 @@ __all__ = [
     "losses",
     "marginal",
     "mass",
-    "minimax",
     "mixture",
     "posterior",
     "posterior_loss",
@@ -109,7 +107,29 @@ __all__ = [
 
 # Imported on first use, so that `import bayes_sym` stays quick.
 _LAZY = {
+    "iid": "samples.sample",
+    "plate": "samples.sample",
+    "sufficient_statistic": "inference.sufficiency",
+    "MultivariateNormal": "vectors.normal",
     "credible_set": "summaries.credible",
+    "mle": "fitting.maxima",
+    "map_estimator": "fitting.maxima",
+    "empirical_bayes": "fitting.empirical",
+    "exponential_family": "priors.exponential",
+    "conjugate_prior": "priors.conjugate",
+    "invariant_prior": "priors.invariant",
+    "reference_prior": "priors.reference",
+    "maxent_prior": "priors.entropy",
+    "elicit": "priors.elicitation",
+    "dominates": "comparison.dominance",
+    "best_in_class": "comparison.classes",
+    "admissible": "comparison.admissibility",
+    "expected_utility": "comparison.utility",
+    "fair_price": "comparison.utility",
+    "minimax": "games.minimax",
+    "least_favorable": "games.least_favorable",
+    "bayes_test": "hypotheses.testing",
+    "bayes_factor": "hypotheses.factors",
     "gauss_hermite": "approximations",
     "importance_sampling": "approximations",
     "laplace_approximation": "approximations",

@@ -264,6 +264,12 @@ class Law(Result):
 
         return weighted(self, weight)
 
+    def transform(self, variable: Any, function: Any) -> Law:
+        """The law of `variable`, which is this function of the law's own."""
+        from bayes_sym.laws.transforms import transformed
+
+        return transformed(self, variable, function)
+
     def marginal(self, *variables: sp.Symbol) -> Law:
         """The law of some of its variables."""
         from bayes_sym.laws.operations import marginal_of

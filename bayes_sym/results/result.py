@@ -212,6 +212,12 @@ class Result:
 
         return vectorised(self, [inputs.variable(each, "an argument of lambdify") for each in symbols])
 
+    def asymptotic(self, size: sp.Symbol, order: int = 1) -> Result:
+        """The expansion for large `size`, up to and including the term in `size**-order`."""
+        from bayes_sym.comparison.asymptotic import asymptotic
+
+        return asymptotic(self, size, order)
+
     def check(self) -> Verdict:
         """A verdict on the formula, from numerics on the original definition."""
         from bayes_sym.results.checking import check

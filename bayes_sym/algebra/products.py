@@ -1,0 +1,53 @@
+"""Sums and products over the items of a collection, reduced to sums of functions of the items alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+
+from bayes_sym.algebra import polynomial
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol
+from bayes_sym.algebra.piecewise import Choice, condition_of, when
+from bayes_sym.algebra.powers import exp, log
+from bayes_sym.algebra.substitution import refine_given
+
+
+def separated(term: Expr, items: Collection[Symbol]) -> dict[Expr, Expr]:
+    """A term as a sum of functions of the items, each with its coefficient. The key `ONE` has the constant.
+
+    A choice that the items alone decide becomes an indicator, so that other symbols come out of its branches.
+    """
+    for choice in polynomial.calls_in(term, Choice):
+        if choice.args[0].free and choice.args[0].free <= set(items) and not _is_indicator(choice):
+            test = condition_of(choice)
+            then, otherwise = refine_given(term, test), refine_given(term, ~test)
+            found = dict(separated(otherwise, items))
+            for key, coefficient in separated(then - otherwise, items).items():
+                key = key * when(test, ONE)
+                found[key] = found.get(key, ZERO) + coefficient
+            return found
+    return polynomial.expand_in(term, *items)
+
+
+def _is_indicator(choice: Call) -> bool:
+    return {choice.args[1], choice.args[2]} == {ZERO, ONE}
+
+
+def sum_over(term: Expr, items: Collection[Symbol], count: Expr, total: Callable[[Expr], Expr]) -> Expr:
+    """The sum of a term over `count` items. `total` sums what linearity cannot take apart."""
+    return add(value * (count if key is ONE else total(key)) for key, value in separated(term, items).items())
+
+
+def product_over(factor: Expr, items: Collection[Symbol], count: Expr, total: Callable[[Expr], Expr]) -> Expr:
+    """The product of a positive factor over `count` items: the factorisation that shows the sufficient statistics."""
+    constant, moving = factor.split(*items)
+    return constant**count * exp(sum_over(logarithm(moving), items, count, total))
+
+
+def logarithm(value: Expr) -> Expr:
+    """The logarithm of a positive value, taken inside its choices."""
+    for choice in value.factors:
+        if isinstance(choice, Call) and isinstance(choice.head, Choice) and ZERO not in choice.args[1:]:
+            test = condition_of(choice)
+            return when(test, logarithm(refine_given(value, test)), logarithm(refine_given(value, ~test)))
+    return log(value)

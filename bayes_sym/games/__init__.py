@@ -1,0 +1,1 @@
+"""Decisions against nature: minimax rules and least favorable priors."""
