@@ -1,13 +1,14 @@
-"""SymPy classes for what a derivation can return and SymPy lacks: four special functions, roots and minimisers."""
+"""SymPy classes for what a derivation can return and SymPy lacks: special functions, searches and extremes."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 import sympy as sp
 from mpmath.libmp import prec_to_dps
 from sympy.core.function import ArgumentIndexError
+from sympy.printing.precedence import PRECEDENCE
 
 
 def _evalf(expr: sp.Expr, bits: int) -> sp.Expr | None:
@@ -147,6 +148,58 @@ class _Search(sp.Expr):
 
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
         return _evalf(self, prec)
+
+
+class _Extreme(_Search):
+    """The greatest or least of `function` over an integer index."""
+
+    is_real = True
+    _of_values: ClassVar[type[sp.Max | sp.Min]]
+
+    def __new__(cls, body: Any, limit: Iterable[Any]) -> _Extreme:
+        index, lo, hi = limit
+        extreme: _Extreme = sp.Expr.__new__(cls, sp.sympify(body), sp.Tuple(index, lo, hi))
+        return extreme
+
+    @property
+    def limits(self) -> tuple[sp.Tuple, ...]:
+        return (self.args[1],)
+
+    def _with(self, function: sp.Expr, limits: list[sp.Tuple]) -> sp.Expr:
+        return type(self)(function, limits[0])
+
+    def _eval_is_positive(self) -> bool | None:
+        return self.function.is_positive or None
+
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        explicit = self.doit()
+        return None if isinstance(explicit, _Extreme) else explicit._eval_evalf(prec)
+
+    def doit(self, **hints: Any) -> sp.Expr:
+        body, (index, lo, hi) = self.function.doit(**hints), self.limits[0].doit(**hints)
+        if not (hi - lo).is_Integer or hi - lo < 0:
+            return type(self)(body, (index, lo, hi))
+        return self._of_values(*(body.subs(index, lo + step) for step in range(hi - lo + 1)))
+
+    def _latex(self, printer: Any) -> str:
+        index, lo, hi = map(printer._print, self.limits[0])
+        body = printer.parenthesize(self.function, PRECEDENCE["Mul"], strict=True)
+        return rf"\{self._of_values.__name__.lower()}_{{{lo} \le {index} \le {hi}}} {body}"
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{type(self).__name__}({printer._print(self.function)}, {printer._print(self.limits[0])})"
+
+
+class Greatest(_Extreme):
+    """`Greatest(body, (i, lo, hi))` is the maximum of the body over the integers i from lo to hi."""
+
+    _of_values = sp.Max
+
+
+class Least(_Extreme):
+    """`Least(body, (i, lo, hi))` is the minimum of the body over the integers i from lo to hi."""
+
+    _of_values = sp.Min
 
 
 class Root(_Search):
