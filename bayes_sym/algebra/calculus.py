@@ -49,6 +49,8 @@ def _of_base(base: Base, variable: Symbol) -> Expr:
     if isinstance(base, Sum):
         return add(derivative(term, variable) for term in base.terms)
     if not isinstance(base, Call):
+        if base is not variable:
+            raise NoDerivativeError(f"{getattr(base, 'source', base)}, which depends on a whole vector")
         return ONE
     head, args = base.head, base.args
     if isinstance(head, Choice):

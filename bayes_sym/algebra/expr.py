@@ -43,7 +43,7 @@ class PoleError(ZeroDivisionError):
     """A formula was evaluated where it is infinite."""
 
 
-def _intern(identity: Hashable, make: Callable[..., _Node], *args: Any) -> _Node:
+def intern(identity: Hashable, make: Callable[..., _Node], *args: Any) -> _Node:
     reference = _interned.get(identity)
     if reference is not None and (node := reference()) is not None:
         return node
@@ -273,7 +273,7 @@ class Expr:
 
 
 def symbol(source: sp.Expr) -> Symbol:
-    return _intern(source, Symbol, source)
+    return intern(source, Symbol, source)
 
 
 def dummy(name: str, **assumptions: bool) -> Symbol:
@@ -281,19 +281,19 @@ def dummy(name: str, **assumptions: bool) -> Symbol:
 
 
 def prime(value: int) -> Prime:
-    return _intern((Prime, value), Prime, value)
+    return intern((Prime, value), Prime, value)
 
 
 def irreducible_sum(terms: tuple[Expr, ...]) -> Sum:
-    return _intern(terms, Sum, terms)
+    return intern(terms, Sum, terms)
 
 
 def call_base(head: Any, args: tuple[Expr, ...]) -> Call:
-    return _intern((head, args), Call, head, args)
+    return intern((head, args), Call, head, args)
 
 
 def oriented(inner: Base, absolute: bool) -> Oriented:
-    return _intern((inner, absolute), Oriented, inner, absolute)
+    return intern((inner, absolute), Oriented, inner, absolute)
 
 
 def monomial(coefficient: Rational, factors: dict[Base, Expr]) -> Expr:
@@ -304,7 +304,7 @@ def monomial(coefficient: Rational, factors: dict[Base, Expr]) -> Expr:
     else:
         identity = (coefficient.numerator, coefficient.denominator, frozenset(factors.items()))
     reference = _interned.get(identity)
-    return (reference and reference()) or _intern(identity, Expr, coefficient, factors)
+    return (reference and reference()) or intern(identity, Expr, coefficient, factors)
 
 
 def number(value: Rational) -> Expr:

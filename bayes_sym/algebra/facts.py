@@ -10,6 +10,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from bayes_sym.algebra import linear_facts, polynomial, reasoner
+from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import CACHE_SIZE, ONE, Base, Call, Expr, Operand, Oriented, Prime, Symbol, lift, monomial
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, flipped, times
 
@@ -94,6 +95,8 @@ class Facts:
     def own_signs(self, base: Base) -> int:
         """The signs that a base was given, here or by SymPy's assumptions."""
         assumed = base.signs if isinstance(base, Symbol) and base not in self.ranged else ANY
+        if isinstance(base, Compound) and base not in self.ranged:
+            assumed = base.sign(self)
         return assumed & self.stated.get(base.expr, ANY) if self.stated else assumed
 
     def sign(self, expr: Expr) -> int:
@@ -109,7 +112,7 @@ class Facts:
 
     def _integer_base(self, base: Base) -> bool:
         if isinstance(base, Symbol):
-            return base.integer or base in self.integers
+            return base.integer or base in self.integers or (isinstance(base, Compound) and base.is_integer(self))
         if isinstance(base, Call):
             return base.head in (sp.floor, sp.ceiling) or (
                 (base.head in (sp.Max, sp.Min) and all(map(self.is_integer, base.args)))

@@ -118,6 +118,7 @@ READERS: dict[type, Callable[[Any], Expr]] = {
     sp.Abs: lambda e: powers.absolute(from_sympy(e.args[0])),
     sp.Float: _float,
     sp.Indexed: lambda e: symbol(e).expr,
+    sp.Idx: lambda e: symbol(e).expr,
     sp.Max: lambda e: functions.call(sp.Max, *map(from_sympy, e.args)),
     sp.Min: lambda e: functions.call(sp.Min, *map(from_sympy, e.args)),
     sp.Piecewise: lambda e: _branches(e.args),

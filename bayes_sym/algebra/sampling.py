@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import Expr, PoleError, Symbol, number
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.powers import NotRealError
@@ -21,12 +22,13 @@ def points(symbols: Iterable[Symbol], known: Facts, count: int, seed: int = 0) -
     """Up to `count` points, the first of moderate size and the later ones both smaller and larger."""
     rng = random.Random(seed)
     wanted = set(symbols).union(*(condition.expr.free for condition in known.conditions))
+    implied = [Condition(symbol.expr, known.own_signs(symbol)) for symbol in wanted if isinstance(symbol, Compound)]
     for index in range(count):
         for _ in range(TRIES_PER_POINT):
             order = sorted(wanted, key=lambda symbol: symbol.key)
             rng.shuffle(order)
             with facts.under(facts.NO_FACTS.with_integers(known.integers)):
-                point = _point(order, list(known.conditions), rng, _SCALES[: index + 1])
+                point = _point(order, [*known.conditions, *implied], rng, _SCALES[: index + 1])
             if point is not None:
                 yield point
                 break

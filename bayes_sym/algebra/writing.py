@@ -8,6 +8,7 @@ import sympy as sp
 
 from bayes_sym.algebra import polynomial
 from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Base, Call, E, Expr, Oriented, Prime, Sum, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of
@@ -57,6 +58,8 @@ class Writer:
         return sp.Pow(value, self(exponent), evaluate=bool(value.is_Number) and not exponent.free)
 
     def _base(self, base: Base) -> sp.Expr:
+        if isinstance(base, Compound):
+            return base.write(self)
         if isinstance(base, Symbol):
             return sp.S.One if base is INEXACT and self.exact else base.source
         if isinstance(base, Prime):
@@ -105,6 +108,8 @@ class Writer:
         expr, signs = condition
         if expr.number is not None:
             return sp.true if signs & (POSITIVE if expr.number > 0 else NEGATIVE if expr.number else NIL) else sp.false
+        if getattr(getattr(expr.base, "head", None), "is_tag", False):
+            return sp.true
         if isinstance(call := expr.base, Call) and isinstance(call.head, Choice):
             test = condition_of(call)
             then, otherwise = (self.condition(Condition(value, signs)) for value in call.args[1:])

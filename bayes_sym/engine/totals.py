@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import sympy as sp
 
@@ -74,10 +74,12 @@ def _unevaluated(kind: type, body: sp.Expr, limit: tuple[sp.Expr, ...]) -> sp.Ex
 
 
 def total(body: Expr, axes: Sequence[Axis], constraints: Iterable[Condition], signed: bool = False) -> Expr:
-    """The integral or sum, not yet worked out."""
+    """The integral or sum, not yet worked out. A variable that marks a whole vector brings its own `total`."""
     kept = tuple(dict.fromkeys(constraints))
     if body is ZERO or not axes:
         return body * indicator(kept)
+    if vector := next((axis.variable for axis in reversed(axes) if hasattr(axis.variable, "total")), None):
+        return cast(Expr, vector.total(body, axes, kept, signed))  # type: ignore[attr-defined]
     head = Total(tuple(axes), tuple(condition.signs for condition in kept), signed)
     return call_base(head, (body, *(condition.expr for condition in kept))).expr
 

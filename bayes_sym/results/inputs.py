@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts
+from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import Expr, PoleError, Symbol, symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import conjuncts
@@ -42,6 +43,8 @@ def reading(what: str) -> Iterator[None]:
 
 def expression(value: Any, what: str) -> Expr:
     """An expression in normal form, under the current facts. A result brings its conditions along."""
+    if isinstance(value, Expr):
+        return value
     if hasattr(value, "as_definition"):
         return value.as_definition()
     with reading(what):
@@ -49,7 +52,9 @@ def expression(value: Any, what: str) -> Expr:
 
 
 def variable(value: Any, what: str = "a variable") -> Symbol:
-    if not isinstance(value, sp.Symbol | sp.Indexed):
+    if isinstance(value, Symbol):
+        return value
+    if not isinstance(value, sp.Symbol | sp.Indexed | sp.Idx):
         raise ModelError(f"{what} must be a SymPy symbol, not {value!r}")
     return symbol(value)
 
@@ -128,6 +133,8 @@ def substitutions(values: Mapping[Any, Any] | None, symbols: Iterable[Symbol]) -
     if values is not None and not isinstance(values, Mapping):
         raise ModelError(f"substitutions are a dict from symbols to values, not {values!r}")
     named = {each.key: each for each in symbols}
+    for kind in {type(each) for each in named.values() if isinstance(each, Compound)} if values else ():
+        values = kind.completed(values or {}, frozenset(named.values()))
     found = {}
     for key, value in (values or {}).items():
         if isinstance(key, str) and key not in named:
