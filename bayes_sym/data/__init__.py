@@ -1,0 +1,1 @@
+"""Observed values: reading them, checking them, and summing over them."""

@@ -1,0 +1,84 @@
+"""Sums of products of columns, without any rounding."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from bayes_sym.data.arrays import WHOLE_DOUBLES
+from bayes_sym.numerics.rows import Array, Numbers
+
+BLOCK_BITS = 13  # a block of rows stays in the processor's cache
+WIDEST = 480  # bits on either side of the point, within which a product of two digits is a double
+
+
+def moment(factors: Sequence[Numbers]) -> Fraction:
+    """The sum over the rows of the product of these columns."""
+    found = _of_small_integers(factors)
+    if found is None and len(factors) <= 2:
+        found = _by_digits(factors)
+    if found is None:
+        found = _by_long_integers(factors)
+    return Fraction(found) / math.prod(column.denominator for column in factors)
+
+
+def _of_small_integers(factors: Sequence[Numbers]) -> Fraction | int | None:
+    if any(column.kind != "i" for column in factors):
+        return None
+    if len(factors[0]) * math.prod(max(column.height, 1) for column in factors) > np.iinfo(np.int64).max:
+        return None
+    return int(np.einsum(",".join("i" * len(factors)) + "->", *(column.numerators for column in factors)))
+
+
+def _digits(block: Array, top: int, width: int) -> Iterator[tuple[int, Array]]:
+    """Arrays that add up to the block, each a multiple of 2**place by an integer of `width` bits."""
+    rest = block.astype(np.float64)
+    for place in range(top - width, -WIDEST, -width):
+        rounder = math.ldexp(1.5, place + 52)
+        digit = rest + rounder
+        digit -= rounder
+        yield place, digit
+        rest -= digit
+        if top - place > 52 and not (rest != 0).any():
+            return
+    raise OverflowError
+
+
+def _by_digits(factors: Sequence[Numbers]) -> Fraction | None:
+    """Digits so short that doubles add up their products exactly, in any order."""
+    if any(c.kind == "O" or c.height >= (WHOLE_DOUBLES if c.kind == "i" else 2.0**WIDEST) for c in factors):
+        return None
+    width, sums = (53 - BLOCK_BITS) // len(factors), Counter[int]()
+    tops = {column: math.frexp(column.height)[1] for column in factors}
+    try:
+        for start in range(0, len(factors[0]), 1 << BLOCK_BITS):
+            block = slice(start, start + (1 << BLOCK_BITS))
+            digits = [list(_digits(column.numerators[block], top, width)) for column, top in tops.items()]
+            for k, (place, digit) in enumerate(digits[0]):
+                if len(factors) == 1:
+                    sums[place] += int(math.ldexp(digit.sum(), -place))
+                    continue
+                for other, partner in digits[1] if len(digits) > 1 else digits[0][k:]:
+                    both_ways = len(digits) == 1 and other != place
+                    sums[place + other] += int(math.ldexp(digit.dot(partner), both_ways - place - other))
+    except OverflowError:
+        return None
+    return sum((total * Fraction(2) ** place for place, total in sums.items()), Fraction(0))
+
+
+def _by_long_integers(factors: Sequence[Numbers]) -> Fraction:
+    terms, unit = 1, Fraction(1)
+    for column, power in Counter(factors).items():
+        if column.kind == "f":
+            mantissas, places = np.frexp(column.numerators)
+            lowest = int(places.min())
+            whole = np.ldexp(mantissas, 53).astype(np.int64).astype(object) << (places - lowest).astype(object)
+            unit *= Fraction(2) ** ((lowest - 53) * power)
+        else:
+            whole = column.numerators.astype(object)
+        terms = terms * whole**power
+    return np.sum(terms) * unit
