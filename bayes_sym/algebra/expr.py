@@ -133,7 +133,9 @@ class Call(Base):
         self.head, self.args = head, args
         name = head.__name__ if isinstance(head, type) else repr(head)
         self.key = f"{name}[{','.join([arg.key for arg in args])}]"
-        self.free = _NO_SYMBOLS.union(*[arg.free for arg in args]).difference(getattr(head, "bound", ()))
+        self.free = _NO_SYMBOLS.union(*[arg.free for arg in args])
+        if bound := getattr(head, "bound", ()):
+            self.free = free_of(self.free, bound)
         self.delicate = True
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -270,6 +272,12 @@ class Expr:
 
     def __repr__(self) -> str:
         return self.key
+
+
+def free_of(symbols: Iterable[Symbol], variables: Iterable[Symbol]) -> frozenset[Symbol]:
+    """The symbols that are neither among the variables nor functions of them."""
+    bound = frozenset(variables)
+    return frozenset([each for each in symbols if each.free.isdisjoint(bound)])
 
 
 def symbol(source: sp.Expr) -> Symbol:

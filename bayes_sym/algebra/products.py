@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 
 from bayes_sym.algebra import polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol
 from bayes_sym.algebra.piecewise import Choice, condition_of, when
-from bayes_sym.algebra.powers import exp, log
-from bayes_sym.algebra.substitution import refine_given
+from bayes_sym.algebra.powers import NotRealError, absolute, exp, log
+from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.solving import linear_solution
+from bayes_sym.algebra.substitution import refine_given, substitute
 
 
 def separated(term: Expr, items: Collection[Symbol]) -> dict[Expr, Expr]:
     """A term as a sum of functions of the items, each with its coefficient. The key `ONE` has the constant.
 
-    A choice that the items alone decide becomes an indicator, so that other symbols come out of its branches.
+    A choice that depends on the items becomes an indicator, so that other symbols come out of its branches.
     """
     for choice in polynomial.calls_in(term, Choice):
-        if choice.args[0].free and choice.args[0].free <= set(items) and not _is_indicator(choice):
+        if not choice.args[0].free.isdisjoint(items) and not _is_indicator(choice):
             test = condition_of(choice)
             then, otherwise = refine_given(term, test), refine_given(term, ~test)
-            found = dict(separated(otherwise, items))
-            for key, coefficient in separated(then - otherwise, items).items():
+            found, jump = dict(separated(otherwise, items)), then - otherwise
+            if test.signs == NIL and (point := linear_solution(test.expr, test.expr.free - set(items))):
+                with suppress(PoleError, NotRealError):
+                    jump = substitute(jump, dict([point]))
+            for key, coefficient in separated(jump, items).items():
                 key = key * when(test, ONE)
                 found[key] = found.get(key, ZERO) + coefficient
             return found
@@ -41,6 +47,8 @@ def sum_over(term: Expr, items: Collection[Symbol], count: Expr, total: Callable
 def product_over(factor: Expr, items: Collection[Symbol], count: Expr, total: Callable[[Expr], Expr]) -> Expr:
     """The product of a positive factor over `count` items: the factorisation that shows the sufficient statistics."""
     constant, moving = factor.split(*items)
+    if (size := absolute(constant)) is not constant:
+        constant, moving = size, moving * (constant / size) if size is -constant else absolute(moving)
     return constant**count * exp(sum_over(logarithm(moving), items, count, total))
 
 

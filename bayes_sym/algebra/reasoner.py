@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from math import lcm
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 import sympy as sp
@@ -66,6 +67,13 @@ _SEARCH = _Search()
 def _cost(subject: Base | Expr) -> int:
     """The steps that one move counts for: more on a long expression."""
     return 1 + len(subject.key) // 100
+
+
+_key = attrgetter("key")
+
+
+def _folds(symbol: Symbol) -> bool:
+    return hasattr(symbol, "sign_of_sum")
 
 
 class Prover:
@@ -137,6 +145,8 @@ class Prover:
                 if total == ANY:
                     break
             signs &= total
+            if total == ANY and (whole := min(filter(_folds, base.free), key=_key, default=None)):
+                signs &= whole.sign_of_sum(base, self.sign)  # type: ignore[attr-defined]
         elif isinstance(base, Call):
             signs &= ranges.call_sign(base, self.sign)
         if signs in (POSITIVE, NEGATIVE, NIL):

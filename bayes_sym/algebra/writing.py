@@ -9,7 +9,20 @@ import sympy as sp
 from bayes_sym.algebra import polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.compound import Compound
-from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Base, Call, E, Expr, Oriented, Prime, Sum, Symbol
+from bayes_sym.algebra.expr import (
+    INEXACT,
+    LARGEST_NUMBER_POWER,
+    ONE,
+    ZERO,
+    Base,
+    Call,
+    E,
+    Expr,
+    Oriented,
+    Prime,
+    Sum,
+    Symbol,
+)
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, flipped
@@ -55,7 +68,8 @@ class Writer:
         value = self.written[base]
         if exponent is ONE:
             return value
-        return sp.Pow(value, self(exponent), evaluate=bool(value.is_Number) and not exponent.free)
+        is_small = not exponent.free and abs(exponent.coefficient) <= LARGEST_NUMBER_POWER
+        return sp.Pow(value, self(exponent), evaluate=bool(value.is_Number) and is_small)
 
     def _base(self, base: Base) -> sp.Expr:
         if isinstance(base, Compound):

@@ -57,6 +57,8 @@ class _Reading:
     proportional: Any
 
     def verdict(self, result: Any, claim: Any) -> Verdict:
+        if isinstance(result, Verdict):
+            return _of_verdict(result, claim)
         if isinstance(result, Mapping) or isinstance(claim, Mapping):
             return self._by_key(result, claim)
         if isinstance(claim, sp.Set) or isinstance(result, sp.Set | CredibleSet):
@@ -166,6 +168,15 @@ class _Reading:
             if step.proportional and verdict:
                 known = result.outcome.known if isinstance(result, Result) else facts.NO_FACTS
                 reference, reading = as_result(side.expr, known, "the claim"), replace(self, proportional=False)
+
+
+def _of_verdict(result: Verdict, claim: Any) -> Verdict:
+    if not isinstance(claim, bool):
+        raise ModelError("a verdict can be claimed only to be True or False")
+    if result.status == "undecided" or bool(result) == claim:
+        status = "proved" if result.status == "refuted" else result.status
+        return Verdict(status, result.reason, conditions=result.conditions)
+    return Verdict("refuted", f"the verdict is {result.status}: {result.reason}", result.witness)
 
 
 def _about(place: str, verdict: Verdict) -> Verdict:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from bayes_sym.algebra import facts
+from bayes_sym.algebra.indexed import mentions
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.decisions.minimiser import Minimiser
 from bayes_sym.engine.deferred import deferred
@@ -13,16 +14,30 @@ from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
 from bayes_sym.inference.posterior import model_and_prior, posterior_law
 from bayes_sym.laws.law import Law
-from bayes_sym.laws.operations import about
+from bayes_sym.laws.operations import about, marginal_of
 from bayes_sym.laws.properties import conditional_label
 from bayes_sym.results import inputs
+from bayes_sym.results.filling import by_item
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 
 
+def _about_estimand(belief: Law, loss: Loss) -> Law:
+    """A law of vectors, reduced to the scalars and entries that the loss mentions."""
+    if not belief.vectors:
+        return belief
+    with facts.under(belief.given):
+        function = loss.read()
+    if not function.free.isdisjoint(belief.vectors):
+        return belief
+    needed = sorted((s for s in function.free if mentions(s.expr, belief.variables)), key=lambda s: s.key)
+    return replace(marginal_of(belief, needed), update=belief.update) if needed else belief
+
+
 def best_decision(belief: Law, loss: Loss, label: Label) -> Result:
     """The decision of least expected loss under a normalised law, whose facts may restrict the decision."""
-    decisions = loss.symbols
+    loss = loss.of_one_item()
+    belief, decisions = _about_estimand(belief, loss), loss.symbols
     with facts.under(belief.given):
         domain = [*about(belief.stated, decisions), *loss.domain(belief.variables)]
         facts.learn(*domain)
@@ -55,4 +70,4 @@ def bayes_estimator(model: Law, prior: Law, loss: Loss | None = None, data: Any 
 
     Facts about the decision, such as `d >= 0`, restrict it.
     """
-    return estimator_of(model, prior, loss, data, assume).derived()
+    return by_item(estimator_of(model, prior, loss, data, assume).derived())

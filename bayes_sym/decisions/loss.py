@@ -16,6 +16,7 @@ from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import ANY, NEGATIVE, POSITIVE
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
@@ -39,7 +40,7 @@ class Loss:
         free = loss.free_symbols
         for decision in decisions:
             inputs.check_names(map(inputs.variable, (*(s for s in free if s.is_Symbol), decision)))
-            if decision not in free:
+            if decision not in free and not (decision.is_Indexed and loss.has(decision.base)):
                 raise ModelError(f"the loss {loss} does not mention its decision {decision}")
         object.__setattr__(self, "expr", loss)
         object.__setattr__(self, "decisions", tuple(decisions))
@@ -51,6 +52,23 @@ class Loss:
 
     def read(self) -> Expr:
         return inputs.expression(self.expr, "the loss")
+
+    def of_one_item(self) -> Loss:
+        """The term of a loss that adds over the entries of its decision: each entry can then be chosen alone."""
+        entries = [decision for decision in self.decisions if decision.is_Indexed]
+        sums = [each for each in self.expr.atoms(sp.Sum) if any(each.has(entry.base) for entry in entries)]
+        if not sums:
+            return self
+        stand_ins = {each: sp.Dummy() for each in sums}
+        outer = self.expr.xreplace(stand_ins)
+        slopes = [outer.diff(stand_in) for stand_in in stand_ins.values()]
+        if any(slope.has(*stand_ins.values()) for slope in slopes) or any(outer.has(entry.base) for entry in entries):
+            raise ModelError("the entries of the decision are tied together: the loss must be a sum over them")
+        index = next(k for k in entries[0].indices if k.is_symbol)
+        terms = (each.function.xreplace({each.variables[0]: index}) for each in sums)
+        return Loss(
+            sp.Add(*(s * term for s, term in zip(slopes, terms, strict=True))), *self.decisions, assume=self.assumed
+        )
 
     def domain(self, parameters: Sequence[Symbol]) -> list[Condition]:
         """Where the loss is real as it was written, as far as that does not depend on the parameters."""
@@ -98,7 +116,7 @@ def loss_of(loss: Any, prior: Law | None, *laws: Law) -> Loss:
     if loss is None and prior is not None:
         from bayes_sym.decisions.losses import quadratic
 
-        return quadratic([variable.source for variable in prior.variables])
+        return quadratic([to_sympy(coordinate) for coordinate in prior.coordinates])
     if not isinstance(loss, Loss):
         raise ModelError(f"the loss must be a bs.Loss(expression, decision) or one of bs.losses, not {loss!r}")
     for law in (*laws, *([prior] if prior else [])):

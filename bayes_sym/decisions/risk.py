@@ -11,6 +11,8 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr, Symbol
 from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.indexed import ITEM, entry_of, markers_in, reindexed
+from bayes_sym.algebra.statistics import Statistic, replacements
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.decisions.estimator import estimator_of
 from bayes_sym.decisions.loss import Loss, loss_of
@@ -54,7 +56,18 @@ def incurred(loss: Loss, estimator: Any, *parameters: Symbol) -> Expr:
     if cheats := [p for p in parameters if any(p in value.free for value in rule.values())]:
         raise ModelError(f"the estimator mentions the parameter {cheats[0].source}, which is not observed")
     with inputs.reading("the loss of this estimator"):
-        return substitute(function, rule)
+        return substitute(function, {**rule, **replacements(function.free, lambda whole: _with_rule(whole, rule))})
+
+
+def _with_rule(whole: Statistic, rule: Mapping[Symbol, Expr]) -> Expr | None:
+    """A sum over the entries of the decision, with the rule put in for each."""
+    places = [(m, m.position_of(d), value) for m in markers_in(whole.free) for d, value in rule.items()]
+    each = {
+        entry_of(marker, ITEM.expr): reindexed(value, place.base, ITEM.expr)
+        for marker, place, value in places
+        if place is not None and isinstance(place.base, Symbol)
+    }
+    return whole.again(whole.span, each) if each else None
 
 
 def _facts(known: Facts, estimator: Any, loss: Loss, assume: Any, bound: tuple[Symbol, ...]) -> Facts:

@@ -13,6 +13,7 @@ from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol, mon
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, kinks, maximum, minimum, tests, when
 from bayes_sym.algebra.powers import NotRealError, absolute
+from bayes_sym.algebra.sample_facts import facts_at_entries
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.solving import linear_solution, pinned_values
@@ -44,6 +45,7 @@ class Outcome:
 
 def derive(definitions: Sequence[Expr], given: Facts, use_rules: bool = True, effort: int = EFFORT) -> Outcome:
     """Work out definitions. It raises `UndefinedError` if one of them never exists."""
+    given = facts_at_entries(given, definitions)
     return _derive(definitions, given, effort if use_rules else -1, special_cases=MOST_SPECIAL_CASES)
 
 

@@ -15,6 +15,7 @@ from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import indicator, kinks, when
 from bayes_sym.algebra.reading import READERS, from_sympy
 from bayes_sym.algebra.signs import ANY, NONNEGATIVE, POSITIVE
+from bayes_sym.algebra.statistics import read_aggregate, runs_over_entries, written_out
 from bayes_sym.algebra.writing import Writer
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.errors import ModelError
@@ -80,6 +81,8 @@ def total(body: Expr, axes: Sequence[Axis], constraints: Iterable[Condition], si
         return body * indicator(kept)
     if vector := next((axis.variable for axis in reversed(axes) if hasattr(axis.variable, "total")), None):
         return cast(Expr, vector.total(body, axes, kept, signed))  # type: ignore[attr-defined]
+    if any(axis.variable.source.is_Indexed for axis in axes):
+        body = written_out(body, [axis.variable for axis in axes])
     head = Total(tuple(axes), tuple(condition.signs for condition in kept), signed)
     return call_base(head, (body, *(condition.expr for condition in kept))).expr
 
@@ -98,6 +101,8 @@ def read_limit(end: Any, side: int) -> Expr | None:
 
 
 def _read(expr: sp.Integral | sp.Sum) -> Expr:
+    if isinstance(expr, sp.Sum) and runs_over_entries(expr):
+        return read_aggregate(expr)
     value = None
     for limit in expr.limits:
         if len(limit) != 3:

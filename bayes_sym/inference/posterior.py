@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import Symbol, monomial
+from bayes_sym.algebra.expr import Symbol, free_of, monomial
+from bayes_sym.algebra.indexed import is_itemwise
+from bayes_sym.algebra.sample_facts import relations
 from bayes_sym.algebra.signs import POSITIVE
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
@@ -14,7 +16,7 @@ from bayes_sym.errors import ModelError
 from bayes_sym.inference.likelihood import Likelihood, likelihood, observations
 from bayes_sym.laws.law import Law, Mass, law_of
 from bayes_sym.laws.operations import about, chained, marginal_of, normalised, renormalised, stated_together
-from bayes_sym.laws.parts import Part, density_of, loosened
+from bayes_sym.laws.parts import Part, common_constraints, density_of, loosened
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
@@ -28,6 +30,8 @@ def model_and_prior(model: Any, prior: Any) -> tuple[Law, Law]:
     model, prior = law_of(model, "the model"), law_of(prior, "the prior")
     if shared := set(model.variables) & set(prior.variables):
         raise ModelError(f"{next(iter(shared)).source} is a variable of both the model and the prior")
+    if any(axis.variable not in model.variables for part in model.parts for axis in part.axes):
+        raise ModelError("the model's variable is a function of a count: use the count itself as the observation")
     inputs.check_names(model.symbols | prior.symbols)
     if model.symbols.isdisjoint(prior.variables):
         raise ModelError(f"the model does not depend on {prior.variables[0].source}, which the prior is a law of")
@@ -36,16 +40,19 @@ def model_and_prior(model: Any, prior: Any) -> tuple[Law, Law]:
     return model, prior
 
 
-def _weighed(prior: Law, found: Likelihood) -> tuple[list[Part], facts.Facts]:
+def weighed(prior: Law, found: Likelihood) -> tuple[list[Part], facts.Facts]:
     """The prior's parts times the likelihood, and the facts about everything but the parameters."""
     parameters = prior.variables
     moving = [c for c in found.constraints if not c.expr.free.isdisjoint(parameters)]
     stated = found.known.without(*parameters).given(*(c for c in found.constraints if c not in moving))
     ranges = about(found.known, parameters)
+    if any(map(is_itemwise, ranges)):  # t z_i > 0 is a fact about z, if the prior has t > 0
+        inside = prior.own_axes(stated).given(*common_constraints(prior.parts))
+        ranges = [inside.reduced(c) if is_itemwise(c) else c for c in ranges]
+        stated = stated.given(*(c for c in ranges if c.expr.free and c.expr.free.isdisjoint(parameters)))
     with facts.under(stated):
-        return [
-            part.times(found.value, [*loosened(ranges, part), *loosened(moving, part)]) for part in prior.parts
-        ], stated
+        parts = [part.times(found.value, [*loosened(ranges, part), *loosened(moving, part)]) for part in prior.parts]
+        return parts, stated.given(*relations(free_of((s for part in parts for s in part.free), parameters)))
 
 
 def _kernel(part: Part, parameters: tuple[Symbol, ...]) -> Part:
@@ -79,7 +86,7 @@ def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) ->
     if any(part.is_atom and not value.free.isdisjoint(spread) for part in model.parts for _, value in part.points):
         raise ModelError("the model's atoms move with a continuous parameter, so it has no likelihood for that prior")
     found = likelihood(model, data, stated_together((model, prior), assume))
-    parts, stated = _weighed(prior, found)
+    parts, stated = weighed(prior, found)
     observed = found.observed | prior.observed
     label = _density_label("π", r"\pi", prior.variables, observed)
     known = parts[0].inside(stated) if len(parts) == 1 else stated
@@ -118,7 +125,7 @@ def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Resu
         opening = Line("definition", "Integrate model times prior", label, law.definitions[0], law.given)
         return replace(law, label=label, preface=(opening,)).derived()
     found = likelihood(model, data, known)
-    parts, stated = _weighed(prior, found)
+    parts, stated = weighed(prior, found)
     with facts.under(stated):
         evidence = replace(prior, parts=tuple(parts)).integral() * prior.scale
     definition = Meaning(Kind.FINITE, "the marginal density is infinite").of(evidence)

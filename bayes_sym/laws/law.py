@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -13,8 +13,11 @@ import sympy as sp
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
+from bayes_sym.algebra.compound import Compound
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, free_of, symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import Generic, Says, entry_of, mentions, shown_index, span_of, tags
+from bayes_sym.algebra.sample_facts import relations
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.engine.derivation import simplified
@@ -66,7 +69,25 @@ class Law(Result):
     @cached_property
     def given(self) -> Facts:  # type: ignore[override]
         """The facts on the support."""
-        return self.own_axes(self.stated).given(*common_constraints(self.parts))
+        known = self.own_axes(self.stated).given(*common_constraints(self.parts))
+        if not self.vectors:
+            return known
+        with facts.under(known):
+            return known.given(*relations(s for part in self.parts for s in part.free))
+
+    @property
+    def vectors(self) -> list[Generic]:
+        """The variables that are vectors of symbolic length."""
+        return [variable for variable in self.variables if isinstance(variable, Generic)]
+
+    @property
+    def coordinates(self) -> list[Expr]:
+        """The variables, with each vector as its entry at any index."""
+        region = self.parts[0].constraints
+        return [
+            entry_of(v, symbol(shown_index(v, region)).expr).expr if v in self.vectors else v.expr
+            for v in self.variables
+        ]
 
     def own_axes(self, known: Facts) -> Facts:
         """The facts with the law's variables as variables of integration."""
@@ -88,11 +109,13 @@ class Law(Result):
     @cached_property
     def free(self) -> frozenset[Symbol]:
         """The symbols other than its variables."""
-        return self.scale.free.union(*(part.free for part in self.parts)).difference(self.variables)
+        own = (*self.variables, *(axis.variable for part in self.parts for axis in part.axes))
+        return free_of(self.scale.free.union(*(part.free for part in self.parts)), own)
 
     @cached_property
     def symbols(self) -> frozenset[Symbol]:
-        return self.free.union(self.variables, *(condition.expr.free for condition in self.stated.conditions))
+        stated = (condition.expr.free for condition in self.stated.conditions)
+        return self.scale.free.union(self.variables, *(part.free for part in self.parts), *stated)
 
     def integral(self, function: Expr = ONE, signed: bool = False) -> Expr:
         """The integral of a function against the parts, without the scale."""
@@ -101,7 +124,7 @@ class Law(Result):
     def average(self, function: Expr, meaning: Meaning, signed: bool = True) -> Expr:
         """The definition of an expectation, which fails in the words of `meaning`."""
         scale = self.scale if self.mass is Mass.ONE else 1 / IMPROPER.of(self.integral())
-        if function.free.isdisjoint(self.variables):
+        if not mentions(function, self.variables):
             return Meaning.provided(function, [scale] if scale.factors else [])
         return meaning.of(self.integral(function, signed) * scale, [scale] if scale.factors else [])
 
@@ -110,16 +133,30 @@ class Law(Result):
         return self
 
     def with_values(self, values: Values) -> Result:
-        if not values.keys().isdisjoint(self.variables):
+        if any(not symbol.free.isdisjoint(self.variables) for symbol in values):
             return self._density_at(values)
         return self.with_parameters(values).derived()
+
+    def with_facts(self, change: Callable[[Facts], Facts]) -> Law:
+        stated = change(self.stated)
+        return self if stated is self.stated else replace(self, stated=stated)
+
+    def afresh(self, values: Values) -> Result:
+        has_data = bool(tags(self.stated.conditions, Says.DATA))
+        return (
+            self.with_parameters(values)
+            if has_data and values.keys().isdisjoint(self.variables)
+            else super().afresh(values)
+        )
 
     def with_parameters(self, values: Values) -> Law:
         """The law at these values of its other symbols."""
         if not values:
             return self
-        if captured := [v for v in self.variables if any(v in value.free for value in values.values())]:
+        plain = [value for symbol, value in values.items() if not isinstance(symbol, Compound)]
+        if captured := [v for v in self.variables if any(v in value.free for value in plain)]:
             raise ModelError(f"{captured[0].source} is the law's own variable, and cannot be put into its parameters")
+        values = self.completed(values)
         stated, _ = facts_at(self.stated, values, self.observed)
         with facts.under(self.own_axes(stated)), inputs.reading("the law"):
             parts = tuple(part.with_values(values) for part in self.parts)
@@ -202,7 +239,8 @@ class Law(Result):
         name = self._name().render(as_latex)
         if self.recognised:
             with facts.under(self.outcome.known):
-                return name + (r" \sim " if as_latex else " ~ ") + self.recognised.label().render(as_latex)
+                law = self.recognised.label().render(as_latex)
+            return name + (r" \sim " if as_latex else " ~ ") + law + self._range().render(as_latex)
         density = formula(self.label, as_latex)
         is_kernel = False
         with suppress(NumericalError):
@@ -210,6 +248,13 @@ class Law(Result):
         relation = (r" \propto " if as_latex else " ∝ ") if is_kernel else " = "
         where = "" if self.support is sp.true else (r",\quad " if as_latex else ",  ") + formula(self.support, as_latex)
         return density + relation + formula(self.expr, as_latex) + where
+
+    def _range(self) -> Label:
+        if not self.vectors:
+            return Label("", "")
+        region = self.parts[0].constraints
+        fields = (shown_index(self.vectors[0], region), *span_of(self.vectors[0], region))
+        return Label(",  %s = %s, …, %s", r",\quad %s = %s, \dots, %s", fields)
 
     def headline(self) -> Label:
         """The law in one line, as a step shows it."""
@@ -223,10 +268,10 @@ class Law(Result):
     def _name(self) -> Label:
         observed = sorted(self.observed - set(self.variables), key=lambda symbol: symbol.key)
         if not observed and self.update:
-            return Label("%s | data", r"%s \mid \text{data}", (self._names(self.variables),))
+            return Label("%s | data", r"%s \mid \text{data}", (self.coordinates,))
         if not observed:
-            return Label("%s", "%s", (self._names(self.variables),))
-        return Label("%s | %s", r"%s \mid %s", (self._names(self.variables), self._names(observed)))
+            return Label("%s", "%s", (self.coordinates,))
+        return Label("%s | %s", r"%s \mid %s", (self.coordinates, self._names(observed)))
 
     @property
     def lines(self) -> tuple[Line, ...]:
@@ -274,7 +319,8 @@ class Law(Result):
         """The law of some of its variables."""
         from bayes_sym.laws.operations import marginal_of
 
-        return marginal_of(self, [inputs.variable(variable) for variable in variables]).derived()
+        named = {marker.source.base: marker for marker in self.vectors}
+        return marginal_of(self, [named.get(each) or inputs.variable(each) for each in variables]).derived()
 
     def mean(self) -> Result:
         """The mean: a column, for several variables."""
@@ -325,7 +371,7 @@ class Law(Result):
         return to_stats(self)
 
     def only_variable(self, purpose: str) -> Symbol:
-        if len(self.variables) != 1:
+        if len(self.variables) != 1 or self.vectors:
             raise ModelError(f"{purpose} needs a law of one variable: take its .marginal first")
         return self.variables[0]
 

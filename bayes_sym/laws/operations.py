@@ -7,11 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, Symbol
+from bayes_sym.algebra.expr import ONE, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import Generic, Says, facts_at_index, tags
 from bayes_sym.algebra.polynomial import linear
 from bayes_sym.algebra.powers import absolute
+from bayes_sym.algebra.sample_facts import facts_at_entries
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.meaning import Kind, Meaning
+from bayes_sym.engine.plates.total import Region, vectors_like, with_item_apart
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import total
 from bayes_sym.errors import ModelError
@@ -81,22 +85,38 @@ def chained(first: Law, second: Law, known: Facts) -> Law:
 
 
 def marginal_of(law: Law, variables: Sequence[Symbol]) -> Law:
-    if not variables or not set(variables) <= set(law.variables):
-        raise ModelError(f"name some of the law's variables: {', '.join(str(v.source) for v in law.variables)}")
-    with facts.under(law.stated):
-        parts = tuple(_integrated(part, variables) for part in law.parts)
+    entries = {v: (m, place) for v in variables for m in law.vectors if (place := m.position_of(v)) is not None}
+    if not variables or not set(variables) <= {*law.variables, *entries}:
+        raise ModelError(f"name some of the law's variables: {', '.join(map(str, map(to_sympy, law.coordinates)))}")
+    stated = facts_at_entries(law.stated, [v.expr for v in entries])
+    with facts.under(stated):
+        pieces = list(law.parts)
+        for marker, place in dict.fromkeys(entries.values()):
+            facts.restore(stated := facts_at_index(stated, place))
+            pieces = [piece for part in pieces for piece in _with_item_apart(part, marker, place)]
+        parts = tuple(_integrated(part, variables) for part in pieces)
     label = Label("f(%s)", "f(%s)", ([v.expr for v in variables],))
     exact = normalised(law)
     return Law(
         tuple(variables),
         parts,
-        law.stated,
+        stated,
         exact.mass,
         exact.scale,
         observed=law.observed,
         label=label,
         preface=law.preface,
     )
+
+
+def _with_item_apart(part: Part, marker: Generic, index: Expr) -> list[Part]:
+    if any(call.args[1] is index for call in tags(part.constraints, Says.OMITTED, marker)):
+        return [part]
+    if tags(part.constraints, Says.ATOM, marker):
+        raise ModelError(f"the entries of {marker.name} have atoms: ask for their probabilities or expectations")
+    vectors = vectors_like(marker, part.axes, part.constraints)
+    [region] = with_item_apart(Region(part.weight, part.axes, part.constraints), vectors, index)
+    return [Part(*region, part.points)]
 
 
 def _integrated(part: Part, kept: Sequence[Symbol]) -> Part:

@@ -9,7 +9,9 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.indexed import Generic, is_itemwise, markers_in, span_of
 from bayes_sym.algebra.piecewise import indicator, when
+from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import total
@@ -42,12 +44,21 @@ class Part:
         points = dict(self.points)
         with facts.under(self.inside(facts.current())):
             more = [c if c.expr.free.isdisjoint(points) else self._at_points(c) for c in constraints]
+            more = [self._of_all_items(condition, more) for condition in more]
             more = [condition for condition in more if not facts.decide(condition)]
             if any(facts.decide(condition) is False for condition in more):
                 return replace(self, weight=ZERO)
             facts.learn(*more)
             weight = refine(self.weight * substitute(factor, points))
         return replace(self, weight=weight, constraints=(*self.constraints, *more))
+
+    def _of_all_items(self, condition: Condition, others: Sequence[Condition]) -> Condition:
+        """A condition on each item that bounds a scalar variable does so through an extreme."""
+        scalars = (axis.variable for axis in self.axes if not isinstance(axis.variable, Generic))
+        if not is_itemwise(condition) or condition.expr.free.isdisjoint(scalars):
+            return condition
+        marker = markers_in(condition.expr.free)[0]
+        return for_all(condition, span_of(marker, [*facts.current().conditions, *others]))
 
     def _at_points(self, condition: Condition) -> Condition:
         return at(condition, dict(self.points))

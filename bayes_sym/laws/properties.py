@@ -18,6 +18,7 @@ from bayes_sym.errors import NumericalError, UndefinedError
 from bayes_sym.laws.law import IMPROPER, Law, law_of
 from bayes_sym.laws.operations import about, renormalised
 from bayes_sym.results import inputs
+from bayes_sym.results.filling import by_item
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 
@@ -44,7 +45,7 @@ def _averages(law: Law, functions: Sequence[Expr], label: Label, shape: tuple[in
     with facts.under(known):
         definitions = [law.average(function, NO_EXPECTATION) for function in functions]
     opening = [Line("definition", "By definition", label, definitions[0], known)] if shape is None else []
-    return Result(definitions, known, label, (law, *opening), shape, law.observed).derived()
+    return by_item(Result(definitions, known, label, (law, *opening), shape, law.observed).derived())
 
 
 def conditional_label(operator: str, latex: str, inside: Any, law: Law, brackets: str = "[]") -> Label:
@@ -89,12 +90,12 @@ def _shape(law: Law, columns: int) -> tuple[int, int] | None:
 
 
 def mean(law: Law) -> Result:
-    values = [variable.expr for variable in law.variables]
+    values = law.coordinates
     return _averages(law, values, conditional_label("E", r"\operatorname{E}", values, law), _shape(law, 1))
 
 
 def variance(law: Law) -> Result:
-    values, known = [variable.expr for variable in law.variables], law.stated.without(*law.variables)
+    values, known = law.coordinates, law.stated.without(*law.variables)
     missing = Meaning(Kind.FINITE, "the variance does not exist")
 
     def moment(factors: Iterable[Expr]) -> Expr:
@@ -107,7 +108,7 @@ def variance(law: Law) -> Result:
     opening = [Line("definition", "The mean square minus the squared mean", label, entries[0], known)] * (
         len(values) == 1
     )
-    return Result(entries, known, label, (law, *opening), _shape(law, len(values)), law.observed).derived()
+    return by_item(Result(entries, known, label, (law, *opening), _shape(law, len(values)), law.observed).derived())
 
 
 def has_finite_mass(law: Law) -> Any:

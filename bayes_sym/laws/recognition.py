@@ -51,6 +51,10 @@ def recognise(law: Law) -> Member | None:
         return None
     with facts.under(law.outcome.known):
         kernel = law.outcome.values[0].split(*law.variables)[1]
+        if law.vectors:
+            from bayes_sym.samples import recognition
+
+            return recognition.recognise(law, kernel)
         if len(law.variables) > 1:
             return simplex.recognise(part, kernel)
         [limits], others = project(part.axes, part.constraints)

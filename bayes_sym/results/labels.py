@@ -10,6 +10,7 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.indexed import Generic
 from bayes_sym.algebra.tidy import statement, textbook
 
 
@@ -21,7 +22,7 @@ class Label(NamedTuple):
     fields: tuple[Any, ...] = ()
 
     def render(self, as_latex: bool, names: Any = None) -> str:
-        shown = (", ".join(formula(item, as_latex, names) for item in _listed(field)) for field in self.fields)
+        shown = (", ".join(formula(_whole(item), as_latex, names) for item in _listed(field)) for field in self.fields)
         return (self.latex if as_latex else self.text) % tuple(shown)
 
     def __str__(self) -> str:
@@ -30,6 +31,11 @@ class Label(NamedTuple):
 
 def _listed(field: Any) -> Sequence[Any]:
     return field if type(field) in (tuple, list) else [field]
+
+
+def _whole(item: Any) -> Any:
+    """In a name such as π(t | x), a vector goes without its index."""
+    return item.base.source.base.label if isinstance(item, Expr) and isinstance(item.base, Generic) else item
 
 
 def formula(item: Any, as_latex: bool, names: Any = None) -> str:
@@ -45,7 +51,7 @@ def written(item: Any) -> Any:
     if item is None or isinstance(item, sp.Basic | sp.MatrixBase):
         return item
     if isinstance(item, Label):
-        return item._replace(fields=tuple(tuple(map(written, _listed(field))) for field in item.fields))
+        return item._replace(fields=tuple(tuple(map(written, map(_whole, _listed(field)))) for field in item.fields))
     if isinstance(item, Condition):
         with facts.under(facts.NO_FACTS):
             return statement([item])

@@ -15,6 +15,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import INEXACT, ONE, Expr, PoleError, Symbol, symbol
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.powers import NotRealError, absolute
+from bayes_sym.algebra.statistics import completed, statistics_in
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.writing import to_sympy
@@ -25,6 +26,7 @@ from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.results import inputs
+from bayes_sym.results.filling import filled
 from bayes_sym.results.setting import Values, at, described, facts_at
 from bayes_sym.results.steps import Label, Step, explain, formula, steps_of
 
@@ -110,7 +112,10 @@ class Result:
 
     @property
     def closed_form(self) -> bool:
-        return not any(map(is_open, self.final.values))
+        if any(map(is_open, self.final.values)):
+            return False
+        constants = (each for value in self.final.values for each in to_sympy(value).atoms(sp.NumberSymbol))
+        return not any(hasattr(each, "enclosure") for each in constants)  # a root that was found numerically
 
     @cached_property
     def conditions(self) -> Any:
@@ -132,17 +137,47 @@ class Result:
     def subs(self, values: Any, value: Any = None) -> Result:
         """The result at some values of its symbols: `subs({a: 1})`, or `subs(a, 1)`."""
         values = values if value is None else {values: value}
+        if self.has_entries and isinstance(values, Mapping):
+            return filled(self, values)
         return self.with_values(inputs.substitutions(values, self.symbols))
 
+    @cached_property
+    def has_entries(self) -> bool:
+        """Whether it is about the entries of some vector."""
+        return any(each.source.is_Indexed for each in self.symbols)
+
+    def completed(self, values: Values) -> Values:
+        """Values, with what follows for the statistics and entries: a sum's limit, or its data."""
+        if not self.has_entries:
+            return values
+        outcome = vars(self).get("outcome")
+        derived = (*outcome.values, *(condition.expr for condition in outcome.conditions)) if outcome else ()
+        with facts.under(self.given):
+            return completed(values, self.symbols.union(*(expr.free for expr in derived)))
+
+    def as_formula(self) -> Result:
+        """The same quantity as a plain result."""
+        return Result(self.definitions, self.given, self.label, self.preface, self.shape, self.observed)
+
+    def with_facts(self, change: Callable[[Facts], Facts]) -> Result:
+        """The same question under changed facts."""
+        given = change(self.given)
+        return (
+            self
+            if given is self.given
+            else Result(self.definitions, given, self.label, self.preface, self.shape, self.observed)
+        )
+
     def with_values(self, values: Values) -> Result:
-        result = self._afresh(values)
+        _ = self.outcome
+        result = self.afresh(values := self.completed(values))
         on_boundary = facts_at(self.given, values, self.observed)[1]
         if not on_boundary and (outcome := self._outcome_at(values, result.given)) is not None:
             result.outcome = outcome
             result.preface = (*self.preface, *self.outcome.lines, *result.preface[len(self.preface) :])
         return result.derived()
 
-    def _afresh(self, values: Values) -> Result:
+    def afresh(self, values: Values) -> Result:
         """The same question with values put into its definitions."""
         given, _ = facts_at(self.given, values, self.observed)
         with facts.under(given):
@@ -171,12 +206,16 @@ class Result:
         """The number, or matrix, right to this many digits."""
         if not isinstance(digits, int) or digits < 1:
             raise ModelError(f"the number of digits must be a positive integer, not {digits!r}")
+        if subs and self.has_entries:
+            return self.subs(subs).evalf(digits)
         values = inputs.substitutions(subs, self.symbols)
         if symbolic := [symbol for symbol, value in values.items() if value.free]:
             raise ModelError(f"evalf needs numbers, and the value of {symbolic[0].source} is not one")
         return self.number_at({s: substitute(value, {INEXACT: ONE}) for s, value in values.items()}, digits)
 
     def number_at(self, values: Values, digits: int) -> Any:
+        if statistics_in(values):
+            return self.with_values(values).number_at({}, digits)
         given, on_boundary = facts_at(self.given, values, self.observed)
         outcome = vars(self).get("outcome") or self.first_outcome
         with facts.under(given):
@@ -184,7 +223,7 @@ class Result:
         if holds and not on_boundary and not any(map(is_open, outcome.values)):
             with suppress(NumericalError):
                 return self._numbers(outcome, values, digits)
-        there = self._afresh(values) if values else self
+        there = self.afresh(values) if values else self
         outcome = there.first_outcome
         if outcome.conditions:
             needs = (condition.expr for condition in outcome.conditions)
@@ -204,7 +243,7 @@ class Result:
         exact = {symbol.source: to_sympy(value) for symbol, value in values.items()}
         with facts.under(outcome.known):
             formulas = [to_sympy(value) for value in outcome.values]
-        return self._shaped([f if f is sp.oo else numerics.evaluate(f, digits, exact) for f in formulas])
+        return self._shaped([f if f in (sp.oo, -sp.oo) else numerics.evaluate(f, digits, exact) for f in formulas])
 
     def lambdify(self, *symbols: sp.Symbol) -> Callable[..., Any]:
         """A vectorised NumPy function of these symbols, which does not overflow."""
@@ -369,5 +408,7 @@ def _entries(value: Any) -> list[Expr]:
 
 def _need_values(missing: frozenset[Symbol]) -> None:
     if missing:
-        names = ", ".join(sorted(str(symbol.source) for symbol in missing))
+        names = ", ".join(
+            sorted({getattr(s, "name", None) or str(s.source) for s in missing.difference(statistics_in(missing))})
+        )
         raise ModelError(f"a number needs values for {names}: pass them in subs")

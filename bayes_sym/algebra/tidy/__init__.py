@@ -7,19 +7,29 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.tidy.layout import arranged
+from bayes_sym.algebra.tidy.samples import grouped
 from bayes_sym.algebra.writing import Writer
 
 
 def textbook(expr: Expr) -> sp.Expr:
     """The expression as a book would print it, under the current facts."""
-    return Writer()(arranged(expr))
+    if not statistics_in(expr.free):
+        return Writer()(arranged(expr))
+    with facts.under(facts.current()):
+        expr, names = grouped(expr)
+        return Writer()(arranged(expr)).xreplace(names)
 
 
 def statement(conditions: tuple[Condition, ...] | list[Condition], as_given: bool = False) -> sp.Basic:
     """The conjunction of conditions as a SymPy Boolean."""
-    writer = Writer()
-    parts = [
-        writer.condition(condition if as_given else facts.current().reduced(condition)) for condition in conditions
-    ]
+    writer, parts = Writer(), []
+    for condition in conditions:
+        with facts.under(facts.current()):
+            expr, names = grouped(condition.expr) if statistics_in(condition.expr.free) else (condition.expr, {})
+            condition = condition._replace(expr=expr)
+            parts.append(
+                writer.condition(condition if as_given else facts.current().reduced(condition)).xreplace(names)
+            )
     return parts[0] if len(parts) == 1 else sp.And(*parts)

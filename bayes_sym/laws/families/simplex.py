@@ -35,7 +35,7 @@ def _variables(symbols: Any, values: Any, law: str) -> tuple[Symbol, ...]:
     try:
         variables, count = tuple(map(inputs.variable, symbols)), len(list(values))
     except TypeError:
-        raise ModelError(f"{law} takes a list of symbols and a list of parameters") from None
+        raise ModelError(f"{law} takes a list of symbols and a list of parameters, or IndexedBases and size=") from None
     if len(variables) < 2 or count != len(variables) or len(set(variables)) < count:
         raise ModelError(f"{law} needs two or more different symbols, and one parameter for each")
     return variables
@@ -70,8 +70,15 @@ def _law(
     return law
 
 
-def Dirichlet(p: Any, a: Any, *, assume: Any = ()) -> Law:
-    """Probabilities that add up to 1, with a density proportional to the product of p_i^(a_i - 1)."""
+def Dirichlet(p: Any, a: Any, *, size: Any = None, assume: Any = ()) -> Law:
+    """Probabilities that add up to 1, with a density proportional to the product of p_i^(a_i - 1).
+
+    `p` and `a` are lists; or `p` is an `IndexedBase` of this `size`, and `a` another, or one shape for all.
+    """
+    if size is not None:
+        from bayes_sym.samples.simplex import dirichlet
+
+        return dirichlet(p, a, size, inputs.facts_of(assume=assume))
     variables, stated, shapes = _variables(p, a, "Dirichlet"), inputs.facts_of(assume=assume), []
     for shape in a:
         with facts.under(stated):
@@ -89,8 +96,15 @@ def Dirichlet(p: Any, a: Any, *, assume: Any = ()) -> Law:
         )
 
 
-def Multinomial(x: Any, n: Any, p: Any, *, assume: Any = ()) -> Law:
-    """The counts of each outcome in n trials. The last count is n minus the others, and the last chance 1 minus."""
+def Multinomial(x: Any, n: Any, p: Any, *, size: Any = None, assume: Any = ()) -> Law:
+    """The counts of each outcome in n trials. The last count is n minus the others, and the last chance 1 minus.
+
+    `x` and `p` are lists, or `IndexedBase`s of this `size`.
+    """
+    if size is not None:
+        from bayes_sym.samples.simplex import multinomial
+
+        return multinomial(x, n, p, size, inputs.facts_of(assume=assume))
     variables, stated = _variables(x, p, "Multinomial"), inputs.facts_of(assume=assume)
     with facts.under(stated):
         total, chances = inputs.expression(n, "n"), [inputs.expression(chance, "a probability") for chance in p]

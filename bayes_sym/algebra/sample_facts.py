@@ -1,0 +1,103 @@
+"""What holds of statistics because it holds of every item."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import ITEM, Generic, Says, Span, at_index, facts_at_index, is_itemwise, markers_in, tags
+from bayes_sym.algebra.matrices import determinant
+from bayes_sym.algebra.piecewise import when
+from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO
+from bayes_sym.algebra.statistics import (
+    GREATEST,
+    LEAST,
+    SUM,
+    Statistic,
+    aggregate,
+    square_root,
+    statistic,
+    statistics_in,
+    summed,
+)
+
+MOST_FEATURES = 4  # of a Gram matrix whose minors become facts
+
+
+def for_all(condition: Condition, span: Span) -> Condition:
+    """A condition on every item, as one on an extreme: x_i < t is max x_i < t."""
+    term, signs = at_index(condition.expr, ITEM.expr), condition.signs
+    if signs in (NIL, NONZERO):
+        return facts.zero(summed(when(Condition(term, signs), ZERO, ONE), ITEM, span))
+    return Condition(aggregate(GREATEST if signs & NEGATIVE else LEAST, term, ITEM, span), signs)
+
+
+def facts_at_entries(known: Facts, exprs: Iterable[Expr]) -> Facts:
+    """The facts, with what those about every item say of the entries that stand in some expressions."""
+    stated = (each for condition in known.conditions for each in condition.expr.free if isinstance(each, Generic))
+    if markers := markers_in(stated):
+        places = (marker.position_of(each) for expr in exprs for each in expr.free for marker in markers)
+        for place in sorted(set(filter(None, places)), key=lambda index: index.key):
+            known = facts_at_index(known, place)
+            with facts.under(known):
+                known = known.given(*(c for marker in markers for c in _below_total(marker, place)))
+    return known
+
+
+def _below_total(marker: Generic, index: Expr) -> Iterator[Condition]:
+    """A positive entry is less than the sum of them all."""
+    for call in tags(facts.current().conditions, Says.EXTENT, marker)[:1] if index.base else ():
+        span, signs = Span(*call.args[1:]), facts.sign(marker.expr)
+        if not signs & NEGATIVE and (rest := summed(marker.at(ITEM.expr), ITEM, span) - marker.at(index)).free:
+            yield Condition(rest, signs if facts.is_positive(span.size - 1) else signs | NIL)
+
+
+def relations(symbols: Iterable[Symbol]) -> list[Condition]:
+    """The signs of the statistics under the current facts, and the inequalities between them."""
+    known, present = facts.current(), statistics_in(symbols)
+    found = [Condition(s.expr, signs) for s in present if (signs := s.sign(known)) not in (ANY, s.signs)]
+    found += [
+        facts.nonnegative(s.span.size - s.value) for s in present if s.kind is SUM and facts.is_nonnegative(1 - s.body)
+    ]
+    present = [s for s in present if not s.params]
+    for span in dict.fromkeys(s.span for s in present):
+        same = [s for s in present if s.span == span]
+        found += (*_summed_facts(same, span), *_between_extremes(same, span), *_gram_minors(same, span))
+    return [condition for condition in dict.fromkeys(found) if condition.expr.free]
+
+
+def _summed_facts(present: list[Statistic], span: Span) -> Iterator[Condition]:
+    markers = {marker for each in present for marker in markers_in(each.free)}
+    stated = [c for c in facts.current().conditions if is_itemwise(c) and c.signs != NONZERO]
+    for condition in stated:
+        if markers.issuperset(markers_in(condition.expr.free)):
+            with facts.under(facts_at_index(facts.current(), ITEM.expr)):
+                term = at_index(condition.expr, ITEM.expr)
+                wholes = [aggregate(kind, term, ITEM, span) for kind in dict.fromkeys(s.kind for s in present)]
+            yield from (Condition(w, condition.signs) for w in wholes if set(statistics_in(w.free)) <= set(present))
+
+
+def _between_extremes(present: list[Statistic], span: Span) -> Iterator[Condition]:
+    order = {LEAST: 0, SUM: 1, GREATEST: 2}
+    for pair in combinations(sorted(present, key=lambda s: order[s.kind]), 2):
+        if pair[0].body is pair[1].body:
+            low, high = (s.expr / span.size if s.kind is SUM else s.expr for s in pair)
+            yield facts.nonnegative((high - low) * span.size)
+
+
+def _gram_minors(present: list[Statistic], span: Span) -> Iterator[Condition]:
+    """Cauchy and Schwarz: the matrix of the sums of products is positive semidefinite."""
+    sums = {s.body for s in present if s.kind is SUM} | {ONE}
+    features = [ONE, *(root for s in present if s.kind is SUM and (root := square_root(s.body)))][:MOST_FEATURES]
+    for count in range(2, len(features) + 1):
+        for chosen in combinations(features, count):
+            if all(f * g in sums for f, g in combinations(chosen, 2)):
+                rows = [[_sum_of(f * g, span) for g in chosen] for f in chosen]
+                yield facts.nonnegative(determinant(rows))
+
+
+def _sum_of(body: Expr, span: Span) -> Expr:
+    return span.size if body is ONE else statistic(SUM, body, span).expr

@@ -1,0 +1,341 @@
+"""Sums, products and extremes over the items of vectors.
+
+Linearity takes other symbols out of a sum as far as it can, so that Σ(x_i - t)² is a polynomial in t, Σx_i and Σx_i².
+What it cannot take apart, such as Σlog(1 + (x_i - t)²), is an `Aggregate`: a function of t that no rule can see into.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym import special
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.calculus import NoDerivativeError, derivative
+from bayes_sym.algebra.compound import Compound
+from bayes_sym.algebra.expr import HALF, ONE, ZERO, Call, Expr, Sum, Symbol, call_base, intern, monomial, symbol
+from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.indexed import (
+    EVERY,
+    ITEM,
+    Generic,
+    Says,
+    Span,
+    at_index,
+    data_of,
+    facts_at_index,
+    for_every,
+    items_in,
+    markers_in,
+    mentions,
+    shown_index,
+    tags,
+)
+from bayes_sym.algebra.piecewise import kinks, maximum, minimum
+from bayes_sym.algebra.products import product_over, separated, sum_over
+from bayes_sym.algebra.reading import READERS, from_sympy
+from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO, POSITIVE, plus
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.writing import Writer, to_sympy
+from bayes_sym.errors import ModelError
+
+SUM, GREATEST, LEAST = sp.Sum, special.Greatest, special.Least
+OPPOSITE = {GREATEST: LEAST, LEAST: GREATEST}
+
+
+def over(kind: type, body: sp.Expr, index: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> sp.Expr:
+    """The SymPy form. SymPy's own constructor of a sum is slow, and folds every `Piecewise` in the body."""
+    if kind is not SUM:
+        return kind(body, (index, lo, hi))
+    made = sp.Expr.__new__(kind, body, sp.Tuple(index, lo, hi))
+    made.is_commutative = True
+    return made
+
+
+class Statistic(Compound):
+    """The sum, the greatest or the least of a generic `body` over a `span`.
+
+    One that has `params`, other symbols in its body, stands only as the first argument of an `Aggregate`.
+    """
+
+    __slots__ = ("body", "kind", "params", "span")
+
+    def __init__(self, kind: type, body: Expr, span: Span) -> None:
+        self.kind, self.body, self.span = kind, body, span
+        others = (s for s in body.free if s is not EVERY and not isinstance(s, Generic))
+        self.params = tuple(sorted(others, key=lambda s: s.key))
+        digest = zlib.crc32(f"{kind.__name__}{body.key}{span.lo.key}{span.hi.key}".encode())
+        writer = Writer(exact=True)
+        super().__init__(self._written(writer(body), writer), f"Σ{digest:08x}", markers_in(body.free))
+        self.signs = self.sign(facts.NO_FACTS)
+
+    def _written(self, body: sp.Expr, writer: Writer) -> sp.Expr:
+        index = shown_index(self.body)  # type: ignore[arg-type]
+        if self.params:
+            body = apart_from(body, index)
+        return over(self.kind, body.xreplace({EVERY.source: index}), index, writer(self.span.lo), writer(self.span.hi))
+
+    def write(self, writer: Writer) -> sp.Expr:
+        if writer.exact:
+            return self._written(writer(self.body), writer)
+        from bayes_sym.algebra.tidy import textbook
+
+        return self._written(textbook(self.body), writer)
+
+    def sign(self, known: Facts) -> int:
+        signs = known.sign(self.body)
+        return _of_many(signs, self.span.size) if self.kind is SUM else signs
+
+    def is_integer(self, known: Facts) -> bool:
+        return known.is_integer(self.body)
+
+    @property
+    def value(self) -> Expr:
+        """The statistic as it stands in an expression."""
+        return call_base(Aggregate(), (self.expr, *(s.expr for s in self.params))).expr if self.params else self.expr
+
+    def sign_of_sum(self, base: Sum, sign: Callable[[Expr], int]) -> int:
+        return signs if (signs := self._sign_by_terms(base, sign)) != ANY else _sign_by_spread(base, sign)
+
+    def _sign_by_terms(self, base: Sum, sign: Callable[[Expr], int]) -> int:
+        """A combination of sums has the sign of the same combination of their terms."""
+        inside, outside, size = [], NIL, self.span.size
+        for term in base.terms if self.kind is SUM else ():
+            wholes = [each for each in statistics_in(term.free)]
+            if (
+                len(wholes) == 1
+                and wholes[0].kind is SUM
+                and wholes[0].span == self.span
+                and term.factors.get(wholes[0]) is ONE
+            ):
+                inside.append(term.without(wholes[0]) * wholes[0].body)
+            elif not wholes and size.factors and size.factors.keys() <= term.factors.keys():
+                inside.append(term / size)
+            else:
+                outside = plus(outside, sign(term))
+        return plus(outside, _of_many(sign(add(inside)), size)) if len(inside) > 1 and outside != ANY else ANY
+
+    def at(self, index: Expr) -> Expr:
+        with facts.under(facts_at_index(facts.current(), index)):
+            return at_index(self.body, index)
+
+    def again(self, span: Span, values: dict[Symbol, Expr] | None = None) -> Expr:
+        """The same statistic over another span, with values for its parameters, under the current facts."""
+        with facts.under(facts_at_index(facts.current(), ITEM.expr)):
+            return aggregate(self.kind, substitute(at_index(self.body, ITEM.expr), values or {}), ITEM, span)
+
+    def joined(self, values: Iterable[Expr]) -> Expr:
+        """The statistic of some items, from its value at each."""
+        return add(values) if self.kind is SUM else (maximum if self.kind is GREATEST else minimum)(*values)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return statistic, (self.kind, self.body, self.span)
+
+
+def _sign_by_spread(base: Sum, sign: Callable[[Expr], int]) -> int:
+    """Σf² is (Σf)²/n plus a spread, which is not negative."""
+    sums = {(each.body, each.span): each for each in statistics_in(base.free) if each.kind is SUM}
+    for (body, span), whole in sums.items():
+        if (plain := sums.get((square_root(body), span))) and (line := polynomial.linear(base.expr, whole)):  # type: ignore[arg-type]
+            return plus(sign(line[1]) | NIL, sign(line[0] + line[1] * plain.expr**2 / span.size))
+    return ANY
+
+
+def _of_many(signs: int, size: Expr) -> int:
+    """The signs of a sum of terms of these signs. A size that is a symbol is at least 1."""
+    may_be_empty = (size.number or 0) <= 0 and size.base is None
+    return signs | NIL if may_be_empty or signs & NONZERO == NONZERO else signs
+
+
+def square_root(body: Expr) -> Expr | None:
+    """f, if a statistic's body is f²."""
+    if all(power.integer is not None and power.integer % 2 == 0 for power in body.factors.values()):
+        return monomial(1, {base: power * HALF for base, power in body.factors.items()})
+    return None
+
+
+def statistic(kind: type, body: Expr, span: Span) -> Statistic:
+    return intern((kind, body, span), Statistic, kind, body, span)
+
+
+def statistics_in(symbols: Iterable[Symbol]) -> list[Statistic]:
+    return sorted((s for s in symbols if isinstance(s, Statistic)), key=lambda s: (len(s.body.key), s.body.key, s.key))
+
+
+def apart_from(body: sp.Expr, index: sp.Expr) -> sp.Expr:
+    """The body of a sum over an index, with the sums inside it over another."""
+    other = sp.Symbol("k" if str(index) == "j" else "j", integer=True)
+    inner = (each for each in body.atoms(SUM, GREATEST, LEAST) if each.args[1][0] == index)
+    return body.xreplace({each: each.xreplace({index: other}) for each in inner})
+
+
+@dataclass(frozen=True)
+class Closure:
+    """The head of what replaces a statistic that has parameters: `expr`, as a function of those."""
+
+    expr: Expr
+    params: tuple[Symbol, ...]
+    others: tuple[Symbol, ...]
+
+    def __repr__(self) -> str:
+        return f"Closure{id(self.expr)}"
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    """The head of (statistic, *its parameters)."""
+
+    def build(self, handle: Expr, *args: Expr) -> Expr:
+        base = handle.base
+        if isinstance(base, Statistic):
+            return base.again(base.span, dict(zip(base.params, args, strict=True)))
+        if isinstance(base, Call) and isinstance(closure := base.head, Closure):
+            values = zip((*closure.params, *closure.others), (*args, *base.args), strict=True)
+            return substitute(closure.expr, {old: new for old, new in values if new is not old.expr})
+        return handle
+
+    def sign(self, call: Call) -> int:
+        return facts.sign(call.args[0])
+
+    def derivative(self, call: Call, variable: Symbol) -> Expr:
+        whole = call.args[0].base
+        assert isinstance(whole, Statistic)
+        if whole.kind is not SUM or isinstance(variable, Generic) or kinks(whole.body, variable):
+            raise NoDerivativeError(whole.source)
+        with facts.under(facts_at_index(facts.current(), ITEM.expr)):
+            return summed(derivative(whole.at(ITEM.expr), variable), ITEM, whole.span)
+
+    def write(self, call: Call, writer: Writer) -> sp.Expr:
+        return writer(call.args[0])
+
+
+def replacements(symbols: Iterable[Symbol], value_of: Callable[[Statistic], Expr | None]) -> dict[Symbol, Expr]:
+    """What to substitute so that each statistic gets a new value, unless that is None."""
+    found: dict[Symbol, Expr] = {}
+    for each in statistics_in(symbols):
+        if (value := value_of(each)) is not None:
+            others = tuple(sorted(value.free.difference(each.params), key=lambda s: s.key))
+            closure = Closure(value, each.params, others)
+            found[each] = call_base(closure, tuple(s.expr for s in others)).expr if each.params else value
+    return found
+
+
+def completed(values: Mapping[Symbol, Expr], symbols: Iterable[Symbol]) -> dict[Symbol, Expr]:
+    """Values, with what they and the facts' data mean for the entries and statistics among some symbols."""
+    symbols, indices = list(symbols), {s.source: to_sympy(v) for s, v in values.items() if s.source.is_symbol}
+    markers = [call.args[0].base for call in tags(facts.current().conditions, Says.DATA)]
+
+    def entry(each: Symbol) -> Expr:
+        moved = symbol(each.source.base[tuple(k.xreplace(indices) for k in each.source.indices)])
+        places = ((marker, marker.position_of(moved)) for marker in markers if isinstance(marker, Generic))
+        return next((marker.at(place) for marker, place in places if place is not None), moved.expr)
+
+    def again(each: Statistic) -> Expr | None:
+        span = Span(*(substitute(end, values) for end in each.span))
+        return (
+            each.again(span)
+            if each not in values and (span != each.span or not each.free.isdisjoint(markers))
+            else None
+        )
+
+    entries = {s: entry(s) for s in symbols if s.source.is_Indexed and not isinstance(s, Compound) and s not in values}
+    found = {**replacements(symbols, again), **{s: value for s, value in entries.items() if value is not s.expr}}
+    return {**found, **{s: substitute(value, found) for s, value in values.items()}}
+
+
+def written_out(expr: Expr, entries: Sequence[Symbol]) -> Expr:
+    """The expression with each statistic of known size that covers one of some entries written in its items."""
+
+    def in_items(each: Statistic) -> Expr | None:
+        size = each.span.size.integer
+        if size is None or not mentions(each.expr, entries):
+            return None
+        return each.joined([each.at(each.span.lo + k) for k in range(size)])
+
+    return substitute(expr, replacements(expr.free, in_items))
+
+
+def flattened(expr: Expr) -> Expr:
+    """Each aggregate as a symbol, for as long as its parameters stay fixed."""
+    return substitute(expr, {call: call.args[0] for call in polynomial.calls_in(expr, Aggregate)})
+
+
+def _irreducible(kind: type, index: Symbol, span: Span, term: Expr) -> Expr:
+    items = items_in(term, index)
+    if items == [index] and kind is SUM:
+        from bayes_sym.engine.regions import Axis
+        from bayes_sym.engine.totals import total
+
+        axis = Axis(index, discrete=True)
+        return total(term, [axis], axis.within(*span), signed=True)
+    whole = statistic(kind, for_every(term, index), span)
+    data = [data_of(marker) for marker in markers_in(whole.free)]
+    if data and None not in data and span.size.integer is not None:
+        return data[0].measure(whole)
+    if whole.params:
+        return whole.value
+    for expr, signs in facts.current().conditions:
+        if signs == NIL and whole in expr.free and (line := polynomial.linear(expr, whole)) and line[1].number:
+            return -line[0] / line[1]  # a simplex's total
+    return whole.expr
+
+
+def summed(term: Expr, index: Symbol, span: Span) -> Expr:
+    return sum_over(term, items_in(term, index), span.size, partial(_irreducible, SUM, index, span))
+
+
+def multiplied(factor: Expr, index: Symbol, span: Span) -> Expr:
+    """The product of a positive factor."""
+    return product_over(factor, items_in(factor, index), span.size, partial(_irreducible, SUM, index, span))
+
+
+def aggregate(kind: type, term: Expr, index: Symbol, span: Span) -> Expr:
+    if kind is SUM:
+        return summed(term, index, span)
+    if not (items := items_in(term, index)):
+        return term
+    found = dict(separated(term, items))
+    constant = found.pop(ONE, ZERO)
+    scale, moving = (term - constant).split(*items)
+    if (signs := facts.sign(scale)) not in (POSITIVE, NEGATIVE):
+        scale, moving, signs = ONE, term - constant, POSITIVE
+    return constant + scale * _irreducible(kind if signs == POSITIVE else OPPOSITE[kind], index, span, moving)
+
+
+def runs_over_entries(expr: sp.Expr) -> bool:
+    """Whether a SymPy sum's index picks entries of a vector."""
+    indices = [limit[0] for limit in expr.args[1:]]
+    return any(k.has(*indices) for entry in expr.args[0].atoms(sp.Indexed) for k in entry.indices)
+
+
+def read_aggregate(expr: sp.Expr) -> Expr:
+    body, *limits = expr.args
+    if len(limits) > 1:
+        inner = expr.func(body, *limits[:-1])
+        body = inner.doit(deep=False) if all(end.is_Integer for limit in limits[:-1] for end in limit[1:]) else None
+        if body is None:
+            raise ModelError(f"{expr} runs over two indices of symbolic range: give the inner one numbers as limits")
+    if len(limits[-1]) != 3 or any(end.is_infinite for end in limits[-1][1:]):
+        raise ModelError(f"{expr} needs two finite limits for its index")
+    index, span = symbol(limits[-1][0]), Span(*map(from_sympy, limits[-1][1:]))
+    with facts.under(facts_at_index(facts.current(), index.expr)):
+        term = from_sympy(body)
+        return multiplied(term, index, span) if expr.func is sp.Product else aggregate(expr.func, term, index, span)
+
+
+def _read_product(expr: sp.Product) -> Expr:
+    if runs_over_entries(expr):
+        return read_aggregate(expr)
+    if (closed := expr.doit()).has(sp.Product):
+        raise ModelError(f"the product {expr} has no closed form: write it as the exponential of a sum")
+    return from_sympy(closed)
+
+
+READERS[GREATEST] = READERS[LEAST] = read_aggregate
+READERS[sp.Product] = _read_product

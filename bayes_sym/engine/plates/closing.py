@@ -1,0 +1,103 @@
+"""The integral of a function of statistics over the items of a plate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from bayes_sym.algebra import polynomial
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, call_base, monomial, product
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.piecewise import indicator
+from bayes_sym.algebra.powers import absolute
+from bayes_sym.algebra.statistics import SUM
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.engine import trace
+from bayes_sym.engine.convergence import DivergentError
+from bayes_sym.engine.plates.images import MOVES, Image
+from bayes_sym.engine.plates.items import Items
+from bayes_sym.engine.plates.moments import by_moments, is_polynomial
+from bayes_sym.engine.primitive import evaluate
+from bayes_sym.engine.totals import is_open, total
+from bayes_sym.engine.trace import NoRuleError, attempt
+
+
+@dataclass(frozen=True)
+class Pin:
+    """The head of Dirac's delta, or Kronecker's, of its argument: a simplex is where a sum is pinned."""
+
+
+def pinned(equation: Expr) -> Expr:
+    return call_base(Pin(), (equation,)).expr
+
+
+def integral(items: Items, body: Expr) -> Expr:
+    """The integral in closed form, or as scalar integrals. It raises `NoRuleError` if the plate cannot be removed."""
+    items, rest = items.absorbing(body)
+    constant, rest = rest.split(*items.markers)
+    if (value := by_moments(items, rest)) is not None:
+        return constant * value
+    for function in _functions(items, rest):
+        for move in MOVES:
+            with suppress(NoRuleError), attempt():
+                images = move(items, function, rest / function, integral)
+                return constant * _added([_scalar_total(image) for image in images], rest)
+    terms = polynomial.expand_in(rest, *items.markers)
+    if len(terms) < 2:
+        raise NoRuleError
+    return constant * _sum_of_terms(items, terms)
+
+
+def _functions(items: Items, body: Expr) -> Iterator[Expr]:
+    """The parts of the body that a move may take as its function; the rest of it joins the weight."""
+    factors = [monomial(1, {base: power}) for base, power in body.factors.items()]
+    with_sums = [f for f in factors if any(whole.kind is SUM for whole in items.statistics(f))]
+    curved = [f for f in with_sums if not is_polynomial(f, items.statistics(f))]
+    extremes = [f for f in factors if f not in with_sums]
+    choices = (factors, with_sums, curved, extremes)
+    yield from dict.fromkeys(product(chosen) for chosen in choices if chosen)
+
+
+def _scalar_total(image: Image) -> Expr:
+    pins = [base for base in polynomial.calls_in(image.function, Pin) if image.function.factors.get(base) is ONE]
+    if not pins:
+        if polynomial.calls_in(image.function * image.weight, Pin):
+            raise NoRuleError
+        return total(image.function * image.weight, image.axes, image.constraints, signed=True)
+    axis = image.axes[0]
+    line = polynomial.linear(pins[0].args[0], axis.variable)
+    if len(pins) > 1 or len(image.axes) > 1 or line is None or line[1].integer not in (1, -1):
+        raise NoRuleError
+    point = {axis.variable: -line[0] / line[1]}
+    inside = [Condition(substitute(c.expr, point), c.signs) for c in image.constraints]
+    if not all(map(trace.holds, inside)) and not axis.discrete:
+        return ZERO
+    if (region := indicator(inside)) is ZERO:
+        return ZERO
+    return region * substitute(image.function.without(pins[0]) * image.weight, point) / absolute(line[1])
+
+
+def _added(totals: list[Expr], body: Expr) -> Expr:
+    """Terms of both signs may diverge although their sum does not."""
+    try:
+        return add([evaluate(each) for each in totals])
+    except DivergentError:
+        if len(totals) > 1:
+            raise NoRuleError from None
+        raise
+
+
+def _sum_of_terms(items: Items, terms: dict[Expr, Expr]) -> Expr:
+    """Linearity. The whole diverges if exactly one term does."""
+    values, failures = [], []
+    for term, coefficient in terms.items():
+        try:
+            with attempt():
+                values.append(coefficient * integral(items, term))
+        except DivergentError as error:
+            failures.append(error)
+    if failures:
+        raise failures[0] if len(failures) == 1 and not any(map(is_open, values)) else NoRuleError
+    return add(values)

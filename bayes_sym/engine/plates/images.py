@@ -1,0 +1,156 @@
+"""The measure that the items induce on one or two statistics, so that a function of those is a scalar integral."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import product as tuples
+from typing import NamedTuple
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.calculus import NoDerivativeError, derivative
+from bayes_sym.algebra.expr import ONE, PI, ZERO, E, Expr, PoleError, Sum, Symbol, dummy
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.functions import gamma
+from bayes_sym.algebra.piecewise import kinks
+from bayes_sym.algebra.powers import NotRealError, exp, sqrt
+from bayes_sym.algebra.signs import POSITIVE
+from bayes_sym.algebra.statistics import GREATEST, SUM, Statistic
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.engine import trace
+from bayes_sym.engine.branching import by_cases
+from bayes_sym.engine.convergence import DivergentError
+from bayes_sym.engine.plates.inversion import inverted
+from bayes_sym.engine.plates.items import Items
+from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.trace import NoRuleError, Role
+
+Integrator = Callable[[Items, Expr], Expr]
+
+
+class Image(NamedTuple):
+    """`function`, now of the `axes`, has this `weight` where the `constraints` hold."""
+
+    function: Expr
+    weight: Expr
+    axes: tuple[Axis, ...]
+    constraints: tuple[Condition, ...]
+
+
+def _linear_forms(function: Expr, wholes: Sequence[Statistic]) -> Iterator[dict[Statistic, Expr]]:
+    """The combinations of all the statistics that stand in the function, by their coefficients."""
+    if len(wholes) == 1:
+        yield {wholes[0]: ONE}
+        return
+    for base, exponent in function.factors.items():
+        for inner in (exponent, *([base.expr] if isinstance(base, Sum) else [])):
+            terms = polynomial.expand_in(inner, *wholes)
+            if all(whole.expr in terms for whole in wholes):
+                yield {whole: terms[whole.expr] / terms[wholes[0].expr] for whole in wholes}
+        for inner in (exponent, *polynomial.children(base)):
+            yield from _linear_forms(inner, wholes) if inner.free.issuperset(wholes) else ()
+
+
+def by_transform(items: Items, function: Expr, weight: Expr, integral: Integrator) -> list[Image]:
+    """A function of one linear statistic T: integrate exp(-u T), which is a product over the items, and invert."""
+    wholes, w = sorted(items.statistics(function), key=lambda s: s.kind is not SUM), dummy("T", real=True)
+    for form in _linear_forms(function, wholes) if wholes[0].kind is SUM else ():
+        line = add(coefficient * whole.expr for whole, coefficient in form.items())
+        with suppress(PoleError, NotRealError):
+            reduced = substitute(function, {wholes[0]: w.expr - (line - wholes[0].expr)})
+            if items.markers.isdisjoint(reduced.free):
+                break
+    else:
+        raise NoRuleError
+    with items.inside():
+        side = 1 if facts.sign(add(c * items.term_of(whole) for whole, c in form.items())) & POSITIVE else -1
+    u, log = dummy("u", positive=True), trace.current()
+    start = log.mark()
+    try:
+        transform = integral(items, weight * exp(-side * u.expr * line))
+    except DivergentError:
+        raise NoRuleError from None
+    except trace.UndecidedError as undecided:
+        if u in undecided.condition.expr.free:
+            raise NoRuleError from None
+        raise
+    log.requirements[start[0] :] = [c for c in log.requirements[start[0] :] if u not in c.expr.free]
+    log.provisos[start[1] :] = [p for p in log.provisos[start[1] :] if u not in p.free]
+    trace.note("transform", "Let", w.expr, side * line)
+    trace.note("transform", "The items are independent, so its Laplace transform is a product", None, None)
+    images = []
+    for measure in inverted(transform, u):
+        with facts.under(facts.current().with_axes([measure.axis]).given(*measure.constraints)):
+            here = substitute(reduced, {w: side * measure.value})
+        images.append(Image(here, measure.weight, (measure.axis,), measure.constraints))
+    return images
+
+
+def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator) -> list[Image]:
+    """A function of a maximum, a minimum or both: the maximum is below w when every item is."""
+    wholes = sorted(items.statistics(function), key=lambda s: s.kind is not GREATEST)
+    terms = [items.term_of(whole) for whole in wholes]
+    if any(whole.kind is SUM for whole in wholes) or len(set(terms)) > 1 or items.atoms:
+        raise NoRuleError
+    with items.inside():
+        discrete = not items.is_continuous and facts.is_integer(terms[0])
+    if not discrete and (not items.is_continuous or kinks(terms[0])):
+        raise NoRuleError
+    trace.require(facts.positive(items.count - (0 if discrete else len(wholes) - 1)))
+    axes = tuple(Axis(dummy("w" if s.kind is GREATEST else "v", real=True), discrete) for s in wholes)
+    ends = [axis.variable.expr for axis in axes]
+    region = [axes[0].beyond(ends[0] - ends[1])] if len(axes) > 1 else []
+    if isinstance(variable := terms[0].base, Symbol) and len(items.axes) == 1:
+        shared = [c for c in items.region if not items.differs(c.expr)]
+        region += [Condition(substitute(c.expr, {variable: end}), c.signs) for end in ends for c in shared]
+    sides = [1 if whole.kind is GREATEST else -1 for whole in wholes]
+
+    def mass_within(margins: Sequence[int]) -> Expr:
+        gaps = (side * (end - terms[0]) - margin for side, end, margin in zip(sides, ends, margins, strict=True))
+        return by_cases(lambda _: integral(items.within(axes[0].beyond(gap) for gap in gaps), weight))
+
+    roles = {axis.variable: Role.DISCRETE if discrete else Role.CONTINUOUS for axis in axes}
+    with facts.under(facts.current().with_axes(axes).given(*region)), trace.playing(roles):
+        if discrete:
+            density = add([(-1) ** sum(m) * mass_within(m) for m in tuples((0, 1), repeat=len(axes))])
+        else:
+            density = mass_within([0] * len(axes))
+            try:
+                for axis, side in zip(axes, sides, strict=True):
+                    density = side * derivative(density, axis.variable)
+            except NoDerivativeError:
+                raise NoRuleError from None
+        for whole, end in zip(wholes, ends, strict=True):
+            trace.note("extreme", "Let", end, whole.expr)
+        trace.note("extreme", "It lies within a bound when every item does, which gives its law", None, None)
+        return [Image(substitute(function, dict(zip(wholes, ends, strict=True))), density, axes, tuple(region))]
+
+
+def by_sphere(items: Items, function: Expr, weight: Expr, integral: Integrator) -> list[Image]:
+    """A function of Σx and Σx² on the whole space: the points with a given mean and spread lie on a sphere."""
+    if len(items.vectors) > 1 or not items.is_continuous or items.region or items.differs(items.kernel):
+        raise NoRuleError
+    x, n = items.axes[0].variable, items.count
+    exponent = polynomial.coefficients(items.kernel.factors.get(E, ZERO), x, 2)
+    mean, spread = dummy("m", real=True), dummy("S", positive=True)
+    moments = {x.expr: n * mean.expr, x.expr**2: spread.expr + n * mean.expr**2}
+    wholes = {whole: items.term_of(whole) for whole in items.statistics(function * weight)}
+    if exponent is None or x in items.kernel.without(E).free:
+        raise NoRuleError
+    if any(whole.kind is not SUM or term not in moments for whole, term in wholes.items()):
+        raise NoRuleError
+    trace.require(facts.positive(n - 1))
+    values: dict[Symbol, Expr] = {whole: moments[term] for whole, term in wholes.items()}
+    kernel = items.kernel.without(E) ** n * exp(
+        add(c * s for c, s in zip(exponent, (n, *moments.values()), strict=True))
+    )
+    area = sqrt(n) * PI ** ((n - 1) / 2) * spread.expr ** ((n - 3) / 2) / gamma((n - 1) / 2)
+    trace.note(
+        "sphere", "Integrate over the sphere on which the mean is m and the sum of squares about it is S", None, None
+    )
+    density = substitute(weight, values) * kernel * area
+    return [Image(substitute(function, values), density, (Axis(mean), Axis(spread)), (facts.positive(spread.expr),))]
+
+
+MOVES = (by_transform, by_extremes, by_sphere)

@@ -1,0 +1,157 @@
+"""The items of a plate under a measure that is a product of theirs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, Symbol, monomial, product
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.indexed import ITEM, Generic, Span, at_index, entry_of, facts_at_index, for_every, items_in
+from bayes_sym.algebra.piecewise import Choice, condition_of, indicator
+from bayes_sym.algebra.powers import exp, value_of
+from bayes_sym.algebra.signs import NONZERO
+from bayes_sym.algebra.statistics import SUM, Statistic, multiplied, statistics_in, summed
+from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.engine import trace
+from bayes_sym.engine.branching import by_cases, raise_failure
+from bayes_sym.engine.primitive import evaluate
+from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.totals import total
+from bayes_sym.engine.trace import NoRuleError
+
+
+@dataclass(frozen=True)
+class Items:
+    """The items of the `vectors` over a `span`, but those `omitted`.
+
+    Each has the weight `kernel` on its `region`, unless that is not `spread`, and at each of the `atoms`. The kernel
+    and the region are written at the index `ITEM`.
+    """
+
+    vectors: tuple[Axis, ...]
+    span: Span
+    omitted: tuple[Expr, ...]
+    region: tuple[Condition, ...]
+    atoms: tuple[Expr, ...]
+    spread: bool
+    kernel: Expr = ONE
+    done: dict[Expr, Expr] = field(default_factory=dict, init=False, compare=False)
+
+    @property
+    def markers(self) -> frozenset[Symbol]:
+        return frozenset(axis.variable for axis in self.vectors)
+
+    @property
+    def axes(self) -> list[Axis]:
+        """The variables of one item."""
+        return [Axis(entry_of(axis.variable, ITEM.expr), axis.discrete) for axis in self.vectors]
+
+    @property
+    def count(self) -> Expr:
+        return self.span.size - len(self.omitted)
+
+    @property
+    def is_continuous(self) -> bool:
+        return not self.atoms and not any(axis.discrete for axis in self.vectors)
+
+    def statistics(self, expr: Expr) -> list[Statistic]:
+        return [each for each in statistics_in(expr.free) if not each.free.isdisjoint(self.markers)]
+
+    def differs(self, expr: Expr) -> bool:
+        """Whether an expression in one item is another function for each item."""
+        return not {axis.variable for axis in self.axes}.issuperset(items_in(expr, ITEM))
+
+    def inside(self) -> facts.under:
+        return facts.under(facts_at_index(facts.current(), ITEM.expr).with_axes(self.axes).given(*self.region))
+
+    def term_of(self, whole: Statistic) -> Expr:
+        """What one item brings to a statistic."""
+        if any(not param.free.isdisjoint(self.markers) for param in whole.params) or any(
+            isinstance(s, Generic) and s is not s.marker and s.marker in self.markers for s in whole.body.free
+        ):
+            raise NoRuleError  # the items are tied together
+        with self.inside():
+            return at_index(whole.body, ITEM.expr)
+
+    def within(self, conditions: Iterable[Condition]) -> Items:
+        return replace(self, region=(*self.region, *conditions))
+
+    def absorbing(self, body: Expr) -> tuple[Items, Expr]:
+        """Take into the kernel every factor that is a product over the items, and return what is left of the body."""
+        kernel, rest = [self.kernel], [monomial(body.coefficient, {})]
+        for base, exponent in body.factors.items():
+            sums = [s for s in self.statistics(exponent) if s.kind is SUM] if self.markers.isdisjoint(base.free) else []
+            for whole in sums:
+                slope = polynomial.powers_of(exponent, whole).get(1, ZERO)
+                slope = polynomial.expand_in(slope, *self.markers).get(ONE, ZERO)
+                exponent, term = exponent - slope * whole.expr, slope * self.term_of(whole)
+                with self.inside():
+                    kernel.append(exp(term) if base is E else value_of(base) ** term)
+            rest.append(
+                (exp(exponent) if base is E else value_of(base) ** exponent) if sums else monomial(1, {base: exponent})
+            )
+        return replace(self, kernel=product(kernel)), product(rest)
+
+    def integral(self, function: Expr = ONE) -> Expr:
+        """The integral over one item. Its conditions become conditions on every item."""
+        if function not in self.done:
+            log, body = trace.current(), self.kernel * function
+            start = log.mark()
+            with facts.under(facts_at_index(facts.current(), ITEM.expr)):
+                pieces = [total(body, self.axes, self.region, signed=function is not ONE)] if self.spread else []
+                pieces += [self._at_atom(body, atom) for atom in self.atoms]
+                value = by_cases(lambda values: evaluate(substitute(add(pieces), values)))
+            doubtful = [p for p in log.provisos[start[1] :] if items_in(p, ITEM)]
+            log.provisos[start[1] :] = [p for p in log.provisos[start[1] :] if p not in doubtful]
+            needs = [*log.requirements[start[0] :], *map(facts.nonzero, doubtful)]
+            log.requirements[start[0] :] = [Condition(for_every(c.expr, ITEM), c.signs) for c in needs]
+            trace.relearn()
+            self.done[function] = _in_one_case(value)
+        return self.done[function]
+
+    def _at_atom(self, body: Expr, atom: Expr) -> Expr:
+        point = {self.axes[0].variable: at_index(atom, ITEM.expr)}
+        inside = indicator(Condition(substitute(c.expr, point), c.signs) for c in self.region)
+        return ZERO if inside is ZERO else inside * substitute(body, point)
+
+    def _left_out(self, value: Expr) -> list[Expr]:
+        generic, found = for_every(value, ITEM), []
+        for index in self.omitted:
+            facts.restore(facts_at_index(facts.current(), index))
+            found.append(at_index(generic, index))
+        return found
+
+    def sum(self, value: Expr) -> Expr:
+        if not items_in(value, ITEM):
+            return value * self.count
+        with facts.under(facts_at_index(facts.current(), ITEM.expr)):
+            whole, signs = summed(value, ITEM, self.span), facts.sign(value)
+        whole = evaluate(whole) - add(self._left_out(value))
+        self._learn_sign(whole, signs)
+        return whole
+
+    def product(self, value: Expr) -> Expr:
+        if not items_in(value, ITEM):
+            return value**self.count
+        with facts.under(facts_at_index(facts.current(), ITEM.expr)):
+            whole = multiplied(value, ITEM, self.span)
+            powers = [power for power in value.factors.values() if items_in(power, ITEM)]
+        for power in powers:
+            self.sum(power)  # for its sign
+        return evaluate(whole) / product(self._left_out(value))
+
+    def _learn_sign(self, whole: Expr, signs: int) -> None:
+        if signs & NONZERO != NONZERO and whole.free and facts.is_positive(self.count):
+            facts.learn(Condition(whole, signs))
+
+
+def _in_one_case(value: Expr) -> Expr:
+    """A choice that is the same for every item is made before the items are multiplied or summed."""
+    while common := [c for c in polynomial.calls_in(value, Choice) if not items_in(c.args[0], ITEM)]:
+        choice = common[-1]
+        value = refine(substitute(value, {choice: choice.args[1 if trace.holds(condition_of(choice)) else 2]}))
+    raise_failure(value)
+    return value

@@ -1,0 +1,252 @@
+"""Putting data, or values of statistics, into a result about vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import Expr, Symbol, number, symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import (
+    EVERY,
+    Generic,
+    Says,
+    Span,
+    Tag,
+    data_of,
+    is_itemwise,
+    markers_in,
+    mentions,
+    tags,
+)
+from bayes_sym.algebra.sample_facts import for_all
+from bayes_sym.algebra.solving import linear_solution
+from bayes_sym.algebra.statistics import GREATEST, SUM, Statistic, flattened, statistics_in
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.results import inputs
+from bayes_sym.results.setting import at
+
+if TYPE_CHECKING:
+    from bayes_sym.data.table import Column, Table
+    from bayes_sym.results.result import Result
+
+MOST_LISTED = 10_000  # items of a result that has one value for each
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """The entries of a vector, from the index `first` on."""
+
+    name: str
+    column: Column
+    first: int
+
+    def entry(self, index: int) -> Expr:
+        if not 0 <= index - self.first < len(self.column):
+            last = self.first + len(self.column) - 1
+            raise ModelError(f"{self.name} has no entry {index}: its data run from {self.first} to {last}")
+        return self.column[index - self.first]
+
+    @staticmethod
+    def measure(whole: Statistic) -> Expr:
+        table = _table(whole.body, whole.span)
+        return (table.total if whole.kind is SUM else table.maximum if whole.kind is GREATEST else table.minimum)(
+            whole.body
+        )
+
+
+def _table(term: Expr, span: Span) -> Table:
+    """The columns that a term in generic entries needs."""
+    from bayes_sym.data.table import Table, read_column
+
+    lo, hi = (int(end.coefficient) for end in span)
+    columns = {EVERY: read_column(range(lo, hi + 1), "the index")} if EVERY in term.free else {}
+    for entry in (s for s in term.free if isinstance(s, Generic)):
+        data, start = data_of(entry.marker), lo + _lag(entry)
+        data.entry(start), data.entry(start + hi - lo)
+        columns[entry] = data.column[start - data.first : start - data.first + hi - lo + 1]
+    return Table(columns)
+
+
+def _lag(entry: Generic) -> int:
+    lag = entry.source.indices[entry.slot] - EVERY.source
+    if not lag.is_Integer:
+        raise ModelError(f"data can fill {entry.name} only where its index is the plate's plus a whole number")
+    return int(lag)
+
+
+def is_sequence(value: Any) -> bool:
+    return isinstance(value, list | tuple | range | sp.MatrixBase) or getattr(value, "ndim", 0) > 0
+
+
+def _name(key: Any) -> str:
+    return str(key.base if isinstance(key, sp.Indexed) else key)
+
+
+def _reach(marker: Generic, symbols: frozenset[Symbol], known: Facts) -> tuple[Span, int, int]:
+    """The span over which a vector is used, and its least and greatest lags."""
+    wholes = [each for each in statistics_in(symbols) if marker in each.free]
+    extents = [Span(*call.args[1:]) for call in tags(known.conditions, Says.EXTENT, marker)]
+    uses = [s for each in wholes for s in each.body.free if isinstance(s, Generic) and s.marker is marker]
+    spans = [
+        *extents,
+        *(each.span for each in wholes),
+        *(Span(*c.args[1:]) for c in tags(known.conditions, Says.EXTENT)),
+    ]
+    if not spans:
+        raise ModelError(f"the range of the index of {marker.name} is not known: give its entries one by one")
+    lags = [0, *map(_lag, uses)]
+    return spans[0], min(lags), max(lags)
+
+
+def _columns(markers: list[Generic], values: Any) -> Iterator[tuple[Generic, Column]]:
+    """x[i] takes a list. x[i, 1] and x[i, 2] take a list of rows."""
+    from bayes_sym.data.table import read_column
+
+    name = markers[0].name
+    if markers[0].source.rank == 1:
+        yield markers[0], read_column(values, name)
+        return
+    rows = values.tolist() if hasattr(values, "tolist") else values
+    for position, row in enumerate(rows):
+        if not is_sequence(row) or len(row) != len(markers):
+            raise ModelError(f"the row of {name} at position {position} needs {len(markers)} values")
+    for place, marker in enumerate(sorted(markers, key=lambda m: sp.default_sort_key(m.source))):
+        yield marker, read_column([row[place] for row in rows], name)
+
+
+def _data(lists: Mapping[str, Any], scalars: dict[Symbol, Expr], result: Result) -> list[Condition]:
+    """The tags that hold the data. The sizes that they imply are added to `scalars`."""
+    found, markers = [], markers_in(result.symbols)
+    for name, values in lists.items():
+        if not (named := [marker for marker in markers if marker.name == name]):
+            known = ", ".join(dict.fromkeys(marker.name for marker in markers)) or "none"
+            raise ModelError(f"a list fills a sample or a vector, and none is named {name}; there are {known}")
+        for marker, column in _columns(named, values):
+            span, before, after = _reach(marker, result.symbols, result.given)
+            lo, size = substitute(span.lo, scalars), substitute(span.size, scalars) + after - before
+            if size.free and (solved := linear_solution(size - len(column))):
+                scalars[solved[0]] = solved[1]
+            elif size.integer != len(column):
+                raise ModelError(f"{name} needs {to_sympy(size)} values, and has {len(column)}")
+            if (lo := substitute(lo, scalars)).integer is None:
+                raise ModelError(f"the data for {name} need a value for its first index, {to_sympy(lo)}")
+            found.append(Tag(Says.DATA, Data(name, column, lo.integer + before)).on(marker))
+    return found
+
+
+def _from_statistics(equations: Mapping[Any, Any], scalars: dict[Symbol, Expr]) -> None:
+    """Add to `scalars` what values such as {x̄: 3, S: 10} say of Σx and Σx²."""
+    gaps = [
+        (key, flattened(inputs.expression(key, "a key of subs")) - inputs.expression(value, f"the value of {key}"))
+        for key, value in equations.items()
+    ]
+    for key, gap in sorted(gaps, key=lambda pair: len(statistics_in(pair[1].free))):
+        gap = substitute(gap, scalars)
+        lines = ((whole, polynomial.linear(gap, whole)) for whole in statistics_in(gap.free))
+        whole, line = next(
+            (
+                (whole, line)
+                for whole, line in lines
+                if line and line[1].factors.keys().isdisjoint(statistics_in(gap.free))
+            ),
+            (None, None),
+        )
+        if whole is None or line is None:
+            raise ModelError(
+                f"a key of subs must be a symbol, or a statistic that the other keys leave free: not {key}"
+            )
+        solution = {whole: -line[0] / line[1]}
+        scalars.update({old: substitute(value, solution) for old, value in scalars.items()} | solution)
+
+
+def _validated(known: Facts, scalars: Mapping[Symbol, Expr], result: Result) -> Facts:
+    """Check what holds of every item against the data, and keep what it says of other symbols."""
+    kept = []
+    for marker in (m for m in markers_in(result.symbols) if data_of(m) and known.is_integer(m.expr)):
+        span = _span_at(marker, scalars, result)
+        if (row := _table(marker.expr, span).first_fraction(marker)) is not None:
+            _refuse([marker], row, span, result, "an integer")
+    for condition in filter(is_itemwise, known.conditions):
+        markers = markers_in(condition.expr.free)
+        if all(map(data_of, markers)):
+            there, span = at(condition, scalars), _span_at(markers[0], scalars, result)
+            if (row := _table(there.expr, span).first_failure(there)) is not None:
+                _refuse(markers, row, span, result, inputs.shown(there))
+            if any(not isinstance(s, Generic) for s in there.expr.free):
+                kept.append(for_all(there, span))
+    return known.given(*(c for c in kept if c.expr.free))
+
+
+def _span_at(marker: Generic, scalars: Mapping[Symbol, Expr], result: Result) -> Span:
+    return Span(*(substitute(end, scalars) for end in _reach(marker, result.symbols, result.given)[0]))
+
+
+def _refuse(markers: list[Generic], row: int, span: Span, result: Result, needed: str) -> None:
+    values = ", ".join(f"{marker.name} = {to_sympy(marker.at(span.lo + row))}" for marker in markers)
+    position = row + int(span.lo.coefficient) - data_of(markers[0]).first
+    if result.observed.intersection(markers):
+        raise UndefinedError(f"the data are impossible: at {values} (at position {position}) the model needs {needed}")
+    raise ModelError(f"{values} (at position {position}) is out of range: the question needs {needed}")
+
+
+def filled(result: Result, values: Mapping[Any, Any], afresh: bool = False) -> Result:
+    """The result at a user's values: of symbols, of statistics, or lists for whole vectors."""
+    lists = {
+        _name(key): value for key, value in values.items() if is_sequence(value) and not getattr(key, "is_Matrix", 0)
+    }
+    others = {key: value for key, value in values.items() if _name(key) not in lists or not is_sequence(value)}
+    equations = {k: v for k, v in others.items() if isinstance(k, sp.Expr) and not k.is_symbol and not k.is_Matrix}
+    plain = {_own(key, result): value for key, value in others.items() if key not in equations}
+    scalars = inputs.substitutions(plain, result.symbols)
+    data = _data(lists, scalars, result)
+    with facts.under(result.given.given(*data)):
+        _from_statistics(equations, scalars)
+        known = _validated(facts.current(), scalars, result)
+    if any(call.args[0].base in getattr(result, "variables", ()) for call in tags(data, Says.DATA)):
+        result = result.as_formula()
+    news = known.conditions[len(result.given.conditions) :]
+    result = result.with_facts(lambda stated: stated.given(*news))
+    if not data and not afresh:
+        return result.with_values(scalars)
+    there = result.afresh(result.completed(scalars))
+    spent = _spent(there, data)
+    there = there.with_facts(lambda stated: stated.without(*spent))
+    there.observed = there.observed.difference(spent)
+    return there if afresh else by_item(there.derived())
+
+
+def _own(key: Any, result: Result) -> Any:
+    """An index is known by its name, since a vector of symbolic size is made without one."""
+    indices = {str(call.head.payload): call.head.payload for call in tags(result.given.conditions, Says.EXTENT)}
+    return indices.get(str(key), key)
+
+
+def _spent(result: Result, data: list[Condition]) -> list[Symbol]:
+    """The vectors whose data have all been put in."""
+    markers = markers_in(s for condition in data for s in condition.expr.free)
+    return [m for m in markers if not any(mentions(definition, [m]) for definition in result.definitions)]
+
+
+def by_item(result: Result) -> Result:
+    """A result about the item at any index, as a column with one entry for each, once the items have data."""
+    data = tags(result.given.conditions, Says.DATA)
+    if not data or result.shape is not None or hasattr(result, "parts"):
+        return result
+    free = frozenset[Symbol]().union(*(value.free for value in result.first_outcome.values))
+    used = {index for s in free if isinstance(s.source, sp.Indexed) for index in s.source.indices if index.is_symbol}
+    extent = next(iter(tags(result.given.conditions, Says.EXTENT)), None)
+    size = Span(*extent.args[1:]).size.integer if extent else None
+    if len(used) != 1 or extent is None or size is None or size > MOST_LISTED:
+        return result
+    index = symbol(used.pop())
+    entries = [result.with_values({index: extent.args[1] + number(k)}) for k in range(size)]
+    column = result.as_formula()
+    column.definitions, column.shape = tuple(each.as_definition() for each in entries), (size, 1)
+    return column

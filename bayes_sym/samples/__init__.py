@@ -1,0 +1,1 @@
+"""Samples and plates: laws of vectors whose length may be a symbol."""

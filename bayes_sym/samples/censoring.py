@@ -1,0 +1,107 @@
+"""Life tests that stop early."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import ONE, Expr, Symbol, dummy
+from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.functions import binomial
+from bayes_sym.algebra.indexed import Span, items_in
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.errors import ModelError
+from bayes_sym.laws.family import in_range
+from bayes_sym.laws.law import Law
+from bayes_sym.laws.parts import Part, common_constraints
+from bayes_sym.laws.properties import probability
+from bayes_sym.results import inputs
+from bayes_sym.results.setting import Values, at
+from bayes_sym.samples.sample import Sample, repeated
+
+
+@dataclass(eq=False, repr=False)
+class CensoredSample(Sample):
+    """`failures` is the number of lifetimes that were seen to end; `time_on_test` is how long all the units ran."""
+
+    failures: sp.Expr = field(default=sp.S.Zero)
+    time_on_test: sp.Expr = field(default=sp.S.Zero)
+
+    def with_parameters(self, values: Values) -> Law:
+        put = {symbol.source: to_sympy(value) for symbol, value in values.items() if symbol.source.is_Symbol}
+        law = super().with_parameters(values)
+        return replace(law, failures=self.failures.subs(put), time_on_test=self.time_on_test.subs(put))  # type: ignore[call-arg]
+
+
+def _survival(item: Law, time: Expr, known: Facts) -> Expr:
+    """The probability of outliving a time that lies within the support."""
+    variable, end = item.variables[0], dummy("c", real=True)
+    within = [at(c, {variable: end.expr}) for c in common_constraints(item.parts)]
+    tail = probability(variable.source > end.source, replace(item, stated=known.given(*within)))
+    with facts.under(known.given(*(at(c, {end: time}) for c in within))):
+        return substitute(tail.as_definition(), {end: time})
+
+
+def censored(sample: Sample, failures: Any, time: Any) -> CensoredSample:
+    if (failures is None) == (time is None):
+        raise ModelError("say when the test stops: censor(failures=r) or censor(time=c)")
+    item = sample.item
+    if item is None or isinstance(sample, CensoredSample):
+        raise ModelError("only a complete sample of independent lifetimes can be censored")
+    item.only_variable("censoring")
+    return _at_a_time(sample, item, time) if failures is None else _at_a_failure(sample, item, failures)
+
+
+def _as_censored(sample: Sample, **changes: Any) -> CensoredSample:
+    names = (name for name in Sample.__dataclass_fields__ if name not in changes)
+    return CensoredSample(**{name: getattr(sample, name) for name in names}, **changes)
+
+
+def _at_a_time(sample: Sample, item: Law, time: Any) -> CensoredSample:
+    """Type I: each unit shows min(lifetime, time), so the value `time` means that it was still running."""
+    [variable], known = item.variables, item.stated
+    with facts.under(known):
+        end = inputs.expression(time, "the censoring time")
+        limits = [at(c, {variable: end}) for c in common_constraints(item.parts)]
+        if any(facts.decide(limit) is False for limit in limits):
+            raise ModelError(f"the censoring time {time} is not inside the support of the lifetimes")
+        facts.learn(*(limit for limit in limits if limit.expr.free <= end.free))
+        known = facts.current()
+        early = [part.times(ONE, [facts.positive(end - variable.expr)]) for part in item.parts]
+    if any(axis.discrete for part in item.parts for axis in part.axes):
+        tail = probability(variable.source >= to_sympy(end), replace(item, stated=known)).as_definition()
+    else:
+        tail = probability(variable.source > to_sympy(end), replace(item, stated=known)).as_definition()
+    with facts.under(known):
+        parts = (*(part.scaled(item.normaliser) for part in early), Part(tail, points=((variable, end),)))
+    seen = replace(item, parts=parts, stated=known, scale=ONE, member=None, mass=item.mass.ONE)
+    whole = repeated(seen, sample.index, sample.span, known)
+    running = sp.Piecewise((1, sp.Eq(variable.source, to_sympy(end))), (0, True))
+    return _as_censored(whole, failures=whole.size - whole.sum(running), time_on_test=whole.sum())
+
+
+def _at_a_failure(sample: Sample, item: Law, failures: Any) -> CensoredSample:
+    """Type II: the first r lifetimes, in any order; the other units outlive the greatest of those."""
+    if any(part.points or part.axes[0].discrete for part in item.parts) or _differs(item, sample.index):
+        raise ModelError("stopping at a number of failures needs continuous lifetimes with the same law")
+    size = sample.span.size
+    with facts.under(sample.stated):
+        count = inputs.expression(failures, "the number of failures")
+        if facts.is_positive(count - size):
+            raise ModelError(f"there cannot be {failures} failures among {sample.size} units")
+    known = in_range(sample.stated, count, "count", "the number of failures").given(facts.nonnegative(size - count))
+    seen = repeated(item, sample.index, Span(sample.span.lo, sample.span.lo + count - 1), known)
+    with facts.under(seen.given):
+        last = inputs.expression(seen.max(), "the last failure")
+        factor = binomial(size, count) * _survival(item, last, seen.given) ** (size - count)
+        parts = (seen.parts[0].scaled(factor),)
+    total = seen.sum() + to_sympy(size - count) * seen.max()
+    return _as_censored(seen, parts=parts, item=None, failures=to_sympy(count), time_on_test=total)
+
+
+def _differs(item: Law, index: Symbol) -> bool:
+    return any(items_in(each.expr, index) for each in item.free)

@@ -1,0 +1,108 @@
+"""From the law of one item to the law of them all, with its weight written in statistics."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import ZERO, Call, Expr, Symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import Generic, Says, Span, Tag, for_every, items_in, markers_in
+from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, when
+from bayes_sym.algebra.statistics import multiplied
+from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.engine.derivation import derive
+from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.totals import is_open
+from bayes_sym.errors import ModelError
+from bayes_sym.laws.law import Law
+from bayes_sym.laws.parts import Part, common_constraints, density_of
+from bayes_sym.results.setting import at, closure
+
+
+def renamed(law: Law, names: dict[Symbol, Symbol]) -> Law:
+    """The same law of other variables."""
+    values = {old: new.expr for old, new in names.items()}
+    parts = []
+    with facts.under(law.stated):
+        for part in law.parts:
+            axes = tuple(axis._replace(variable=names.get(axis.variable, axis.variable)) for axis in part.axes)
+            points = tuple((names.get(variable, variable), value) for variable, value in part.points)
+            parts.append(replace(part, axes=axes, points=points).with_values(values))
+    return replace(law, variables=tuple(names.get(v, v) for v in law.variables), parts=tuple(parts), label=None)
+
+
+def _as_one_part(item: Law) -> tuple[Part, list[Expr]]:
+    """A density with no branch of zero, and the atoms that its base measure needs."""
+    spread, atoms = [p for p in item.parts if p.axes], dict[Expr, Expr]()
+    if len({part.axes for part in spread}) > 1 or any(p.is_atom for p in item.parts if len(item.variables) > 1):
+        raise ModelError("a sample needs a model whose components have the same variables, and atoms only in one")
+    for part in (part for part in item.parts if not part.axes):
+        atoms[part.points[0][1]] = atoms.get(part.points[0][1], ZERO) + part.weight
+    axes = spread[0].axes if spread else (Axis(item.variables[0]),)
+    variable, discrete = axes[0]
+    region = [c for c in common_constraints(spread) if c not in spread[0].equations] if spread else []
+    with facts.under(Part(ZERO, axes, tuple(region)).inside(facts.current())):
+        density = density_of(spread) if spread else [*atoms.values()][-1]
+    with facts.under(facts.current().with_axes(axes)):
+        smooth = density
+        for value, weight in atoms.items():
+            below = indicator(at(c, {variable: value}) for c in region) if discrete else ZERO
+            weight += ZERO if below is ZERO else below * substitute(smooth, {variable: value})
+            density = when(facts.zero(variable.expr - value), weight, density)
+        region = _with_atoms(region if spread else None, variable, list(atoms))
+        while cut := next((c for c in density.factors if _is_cut(c) and c.args[0].free & set(item.variables)), None):
+            region += conjuncts(condition_of(cut) if cut.args[2] is ZERO else ~condition_of(cut))
+            facts.learn(*region)
+            density = refine(substitute(density, {cut: cut.args[1 if cut.args[2] is ZERO else 2]}))
+        return Part(density, axes, tuple(region)), [v for v in atoms if not (discrete and facts.is_integer(v))]
+
+
+def _is_cut(base: object) -> bool:
+    return isinstance(base, Call) and isinstance(base.head, Choice) and ZERO in base.args[1:]
+
+
+def _with_atoms(region: list[Condition] | None, variable: Symbol, atoms: list[Expr]) -> list[Condition]:
+    """A region, widened to hold some points."""
+    points = [{variable: atom} for atom in atoms]
+    if region is not None and all(facts.decide(closure(at(c, point))) for c in region for point in points):
+        return [c if all(facts.decide(at(c, point)) for point in points) else closure(c) for c in region]
+    options = [indicator([facts.zero(variable.expr - atom)]) for atom in atoms]
+    return [facts.positive(add([*options, ZERO if region is None else indicator(region)]))]
+
+
+def factorised(item: Law, index: Symbol, span: Span, known: Facts) -> tuple[Part, Facts]:
+    """The product over the span of a law in entries at the index, and the facts about its other symbols."""
+    with facts.under(known):
+        part, atoms = _as_one_part(item)
+    inside = part.inside(known)
+    with facts.under(inside):
+        density = part.weight * item.scale
+        if is_open(density) and not is_open((outcome := derive([density], inside)).values[0]):
+            density = outcome.values[0]
+            known = known.given(*(c for c in outcome.conditions if c.expr.free.isdisjoint(item.variables)))
+            facts.learn(*outcome.conditions)
+        weight = multiplied(density, index, span)
+    axes = tuple(axis._replace(variable=_marker(axis.variable, index)) for axis in part.axes)
+    own, extent = [axis.variable for axis in axes], Tag(Says.EXTENT, index.source)
+    with facts.under(facts.NO_FACTS):
+        constraints = [Condition(for_every(c.expr, index), c.signs) for c in part.constraints]
+        constraints += [extent.on(marker, *span) for marker in own]
+        constraints += [Tag(Says.ATOM).on(own[0], for_every(atom, index)) for atom in atoms]
+        constraints += [] if any(p.axes for p in item.parts) else [Tag(Says.ONLY_ATOMS).on(own[0])]
+        itemwise = [c for c in known.conditions if items_in(c.expr, index)]
+        stated = known.without(*(s for c in itemwise for s in items_in(c.expr, index)))
+        whole = [s for s in known.integers if items_in(s.expr, index)]
+        stated = stated.without(*whole).with_integers(_marker(s, index) for s in whole if s is not index)
+        stated = stated.given(*(Condition(for_every(c.expr, index), c.signs) for c in itemwise))
+        others = markers_in(for_every(part.weight * item.scale, index).free.union(*(c.expr.free for c in constraints)))
+        stated = stated.given(*(extent.on(marker, *span) for marker in others if marker not in own))
+    return Part(weight, axes, tuple(constraints)), stated
+
+
+def _marker(entry: Symbol, index: Symbol) -> Generic:
+    with facts.under(facts.NO_FACTS):
+        marker = for_every(entry.expr, index).base
+    assert isinstance(marker, Generic)
+    return marker

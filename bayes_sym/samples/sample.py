@@ -1,0 +1,189 @@
+"""A sample of independent observations, and a plate of observations that differ."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import ONE, Expr, Symbol, number, symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import USUAL_INDEX, Generic, Span, items_in, reindexed, span_of
+from bayes_sym.algebra.statistics import GREATEST, LEAST, SUM, apart_from, over
+from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.errors import ModelError
+from bayes_sym.laws.family import in_range
+from bayes_sym.laws.law import Law, law_of
+from bayes_sym.laws.operations import joint
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.results.setting import Values
+from bayes_sym.samples.factorisation import factorised, renamed
+
+MOST_WRITTEN_OUT = 50  # items
+
+
+@dataclass(eq=False, repr=False)
+class Sample(Law):
+    """A law of vectors. `item` is the law of one observation, or None if the observations are not independent.
+
+    `entries` give, for each symbol that the user's model was a law of, what stands for it at the `index`.
+    """
+
+    item: Law | None = None
+    index: Symbol = field(default=symbol(USUAL_INDEX))
+    entries: dict[sp.Expr, sp.Expr] = field(default_factory=dict)
+
+    @property
+    def span(self) -> Span:
+        assert isinstance(marker := self.variables[0], Generic)
+        return span_of(marker, self.parts[0].constraints)
+
+    @property
+    def size(self) -> sp.Expr:
+        """The number of observations."""
+        return to_sympy(self.span.size)
+
+    def __getitem__(self, position: Any) -> Any:
+        """One observation: `sample[1]` is x[1]."""
+        found = [entry.xreplace({self.index.source: position}) for entry in self.entries.values()]
+        return found[0] if len(found) == 1 else tuple(found)
+
+    __iter__ = None
+
+    def _over_items(self, kind: type, function: Any) -> sp.Expr:
+        if function is None:
+            if len(self.entries) > 1:
+                raise ModelError("the model has several variables: say which, or give an expression in them")
+            [function] = self.entries
+        term = apart_from(inputs.sympy_of(function, "a function of one observation"), self.index.source)
+        kept = {base: base for base in term.atoms(sp.Indexed, SUM, GREATEST, LEAST)}
+        term = term.xreplace({**self.entries, **kept})
+        return over(kind, term, self.index.source, *map(to_sympy, self.span))
+
+    def sum(self, function: Any = None) -> sp.Expr:
+        """The sum over the observations of an expression in the model's variable."""
+        return self._over_items(SUM, function)
+
+    def mean(self, function: Any = None) -> Any:
+        """The average over the observations of an expression in the model's variable."""
+        return self.sum(function) / self.size
+
+    def max(self, function: Any = None) -> sp.Expr:
+        """The greatest observation, or the greatest value of an expression."""
+        return self._over_items(GREATEST, function)
+
+    def min(self, function: Any = None) -> sp.Expr:
+        """The least observation, or the least value of an expression."""
+        return self._over_items(LEAST, function)
+
+    def law_of(self, statistic: Any, variable: sp.Symbol) -> Law:
+        """The law of a statistic of the sample, as a law of `variable`."""
+        from bayes_sym.samples.sampling_laws import sampling_law
+
+        return sampling_law(self, statistic, variable)
+
+    def censor(self, *, failures: Any = None, time: Any = None) -> Sample:
+        """What is seen if a test stops at a number of `failures`, or at a `time`."""
+        from bayes_sym.samples.censoring import censored
+
+        return censored(self, failures, time)
+
+    def written_out(self) -> Law:
+        """The same law as a product of laws of x[1], x[2], ...; the size must be a number."""
+        size = self.span.size.integer
+        if self.item is None or size is None or size > MOST_WRITTEN_OUT:
+            raise ModelError(f"only a sample of up to {MOST_WRITTEN_OUT} independent observations can be written out")
+        item = _in_entries(self.item, self.index)
+        return reduce(joint, (_at(item, self.index, self.span.lo + number(k)) for k in range(size)))
+
+    def with_parameters(self, values: Values) -> Law:
+        law = super().with_parameters(values)
+        if self.item is None or law is self:
+            return law
+        own = {s: value for s, value in values.items() if s in self.item.symbols and s not in self.item.variables}
+        return replace(law, item=self.item.with_parameters(own))  # type: ignore[call-arg]
+
+    def filled(self, data: Any, known: Facts) -> tuple[Expr, tuple[Condition, ...], Facts, frozenset[Symbol]]:
+        """The likelihood at data: its value, where it is not zero, the facts, and what is still symbolic."""
+        from bayes_sym.samples.observed import likelihood_at
+
+        return likelihood_at(self, data, known)
+
+    def named(self, data: Any) -> Mapping[Any, Any]:
+        """Data by the name of each vector."""
+        from bayes_sym.samples.observed import by_name
+
+        return by_name(self, data)
+
+    def as_definition(self) -> Expr:
+        raise ModelError("a sample cannot stand for an expression: use one of its statistics, such as .sum(x)")
+
+
+def _entry(variable: Symbol, index: Symbol) -> Symbol:
+    source = variable.source
+    if items_in(variable.expr, index):
+        return variable
+    return symbol(
+        source.base[index.source, *source.indices] if source.is_Indexed else sp.IndexedBase(source)[index.source]
+    )
+
+
+def _in_entries(law: Law, index: Symbol) -> Law:
+    names = {v: entry for v in law.variables if (entry := _entry(v, index)) is not v}
+    return renamed(law, names) if names else law
+
+
+def _at(item: Law, index: Symbol, position: Expr) -> Law:
+    """One item of a plate."""
+    with facts.under(facts.NO_FACTS):
+        moved = {s: reindexed(s.expr, index, position) for s in item.symbols if items_in(s.expr, index)}
+    names = {v: base for v in item.variables if isinstance(base := moved.pop(v).base, Symbol)}
+    return renamed(item, names).with_parameters(moved)
+
+
+def repeated(item: Law, index: Symbol, span: Span, known: Facts) -> Sample:
+    if isinstance(item, Sample):
+        item = item.written_out()
+    if any(hasattr(variable, "total") for variable in item.variables):
+        raise ModelError("one observation must have a fixed number of scalar variables: give the inner size a value")
+    if not span.size.free.isdisjoint([index, *item.variables]):
+        raise ModelError("the size of a sample cannot mention its index or its variables")
+    known = in_range(in_range(known, span.size, "count", "the size of a sample"), span.size, "positive", "the size")
+    law = _in_entries(item, index)
+    part, stated = factorised(law, index, span, known.without(*item.variables))
+    points = {variable: value for variable, value in law.parts[0].points if law.parts[0].axes}
+    entries = {
+        old.source: to_sympy(points.get(new, new.expr)) for old, new in zip(item.variables, law.variables, strict=True)
+    }
+    variables = tuple(axis.variable for axis in part.axes)
+    sample = Sample(variables, (part,), stated, item.mass, item=item, index=index, entries=entries)
+    inputs.check_names(sample.symbols)
+    return sample
+
+
+def iid(model: Law, size: Any, assume: Any = ()) -> Sample:
+    """`size` independent observations of a model. If that is a law of x, they are x[1], ..., x[size]."""
+    model = law_of(model, "the model")
+    taken = {str(s) for each in model.symbols for s in each.source.free_symbols}
+    name = next(name for name in ("i", "j", "k", "l", "iota") if name not in taken or name == "iota")
+    known = inputs.with_assumptions(model.stated, assume)
+    with facts.under(known):
+        span = Span(ONE, inputs.expression(size, "the size of a sample"))
+    return repeated(model, symbol(sp.Symbol(name, integer=True)), span, known)
+
+
+def plate(law: Law | Result, over: Any, assume: Any = ()) -> Sample:
+    """The product of a law over the range (i, lowest, highest). Its parameters may have entries such as z[i] or x[i - 1]."""
+    item = law_of(law, "the law of a plate")
+    if not isinstance(over, tuple | list | sp.Tuple) or len(over) != 3:
+        raise ModelError(f"a plate's range is (index, lowest, highest), not {over!r}")
+    index, known = inputs.variable(over[0], "a plate's index"), inputs.with_assumptions(item.stated, assume)
+    with facts.under(known):
+        span = Span(*(inputs.expression(end, "a limit of a plate") for end in over[1:]))
+    sample = repeated(item, index, span, known.with_integers([index]))
+    return replace(sample, stated=sample.stated.without(index))

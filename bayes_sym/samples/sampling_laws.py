@@ -1,0 +1,95 @@
+"""The law of a statistic."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import Expr, Symbol
+from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.indexed import markers_in, mentions
+from bayes_sym.algebra.powers import absolute
+from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.statistics import flattened
+from bayes_sym.engine import trace
+from bayes_sym.engine.derivation import EFFORT
+from bayes_sym.engine.plates.closing import integral
+from bayes_sym.engine.plates.images import MOVES, Image
+from bayes_sym.engine.plates.total import items_of
+from bayes_sym.engine.primitive import evaluate
+from bayes_sym.engine.trace import Line, NoRuleError, UndecidedError
+from bayes_sym.errors import ModelError
+from bayes_sym.laws.law import Law, Mass
+from bayes_sym.laws.operations import marginal_of
+from bayes_sym.laws.parts import Part
+from bayes_sym.results import inputs
+from bayes_sym.results.steps import Label
+
+if TYPE_CHECKING:
+    from bayes_sym.samples.sample import Sample
+
+MOST_CONVOLVED = 4  # observations, when no transform can be inverted
+
+
+def sampling_law(sample: Sample, statistic: Any, variable: Any) -> Law:
+    new = inputs.variable(variable, "the variable of the statistic's law")
+    with facts.under(sample.given):
+        function = inputs.expression(statistic, "the statistic")
+    if new in sample.symbols | function.free:
+        raise ModelError(f"{variable} is already a symbol of the sample: give the statistic's law a new one")
+    if not mentions(function, sample.variables):
+        raise ModelError(f"{statistic} is no function of the sample: write it with .sum, .mean, .max or .min")
+    entries = [s for s in function.free if any(m.position_of(s) is not None for m in markers_in(sample.variables))]
+    if function.free.isdisjoint(sample.variables):
+        return marginal_of(sample, entries).transform(new.source, function)
+    if not entries:
+        with suppress(NoRuleError):
+            return _by_images(sample, function, new).derived()
+    if sample.item is not None and (sample.span.size.integer or MOST_CONVOLVED + 1) <= MOST_CONVOLVED:
+        return sample.written_out().transform(new.source, inputs.sympy_of(statistic, "the statistic").doit())
+    raise ModelError(
+        f"no closed form was found for the law of {statistic}; its moments may still have one, through bs.expectation"
+    )
+
+
+def _images(sample: Sample, function: Expr, known: Facts) -> tuple[list[Image], Facts, list[Line]]:
+    [part] = sample.parts
+    with facts.under(known), trace.tracing(trace.Trace(effort=EFFORT)) as log:
+        try:
+            items, ties = items_of(part.axes, part.constraints)
+            items, weight = items.absorbing(flattened(evaluate(part.weight * sample.normaliser) * ties))
+            for move in MOVES:
+                with suppress(NoRuleError), trace.attempt():
+                    images = move(items, flattened(function), weight, integral)
+                    return images, known.given(*log.requirements, *map(facts.nonzero, log.provisos)), log.lines
+        except UndecidedError as undecided:
+            if undecided.condition.signs == facts.NONZERO:
+                return _images(sample, function, known.given(undecided.condition))
+            raise ModelError(
+                f"the law depends on whether {inputs.shown(undecided.condition)}: pass that in `assume`"
+            ) from None
+    raise NoRuleError
+
+
+def _by_images(sample: Sample, function: Expr, new: Symbol) -> Law:
+    images, known, lines = _images(sample, function, sample.stated.without(*sample.variables))
+    with facts.under(known):
+        parts = [part for image in images for part in _parts(image, new, known)]
+    label = Label("f(%s)", "f(%s)", (new.expr,))
+    opening = Line("statistic", "The statistic is", new.expr, function, sample.given)
+    return Law((new,), tuple(parts), known, Mass.ONE, label=label, preface=(opening, *lines))
+
+
+def _parts(image: Image, new: Symbol, known: Facts) -> list[Part]:
+    part = Part(image.weight, image.axes, image.constraints)
+    [axis, *others] = image.axes
+    line = None if others else polynomial.linear(image.function, axis.variable)
+    if line and (line[1].integer in (1, -1) if axis.discrete else facts.sign(line[1]) in (POSITIVE, NEGATIVE)):
+        moved = replace(part, axes=(axis._replace(variable=new),))
+        return [moved.with_values({axis.variable: (new.expr - line[0]) / line[1]}).scaled(1 / absolute(line[1]))]
+    law = Law(tuple(each.variable for each in image.axes), (part,), known, Mass.ONE)
+    needed = [variable for variable in law.variables if variable in image.function.free]
+    law = (marginal_of(law, needed) if len(needed) < len(law.variables) else law).transform(new.source, image.function)
+    return [each.scaled(law.scale) for each in law.parts]
