@@ -1,4 +1,4 @@
-"""SymPy classes for what a derivation can return and SymPy lacks: special functions, searches and extremes."""
+"""SymPy classes for what a derivation can return and SymPy lacks: special functions, searches, sums over data."""
 
 from __future__ import annotations
 
@@ -239,3 +239,61 @@ class ArgMin(_Search):
 
     def _with(self, function: sp.Expr, limits: list[sp.Tuple]) -> sp.Expr:
         return ArgMin(function, limits, self.index)
+
+
+class DataSum(sp.Expr):
+    """`DataSum(term, symbols, rows)` is the sum of a term over rows of values for the symbols. `doit` writes it out."""
+
+    is_commutative = True
+    is_real = True
+
+    def __new__(cls, term: Any, symbols: Iterable[sp.Symbol], rows: sp.Atom) -> DataSum:
+        total: DataSum = sp.Expr.__new__(cls, sp.sympify(term), sp.Tuple(*symbols), rows)
+        return total
+
+    @property
+    def function(self) -> sp.Expr:
+        return self.args[0]
+
+    @property
+    def bound_symbols(self) -> list[sp.Symbol]:
+        return list(self.args[1])
+
+    @property
+    def rows(self) -> Any:
+        return self.args[2]
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set(self.function.free_symbols - set(self.bound_symbols))
+
+    @property
+    def is_number(self) -> bool:
+        """False, so that SymPy does not go through the data to learn a sign."""
+        return False
+
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        return _evalf(self, prec)
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        return DataSum(self.function.diff(symbol), *self.args[1:])
+
+    def doit(self, **hints: Any) -> sp.Expr:
+        term = self.function.doit(**hints)
+        return sp.Add(*(term.xreplace(dict(zip(self.args[1], row, strict=True))) for row in self.rows.values()))
+
+    def as_shown(self) -> sp.Sum:
+        """The sum as it is printed, over an index."""
+        taken = {str(symbol) for symbol in self.free_symbols} | {symbol.name for symbol in self.bound_symbols}
+        index = sp.Symbol(next((name for name in "ijkl" if name not in taken), "row"), integer=True)
+        with sp.evaluate(False):
+            term = self.function.xreplace({symbol: sp.Indexed(symbol.name, index) for symbol in self.bound_symbols})
+        shown: sp.Sum = sp.Expr.__new__(sp.Sum, term, sp.Tuple(index, 1, self.rows.size))
+        shown.is_commutative = True
+        return shown
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\left({printer._print(self.as_shown())}\right)"
+
+    def _sympystr(self, printer: Any) -> str:
+        return str(printer._print(self.as_shown()))

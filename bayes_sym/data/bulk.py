@@ -1,16 +1,266 @@
-"""Many rows of numbers."""
+"""Many rows of numbers: polynomials are summed exactly, and any other sum stays one closed call."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
 
-from bayes_sym.algebra.expr import Symbol
-from bayes_sym.data.columns import Column
-from bayes_sym.data.listed import Listed
-from bayes_sym.numerics.rows import Rows
+import numpy as np
+import sympy as sp
 
-Bulk = Listed
+from bayes_sym import special
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.calculus import NoDerivativeError, derivative
+from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Call, Expr, Symbol, dummy, number, product
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.functions import atom
+from bayes_sym.algebra.piecewise import kinks, tests
+from bayes_sym.algebra.powers import exp, inside_bars
+from bayes_sym.algebra.products import logarithm, product_over, sum_over
+from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO, POSITIVE
+from bayes_sym.algebra.substitution import refine, refine_given, substitute
+from bayes_sym.algebra.tidy.layout import arranged
+from bayes_sym.algebra.writing import Writer, to_sympy
+from bayes_sym.data.columns import FEW, Column
+from bayes_sym.data.listed import Listed, Row
+from bayes_sym.data.moments import moment
+from bayes_sym.engine.totals import is_open
+from bayes_sym.numerics.rows import Array, Numbers, Rows
+
+MOST_LISTED = 1000  # rows, up to which a few distinct ones are always written out
 
 
-def gathered(symbols: Sequence[Symbol], rows: Rows) -> Listed:
-    return Listed(symbols, zip(*map(Column, rows.columns), strict=True))
+def gathered(symbols: Sequence[Symbol], rows: Rows) -> Listed | Bulk:
+    bulk = Bulk(tuple(symbols), rows)
+    return (bulk.listed(FEW) if rows.size <= MOST_LISTED else None) or bulk
+
+
+@cache
+def _entry(name: str, place: int) -> Symbol:
+    """The symbol that stands for a column inside a sum. Only the column's range says anything of it."""
+    return dummy(name, real=True)
+
+
+def _name(symbol: Symbol) -> str:
+    source = symbol.source
+    return str(source.base) + "'" * (not source.indices[0].is_Symbol) if source.is_Indexed else source.name
+
+
+@dataclass(frozen=True)
+class Bulk:
+    symbols: tuple[Symbol, ...]
+    rows: Rows
+
+    @cached_property
+    def _columns(self) -> dict[Symbol, Numbers]:
+        return dict(zip(self.symbols, self.rows.columns, strict=True))
+
+    def _row(self, position: int) -> Row:
+        return {symbol: Column(column)[position] for symbol, column in self._columns.items()}
+
+    def listed(self, most: int) -> Listed | None:
+        """The distinct rows written out, if there are at most so many."""
+        distinct, counts = self.rows.tally
+        if distinct.size > most:
+            return None
+        rows = list(zip(*map(Column, distinct.columns), strict=True))
+        return Listed(self.symbols, rows if counts is None else dict(zip(rows, counts.tolist(), strict=True)))
+
+    def _inside(self) -> facts.under:
+        """A block in which each symbol lies in the range of its column."""
+        known: Facts = facts.current().without(*self.symbols)
+        known = known.with_axes((s, c.kind == "i" and c.denominator == 1) for s, c in self._columns.items())
+        for symbol, column in self._columns.items():
+            lo, hi = map(column.at, column.ends)
+            known = known.given(facts.nonnegative(symbol.expr - lo), facts.nonnegative(hi - symbol.expr))
+        return facts.under(known)
+
+    def _only(self, expr: Expr) -> Bulk:
+        """The columns that an expression needs."""
+        kept = {symbol: column for symbol, column in self._columns.items() if symbol in expr.free}
+        return self if len(kept) in (0, len(self.symbols)) else Bulk(tuple(kept), Rows(list(kept.values())))
+
+    def _is_own(self, expr: Expr) -> bool:
+        return bool(expr.free) and expr.free <= self._columns.keys()
+
+    def _cases(self, condition: Condition) -> list[tuple[Listed | Bulk, Condition]]:
+        """The rows at which a condition on the columns holds, and the others."""
+        holds = self._holds(condition)
+        sides = [(where, side) for where, side in ((holds, condition), (~holds, ~condition)) if where.any()]
+        return [(gathered(self.symbols, self.rows.taken(where)), side) for where, side in sides]
+
+    def _own_test(self, expr: Expr) -> Condition | None:
+        """A test that the columns alone decide, and that would remove a kink."""
+        found = (test for kink in kinks(expr, *self.symbols) for test in tests(kink))
+        return next((test for test in found if self._is_own(test.expr) and facts.decide(test) is None), None)
+
+    def total(self, term: Expr) -> Expr:
+        with self._inside():
+            term = refine(term)
+            if (test := self._own_test(term)) is None:
+                return sum_over(term, self.symbols, number(self.rows.size), self._sum)
+            return add(part.total(refine_given(term, side)) for part, side in self._cases(test))
+
+    def product(self, factor: Expr) -> Expr:
+        with self._inside():
+            factor = refine(factor)
+            if (test := self._own_test(factor)) is not None:
+                return product(part.product(refine_given(factor, side)) for part, side in self._cases(test))
+            if factor is ZERO:
+                return ZERO
+            for base in factor.factors:  # a row at which a base vanishes has no logarithm
+                if self._is_own(inner := inside_bars(base)) and (zeros := self.failing(facts.nonzero(inner))):
+                    return self._apart({s: value for s, value in zeros[0].items() if s in inner.free}, factor)
+            if facts.is_nonnegative(factor.split(*self.symbols)[0]):
+                return product_over(factor, self.symbols, number(self.rows.size), self._sum)
+            return exp(self.total(logarithm(factor)))
+
+    def _apart(self, values: Row, factor: Expr) -> Expr:
+        """The product, with these values put in at the rows that have them."""
+        there = np.logical_and.reduce([self._holds(facts.zero(s.expr - value)) for s, value in values.items()])
+        with facts.under(facts.current().without(*self.symbols)):
+            sides = ((there, substitute(factor, values)), (~there, factor))
+            return product(gathered(self.symbols, self.rows.taken(at)).product(f) for at, f in sides if at.any())
+
+    def _factors(self, term: Expr) -> list[Numbers] | None:
+        """The columns of which a term is the product, with repeats."""
+        if not all(base in self._columns and polynomial.expandable_power(k) for base, k in term.factors.items()):
+            return None
+        return [c for s, c in self._columns.items() for _ in range(term.factors.get(s, ZERO).integer or 0)]
+
+    def _sum(self, term: Expr) -> Expr:
+        """The sum of what linearity cannot take apart."""
+        if (factors := self._factors(term)) is not None:
+            return INEXACT.expr ** sum(column.inexact for column in factors) * moment(factors)
+        needed = self._only(term)
+        others = tuple(sorted(term.free.difference(self.symbols), key=lambda symbol: symbol.key))
+        if others and (few := needed.listed(FEW)) is not None:
+            return few.total(term)
+        entries = tuple(_entry(_name(symbol), place) for place, symbol in enumerate(needed.symbols))
+        own = Bulk(entries, needed.rows)
+        with own._inside():
+            term = substitute(term, {old: new.expr for old, new in zip(needed.symbols, entries, strict=True)})
+        return atom(SumOverRows(own, term, others), *(symbol.expr for symbol in others))
+
+    def _scaled(self, expr: Expr) -> Array | None:
+        """A positive multiple of a polynomial in columns of fractions, at each row."""
+        terms = []
+        for unit, coefficient in polynomial.parts(substitute(expr, {INEXACT: ONE})).items():
+            if (factors := self._factors(unit)) is None or any(column.kind == "f" for column in factors):
+                return None
+            terms.append((number(coefficient) / math.prod(column.denominator for column in factors), factors))
+        common = math.lcm(*(weight.coefficient.denominator for weight, _ in terms))
+        whole = [(int(weight.coefficient * common), factors) for weight, factors in terms]
+        bound = sum(abs(weight) * math.prod(max(c.height, 1) for c in factors) for weight, factors in whole)
+        kind = np.int64 if bound < 2**63 and all(c.kind == "i" for _, factors in whole for c in factors) else object
+        values = (math.prod((c.numerators.astype(kind) for c in factors), start=weight) for weight, factors in whole)
+        return sum(values, np.zeros(self.rows.size, kind))
+
+    def _bounds(self, expr: Expr) -> tuple[Array, Array]:
+        """Bounds at each row on a positive multiple of a function of the columns; nan where there are none."""
+        if (exact := self._scaled(expr)) is not None:
+            return exact, exact
+        from bayes_sym.numerics.row_values import bounds
+
+        return bounds(to_sympy(expr), [symbol.source for symbol in self.symbols], self.rows)
+
+    def _holds(self, condition: Condition) -> Array:
+        """Where a condition on the columns holds. It fails where it has no value."""
+        lo, hi = self._bounds(condition.expr)
+        signs = np.select([lo > 0, hi < 0, (lo == 0) & (hi == 0)], [POSITIVE, NEGATIVE, NIL], ANY)
+        if (doubtful := signs == ANY).any():
+            needed = self._only(condition.expr)
+            unsure = Bulk(needed.symbols, needed.rows.taken(doubtful))
+            firsts, kinds = unsure.rows.groups()
+            with facts.under(facts.NO_FACTS):
+                signs[doubtful] = np.array([_sign_at(condition.expr, unsure._row(k)) for k in firsts])[kinds]
+        return signs & condition.signs != 0
+
+    def failing(self, condition: Condition) -> list[Row]:
+        """A row at which a condition on the columns fails, if there is one."""
+        with self._inside():
+            if facts.decide(condition):
+                return []
+        holds = self._holds(condition)
+        return [] if holds.all() else [self._row(int(holds.argmin()))]
+
+    def highest(self, term: Expr) -> list[Row]:
+        """Rows among which is one where a function of the columns alone is greatest."""
+        if not term.free:
+            return [self._row(0)]
+        if len(term.free) == 1 and (line := polynomial.linear(term, symbol := next(iter(term.free)))):
+            return [self._row(self._columns[symbol].ends[facts.is_positive(line[1])])]
+        lo, hi = self._bounds(term)
+        if lo is hi:
+            return [self._row(int(hi.argmax()))]
+        rivals = self.rows.taken(~(hi < np.fmax.reduce(lo)))
+        distinct = rivals.taken(rivals.groups()[0])
+        return Listed(self.symbols, zip(*map(Column, distinct.columns), strict=True)).highest(term)
+
+
+def _sign_at(expr: Expr, row: Row) -> int:
+    """The sign at a row: 0 where there is no value, and NIL where no digits tell it from zero."""
+    try:
+        signs = facts.sign(substitute(substitute(expr, row), {INEXACT: ONE}))
+    except ArithmeticError:
+        return 0
+    return NIL if signs & NONZERO == NONZERO else signs
+
+
+@dataclass(frozen=True)
+class SumOverRows:
+    """The head of the sum of `term` over the rows. Its arguments are the values of the term's other `symbols`."""
+
+    bulk: Bulk
+    term: Expr
+    symbols: tuple[Symbol, ...]
+    is_decimal = True  # without arguments, it shows as a decimal
+
+    def __repr__(self) -> str:
+        return f"Σ{self.bulk.rows.fingerprint:x}:{self.term.key}"
+
+    def _values(self, args: Sequence[Expr]) -> Row:
+        return {symbol: arg for symbol, arg in zip(self.symbols, args, strict=True) if arg is not symbol.expr}
+
+    def build(self, *args: Expr) -> Expr:
+        if not self._values(args) or any(map(is_open, args)):
+            return atom(self, *args)
+        with self.bulk._inside():
+            return self.bulk.total(substitute(self.term, self._values(args)))
+
+    def sign(self, call: Call) -> int:
+        if self._values(call.args):
+            return ANY
+        with self.bulk._inside():
+            signs = facts.sign(self.term)
+        return ANY if signs & NONZERO == NONZERO else signs
+
+    def derivative(self, call: Call, variable: Symbol) -> Expr:
+        slopes = []
+        for symbol, arg in zip(self.symbols, call.args, strict=True):
+            if variable in arg.free:
+                if kinks(self.term, symbol) or any(symbol in c.free for c in polynomial.calls_in(self.term, sp.floor)):
+                    raise NoDerivativeError(self)
+                with self.bulk._inside():
+                    partial = self.bulk.total(derivative(self.term, symbol))
+                slopes.append(substitute(partial, self._values(call.args)) * derivative(arg, variable))
+        return add(slopes)
+
+    def write(self, call: Call, writer: Writer) -> sp.Expr:
+        values = {symbol.source: writer(arg) for symbol, arg in self._values(call.args).items()}
+        term = Writer(writer.exact)(_laid_out(self)).xreplace(values)
+        return special.DataSum(term, [symbol.source for symbol in self.bulk.symbols], self.bulk.rows)
+
+    def __call__(self, *args: sp.Expr) -> sp.Expr:
+        term = to_sympy(self.term).xreplace({s.source: arg for s, arg in zip(self.symbols, args, strict=True)})
+        return special.DataSum(term, [symbol.source for symbol in self.bulk.symbols], self.bulk.rows)
+
+
+@lru_cache(64)
+def _laid_out(head: SumOverRows) -> Expr:
+    """The term with its squares completed, which reads better and cancels less."""
+    with facts.under(facts.NO_FACTS), head.bulk._inside():
+        return arranged(head.term)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import Expr, Symbol, product
+from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import maximum
 from bayes_sym.algebra.substitution import substitute
 
@@ -29,6 +30,10 @@ class Listed:
 
     def product(self, factor: Expr) -> Expr:
         return product(value**count for value, count in self._values(factor))
+
+    def failing(self, condition: Condition) -> list[Row]:
+        """The rows at which a condition on the columns might fail."""
+        return self.rows()
 
     def highest(self, term: Expr) -> list[Row]:
         """Rows among which is one where a function of the columns alone is greatest."""

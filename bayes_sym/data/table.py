@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.piecewise import conjuncts, maximum
+from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, maximum, minimum
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONZERO
-from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.substitution import refine_given, substitute
 from bayes_sym.data.columns import FEW, Column, read_column
 from bayes_sym.data.listed import Listed, Row
 from bayes_sym.errors import ModelError
@@ -67,23 +67,31 @@ class Table:
 
     def product(self, factor: Expr) -> Expr:
         """The product over the rows of what is never negative."""
+        for choice in polynomial.calls_in(factor, Choice):
+            if factor.factors.get(choice) is ONE and ZERO in choice.args[1:] and len(self) > 1:
+                inside = condition_of(choice) if choice.args[2] is ZERO else ~condition_of(choice)
+                if (region := indicator(needs := self.binding(inside))) is ZERO:
+                    return ZERO
+                with facts.assuming(*needs):
+                    return region * self.product(refine_given(factor, inside))
         return self._held.product(factor)
 
     def maximum(self, term: Expr) -> Expr:
-        if not len(self):
-            raise ModelError("no observations have no maximum or minimum")
-        rows = self._held.highest(term) if term.free <= self.columns.keys() else self._outermost(term, scaled=False)
-        return maximum(*(substitute(term, row) for row in rows))
+        return maximum(*(substitute(term, row) for row in self._highest(term)))
 
     def minimum(self, term: Expr) -> Expr:
-        return -self.maximum(-term)
+        return minimum(*(substitute(term, row) for row in self._highest(-term)))
+
+    def _highest(self, term: Expr) -> list[Row]:
+        if not len(self):
+            raise ModelError("a maximum or a minimum needs at least one observation")
+        return self._held.highest(term) if term.free <= self.columns.keys() else self._outermost(term, scaled=False)
 
     def binding(self, condition: Condition) -> list[Condition]:
         """Conditions on the other symbols that say that this one holds at every row: at the extremes, if it can."""
         found: dict[Condition, None] = {}
         for part in conjuncts(condition):
-            rows = self._held.deciding(part) if hasattr(self._held, "deciding") else None
-            for row in self._deciding(part) if rows is None else rows:
+            for row in self._deciding(part):
                 try:
                     found[Condition(substitute(part.expr, row), part.signs)] = None
                 except (PoleError, NotRealError):
@@ -91,9 +99,11 @@ class Table:
         return list(found)
 
     def _deciding(self, condition: Condition) -> list[Row]:
-        if condition.expr.free.isdisjoint(self.columns):
+        if not len(self) or condition.expr.free.isdisjoint(self.columns):
             return [{}][: len(self)]
-        if condition.signs == NONZERO or condition.expr.free <= self.columns.keys():
+        if condition.expr.free <= self.columns.keys():
+            return self._held.failing(condition)
+        if condition.signs == NONZERO:
             return self._distinct()
         try:
             return self._outermost(condition.expr, scaled=True, signs=condition.signs)

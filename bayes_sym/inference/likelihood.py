@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import sympy as sp
-
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol, product
+from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.substitution import substitute
-from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.data.reading import read_table
+from bayes_sym.data.table import Table
+from bayes_sym.errors import UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, density_of
 from bayes_sym.results import inputs
-from bayes_sym.results.setting import Values, at, closure, described
+from bayes_sym.results.setting import described
 
 
 @dataclass(frozen=True)
@@ -32,93 +31,69 @@ class Likelihood:
 
 
 def likelihood(model: Law, data: Any, known: Facts) -> Likelihood:
+    if data is not None and hasattr(model, "filled"):
+        return Likelihood(*model.filled(data, known))
     constraints, known = common_constraints(model.parts), model.own_axes(known)
     with facts.under(known.given(*constraints)):
-        value = density_of(model.parts) * model.scale
+        density = density_of(model.parts) * model.scale
     if data is None:
-        return Likelihood(value, constraints, known, frozenset(model.variables))
+        return Likelihood(density, constraints, known, frozenset(model.variables))
     with facts.under(known):
-        rows = observations(model, data)
-    counts = Counter(tuple(row.items()) for row in rows)
-    factors, region = [], dict[Condition, None]()
-    for key, count in counts.items():
-        row = dict(key)
-        position = f" (at position {rows.index(row)})" if len(rows) > 1 else ""
-        with facts.under(known):
-            here = _constraints_at(constraints, row, known, position)
-            facts.learn(*here)
-            factors.append(_value_at(value, row, position) ** count)
-        region |= dict.fromkeys(here)
-    given = {symbol for row in rows for symbol in row}
-    symbolic = frozenset[Symbol]().union(*(value.free for row in rows for value in row.values()))
-    whole = (value.base for row in rows for s, value in row.items() if known.is_integer(s.expr))
-    known = known.without(*(given - symbolic)).with_integers(base for base in whole if isinstance(base, Symbol))
-    return Likelihood(product(factors), tuple(region), known, frozenset(model.variables) - given | symbolic)
+        table = read_table(data, model.variables)
+        value, region = joint_density(density, constraints, table)
+    given = set(table.columns) if len(table) else set()
+    counts = (table.columns[symbol] for symbol in given if table.free and known.is_integer(symbol.expr))
+    integers = [entry.base for column in counts for entry in column if isinstance(entry.base, Symbol)]
+    known = known.without(*(given - table.free)).with_integers(integers)
+    return Likelihood(value, region, known, frozenset(model.variables) - given | table.free)
 
 
-def _constraints_at(constraints: Sequence[Condition], row: Values, known: Facts, position: str) -> list[Condition]:
-    here = []
-    for symbol, value in row.items():
-        if known.is_integer(symbol.expr) and not value.free and not facts.is_integer(value):
-            raise UndefinedError(f"the data are impossible: {described(row, [symbol])}{position} is not an integer")
-    for condition in constraints:
-        there = at(condition, row)
-        if facts.decide(closure(there)) is False:
-            where = described(row, condition.expr.free)
-            raise UndefinedError(
-                f"the data are impossible: at {where}{position} the model needs {inputs.shown(condition)}"
-            )
-        here += [there] if there.expr.free and facts.decide(there) is None else []
-    return here
+def joint_density(density: Expr, constraints: Sequence[Condition], table: Table) -> tuple[Expr, tuple[Condition, ...]]:
+    """The product of a density over the rows, and what the rows need of the other symbols, under the current facts.
+
+    Impossible data raise an error that names the first row at fault.
+    """
+    _check_support(constraints, table)
+    needs = (there for condition in constraints for there in table.binding(condition))
+    region = tuple(dict.fromkeys(there for there in needs if there.expr.free and facts.decide(there) is None))
+    with facts.assuming(*region):
+        if (value := _product(density, table)) is not ZERO:
+            return value, region
+        position = table.first_row(lambda rows: _product(density, rows) is ZERO)
+        where = _where(table, position, table.columns)
+        try:
+            substitute(density, table.row(position))
+        except (PoleError, NotRealError) as error:
+            raise UndefinedError(f"the model's density has no value at {where}: {error}") from None
+    raise UndefinedError(f"the data are impossible: the model gives {where} no probability")
 
 
-def _value_at(density: Expr, row: Values, position: str) -> Expr:
+def _product(density: Expr, table: Table) -> Expr:
+    """The product, or 0 if a factor has no value."""
     try:
-        value = substitute(density, row)
-    except (PoleError, NotRealError) as error:
-        raise UndefinedError(f"the model's density has no value at {described(row, row)}{position}: {error}") from None
-    if value is ZERO:
-        raise UndefinedError(f"the data are impossible: the model gives {described(row, row)}{position} no probability")
-    return value
+        return table.product(density)
+    except (PoleError, NotRealError):
+        return ZERO
 
 
-def _is_sequence(value: Any) -> bool:
-    return isinstance(value, list | tuple | range | sp.MatrixBase) or getattr(value, "ndim", 0) > 0
+def _check_support(constraints: Sequence[Condition], table: Table) -> None:
+    faults = []
+    for symbol in table.columns:
+        if facts.is_integer(symbol.expr) and (position := table.first_fraction(symbol)) is not None:
+            faults.append((position, f"{_where(table, position, [symbol])} is not an integer"))
+    for condition in constraints:
+        if (position := table.first_failure(condition)) is not None:
+            where = _where(table, position, condition.expr.free)
+            faults.append((position, f"at {where} the model needs {inputs.shown(condition)}"))
+    if faults:
+        raise UndefinedError(f"the data are impossible: {min(faults, key=lambda fault: fault[0])[1]}")
 
 
-def _listed(values: Any) -> list[Any]:
-    if isinstance(values, sp.MatrixBase):
-        return list(values) if 1 in values.shape else list(values.tolist())
-    return list(values.tolist() if hasattr(values, "tolist") else values)
-
-
-def _number(value: Any, position: str) -> Expr:
-    if value is None or (isinstance(value, float) and value != value):
-        raise ModelError(f"the data have a missing value{position}")
-    return inputs.expression(int(value) if isinstance(value, bool) else value, f"the observation{position}")
+def _where(table: Table, position: int, symbols: Any) -> str:
+    return described(table.row(position), symbols) + (f" (at position {position})" if len(table) > 1 else "")
 
 
 def observations(model: Law, data: Any) -> list[dict[Symbol, Expr]]:
     """The observations, each as values of the model's variables."""
-    variables = model.variables
-    if isinstance(data, Mapping):
-        variables = tuple(inputs.substitutions(dict.fromkeys(data, 0), model.variables))
-        if strangers := [v for v in variables if v not in model.variables]:
-            raise ModelError(f"the data name {strangers[0].source}, which is not a variable of the model")
-        columns = [_listed(column) if _is_sequence(column) else [column] for column in data.values()]
-        if len({len(column) for column in columns}) > 1:
-            raise ModelError(f"the data's columns have different lengths: {', '.join(str(len(c)) for c in columns)}")
-        table = [list(row) for row in zip(*columns, strict=True)]
-        if len(table) > 1 and len(variables) < len(model.variables):
-            raise ModelError("a sample needs a column for each of the model's variables")
-    else:
-        items = _listed(data) if _is_sequence(data) else [data]
-        flat = len(variables) > 1 and not any(map(_is_sequence, items))
-        table = [items] if flat and items else [_listed(item) if _is_sequence(item) else [item] for item in items]
-    rows = []
-    for index, row in enumerate(table):
-        position = f" at position {index}" if len(table) > 1 else ""
-        if len(row) != len(variables):
-            raise ModelError(f"the observation{position} has {len(row)} values, for {len(variables)} variables")
-        rows.append({variable: _number(value, position) for variable, value in zip(variables, row, strict=True)})
-    return rows
+    table = read_table(data, model.variables)
+    return [table.row(position) for position in range(len(table))]

@@ -6,16 +6,17 @@ import operator
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from itertools import zip_longest
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import sympy as sp
 from flint import acb, arb, ctx
 
 from bayes_sym.errors import NumericalError
 from bayes_sym.numerics import balls
-from bayes_sym.numerics.balls import NAN, ONE, ZERO, Ball, Number, ball, real
+from bayes_sym.numerics.balls import NAN, ONE, TWO, ZERO, Ball, Number, ball, real
 from bayes_sym.numerics.nodes import Binding, Env, Function, Node, Variable
-from bayes_sym.numerics.precision import OutOfTime, check_time, state, working
+from bayes_sym.numerics.precision import GUARD_BITS, OutOfTime, check_time, state, working
+from bayes_sym.special import DataSum
 
 Place: TypeAlias = Callable[[], Number]  # a point, computed to the precision in force
 Polynomial: TypeAlias = list[Number]  # coefficients, the constant first
@@ -23,6 +24,7 @@ Polynomial: TypeAlias = list[Number]  # coefficients, the constant first
 MAX_DEGREE = 12
 SPARE_BITS = 512  # at least, with which a polynomial is expanded
 PLAIN_SIZE = 10  # nodes, in an exponential that is evaluated as it is written
+VANISHING = TWO ** -(1 << 24)  # a factor so small that no width makes up for it
 ROUGH = 12  # the tolerance, in bits, of inner integrals where only a magnitude is needed
 
 
@@ -40,17 +42,39 @@ class Curve:
     def __init__(self, node: Node, variable: sp.Symbol, env: Env) -> None:
         self.node, self.variable, self.env = node, variable, env
         self.nested = node.costs_quadrature(variable)
+        self.row_sums: list[Any] = [n for n in node.walk(variable) if n.head is DataSum] if node.depth else []
+        self.peak: Ball | None = None  # a height of the curve, against which rough values may do
         self._bindings: dict[tuple[int, int, bool, Place | None], Binding] = {}
         self._polynomials: dict[tuple[Node, int], Polynomial | None] = {}
 
     def function(self, node: Node | None = None, origin: Place | None = None) -> Function:
         """The curve, or a part of it, as a function of the variable or of its offset from `origin`."""
+        if node is None and self.peak is not None and state.tolerance > ROUGH:
+            return self._frugal(origin)
         key = (ctx.prec, state.tolerance if self.node.depth else 0, state.ties, origin)
         if (binding := self._bindings.get(key)) is None:
             binding = self._bindings[key] = Binding(self.variable, self.env, self._shifted(origin) if origin else {})
             for bell, variable, square in self._bells():
                 binding.special[bell] = _bell(binding.function(variable), *square)
         return binding.special.get(node or self.node) or binding.function(node or self.node)
+
+    def _frugal(self, origin: Place | None) -> Function:
+        """The curve, with its sums over rows taken roughly where it is negligible."""
+        accurate, faint = self.function(self.node, origin), self.peak * TWO ** (GUARD_BITS - ctx.prec)
+        with working(ctx.prec, ROUGH):
+            rough = self.function(self.node, origin)
+        heavy: list[Number] = []  # the ends of a stretch where it is not
+
+        def value(x: Number) -> Number:
+            if not (heavy and heavy[0] <= x <= heavy[1]):
+                with working(ctx.prec, ROUGH):
+                    y = ball(rough(x))
+                if abs(y) < (faint if balls.accuracy(y) > 4 else faint * VANISHING):
+                    return y
+                heavy[:] = min([x, *heavy]), max([x, *heavy])
+            return accurate(x)
+
+        return value
 
     def _bells(self) -> Iterator[tuple[Node, Node, tuple[Number, Number, Number]]]:
         """Exponentials of quadratics whose terms may cancel, each with the variable and the completed square."""

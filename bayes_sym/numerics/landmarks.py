@@ -14,7 +14,7 @@ from bayes_sym.numerics import balls, zeros
 from bayes_sym.numerics.balls import INFINITY, TWO, Ball, Number, ball, exponent, is_infinite
 from bayes_sym.numerics.brackets import Sample, climb, is_resolved, summits
 from bayes_sym.numerics.curves import Curve, Place, fixed
-from bayes_sym.numerics.nodes import Mul, Node
+from bayes_sym.numerics.nodes import Mul, Node, Scope
 from bayes_sym.numerics.precision import MAX_BITS, check_time, state, working
 
 OCTAVES = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 60, 90, 140, 220, 400, 1100)  # of the grid, from a landmark
@@ -75,9 +75,10 @@ def _parts(root: Node, variable: sp.Symbol) -> list[Node]:
 
 def _multiplied_out(product: Node, variable: sp.Symbol) -> Iterator[Node]:
     """The product with each term in place of a sum, for the sums that are not plain polynomials."""
+    costly = product.depth and any(isinstance(node, Scope) for node in product.walk())
     for factor in product.args:
         others = [other for other in product.args if other is not factor and variable in other.free]
-        if others and factor.head is sp.Add and not product.depth and not all(map(_is_plain, factor.walk(variable))):
+        if others and factor.head is sp.Add and not costly and not all(map(_is_plain, factor.walk(variable))):
             yield from (Mul([term, *others]) for term in factor.args)
 
 
@@ -118,6 +119,7 @@ class Survey:
         self._mark_polynomial_zeros(critical)
         if all(is_infinite(landmark.x) for landmark in self.landmarks):
             self._add(Landmark(fixed(balls.ZERO), False))
+        self._seed_from_data()
         others = {node: breaks for node, breaks in critical.items() if curve.polynomial(node) is None}
         unsearched = [part for part in self.parts if costly_peaks or not part.costs_quadrature(curve.variable)]
         for _ in range(3):
@@ -130,6 +132,13 @@ class Survey:
             if len(self.landmarks) == count:
                 break
         self._measure()
+
+    def _seed_from_data(self) -> None:
+        """A sum over rows hides its parts, and its peaks are far narrower than the gaps between them."""
+        curve, lo, hi = self.curve, self.landmarks[0].x, self.landmarks[-1].x
+        places = [x for node in curve.row_sums for x in node.signposts(curve.env, curve.variable)]
+        places += [side * TWO**octave for side in (-1, 1) for octave in range(-5, 6)] if curve.row_sums else []
+        self.seeds += [ball(x).mid() for x in places if lo < x < hi]
 
     def _add(self, new: Landmark) -> None:
         for place, old in enumerate(self.landmarks):

@@ -102,6 +102,8 @@ class _Lowering:
             return Node(head, operation, self._all(expr.args))
         if head in functions.FUNCTIONS:
             return Node(head, functions.FUNCTIONS[head], self._all(expr.args), positive=head in (sp.exp, sp.cosh))
+        if expr.is_NumberSymbol and hasattr(expr, "enclosure"):
+            return Node(expr, expr.enclosure)
         if expr in functions.CONSTANTS:
             return Node(expr, functions.CONSTANTS[expr])
         if head is sp.Piecewise:
@@ -117,6 +119,12 @@ class _Lowering:
             return self._iterated(head, expr.function, expr.limits)
         if head in (special.Root, special.ArgMin):
             return self._search(expr)
+        if head is special.DataSum:
+            from bayes_sym.numerics.row_sums import row_sum
+
+            return row_sum(expr)
+        if head in (special.Greatest, special.Least) and not isinstance(explicit := expr.doit(), head):
+            return self(explicit)
         if head in (sp.UnevaluatedExpr, sp.exp_polar, sp.polar_lift):
             return self(sp.exp(expr.args[0]) if head is sp.exp_polar else expr.args[0])
         if head in (sp.ITE, sp.Xor, sp.Implies, sp.Equivalent):

@@ -211,6 +211,7 @@ class Scope(Node):
         self.body, self.variables, self.hints = body, tuple(variables), cache(hints)
         self.free |= body.free - set(variables)
         self.depth = max(self.depth, body.depth + 1)
+        self.anchor: Any = None  # what `solve` keeps from one call to the next
         self._last: tuple[Any, list[Number], Any] = (None, [], None)
 
     def value(self, env: Env) -> Any:

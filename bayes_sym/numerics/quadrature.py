@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import heapq
 import math
+import operator
 from contextlib import suppress
+from functools import partial
 from itertools import count, pairwise
+from typing import NamedTuple
 
-from flint import arb, ctx
+from flint import arb, ctx, fmpq
 
 from bayes_sym.errors import NumericalError
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import NAN, TWO, ZERO, Ball, Number, ball, exponent
-from bayes_sym.numerics.curves import ROUGH, Curve, Place
+from bayes_sym.numerics.curves import ROUGH, Curve, Place, fixed
 from bayes_sym.numerics.landmarks import FEW, Landmark, Survey, sides
 from bayes_sym.numerics.nodes import Env, Scope
 from bayes_sym.numerics.panels import INNER_MARGIN, Panel
@@ -21,22 +24,50 @@ from bayes_sym.numerics.rays import STEP, Ray
 from bayes_sym.numerics.trapezoid import trapezoid
 
 MAX_PANELS = 6000
+COSTLY = 300  # nodes in an integrand
+MOST_CUTS = 32  # at the kinks of the data, in one panel at a time
 ODD_BITS = 2048  # beyond the tolerance, to which a symmetry must hold
 
 
 def integrate(scope: Scope, env: Env) -> Number:
     """The integral, as a ball whose radius is the tolerance times the integral of the absolute value."""
     lo, hi = (_place(scope, end, env) for end in (0, 1))
-    order = balls.compare(hi(), lo())
     curve = Curve(scope.body, scope.variables[0], env)
+    if not (curve.row_sums or curve.nested or scope.body.size > COSTLY):
+        return _integral(curve, lo, hi)
+    inputs = [env[symbol] for symbol in scope.body.free - {curve.variable}] + [lo()]
+    if (anchor := scope.anchor) and all(map(operator.eq, anchor.inputs, inputs)) and type(hi()) is fmpq:
+        if balls.accuracy(anchor.value) >= state.tolerance - 2 and anchor.ties == state.ties:
+            total = anchor.value + _integral(curve, fixed(anchor.end), hi)
+            if balls.accuracy(total) >= state.tolerance - 3:
+                return total
+            curve = Curve(scope.body, scope.variables[0], env)
+    total = _integral(curve, lo, hi)
+    scope.anchor = _Anchor(inputs, hi(), total, state.ties) if type(hi()) is fmpq else None
+    return total
+
+
+class _Anchor(NamedTuple):
+    """A costly integral up to `end`. A search that moves the end needs only the difference."""
+
+    inputs: list[Number]
+    end: Number
+    value: Number
+    ties: bool
+
+
+def _integral(curve: Curve, lo: Place, hi: Place) -> Number:
+    order = balls.compare(hi(), lo())
     if order is None:
         return (hi() - lo()) * curve(arb.union(ball(lo()), ball(hi())))
     if order == 0:
         return ZERO
     survey = Survey(curve, *(lo, hi)[::order])
     total = None
+    if curve.row_sums and survey.profile and not curve.nested:
+        curve.peak = max(y.mid() for _, y in survey.profile).exp()
     with suppress(NumericalError):  # an inner integral may fail at a point that panels would not visit
-        total = trapezoid(survey)
+        total = None if any(node.kinks for node in curve.row_sums) else trapezoid(survey)
     if total is None:
         total = Quadrature(curve, survey.landmarks).total()
     return ZERO if total.contains(0) and _is_odd(survey) else order * total
@@ -80,6 +111,7 @@ class Quadrature:
         self.tickets = count()
         self.ends: dict[tuple[Ray, int], tuple[float, Ball]] = {}  # how far a ray is covered, and the mass beyond
         self.slack = arb(0)
+        self.pieces = 0  # between the kinks of the data
 
     def total(self) -> Ball:
         self.size += max([arb(0), *(y.lower() for ray in self.rays if (y := ray.height(0.0)).is_finite())])
@@ -140,7 +172,7 @@ class Quadrature:
     def _refine(self) -> None:
         while True:
             self.size = sum([panel.size for _, _, panel, _ in self.queue], self.beside).mid()
-            target = self.size * self.unit / min(len(self.queue), 16)
+            target = self.size * self.unit / min(len(self.queue), 16 + self.pieces)
             if not self.queue[0][2].error > target:
                 return
             for _ in range(1 + len(self.queue) // 16):
@@ -159,18 +191,46 @@ class Quadrature:
             if panel.settled and not panel.noise.is_finite():
                 raise NumericalError(f"the integrand has no finite value near {self._where(panel, ray, linear)}")
             return [panel]
+        if not panel.noisy and (pieces := self._cut_at_kinks(panel, ray, linear)):
+            return pieces
         if not panel.noisy and panel.deepen(target):
             return [panel]
         if (at_landmark and ray.start.breaks) or panel.noisy:  # the integrand is not smooth up to the landmark
             self._extend(ray, -1)
             return []
         too_fine = exponent(panel.hi - panel.lo) < exponent(panel.hi) - 2 * ctx.prec
-        if len(self.queue) > MAX_PANELS or too_fine:
+        if len(self.queue) > MAX_PANELS + self.pieces or too_fine:
             raise NumericalError(
                 f"the quadrature does not converge near {self._where(panel, ray, linear)}: "
                 "the integrand oscillates or is singular there, and the integral may diverge"
             )
         return panel.halves(self._inner_tolerance(panel.size))
+
+    def _cut_at_kinks(self, panel: Panel, ray: Ray, linear: bool) -> list[Panel]:
+        """Smaller panels, if rows of the data put kinks into this one."""
+        curve, tests = self.curve, [kinks for node in self.curve.row_sums for kinks in node.kinks]
+        if not tests or not (linear or panel.sample == ray.logarithmic):
+            return []
+        with working(panel.bits):
+            offsets = (ray.side * ray.scale * (v if linear else v.sinh().exp()) for v in (panel.lo, panel.hi))
+            lo, hi = sorted((ray.start.place() + offset).mid() for offset in offsets)
+            cuts = []
+            for kinks in tests:
+                if (found := kinks.between(curve.env, curve.variable, lo, hi, MOST_CUTS)) is None:
+                    return panel.halves(panel.inner_tolerance)
+                cuts += found
+            least = (hi - lo) * self.unit / 256
+            ends = [(a, b) for a, b in pairwise([lo, *sorted(cuts), hi]) if b - a > least]
+        if len(ends) < 2:
+            return []
+        self.pieces += len(ends)
+        return [Panel(partial(self._within, a, b), a, b, panel.bits, panel.inner_tolerance) for a, b in ends]
+
+    def _within(self, lo: Ball, hi: Ball, points: list[Ball]) -> list[Ball]:
+        """The integrand between two points at which it may jump."""
+        function, step = self.curve.function(self.curve.node), (hi - lo) * self.unit / 256
+        lo, hi = lo + step, hi - step
+        return [ball(balls.real(function((hi if x > hi else x if x > lo else lo).mid()))) for x in points]
 
     @staticmethod
     def _where(panel: Panel, ray: Ray, linear: bool) -> str:

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import sympy as sp
+from flint import arb, fmpq
 
 Array: TypeAlias = Any
 
@@ -47,8 +48,12 @@ class Numbers:
     def taken(self, positions: Array | slice) -> Numbers:
         return Numbers(self.numerators[positions], self.denominator, self.inexact)
 
-    def fractions(self) -> list[Fraction]:
-        return [Fraction(value) / self.denominator for value in self.numerators.tolist()]
+    def rationals(self) -> list[fmpq]:
+        return [fmpq(*value.as_integer_ratio()) / self.denominator for value in self.numerators.tolist()]
+
+    def balls(self) -> list[arb]:
+        is_plain = self.kind != "O" and self.denominator == 1
+        return list(map(arb, self.numerators.tolist() if is_plain else self.rationals()))
 
     @cached_property
     def ends(self) -> tuple[int, int]:
@@ -109,7 +114,7 @@ class Rows(sp.Atom):
     _sympyrepr = _sympystr
 
     def values(self) -> list[tuple[sp.Rational, ...]]:
-        return list(zip(*(map(sp.Rational, column.fractions()) for column in self.columns), strict=True))
+        return [tuple(sp.Rational(column.at(k)) for column in self.columns) for k in range(self.size)]
 
     def groups(self) -> tuple[Array, Array]:
         """The position of the first row of each kind, and for each row the number of its kind."""
