@@ -1,0 +1,1 @@
+"""Tests, Bayes factors and the probabilities of models."""

@@ -1,0 +1,186 @@
+"""Hypotheses, each a model with a prior, and the integral of likelihood times prior under each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import is_itemwise, tag_of
+from bayes_sym.algebra.piecewise import indicator, kinks
+from bayes_sym.algebra.signs import NIL, NONZERO
+from bayes_sym.engine.meaning import Kind, Meaning
+from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.inference.likelihood import likelihood
+from bayes_sym.inference.posterior import model_and_prior, weighed
+from bayes_sym.laws.law import Law, Mass, law_of
+from bayes_sym.laws.operations import about, stated_together
+from bayes_sym.laws.parts import Part, loosened
+from bayes_sym.laws.validation import require_normalised
+from bayes_sym.results import inputs
+from bayes_sym.results.setting import Values, at, facts_at
+
+NO_PARAMETERS = Law((), (Part(ONE),), facts.NO_FACTS, Mass.ONE)
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """A model, and a prior that lies within its parameters' ranges. `known` are the facts of both."""
+
+    name: str
+    model: Law
+    prior: Law
+    known: Facts
+
+    def given(self, *conditions: Condition) -> Hypothesis:
+        return replace(self, known=self.known.given(*conditions))
+
+    @property
+    def free(self) -> frozenset[Symbol]:
+        """The symbols other than the observation and the parameters."""
+        return (self.model.free | self.prior.free).difference(self.prior.variables)
+
+    def at(self, values: Values) -> Hypothesis:
+        """The hypothesis at some values of its other symbols."""
+        values = {old: new for old, new in values.items() if old not in self.prior.variables}
+        model, prior = (law.with_parameters(values) for law in (self.model, self.prior))
+        return Hypothesis(self.name, model, prior, facts_at(self.known, values, frozenset())[0])
+
+
+class Integrals(NamedTuple):
+    """Likelihood times prior, integrated under each hypothesis, with the priors' parts as they stand."""
+
+    values: list[Expr]
+    known: Facts
+    observed: frozenset[Symbol]
+
+
+def hypotheses_of(pairs: Sequence[Any], data: Any, assume: Any) -> list[Hypothesis]:
+    """Hypotheses about the same observation, from pairs (model, prior)."""
+    if not isinstance(pairs, list | tuple) or len(pairs) < 2:
+        raise ModelError("there must be two or more hypotheses, each a pair (model, prior)")
+    laws = [_laws(pair, f"H{index}") for index, pair in enumerate(pairs)]
+    inputs.check_names(symbol for pair in laws for law in pair for symbol in law.symbols)
+    first, found = laws[0][0], []
+    for index, (model, prior) in enumerate(laws):
+        model, known = _aligned(model, first, data), stated_together((model, prior), assume)
+        prior = within_range(prior, known)
+        if not prior.parts:
+            raise ModelError(f"the prior of H{index} has no mass where the model's parameters may lie")
+        if len(prior.parts) == 1:  # so that a point mass at t0 says that t0 is in range
+            [part] = prior.parts
+            outer = [c for c in part.constraints if c.expr.free.isdisjoint(prior.variables)]
+            inner = tuple(c for c in part.constraints if c not in outer)
+            known = known.given(*outer)
+            prior = replace(prior, parts=(replace(part, constraints=inner),), stated=prior.stated.given(*outer))
+        require_normalised(model, known.merged(prior.given).without(*model.variables), "a Bayes factor")
+        found.append(Hypothesis(f"H{index}", model, prior, known))
+    return found
+
+
+def _laws(pair: Any, name: str) -> tuple[Law, Law]:
+    pair = (pair, None) if isinstance(pair, Law) else pair
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise ModelError(f"{name} must be a pair (model, prior), or a model without parameters, not {pair!r}")
+    model = law_of(pair[0], f"the model of {name}")
+    prior = NO_PARAMETERS if pair[1] is None else law_of(pair[1], f"the prior of {name}")
+    is_idle = model.symbols.isdisjoint(prior.variables) and not any(part.axes for part in prior.parts)
+    return (model, NO_PARAMETERS) if is_idle else model_and_prior(model, prior)
+
+
+def _aligned(model: Law, first: Law, data: Any) -> Law:
+    """The model with its variables in the order of the first model's, which is the order of the data."""
+    if set(model.variables) == set(first.variables):
+        model = model if model.variables == first.variables else replace(model, variables=first.variables)
+    elif data is None or len(model.variables) != len(first.variables) or set(model.variables) & set(first.variables):
+        names = (", ".join(str(v.source) for v in law.variables) for law in (first, model))
+        raise ModelError("the models must describe the same observation, but one is of {} and one of {}".format(*names))
+    if _densities(model) != _densities(first):
+        raise ModelError("one model gives probabilities and another densities, whose ratio means nothing")
+    return model
+
+
+def _densities(model: Law) -> set[int]:
+    """In how many dimensions its parts are continuous."""
+    return {sum(not axis.discrete for axis in part.axes) for part in model.parts}
+
+
+def within_range(prior: Law, known: Facts) -> Law:
+    """The prior where the facts allow its variables to lie. An atom may be at the end of a range."""
+    ranges = [c for c in about(known, prior.variables) if not is_itemwise(c) and not tag_of(c)]
+    with facts.under(known.without(*prior.variables)):
+        return _of_parts(prior, [part.times(ONE, loosened(ranges, part)) for part in prior.parts])
+
+
+def restricted(law: Law, conditions: Sequence[Condition], known: Facts) -> Law:
+    """The law where the conditions hold, not normalised. A point is nothing to a density."""
+    parts = []
+    with facts.under(known.without(*law.variables)):
+        for part in law.parts:
+            spread = {axis.variable for axis in part.axes if not axis.discrete}
+            thin = [c for c in conditions if c.signs in (NIL, NONZERO) and _is_thin(at(c, dict(part.points)), spread)]
+            if not any(condition.signs == NIL for condition in thin):
+                parts.append(part.times(ONE, [c for c in conditions if c not in thin]))
+        return _of_parts(law, parts)
+
+
+def _is_thin(condition: Condition, spread: set[Symbol]) -> bool:
+    """Whether it is about the zeros of a smooth function of a continuous variable."""
+    expr = condition.expr
+    return not expr.free.isdisjoint(spread) and not kinks(expr) and not polynomial.calls_in(expr, sp.floor)
+
+
+def _of_parts(law: Law, parts: Sequence[Part]) -> Law:
+    kept, stated = tuple(part for part in parts if part.weight is not ZERO), facts.current()
+    return replace(law, stated=stated) if kept == law.parts else Law(law.variables, kept, stated, observed=law.observed)
+
+
+def integrals(hypotheses: Sequence[Hypothesis], data: Any, power: Expr = ONE) -> Integrals:
+    """The integrals of a power of each likelihood. One is 0 where its hypothesis rules the data out."""
+    found, errors = [], []
+    for hypothesis in hypotheses:
+        try:
+            found.append(likelihood(hypothesis.model, data, hypothesis.known))
+        except UndefinedError as error:
+            errors.append(error)
+            if not str(error).startswith("the data are impossible") or len(errors) == len(hypotheses):
+                raise
+            found.append(None)
+    regions = [each.constraints for each in found if each]
+    values, known, observed = [], facts.NO_FACTS, frozenset[Symbol]()
+    for hypothesis, each in zip(hypotheses, found, strict=True):
+        if each is None:
+            values.append(ZERO)
+            continue
+        prior = hypothesis.prior
+        with facts.under(each.known.given(*each.constraints)):
+            parts, stated = weighed(prior, replace(each, value=each.value**power))
+        fixed = [c for c in each.constraints if c.expr.free.isdisjoint(prior.variables)]
+        own = [c for c in fixed if not all(_implies(region, c, each.known) for region in regions)]
+        outer = each.known.without(*prior.variables).given(*(c for c in fixed if c not in own))
+        with facts.under(stated):
+            value = replace(prior, parts=tuple(parts)).integral()
+        with facts.under(outer):
+            values.append(value * indicator(own))
+        known, observed = inputs.merged(known, outer), observed | each.observed | prior.observed
+    return Integrals(values, known, observed)
+
+
+def spent(hypotheses: Sequence[Hypothesis], data: Any, power: Expr | None = None) -> Integrals:
+    """The integrals for a training sample or a fraction of the likelihood, which must be finite and positive."""
+    found, values = integrals(hypotheses, data, power or ONE), []
+    what, remedy = ("the fraction", "a larger one") if power else ("the training sample", "more of the data")
+    for each, value in zip(hypotheses, found.values, strict=True):
+        if_infinite = f"{what} leaves the prior of {each.name} improper, so take {remedy}"
+        values.append(Meaning(Kind.MASS, if_infinite, f"the data are impossible under {each.name}").of(value))
+    return found._replace(values=values)
+
+
+def _implies(region: Sequence[Condition], condition: Condition, known: Facts) -> bool:
+    with facts.under(known.given(*region)):
+        return condition in region or bool(facts.decide(condition))

@@ -1,0 +1,200 @@
+"""What a test is asked: a null within a prior, and two losses. From those, where it accepts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.compound import Compound
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.piecewise import conjuncts, when
+from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.engine.derivation import derive
+from bayes_sym.engine.meaning import Kind, Meaning
+from bayes_sym.engine.regions import project
+from bayes_sym.engine.trace import Line
+from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.hypotheses.constants import require_one_constant
+from bayes_sym.hypotheses.factor import summed
+from bayes_sym.hypotheses.hypothesis import Hypothesis, restricted, within_range
+from bayes_sym.hypotheses.items import size_of, sizes_in
+from bayes_sym.hypotheses.region import Region, by_formula, constant, ratio_undone
+from bayes_sym.hypotheses.thresholds import Thresholds, shape_of
+from bayes_sym.inference.posterior import EVIDENCE, model_and_prior, posterior_law
+from bayes_sym.laws.constructors import with_positive
+from bayes_sym.laws.law import Law
+from bayes_sym.laws.operations import about, stated_together
+from bayes_sym.laws.properties import conditional_label
+from bayes_sym.numerics import evaluate
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.results.setting import Values, at
+from bayes_sym.results.steps import Label
+from bayes_sym.samples.sample import Sample, iid
+
+_FINITE = Meaning(Kind.FINITE, EVIDENCE.if_infinite)
+
+
+@dataclass(frozen=True)
+class Question:
+    """A false rejection of the `null` costs `a0`, and a false acceptance `a1`."""
+
+    model: Law
+    prior: Law
+    null: Condition
+    a0: Expr
+    a1: Expr
+    data: Any
+    known: Facts
+
+    @staticmethod
+    def read(model: Any, prior: Any, null: Any, a0: Any, a1: Any, data: Any, assume: Any) -> Question:
+        model, prior = model_and_prior(model, prior)
+        known = stated_together((model, prior), assume)
+        prior = within_range(prior, known)
+        with facts.under(prior.own_axes(prior.stated)):
+            event = inputs.event(null, "the null")
+            losses = inputs.expression(a0, "a0"), inputs.expression(a1, "a1")
+        inputs.check_names(model.symbols.union(prior.symbols, event.expr.free, *(loss.free for loss in losses)))
+        if not event.expr.free.isdisjoint(model.variables) or event.expr.free.isdisjoint(prior.variables):
+            names = ", ".join(str(v.source) for v in prior.variables)
+            raise ModelError(f"the null must be an event about {names} that may be true or false, and not {null}")
+        for name, loss in zip(("a0", "a1"), losses, strict=True):
+            if loss is ZERO or not loss.free.isdisjoint((*model.variables, *prior.variables)):
+                raise ModelError(f"{name} must be a positive constant; for other losses use bs.bayes_estimator")
+            known = with_positive(known, loss, name)
+        question = Question(model, prior, event, *losses, data, known.given(*_distinct(prior))).checked()
+        return replace(question, known=question.known.given(*question._room()))
+
+    def _room(self) -> list[Condition]:
+        """What the null's constants must meet for both sides to be possible: in t <= t0, that t0 is in range."""
+        with facts.under(self.known.without(*self.prior.variables)):
+            parts = [side.parts[0] for side in self.sides if len(side.parts) == 1]
+            needs = [need for part in parts for need in project(part.axes, part.constraints)[1]]
+        return [need for need in needs if need.expr.free and need.expr.free.isdisjoint(self.prior.variables)]
+
+    def checked(self) -> Question:
+        """Itself, if the prior gives each side a definite and positive weight."""
+        _ = self.shared
+        causes = "has prior probability 0, so no data could support it", "has prior probability 1: there is no test"
+        for side, cause in zip(self.sides, causes, strict=True):
+            try:
+                with facts.under(side.stated):
+                    mass = derive([side.integral()], side.stated, effort=1).values[0]
+            except UndefinedError:
+                continue
+            if mass is ZERO:
+                point = NIL in (self.null.signs, (~self.null).signs)
+                remedy = ". Give the point a mass of its own: bs.mixture((w, bs.atoms(t, {t0: 1})), (1 - w, prior))"
+                raise ModelError(f"the null {inputs.shown(self.null)} {cause}{remedy * point}")
+        return self
+
+    def at(self, values: Values) -> Question:
+        """The question at some values of its constants."""
+        values = {old: new for old, new in values.items() if old not in self.prior.variables}
+        there = Hypothesis("H", self.model, self.prior, self.known).at(values)
+        model, prior, known = there.model, there.prior, there.known
+        with facts.under(known.without(*prior.variables)):
+            a0, a1 = substitute(self.a0, values), substitute(self.a1, values)
+            return Question(model, prior, at(self.null, values), a0, a1, self.data, known).checked()
+
+    def before_the_data(self) -> Question:
+        """The same test of as many observations, not yet made."""
+        model, hypothesis = self.model, Hypothesis("H", self.model, self.prior, self.known)
+        if isinstance(model, Sample):
+            return replace(self, data=None).at(sizes_in([hypothesis], self.data))
+        size = size_of([hypothesis], self.data)
+        return replace(self, model=model if size is ONE else iid(model, size), data=None)
+
+    @cached_property
+    def shared(self) -> list[Symbol]:
+        """The variables of the improper factor that a mixture's parts have in common."""
+        return list(require_one_constant(self.prior, "the prior"))
+
+    def _split(self, law: Law) -> list[Law]:
+        known = self.known.without(*law.variables).merged(law.stated)
+        with facts.under(law.own_axes(known)):
+            return [restricted(law, conjuncts(event), known) for event in (self.null, ~self.null)]
+
+    @cached_property
+    def sides(self) -> list[Law]:
+        """The prior on the null, and on the alternative."""
+        return self._split(self.prior)
+
+    @cached_property
+    def belief(self) -> Law:
+        return posterior_law(self.model, self.prior, self.data, self.known.conditions)
+
+    @cached_property
+    def masses(self) -> Result:
+        """The posterior's mass on the null and on the alternative, up to a common factor."""
+        with facts.under(self.belief.stated):
+            masses = [_FINITE.of(side.integral()) for side in self._split(self.belief)]
+        return Result(masses, self.belief.stated, shape=(2, 1), observed=self.belief.observed)
+
+    @cached_property
+    def probability(self) -> Result:
+        belief, known = self.belief, self.belief.stated
+        label = conditional_label("P", "P", Label("H0", "H_0"), belief, "()")
+        with facts.under(known):
+            mass = self.masses.definitions[0]
+            whole = EVIDENCE.of(summed(self.masses.definitions)) if len(belief.parts) > 1 else 1 / belief.scale
+            definition = mass / whole
+        opening = Line("definition", "The null's share of the posterior is", label, definition, known)
+        return Result([definition], known, label, (belief, opening), observed=belief.observed).derived()
+
+    @cached_property
+    def critical(self) -> Expr:
+        return self.a1 / (self.a0 + self.a1)
+
+    @staticmethod
+    def decided(gap: Expr) -> Expr:
+        """1 where the gap is positive. A number is compared as closely as it takes, and a tie rejects."""
+        if gap.free:
+            return when(facts.positive(gap), ONE)
+        return ONE if evaluate(to_sympy(gap), 3) > 0 else ZERO
+
+    @cached_property
+    def region(self) -> Region:
+        """Where the null is accepted: in a statistic if that can be solved for, and else in its probability."""
+        outcome = self.probability.outcome
+        with facts.under(outcome.known):
+            [chance], symbols = outcome.values, outcome.values[0].free
+            gap = chance - self.critical if symbols or self.critical.free else summed([chance, -self.critical])
+            if not gap.free:
+                return constant(self.decided(gap) is ONE)._replace(reason="")
+            observed = _statistics(symbols, self.belief.observed)
+            return (observed and self._solved(gap, observed)) or Region(chance, lo=self.critical)
+
+    def _solved(self, gap: Expr, observed: list[Symbol]) -> Region | None:
+        null, rest = self.masses.outcome.values
+        sides = null * self.a0, -rest * self.a1
+        for candidate in (lambda: ratio_undone(*sides), lambda: sides[0] + sides[1]):
+            if (simpler := candidate()) is not None and (found := by_formula(simpler, observed)):
+                return found
+        if len(observed) > 1:
+            return None
+        with facts.assuming(*about(self.known, self.prior.variables)):
+            shape = shape_of(self.belief, self.null, observed[0])
+        return Thresholds(gap, lambda: null / rest, observed[0]).region(shape)
+
+
+def _statistics(symbols: frozenset[Symbol], observed: frozenset[Symbol]) -> list[Symbol]:
+    """The symbols that are functions of the data. A sample stands in a formula only through its statistics."""
+    moving = [symbol for symbol in symbols if not symbol.free.isdisjoint(observed)]
+    within = {inner for symbol in moving if isinstance(symbol, Compound) for inner in symbol.free - {symbol}}
+    return sorted(set(moving) - within, key=lambda symbol: symbol.key)
+
+
+def _distinct(prior: Law) -> list[Condition]:
+    """That atoms which are written differently are different."""
+    points = [part.points[0][1] for part in prior.parts if len(prior.variables) == 1 and part.points]
+    gaps = (facts.nonzero(first - second) for first, second in combinations(dict.fromkeys(points), 2))
+    with facts.under(prior.stated):
+        return [gap for gap in gaps if facts.decide(gap) is None]

@@ -1,0 +1,236 @@
+"""The Bayes test under a0-a1 loss, with its rejection region and its error probabilities."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import ONE, ZERO, Expr
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.piecewise import conjuncts, when
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.tidy import textbook
+from bayes_sym.engine.derivation import Outcome, derive
+from bayes_sym.engine.meaning import Kind, Meaning
+from bayes_sym.engine.totals import is_open
+from bayes_sym.engine.trace import Line
+from bayes_sym.hypotheses.factor import BayesFactor
+from bayes_sym.hypotheses.factors import bayes_factor
+from bayes_sym.hypotheses.question import Question
+from bayes_sym.laws.law import Law
+from bayes_sym.laws.validation import require_normalised
+from bayes_sym.results.result import Result
+from bayes_sym.results.setting import Values
+from bayes_sym.results.steps import Label, formula
+
+_CHANCE = Meaning(Kind.FINITE, "the probability does not exist")
+
+
+def bayes_test(model: Law, prior: Law, null: Any, a0: Any = 1, a1: Any = 1, data: Any = None, assume: Any = ()) -> Test:
+    """The rule that is 1 where it accepts the event `null`, and 0 where it rejects it.
+
+    A false rejection costs `a0` and a false acceptance `a1`, so it accepts when P(null | x) > a1/(a0 + a1).
+    """
+    return Test(Question.read(model, prior, null, a0, a1, data, assume)).derived()
+
+
+class Test(Result):
+    """A Bayes test. Its definition compares the posterior probability; its formula is that, solved for the data."""
+
+    __test__ = False  # for pytest
+
+    def __init__(self, question: Question) -> None:
+        self.question, belief = question, question.belief
+        with facts.under(belief.stated):
+            rule = when(facts.positive(question.probability.definitions[0] - question.critical), ONE)
+        super().__init__([rule], belief.stated, Label("φ", r"\varphi"), observed=belief.observed)
+
+    def derived(self) -> Test:
+        super().derived()
+        return self
+
+    @property
+    def probability(self) -> Result:
+        """The posterior probability of the null."""
+        return self.question.probability
+
+    @property
+    def critical_probability(self) -> sp.Expr:
+        """The posterior probability above which the null is accepted."""
+        return textbook(self.question.critical)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        outcome = self.probability.outcome
+        with facts.under(outcome.known):
+            return replace(outcome, values=(when(self.question.region.condition, ONE),), lines=())
+
+    @cached_property
+    def first_outcome(self) -> Outcome:
+        return self.outcome
+
+    @cached_property
+    def final(self) -> Outcome:
+        return self.outcome
+
+    def as_definition(self) -> Expr:
+        return self.definitions[0] if self.outcome.conditions else self.outcome.values[0]
+
+    def with_values(self, values: Values) -> Result:
+        if self.question.data is None and all(each.free.isdisjoint(self.observed) for each in values):
+            return Test(self.question.at(values)).derived()
+        at_data = self.probability.with_values(values)
+        critical = Result([self.question.critical], self.given).with_values(values)
+        with facts.under(at_data.given):
+            rule = self.question.decided(at_data.as_definition() - critical.definitions[0])
+        return Result([rule], at_data.given, self.label, at_data.preface, observed=at_data.observed).derived()
+
+    def number_at(self, values: Values, digits: int) -> Any:
+        with facts.under(self.given):
+            gap = self.probability.definitions[0] - self.question.critical
+        return sp.S.One if Result([gap], self.given, observed=self.observed).number_at(values, 3) > 0 else sp.S.Zero
+
+    @cached_property
+    def acceptance_region(self) -> Any:
+        """Where the null is accepted: a SymPy Boolean in the data."""
+        with facts.under(self.outcome.known):
+            return self.question.region.acceptance()
+
+    @cached_property
+    def rejection_region(self) -> Any:
+        """Where the null is rejected: a SymPy Boolean in the data."""
+        with facts.under(self.outcome.known):
+            return self.question.region.rejection()
+
+    @cached_property
+    def expr(self) -> Any:
+        if self.acceptance_region in (sp.true, sp.false):
+            return sp.S.One if self.acceptance_region else sp.S.Zero
+        return sp.Piecewise((1, self.acceptance_region), (0, True), evaluate=False)
+
+    @property
+    def statistic(self) -> Result:
+        """What the regions compare with the `thresholds`."""
+        return Result([self.question.region.statistic], self.outcome.known, observed=self.observed)
+
+    @property
+    def thresholds(self) -> list[Result]:
+        """The values of the `statistic` at which the decision changes, in order. The null is rejected at each."""
+        known, (_, *ends, _, _) = self.outcome.known.without(*self.observed), self.question.region
+        return [Result([end], known) for end in ends if isinstance(end, Expr)]
+
+    @cached_property
+    def bayes_factor(self) -> BayesFactor:
+        """B01: the posterior odds of the null over its prior odds."""
+        question = self.question
+        pairs = [(question.model, prior) for prior in question.sides]
+        return bayes_factor(pairs[0], pairs[1], shared=question.shared, data=question.data)
+
+    def _chance(self, accepting: bool, where: Condition | None, label: Label, words: str) -> Result:
+        """The probability of a decision as a function of the parameters, where they meet a condition."""
+        rule = self if self.question.data is None else Test(self.question.before_the_data())
+        model = rule.question.model
+        known = rule.question.known.without(*model.variables)
+        require_normalised(model, known, "an error probability")
+        with facts.under(known):
+            known = known.given(*(conjuncts(where) if where else ()))
+        definition = rule._probability_of(rule.as_definition(), accepting, known)
+        result = Result([definition], known, label, [Line("definition", words, label, definition, known)])
+        if not rule.outcome.conditions and (outcome := rule._by_named_thresholds(accepting, known)):
+            result.outcome = outcome
+        return result.derived()
+
+    def _probability_of(self, rule: Expr, accepting: bool, known: Facts) -> Expr:
+        model = self.question.model
+        with facts.under(known.merged(model.given)):
+            decision = when(facts.positive(rule), *((ONE, ZERO) if accepting else (ZERO, ONE)))
+        with facts.under(known):
+            return _CHANCE.of(model.integral(decision) * model.scale)
+
+    def _by_named_thresholds(self, accepting: bool, known: Facts) -> Outcome | None:
+        """The probability for any thresholds, at the test's own. That is quicker, and gives a shorter formula."""
+        with facts.under(self.outcome.known):
+            region, values, bounds = self.question.region.named()
+        if not values:
+            return None
+        named = known.given(*bounds)
+        with facts.under(named.merged(self.question.model.given)):
+            rule = when(region.condition, ONE)
+        outcome = derive([self._probability_of(rule, accepting, named)], named)
+        if outcome.conditions or is_open(outcome.values[0]):
+            return None
+        lines = [Line("substitute", "Put", name.expr, value, known) for name, value in values.items()]
+        with facts.under(known):
+            return Outcome((substitute(outcome.values[0], values),), (), (*outcome.lines, *lines), known)
+
+    def _of_parameters(self, text: str, latex: str) -> Label:
+        return Label(f"{text}(%s)", f"{latex}(%s)", ([v.expr for v in self.question.prior.variables],))
+
+    @cached_property
+    def power(self) -> Result:
+        """The probability of rejecting the null, as a function of the parameters."""
+        label = self._of_parameters("power", r"\operatorname{power}")
+        return self._chance(False, None, label, "The power is the probability of the rejection region")
+
+    @cached_property
+    def type_I(self) -> Result:
+        """The probability of rejecting, as a function of the parameters in the null."""
+        words = "The type I error is the probability of rejecting under the null"
+        return self._chance(False, self.question.null, self._of_parameters("α", r"\alpha"), words)
+
+    @cached_property
+    def type_II(self) -> Result:
+        """The probability of accepting, as a function of the parameters outside the null."""
+        words = "The type II error is the probability of accepting under the alternative"
+        return self._chance(True, ~self.question.null, self._of_parameters("β", r"\beta"), words)
+
+    def _averaged(self, side: int, label: Label) -> Result:
+        prior, name = self.question.sides[side], ("null", "alternative")[side]
+        chance = self._chance(bool(side), None, label, "The error probability is") if side else self.power
+        known = chance.given.without(*prior.variables)
+        with facts.under(known):
+            mass = Meaning(Kind.MASS, f"the prior is improper on the {name}, so it gives no average").of(
+                prior.integral()
+            )
+            value = chance.definitions[0] if chance.outcome.conditions else chance.outcome.values[0]
+            definition = _CHANCE.of(prior.integral(value), [mass]) / mass
+        words = f"Average the error probability over the prior on the {name}"
+        return Result([definition], known, label, [Line("definition", words, label, definition, known)]).derived()
+
+    @cached_property
+    def average_type_I(self) -> Result:
+        """The probability of rejecting, given that the null is true."""
+        return self._averaged(0, Label("α", r"\alpha"))
+
+    @cached_property
+    def average_type_II(self) -> Result:
+        """The probability of accepting, given that the null is false."""
+        return self._averaged(1, Label("β", r"\beta"))
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        known, question = self.outcome.known, self.question
+        words = "Accepting has the smaller expected loss when"
+        steps = [Line("test", words, self.probability.label, question.critical, known, relation=">")]
+        if reason := question.region.reason:
+            steps.append(Line("test", reason, None, None, known))
+        *earlier, last = self.probability.lines
+        conclusion = Line("result", "With 1 for accepting", self.label, self.expr, self.given, self.outcome.conditions)
+        return (*earlier, last._replace(name="probability"), *steps, conclusion)
+
+    def _answer(self, as_latex: bool) -> str:
+        region = self.question.region
+        null = formula(self.question.null, as_latex)
+        words = (lambda text: rf"\text{{{text}}}") if as_latex else str
+        if region.lo is None and region.hi is None:
+            verdict = words("reject " if region.outside else "accept ") + null
+            if self.probability.outcome.values[0].free:
+                return verdict + words(", whatever the data")
+            sign = r" \approx " if as_latex else " ≈ "
+            chance = formula(self.probability.label, as_latex) + sign + formula(self.probability.evalf(6), as_latex)
+            return f"{self.expr}: {verdict}{words(', since ')}{chance}"
+        return words("reject ") + null + words(" when ") + formula(self.rejection_region, as_latex)
