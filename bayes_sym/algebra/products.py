@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
-from bayes_sym.algebra import polynomial
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Call, E, Expr, PoleError, Symbol
 from bayes_sym.algebra.piecewise import Choice, condition_of, when
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, log
 from bayes_sym.algebra.signs import NIL
@@ -47,9 +47,10 @@ def sum_over(term: Expr, items: Collection[Symbol], count: Expr, total: Callable
 def product_over(factor: Expr, items: Collection[Symbol], count: Expr, total: Callable[[Expr], Expr]) -> Expr:
     """The product of a positive factor over `count` items: the factorisation that shows the sufficient statistics."""
     constant, moving = factor.split(*items)
-    if (size := absolute(constant)) is not constant:
+    if not facts.is_nonnegative(moving) and (size := absolute(constant)) is not constant:
         constant, moving = size, moving * (constant / size) if size is -constant else absolute(moving)
-    return constant**count * exp(sum_over(logarithm(moving), items, count, total))
+    logarithms = (logarithm(moving.without(E)), moving.factors.get(E, ZERO))
+    return constant**count * exp(add([sum_over(each, items, count, total) for each in logarithms]))
 
 
 def logarithm(value: Expr) -> Expr:

@@ -44,8 +44,10 @@ def meant_by(value: sp.Float) -> tuple[Rational, bool]:
     rational = sp.Rational(value)
     exact = Fraction(rational.p, rational.q)
     slack = abs(exact) * FLOAT_SLACK / 2 ** max(value._prec - 53, 0)
-    for short in (Fraction(str(value.evalf(SHORT_DIGITS))), exact.limit_denominator(SMALL_DENOMINATOR)):
-        if abs(short - exact) <= slack:
+    decimal = Fraction(str(value.evalf(SHORT_DIGITS)))
+    for short in (decimal, exact.limit_denominator(SMALL_DENOMINATOR)):
+        is_small = short.denominator * abs(short.numerator) < 10**SHORT_DIGITS or short is decimal
+        if abs(short - exact) <= slack and is_small:
             return short, True
     return exact, False
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator
+from functools import reduce
 from math import lcm
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
@@ -144,8 +145,9 @@ class Prover:
                 total = plus(total, self.sign(term))
                 if total == ANY:
                     break
-            signs &= total
-            if total == ANY and (whole := min(filter(_folds, base.free), key=_key, default=None)):
+            signs &= self._by_like_terms(base) if total == ANY and base.free else total
+            if total == ANY and _SEARCH.steps > 0 and (whole := min(filter(_folds, base.free), key=_key, default=None)):
+                _SEARCH.steps -= _cost(base)
                 signs &= whole.sign_of_sum(base, self.sign)  # type: ignore[attr-defined]
         elif isinstance(base, Call):
             signs &= ranges.call_sign(base, self.sign)
@@ -167,6 +169,14 @@ class Prover:
         if isinstance(base, Sum) and base.delicate and signs & NONZERO == NONZERO:
             signs &= self._by_monotony(base)
         return signs
+
+    def _by_like_terms(self, base: Sum) -> int:
+        """The sign once terms that differ only in a constant, such as log 2 or a sum over data, are joined."""
+        if all(b.free or power.free for term in base.terms for b, power in term.factors.items()):
+            return ANY
+        found = polynomial.collect(base.expr, lambda b, power: bool(b.free or power.free))
+        is_shorter = len(found) < len(base.terms)
+        return reduce(plus, (self.sign(key * value) for key, value in found.items()), NIL) if is_shorter else ANY
 
     def _from_below(self, base: Base, expr: Expr) -> int:
         """Show that `expr`, which is plus or minus `base`, is at least or above zero."""

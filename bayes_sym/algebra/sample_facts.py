@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import ITEM, Generic, Says, Span, at_index, facts_at_index, is_itemwise, markers_in, tags
 from bayes_sym.algebra.matrices import determinant
 from bayes_sym.algebra.piecewise import when
+from bayes_sym.algebra.ranges import alternatives
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO
 from bayes_sym.algebra.statistics import (
     GREATEST,
@@ -59,14 +60,16 @@ def relations(symbols: Iterable[Symbol]) -> list[Condition]:
     """The signs of the statistics under the current facts, and the inequalities between them."""
     known, present = facts.current(), statistics_in(symbols)
     found = [Condition(s.expr, signs) for s in present if (signs := s.sign(known)) not in (ANY, s.signs)]
-    found += [
-        facts.nonnegative(s.span.size - s.value) for s in present if s.kind is SUM and facts.is_nonnegative(1 - s.body)
-    ]
+    found += [facts.nonnegative(s.span.size - s.value) for s in present if s.kind is SUM and _is_count(s.body)]
     present = [s for s in present if not s.params]
     for span in dict.fromkeys(s.span for s in present):
         same = [s for s in present if s.span == span]
         found += (*_summed_facts(same, span), *_between_extremes(same, span), *_gram_minors(same, span))
     return [condition for condition in dict.fromkeys(found) if condition.expr.free]
+
+
+def _is_count(body: Expr) -> bool:
+    return all(isinstance(base, Call) and set(alternatives(base)) == {ZERO, ONE} for base in body.factors)
 
 
 def _summed_facts(present: list[Statistic], span: Span) -> Iterator[Condition]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import sympy as sp
@@ -28,6 +28,7 @@ from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
 from bayes_sym.results.steps import Label, formula
 from bayes_sym.results.verdict import Verdict, Witness
+from bayes_sym.samples.sample import Sample
 
 NEGLIGIBLE = 1e-14
 REFERENCE_SECONDS = 10
@@ -45,6 +46,10 @@ class Question:
     @staticmethod
     def read(function: Any, law: Any, subs: Any, assume: Any = (), normalised: bool = True) -> Question:
         law = assumed(law, assume, function)
+        if isinstance(law, Sample):
+            law, subs = cast(Sample, law.subs(subs or {})).written_out(), subs or {}
+            function, subs = inputs.sympy_of(function, "the function").subs(subs).doit(), None
+        law, subs = law.with_data(subs)
         with facts.under(law.given):
             is_event = isinstance(function, sp.logic.boolalg.Boolean) and not isinstance(function, sp.Symbol)
             read = when(inputs.event(function), ONE) if is_event else inputs.expression(function, "the function")

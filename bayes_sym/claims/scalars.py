@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -12,19 +13,25 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import EVERY, mentions
 from bayes_sym.algebra.piecewise import kinks, tests, when
 from bayes_sym.algebra.reading import meant_by
+from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.claims.cases import Region
 from bayes_sym.claims.comparison import Comparison
 from bayes_sym.claims.points import Probe
-from bayes_sym.errors import ModelError, NumericalError, UndefinedError
+from bayes_sym.errors import BayesSymError, ModelError, NumericalError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
+from bayes_sym.results.filling import free_indices
 from bayes_sym.results.result import INFINITY, Result
+from bayes_sym.results.small_samples import is_about_samples, written_out
 from bayes_sym.results.verdict import Verdict, worst
 
+SIZES = (2, 1, 3, 5)  # of the samples on which a claim is tried
 _INFINITE = sp.Dummy("oo")
 
 
@@ -68,6 +75,43 @@ def density_variables(truth: Result) -> Sequence[Symbol]:
 
 def judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] | None = None) -> Verdict:
     """The verdict on a formula, wherever the truth's own conditions hold."""
+    if not is_about_samples(truth) and not getattr(claim, "has", lambda _: False)(sp.Indexed):
+        return _judge(truth, claim, terms, densities)
+    claimed = _claimed(_with_indices_of(truth, claim), truth.given.given(*terms.stated))
+    if not is_about_samples(truth, claimed):
+        return _judge(truth, claim, terms, densities)
+    # What holds for unrelated statistics holds for any sample. What fails for them may still hold for every sample.
+    wholes = statistics_in(truth.symbols | claimed.symbols)
+    with suppress(BayesSymError):
+        general = _judge(truth, claimed, terms, densities)
+        if general.status == "proved" or (general and not any(whole.params for whole in wholes)):
+            return general
+    densities, verdicts = density_variables(truth) if densities is None else densities, []
+    stated = truth.as_formula().with_facts(lambda given: given.given(*terms.stated))
+    for sizes, (small, small_claim) in written_out([stated, claimed], SIZES):
+        over = [s for s in small.symbols if any(mentions(s.expr, [v]) for v in terms.over)]
+        verdict = _judge(small, small_claim, Terms((), tuple(over)), densities)
+        if verdict.witness:
+            point = {s.source: to_sympy(value) for s, value in sizes.items()}
+            point |= {key: value for key, value in verdict.witness.point.items() if not key.has(EVERY.source)}
+            return replace(verdict, witness=replace(verdict.witness, point=point))
+        if sizes and verdict:
+            verdict = replace(verdict, status="supported", reason="it agrees on samples of several small sizes")
+        verdicts.append(verdict)
+    return (
+        worst(verdicts) if verdicts else Verdict("undecided", "the two sides could not be compared on a small sample")
+    )
+
+
+def _with_indices_of(truth: Result, claim: Any) -> Any:
+    """An index is known by its name, since a vector of symbolic size is made without one."""
+    own = {str(index.source): index.source for index in free_indices(truth)}
+    if not isinstance(claim, sp.Basic):
+        return claim
+    return claim.xreplace({s: own[str(s)] for s in claim.free_symbols if str(s) in own})
+
+
+def _judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] | None) -> Verdict:
     base = Region(truth.given).within(*terms.stated)
     if base is None or (terms.stated and not _is_reached(base)):
         raise ModelError("no point could be found that meets both the claim's conditions and what was given")

@@ -11,8 +11,10 @@ import sympy as sp
 
 from bayes_sym import notation
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import Symbol
+from bayes_sym.algebra.expr import Symbol, symbol
+from bayes_sym.algebra.indexed import markers_in, shown_index
 from bayes_sym.algebra.piecewise import conjuncts
+from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.claims.families import read_law
 from bayes_sym.claims.laws import is_kernel, judge_density, judge_law
 from bayes_sym.claims.printed import Printed
@@ -144,7 +146,12 @@ class _Reading:
 
     def _latex(self, result: Any, source: str | notation.TexEquation) -> Verdict:
         symbols = _symbols(result).union(*map(_symbols, (*self.assume, *self.where.values())))
-        sources = [symbol.source for symbol in symbols]
+        symbols |= {
+            symbol(shown_index(marker, result.given.conditions))
+            for marker in markers_in(symbols)
+            if isinstance(result, Result)
+        }
+        sources = [each.source for each in symbols.difference(statistics_in(symbols))]
         if (stated := read_law(source, result, sources, self.where)) is not None:
             verdict = replace(self, assume=[*self.assume, stated[1]])._value(result, stated[0])
         else:
@@ -199,7 +206,11 @@ def _symbols(value: Any) -> frozenset[Symbol]:
         return value.symbols
     if isinstance(value, list | tuple):
         return frozenset[Symbol]().union(*map(_symbols, value))
-    return frozenset(inputs.variable(s) for s in getattr(value, "free_symbols", ()) if s.is_Symbol)
+    entries = value.atoms(sp.Indexed) if isinstance(value, sp.Basic) else set()
+    names = {entry.base.label for entry in entries}
+    return frozenset(
+        map(symbol, (*entries, *(s for s in getattr(value, "free_symbols", ()) if s.is_Symbol and s not in names)))
+    )
 
 
 def _right_formula(result: Any) -> Any:

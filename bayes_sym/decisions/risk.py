@@ -28,6 +28,7 @@ from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
+from bayes_sym.samples.sample import Sample
 
 
 def _rule(estimator: Any, loss: Loss) -> dict[Symbol, Expr]:
@@ -81,7 +82,14 @@ def _averaged(law: Law, function: Expr, known: Facts, label: Label, name: str, p
         definition = Meaning(Kind.RISK, f"the {name} is infinite").of(
             law.integral(function) * law.scale, [law.scale] if law.scale.factors else []
         )
-    opening = Line("definition", f"The {name} is the mean of the loss", label, definition, known)
+    shown = Label("E[%s]", r"\operatorname{E}\left[%s\right]", (function,)) if law.vectors else definition
+    opening = Line(
+        "definition",
+        f"The {name} is the mean of the loss",
+        label,
+        shown,
+        known.merged(law.given) if law.vectors else known,
+    )
     return Result([definition], known, label, (*preface, opening), observed=law.observed - set(law.variables)).derived()
 
 
@@ -122,6 +130,8 @@ def posterior_loss(
     """The posterior expected loss of an estimator, or else of the Bayes estimator. It may be `oo`."""
     model, prior = model_and_prior(model, prior)
     loss = loss_of(loss, prior, model)
+    if data is not None and isinstance(model, Sample) and (estimator is not None or prior.vectors):
+        return posterior_loss(model, prior, loss, estimator, None, assume).subs(model.named(data))
     if estimator is None:
         estimator = estimator_of(model, prior, loss, data, assume)
     belief = posterior_law(model, prior, data, [*loss.assumed, *inputs.listed_facts(assume)])

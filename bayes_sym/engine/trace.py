@@ -14,10 +14,11 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import ZERO, Base, E, Expr, Sum, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.reasoner import Prover
-from bayes_sym.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE
+from bayes_sym.algebra.signs import NIL, NONNEGATIVE, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import substitute
 
 
@@ -131,6 +132,10 @@ def holds(condition: Condition) -> bool:
         return _fails_only_at_points(condition)
     if Role.REGULATOR in current().roles_in(condition.expr):
         raise NoRuleError
+    for side in (condition, ~condition):
+        if _fails_only_for_degenerate_data(side):
+            require(side)
+            return side is condition
     raise UndecidedError(condition)
 
 
@@ -139,6 +144,14 @@ def _fails_only_at_points(condition: Condition) -> bool:
     return Role.CONTINUOUS in current().roles_in(condition.expr) and not (
         facts.sign(condition.expr) & NONZERO & ~condition.signs
     )
+
+
+def _fails_only_for_degenerate_data(condition: Condition) -> bool:
+    """A sum of squares of real data is zero only at exceptional points, which get no case of their own."""
+    expr = condition.expr
+    if not any(isinstance(symbol, Compound) for symbol in expr.free) or current().roles_in(expr):
+        return False
+    return not facts.is_integer(expr) and facts.sign(expr) & ~condition.signs == NIL
 
 
 def _at_worst(condition: Condition) -> Condition | None:

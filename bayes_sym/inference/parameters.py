@@ -76,20 +76,28 @@ class ParameterSpace:
 
     @property
     def label(self) -> Label:
-        return Label("π(%s)", r"\pi(%s)", ([symbol.expr for symbol in self.symbols],))
+        return Label("π(%s)", r"\pi(%s)", ([symbol.expr for symbol in (*self.symbols, *dict(self.points))],))
 
     @property
     def part(self) -> Part:
         """The range of the parameters, with the weight 1."""
         axes = tuple(Axis(symbol, self.known.is_integer(symbol.expr)) for symbol in self.symbols)
-        assumed = [Condition(s.expr, s.signs) for s in self.symbols if s.signs != ANY]
-        bounds = [c for c in (*about(self.known, self.symbols), *assumed) if c.signs not in (NIL, NONZERO)]
+        signs = (Condition(symbol.expr, self.known.sign(symbol.expr)) for symbol in self.symbols)
+        bounds = [c for c in (*about(self.known, self.symbols), *signs) if c.signs not in (NIL, NONZERO, ANY)]
         return Part(ONE, axes, needed(bounds, self.outside.with_axes(axes)), self.points)
 
     @property
     def outside(self) -> Facts:
         """The facts about the other symbols."""
         return self.known.without(*self.symbols)
+
+    def normalised(self) -> ParameterSpace:
+        """The same, for the model with its normalising constant worked out, where that is finite."""
+        if self.model.mass is not Mass.RAW and not is_open(self.model.scale):
+            return self
+        outcome = derive([self.model.normaliser], self.known)
+        model = replace(self.model, scale=outcome.values[0], mass=Mass.AS_WRITTEN)
+        return replace(self, model=model, known=self.known.given(*outcome.conditions))
 
     def law(self, part: Part, stated: Facts, mass: Mass, preface: Sequence[Line] = ()) -> Law:
         variables = (*self.symbols, *dict(self.points))
@@ -112,7 +120,7 @@ class ParameterSpace:
         part = replace(self.part, weight=kernel)
         last = Line("prior", reason, self.label, kernel, known, (), "∝")
         law = self.law(part, self.outside, Mass.AS_WRITTEN, (*lines, last))
-        scale, mass = _closed_normaliser(law)
+        scale, mass = (ONE, Mass.AS_WRITTEN) if is_open(kernel) else _closed_normaliser(law)
         part = replace(part, weight=exact / constant) if conditions and exact else part
         prior = replace(law, parts=(part,), scale=scale, mass=mass)
         prior.outcome = Outcome((kernel * scale,), conditions, (), known)

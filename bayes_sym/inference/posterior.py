@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
-from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import Symbol, free_of, monomial
-from bayes_sym.algebra.indexed import is_itemwise
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import ONE, ZERO, E, Symbol, free_of, monomial
+from bayes_sym.algebra.indexed import is_itemwise, markers_in, mentions
+from bayes_sym.algebra.powers import exp
 from bayes_sym.algebra.sample_facts import relations
 from bayes_sym.algebra.signs import POSITIVE
+from bayes_sym.algebra.statistics import replacements, statistics_in
+from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
@@ -20,6 +23,8 @@ from bayes_sym.laws.parts import Part, common_constraints, density_of, loosened
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
+from bayes_sym.samples.observed import sized_by
+from bayes_sym.samples.sample import Sample
 
 EVIDENCE = Meaning(
     Kind.MASS, "the posterior is improper", "the data are impossible: no value that the prior allows can give them"
@@ -50,6 +55,10 @@ def weighed(prior: Law, found: Likelihood) -> tuple[list[Part], facts.Facts]:
         inside = prior.own_axes(stated).given(*common_constraints(prior.parts))
         ranges = [inside.reduced(c) if is_itemwise(c) else c for c in ranges]
         stated = stated.given(*(c for c in ranges if c.expr.free and c.expr.free.isdisjoint(parameters)))
+        with facts.under(inside.merged(stated)):
+            found = replace(
+                found, value=substitute(found.value, replacements(found.value.free, lambda s: s.again(s.span)))
+            )
     with facts.under(stated):
         parts = [part.times(found.value, [*loosened(ranges, part), *loosened(moving, part)]) for part in prior.parts]
         return parts, stated.given(*relations(free_of((s for part in parts for s in part.free), parameters)))
@@ -58,6 +67,10 @@ def weighed(prior: Law, found: Likelihood) -> tuple[list[Part], facts.Facts]:
 def _kernel(part: Part, parameters: tuple[Symbol, ...]) -> Part:
     """The part without its positive constant factors."""
     constant, moving = part.weight.split(*parameters)
+    if statistics_in(moving.factors.get(E, ZERO).free) and not markers_in(
+        parameters
+    ):  # so that only the sufficient statistics stay
+        moving /= exp(polynomial.expand_in(moving.factors[E], *parameters).get(ONE, ZERO))
     doubtful = {
         base: power for base, power in constant.factors.items() if facts.sign(monomial(1, {base: power})) != POSITIVE
     }
@@ -77,7 +90,7 @@ def _density_label(name: str, latex: str, variables: tuple[Symbol, ...], observe
 
 def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) -> Law:
     """The posterior, not yet worked out."""
-    model, prior = model_and_prior(model, prior)
+    model, prior = sized_by(data, *model_and_prior(model, prior))
     if data is None and (seen := prior.observed.intersection(model.variables)):
         raise ModelError(
             f"the prior has already seen {next(iter(seen)).source}: give the new observation its own symbol"
@@ -116,7 +129,7 @@ def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Resu
 
     A proper prior is normalised first, and an improper one is taken as written.
     """
-    model, prior = model_and_prior(model, prior)
+    model, prior = sized_by(data, *model_and_prior(model, prior))
     known, prior = stated_together((model, prior), assume), normalised(prior)
     label = Label("m(%s)", "m(%s)", ([v.expr for v in model.variables],))
     if data is None:
@@ -137,6 +150,14 @@ def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Resu
 def predictive(model: Law, prior: Law, future: Law, data: Any = None, assume: Any = ()) -> Law:
     """The law of a future observation, given the model's."""
     belief, future = posterior_law(model, prior, data, assume), law_of(future, "the future observation")
+    if (
+        data is not None
+        and isinstance(model, Sample)
+        and not future.free.isdisjoint(
+            model.span.size.free | {s for s in future.free if mentions(s.expr, model.variables)}
+        )
+    ):
+        return cast(Law, predictive(model, prior, future, None, assume).subs(model.named(data)))
     if shared := (belief.observed | set(belief.variables)) & set(future.variables):
         raise ModelError(f"the future observation needs a symbol of its own, not {next(iter(shared)).source}")
     if data is not None and not future.free.isdisjoint(model.variables):

@@ -16,7 +16,7 @@ from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, free_of, symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import Generic, Says, entry_of, mentions, shown_index, span_of, tags
+from bayes_sym.algebra.indexed import Generic, entry_of, mentions, shown_index, span_of
 from bayes_sym.algebra.sample_facts import relations
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement, textbook
@@ -133,7 +133,10 @@ class Law(Result):
         return self
 
     def with_values(self, values: Values) -> Result:
-        if any(not symbol.free.isdisjoint(self.variables) for symbol in values):
+        if any(
+            not s.free.isdisjoint(self.variables) and (s in self.variables or v.free.isdisjoint(self.variables))
+            for s, v in values.items()
+        ):
             return self._density_at(values)
         return self.with_parameters(values).derived()
 
@@ -141,22 +144,13 @@ class Law(Result):
         stated = change(self.stated)
         return self if stated is self.stated else replace(self, stated=stated)
 
-    def afresh(self, values: Values) -> Result:
-        has_data = bool(tags(self.stated.conditions, Says.DATA))
-        return (
-            self.with_parameters(values)
-            if has_data and values.keys().isdisjoint(self.variables)
-            else super().afresh(values)
-        )
-
     def with_parameters(self, values: Values) -> Law:
         """The law at these values of its other symbols."""
-        if not values:
+        if not (values := self.completed(values)):
             return self
         plain = [value for symbol, value in values.items() if not isinstance(symbol, Compound)]
         if captured := [v for v in self.variables if any(v in value.free for value in plain)]:
             raise ModelError(f"{captured[0].source} is the law's own variable, and cannot be put into its parameters")
-        values = self.completed(values)
         stated, _ = facts_at(self.stated, values, self.observed)
         with facts.under(self.own_axes(stated)), inputs.reading("the law"):
             parts = tuple(part.with_values(values) for part in self.parts)

@@ -44,7 +44,7 @@ def _averages(law: Law, functions: Sequence[Expr], label: Label, shape: tuple[in
     known = law.stated.without(*law.variables)
     with facts.under(known):
         definitions = [law.average(function, NO_EXPECTATION) for function in functions]
-    opening = [Line("definition", "By definition", label, definitions[0], known)] if shape is None else []
+    opening = [Line("definition", "By definition", label, definitions[0], known)] * (shape is None and not law.vectors)
     return by_item(Result(definitions, known, label, (law, *opening), shape, law.observed).derived())
 
 

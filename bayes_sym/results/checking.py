@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial, sampling
+from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import ONE, Expr
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
@@ -17,8 +19,11 @@ from bayes_sym.errors import BayesSymError, NumericalError
 from bayes_sym.numerics import evaluate
 from bayes_sym.numerics.precision import Divergent, time_limit
 from bayes_sym.results.result import Result
+from bayes_sym.results.setting import described
+from bayes_sym.results.small_samples import is_about_samples, written_out
 from bayes_sym.results.verdict import Verdict, Witness
 
+SIZES = (2, 3, 1)  # of a sample, in the order tried
 POINTS = 12
 ENOUGH = 3  # points, for support
 DIGITS = 15
@@ -27,9 +32,20 @@ SECONDS = 15  # of processor time, after which no further point is begun
 
 def check(result: Result) -> Verdict:
     """Compare at seeded points where the conditions hold, until one disagrees."""
+    if is_about_samples(result):
+        _ = result.outcome
+        verdicts = ((sizes, _check(small, ENOUGH + 1)) for sizes, [small] in written_out([result], SIZES))
+        sizes, verdict = next((pair for pair in verdicts if pair[1].status != "undecided"), ({}, None))
+        if verdict is None:
+            return Verdict("undecided", "no small sample was found at which numerics could reach the definition")
+        return replace(verdict, reason=verdict.reason + (f", with {described(sizes, sizes)}" if sizes else ""))
+    return _check(result, POINTS)
+
+
+def _check(result: Result, count: int) -> Verdict:
     pairs = list(zip(_formulas(result), _originals(result), strict=True))
     agreed, obstacle, deadline = 0, "no point that meets the conditions was found", time.thread_time() + SECONDS
-    for point in _points(result):
+    for point in _points(result, count):
         try:
             with time_limit(SECONDS):
                 witness = next(filter(None, (_disagreement(*pair, point) for pair in pairs)), None)
@@ -69,13 +85,18 @@ def _unnormalised(density: Expr) -> Expr:
     return substitute(density, dict.fromkeys(masses, ONE))
 
 
-def _points(result: Result) -> Iterator[dict[Any, Any]]:
+def _points(result: Result, count: int) -> Iterator[dict[Any, Any]]:
     known = result.given.given(*result.final.conditions)
+    symbols = result.symbols.union(*(value.free for value in result.final.values))
     seen = []
-    for point in sampling.points(result.symbols, known, POINTS if result.symbols else 1):
+    for point in sampling.points(symbols, known, count if symbols else 1):
         if point not in seen:
             seen.append(point)
-            yield {each.source: to_sympy(point[each]) for each in sorted(point, key=lambda each: each.key)}
+            yield {
+                each.source: to_sympy(point[each])
+                for each in sorted(point, key=lambda each: each.key)
+                if not isinstance(each, Compound)
+            }
 
 
 def _disagreement(formula: sp.Expr, original: sp.Expr, point: Mapping[Any, Any]) -> Witness | None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import Expr, Symbol, number, symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import (
@@ -17,12 +18,14 @@ from bayes_sym.algebra.indexed import (
     Says,
     Span,
     Tag,
+    at_index,
     data_of,
     is_itemwise,
     markers_in,
     mentions,
     tags,
 )
+from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.solving import linear_solution
 from bayes_sym.algebra.statistics import GREATEST, SUM, Statistic, flattened, statistics_in
@@ -36,6 +39,7 @@ if TYPE_CHECKING:
     from bayes_sym.data.table import Column, Table
     from bayes_sym.results.result import Result
 
+MOST_LISTED_FACTS = 50  # rows that are searched for a symbol
 MOST_LISTED = 10_000  # items of a result that has one value for each
 
 
@@ -89,7 +93,7 @@ def _name(key: Any) -> str:
     return str(key.base if isinstance(key, sp.Indexed) else key)
 
 
-def _reach(marker: Generic, symbols: frozenset[Symbol], known: Facts) -> tuple[Span, int, int]:
+def reach(marker: Generic, symbols: frozenset[Symbol], known: Facts) -> tuple[Span, int, int]:
     """The span over which a vector is used, and its least and greatest lags."""
     wholes = [each for each in statistics_in(symbols) if marker in each.free]
     extents = [Span(*call.args[1:]) for call in tags(known.conditions, Says.EXTENT, marker)]
@@ -121,7 +125,7 @@ def _columns(markers: list[Generic], values: Any) -> Iterator[tuple[Generic, Col
         yield marker, read_column([row[place] for row in rows], name)
 
 
-def _data(lists: Mapping[str, Any], scalars: dict[Symbol, Expr], result: Result) -> list[Condition]:
+def data_tags(lists: Mapping[str, Any], scalars: dict[Symbol, Expr], result: Result) -> list[Condition]:
     """The tags that hold the data. The sizes that they imply are added to `scalars`."""
     found, markers = [], markers_in(result.symbols)
     for name, values in lists.items():
@@ -129,7 +133,7 @@ def _data(lists: Mapping[str, Any], scalars: dict[Symbol, Expr], result: Result)
             known = ", ".join(dict.fromkeys(marker.name for marker in markers)) or "none"
             raise ModelError(f"a list fills a sample or a vector, and none is named {name}; there are {known}")
         for marker, column in _columns(named, values):
-            span, before, after = _reach(marker, result.symbols, result.given)
+            span, before, after = reach(marker, result.symbols, result.given)
             lo, size = substitute(span.lo, scalars), substitute(span.size, scalars) + after - before
             if size.free and (solved := linear_solution(size - len(column))):
                 scalars[solved[0]] = solved[1]
@@ -166,26 +170,25 @@ def _from_statistics(equations: Mapping[Any, Any], scalars: dict[Symbol, Expr]) 
         scalars.update({old: substitute(value, solution) for old, value in scalars.items()} | solution)
 
 
-def _validated(known: Facts, scalars: Mapping[Symbol, Expr], result: Result) -> Facts:
-    """Check what holds of every item against the data, and keep what it says of other symbols."""
-    kept = []
-    for marker in (m for m in markers_in(result.symbols) if data_of(m) and known.is_integer(m.expr)):
+def _validated(scalars: Mapping[Symbol, Expr], result: Result) -> Iterator[Condition]:
+    """Check what holds of every item against the data, and yield what it then says of other symbols."""
+    for marker in (m for m in markers_in(result.symbols) if data_of(m) and result.given.is_integer(m.expr)):
         span = _span_at(marker, scalars, result)
         if (row := _table(marker.expr, span).first_fraction(marker)) is not None:
             _refuse([marker], row, span, result, "an integer")
-    for condition in filter(is_itemwise, known.conditions):
+    for condition in filter(is_itemwise, result.given.conditions):
         markers = markers_in(condition.expr.free)
         if all(map(data_of, markers)):
             there, span = at(condition, scalars), _span_at(markers[0], scalars, result)
             if (row := _table(there.expr, span).first_failure(there)) is not None:
                 _refuse(markers, row, span, result, inputs.shown(there))
-            if any(not isinstance(s, Generic) for s in there.expr.free):
-                kept.append(for_all(there, span))
-    return known.given(*(c for c in kept if c.expr.free))
+            entries = (at_index(there.expr, span.lo + k) for k in range(min(span.size.integer or 0, MOST_LISTED_FACTS)))
+            if any(entry.free for entry in entries):
+                yield from (part for part in conjuncts(for_all(there, span)) if part.expr.free)
 
 
 def _span_at(marker: Generic, scalars: Mapping[Symbol, Expr], result: Result) -> Span:
-    return Span(*(substitute(end, scalars) for end in _reach(marker, result.symbols, result.given)[0]))
+    return Span(*(substitute(end, scalars) for end in reach(marker, result.symbols, result.given)[0]))
 
 
 def _refuse(markers: list[Generic], row: int, span: Span, result: Result, needed: str) -> None:
@@ -205,21 +208,27 @@ def filled(result: Result, values: Mapping[Any, Any], afresh: bool = False) -> R
     equations = {k: v for k, v in others.items() if isinstance(k, sp.Expr) and not k.is_symbol and not k.is_Matrix}
     plain = {_own(key, result): value for key, value in others.items() if key not in equations}
     scalars = inputs.substitutions(plain, result.symbols)
-    data = _data(lists, scalars, result)
+    data = data_tags(lists, scalars, result)
     with facts.under(result.given.given(*data)):
         _from_statistics(equations, scalars)
-        known = _validated(facts.current(), scalars, result)
-    if any(call.args[0].base in getattr(result, "variables", ()) for call in tags(data, Says.DATA)):
+    there = with_data(result, scalars, data, afresh)
+    return there if afresh else by_item(there)
+
+
+def with_data(result: Result, scalars: dict[Symbol, Expr], data: list[Condition], afresh: bool = False) -> Result:
+    """The result at these values, with the vectors that the tags fill. `afresh` only rewrites its definitions."""
+    markers = markers_in(s for condition in data for s in condition.expr.free)
+    with facts.under(result.given.without(*markers).given(*data)):
+        needs = [*data, *_validated(scalars, result)]
+    if not set(markers).isdisjoint(getattr(result, "variables", ())):
         result = result.as_formula()
-    news = known.conditions[len(result.given.conditions) :]
-    result = result.with_facts(lambda stated: stated.given(*news))
-    if not data and not afresh:
-        return result.with_values(scalars)
-    there = result.afresh(result.completed(scalars))
-    spent = _spent(there, data)
-    there = there.with_facts(lambda stated: stated.without(*spent))
-    there.observed = there.observed.difference(spent)
-    return there if afresh else by_item(there.derived())
+    result = result.with_facts(lambda stated: stated.given(*needs))
+    there = (result.afresh if afresh else result.with_values)(result.completed(scalars))
+    spent = [m for m in markers if not any(mentions(definition, [m]) for definition in there.definitions)]
+    if spent:
+        there = there.with_facts(lambda stated: stated.without(*spent))
+        there.observed = there.observed.difference(spent)
+    return there
 
 
 def _own(key: Any, result: Result) -> Any:
@@ -228,10 +237,11 @@ def _own(key: Any, result: Result) -> Any:
     return indices.get(str(key), key)
 
 
-def _spent(result: Result, data: list[Condition]) -> list[Symbol]:
-    """The vectors whose data have all been put in."""
-    markers = markers_in(s for condition in data for s in condition.expr.free)
-    return [m for m in markers if not any(mentions(definition, [m]) for definition in result.definitions)]
+def free_indices(result: Result) -> list[Symbol]:
+    """The indices that stand for any item in a result's formula."""
+    entries = (s for value in result.first_outcome.values for s in value.free if not isinstance(s, Compound))
+    indices = {index for s in entries if s.source.is_Indexed for index in s.source.indices if index.is_symbol}
+    return sorted(map(symbol, indices), key=lambda index: index.key)
 
 
 def by_item(result: Result) -> Result:
@@ -239,14 +249,14 @@ def by_item(result: Result) -> Result:
     data = tags(result.given.conditions, Says.DATA)
     if not data or result.shape is not None or hasattr(result, "parts"):
         return result
-    free = frozenset[Symbol]().union(*(value.free for value in result.first_outcome.values))
-    used = {index for s in free if isinstance(s.source, sp.Indexed) for index in s.source.indices if index.is_symbol}
+    used = free_indices(result)
     extent = next(iter(tags(result.given.conditions, Says.EXTENT)), None)
     size = Span(*extent.args[1:]).size.integer if extent else None
     if len(used) != 1 or extent is None or size is None or size > MOST_LISTED:
         return result
-    index = symbol(used.pop())
+    [index] = used
     entries = [result.with_values({index: extent.args[1] + number(k)}) for k in range(size)]
     column = result.as_formula()
-    column.definitions, column.shape = tuple(each.as_definition() for each in entries), (size, 1)
-    return column
+    return type(column)(
+        [each.as_definition() for each in entries], column.given, column.label, column.preface, (size, 1)
+    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -26,7 +27,7 @@ from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.results import inputs
-from bayes_sym.results.filling import filled
+from bayes_sym.results.filling import filled, is_sequence
 from bayes_sym.results.setting import Values, at, described, facts_at
 from bayes_sym.results.steps import Label, Step, explain, formula, steps_of
 
@@ -153,20 +154,33 @@ class Result:
         outcome = vars(self).get("outcome")
         derived = (*outcome.values, *(condition.expr for condition in outcome.conditions)) if outcome else ()
         with facts.under(self.given):
-            return completed(values, self.symbols.union(*(expr.free for expr in derived)))
+            symbols = self.symbols.union(*(expr.free for expr in derived))
+            return completed(values, (s for s in symbols if s not in getattr(self, "variables", ())))
 
     def as_formula(self) -> Result:
         """The same quantity as a plain result."""
-        return Result(self.definitions, self.given, self.label, self.preface, self.shape, self.observed)
+        result = Result(self.definitions, self.given, self.label, self.preface, self.shape, self.observed)
+        vars(result).update({name: vars(self)[name] for name in ("outcome",) if name in vars(self)})
+        return result
 
     def with_facts(self, change: Callable[[Facts], Facts]) -> Result:
-        """The same question under changed facts."""
-        given = change(self.given)
-        return (
-            self
-            if given is self.given
-            else Result(self.definitions, given, self.label, self.preface, self.shape, self.observed)
-        )
+        """The same question with facts added, or with some dropped that no longer bear on it."""
+        if (given := change(self.given)) is self.given:
+            return self
+        result = copy(self)
+        for name in ("symbols", "first_outcome", "final", "expr", "conditions", "steps"):
+            vars(result).pop(name, None)
+        result.given = given
+        if outcome := vars(self).get("outcome"):
+            result.outcome = replace(outcome, known=outcome.known.merged(given))
+        return result
+
+    def with_data(self, subs: Any) -> tuple[Any, Any]:
+        """The result with the lists and statistics among some substitutions put in, and the other substitutions."""
+        if not self.has_entries or not isinstance(subs, Mapping):
+            return self, subs
+        others = {k: v for k, v in subs.items() if not is_sequence(v) and getattr(k, "is_symbol", True)}
+        return self.subs(subs) if len(others) < len(subs) else self, others
 
     def with_values(self, values: Values) -> Result:
         _ = self.outcome
@@ -246,10 +260,14 @@ class Result:
         return self._shaped([f if f in (sp.oo, -sp.oo) else numerics.evaluate(f, digits, exact) for f in formulas])
 
     def lambdify(self, *symbols: sp.Symbol) -> Callable[..., Any]:
-        """A vectorised NumPy function of these symbols, which does not overflow."""
+        """A vectorised NumPy function of these symbols or statistics, which does not overflow."""
         from bayes_sym.results.functions import vectorised
 
-        return vectorised(self, [inputs.variable(each, "an argument of lambdify") for each in symbols])
+        names = {
+            each: sp.Dummy(real=True) for each in symbols if self.has_entries and not getattr(each, "is_symbol", 1)
+        }
+        arguments = [inputs.variable(names.get(each, each), "an argument of lambdify") for each in symbols]
+        return vectorised(self.subs(names) if names else self, arguments)
 
     def asymptotic(self, size: sp.Symbol, order: int = 1) -> Result:
         """The expansion for large `size`, up to and including the term in `size**-order`."""

@@ -8,11 +8,12 @@ from typing import Any
 
 import sympy as sp
 
-from bayes_sym.algebra import facts
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, Expr
+from bayes_sym.algebra.expr import ONE, ZERO, E, Expr
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import factorial
+from bayes_sym.algebra.powers import exp
 from bayes_sym.algebra.tidy import statement
 from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.problem import Problem
@@ -97,6 +98,9 @@ def _plainest_scale(problem: Problem, value: Expr | None) -> Expr:
     scales = [ONE]
     if problem.discrete and problem.lo is ZERO and problem.hi is not None and facts.is_nonnegative(problem.hi):
         scales.append(factorial(problem.hi))
+
+    if constant := polynomial.expand_in(problem.body.factors.get(E, ZERO), problem.variable).get(ONE):
+        scales.append(exp(-constant))
 
     def length(scale: Expr) -> int:
         sides = [problem.of(problem.body * scale), *([] if value is None else [value * scale])]

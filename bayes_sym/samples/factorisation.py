@@ -74,9 +74,10 @@ def _with_atoms(region: list[Condition] | None, variable: Symbol, atoms: list[Ex
 
 def factorised(item: Law, index: Symbol, span: Span, known: Facts) -> tuple[Part, Facts]:
     """The product over the span of a law in entries at the index, and the facts about its other symbols."""
-    with facts.under(known):
+    running = known.with_integers([index]).given(*Axis(index, discrete=True).within(*span))
+    with facts.under(running):
         part, atoms = _as_one_part(item)
-    inside = part.inside(known)
+    inside = part.inside(running)
     with facts.under(inside):
         density = part.weight * item.scale
         if is_open(density) and not is_open((outcome := derive([density], inside)).values[0]):

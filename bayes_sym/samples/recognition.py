@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, Expr, symbol
+from bayes_sym.algebra.expr import ONE, Expr, Symbol, symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.functions import factorial
-from bayes_sym.algebra.indexed import ITEM, entry_of, facts_at_index, reindexed, shown_index
+from bayes_sym.algebra.indexed import ITEM, Says, Span, entry_of, facts_at_index, items_in, reindexed, shown_index, tags
 from bayes_sym.algebra.statistics import flattened, summed
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.plates.closing import Pin
@@ -38,8 +38,19 @@ def recognise(law: Law, kernel: Expr) -> Member | None:
         facts.learn(*region)
         item = Part(reindexed(items.kernel, ITEM, index).split(*(a.variable for a in axes))[1], axes, region)
         if ties is not ONE:
-            return _on_simplex(items, item, ties, index)
-    return Law(tuple(axis.variable for axis in axes), (item,), known, mass=law.mass.AS_WRITTEN).recognised
+            return _listed(_on_simplex(items, item, ties, index), index, items.span)
+    scalar = Law(tuple(axis.variable for axis in axes), (item,), known, mass=law.mass.AS_WRITTEN)
+    return _listed(scalar.recognised, index, items.span)
+
+
+def _listed(member: Member | None, index: Expr, span: Span) -> Member | None:
+    """Parameters that differ between items, as lists, once the items have data."""
+    if member is None or not tags(facts.current().conditions, Says.DATA) or span.size.integer is None:
+        return member
+    assert isinstance(running := index.base, Symbol)
+    places = [span.lo + k for k in range(span.size.integer)]
+    values = (tuple(reindexed(v, running, k) for k in places) if items_in(v, running) else v for v in member.values)
+    return Member(member.family, tuple(values))
 
 
 def _on_simplex(items: Items, item: Part, ties: Expr, index: Expr) -> Member | None:

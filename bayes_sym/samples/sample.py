@@ -15,6 +15,7 @@ from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import USUAL_INDEX, Generic, Span, items_in, reindexed, span_of
 from bayes_sym.algebra.statistics import GREATEST, LEAST, SUM, apart_from, over
 from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.family import in_range
 from bayes_sym.laws.law import Law, law_of
@@ -97,9 +98,22 @@ class Sample(Law):
         """The same law as a product of laws of x[1], x[2], ...; the size must be a number."""
         size = self.span.size.integer
         if self.item is None or size is None or size > MOST_WRITTEN_OUT:
-            raise ModelError(f"only a sample of up to {MOST_WRITTEN_OUT} independent observations can be written out")
+            raise ModelError(
+                f"this needs independent observations, and a number up to {MOST_WRITTEN_OUT} for their size"
+            )
         item = _in_entries(self.item, self.index)
-        return reduce(joint, (_at(item, self.index, self.span.lo + number(k)) for k in range(size)))
+        with facts.under(self.stated):
+            return reduce(joint, [_at(item, self.index, self.span.lo + number(k)) for k in range(size)])
+
+    def sample(self, size: int, seed: Any = None, subs: Any = None) -> Any:
+        """An array with a row for each draw of the whole sample."""
+        law = self.subs(subs) if subs else self
+        assert isinstance(law, Sample)
+        count = law.span.size.integer
+        if law.item is None or count is None or any(items_in(each.expr, law.index) for each in law.item.free):
+            return law.written_out().sample(size, seed)
+        draws = law.item.sample(size * count, seed)
+        return draws.reshape(size, count, *draws.shape[1:])
 
     def with_parameters(self, values: Values) -> Law:
         law = super().with_parameters(values)
@@ -140,20 +154,31 @@ def _in_entries(law: Law, index: Symbol) -> Law:
 
 def _at(item: Law, index: Symbol, position: Expr) -> Law:
     """One item of a plate."""
-    with facts.under(facts.NO_FACTS):
-        moved = {s: reindexed(s.expr, index, position) for s in item.symbols if items_in(s.expr, index)}
+    moved = {s: reindexed(s.expr, index, position) for s in item.symbols if items_in(s.expr, index)}
     names = {v: base for v in item.variables if isinstance(base := moved.pop(v).base, Symbol)}
     return renamed(item, names).with_parameters(moved)
 
 
+def _without_index(known: Facts, index: Symbol, span: Span) -> Facts:
+    """Facts such as t i > 0, with what the index's range settles taken out."""
+    within = known.without(index).with_integers([index]).given(*Axis(index, discrete=True).within(*span))
+    with facts.under(within):
+        reduced = [within.reduced(c) for c in known.conditions if index in c.expr.free and not facts.decide(c)]
+    return known.without(index).given(*reduced)
+
+
 def repeated(item: Law, index: Symbol, span: Span, known: Facts) -> Sample:
     if isinstance(item, Sample):
+        if item.span.size.integer is None:
+            raise ModelError("a plate within a plate needs a number for its size: or write each group as its statistic")
         item = item.written_out()
     if any(hasattr(variable, "total") for variable in item.variables):
         raise ModelError("one observation must have a fixed number of scalar variables: give the inner size a value")
     if not span.size.free.isdisjoint([index, *item.variables]):
         raise ModelError("the size of a sample cannot mention its index or its variables")
     known = in_range(in_range(known, span.size, "count", "the size of a sample"), span.size, "positive", "the size")
+    if any(index in condition.expr.free for condition in known.conditions):
+        known = _without_index(known, index, span)
     law = _in_entries(item, index)
     part, stated = factorised(law, index, span, known.without(*item.variables))
     points = {variable: value for variable, value in law.parts[0].points if law.parts[0].axes}

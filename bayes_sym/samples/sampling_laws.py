@@ -22,10 +22,10 @@ from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.trace import Line, NoRuleError, UndecidedError
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law, Mass
+from bayes_sym.laws.merging import merged
 from bayes_sym.laws.operations import marginal_of
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
-from bayes_sym.results.steps import Label
 
 if TYPE_CHECKING:
     from bayes_sym.samples.sample import Sample
@@ -76,20 +76,22 @@ def _images(sample: Sample, function: Expr, known: Facts) -> tuple[list[Image], 
 def _by_images(sample: Sample, function: Expr, new: Symbol) -> Law:
     images, known, lines = _images(sample, function, sample.stated.without(*sample.variables))
     with facts.under(known):
-        parts = [part for image in images for part in _parts(image, new, known)]
-    label = Label("f(%s)", "f(%s)", (new.expr,))
+        law, *others = (_carried(image, new, known) for image in images)
+        if others:
+            parts = merged([part.scaled(each.scale) for each in (law, *others) for part in each.parts])
+            law = Law((new,), tuple(parts), known, Mass.ONE)
     opening = Line("statistic", "The statistic is", new.expr, function, sample.given)
-    return Law((new,), tuple(parts), known, Mass.ONE, label=label, preface=(opening, *lines))
+    return replace(law, preface=(opening, *lines, *law.preface))
 
 
-def _parts(image: Image, new: Symbol, known: Facts) -> list[Part]:
+def _carried(image: Image, new: Symbol, known: Facts) -> Law:
     part = Part(image.weight, image.axes, image.constraints)
     [axis, *others] = image.axes
     line = None if others else polynomial.linear(image.function, axis.variable)
     if line and (line[1].integer in (1, -1) if axis.discrete else facts.sign(line[1]) in (POSITIVE, NEGATIVE)):
         moved = replace(part, axes=(axis._replace(variable=new),))
-        return [moved.with_values({axis.variable: (new.expr - line[0]) / line[1]}).scaled(1 / absolute(line[1]))]
+        moved = moved.with_values({axis.variable: (new.expr - line[0]) / line[1]}).scaled(1 / absolute(line[1]))
+        return Law((new,), (moved,), known, Mass.ONE)
     law = Law(tuple(each.variable for each in image.axes), (part,), known, Mass.ONE)
     needed = [variable for variable in law.variables if variable in image.function.free]
-    law = (marginal_of(law, needed) if len(needed) < len(law.variables) else law).transform(new.source, image.function)
-    return [each.scaled(law.scale) for each in law.parts]
+    return (marginal_of(law, needed) if len(needed) < len(law.variables) else law).transform(new.source, image.function)

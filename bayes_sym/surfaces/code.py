@@ -14,6 +14,8 @@ from sympy.printing.str import StrPrinter
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.reading import from_sympy
+from bayes_sym.algebra.statistics import GREATEST, LEAST, SUM, Statistic, statistics_in
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.notation import text
@@ -212,6 +214,8 @@ def code(result: Result, language: str = "python", name: str = "f") -> str:
         raise ModelError(f"{name!r} cannot name a function: use letters, digits and _, and no reserved word")
     if not result.closed_form or isinstance(result.expr, sp.Set):
         raise ModelError("only a closed formula can be written as code: use .lambdify for this result")
+    if wholes := [s for s in statistics_in(s for value in result.outcome.values for s in value.free) if not s.params]:
+        result = result.subs({whole.source: _argument_for(whole) for whole in wholes})
     entries = [_guarded(result, entry) for entry in (result.expr if result.shape else [result.expr])]
     own = [variable.source for variable in getattr(result, "variables", ())]
     others = sorted(set().union(*(entry.free_symbols for entry in entries)).difference(own), key=str)
@@ -221,6 +225,13 @@ def code(result: Result, language: str = "python", name: str = "f") -> str:
     comment = "# " + " ".join((repr(result) if isinstance(result, Law) else text(result.expr)).split())
     write = _r if is_r else _python
     return write(name, list(names.values()), cells, result.shape, comment)
+
+
+def _argument_for(whole: Statistic) -> sp.Symbol:
+    """Σx_i² becomes the argument sum_x_2."""
+    kind = {SUM: "sum", GREATEST: "max", LEAST: "min"}[whole.kind]
+    body = to_sympy(whole.body).replace(sp.Indexed, lambda base, *_: base.label)
+    return sp.Symbol("_".join([kind, *re.findall("[A-Za-z0-9]+", str(body))]), real=True)
 
 
 def _python(name: str, arguments: list[str], cells: list[str], shape: tuple[int, int] | None, comment: str) -> str:

@@ -57,3 +57,11 @@ def unset(result: Result) -> list[Symbol]:
     outcome = result.outcome
     needed = (expr.free for expr in (*outcome.values, *(condition.expr for condition in outcome.conditions)))
     return sorted(frozenset[Symbol]().union(*needed), key=lambda symbol: symbol.key)
+
+
+def with_data(named: dict[str, Result], subs: Any) -> tuple[dict[str, Result], Any]:
+    """The results with any lists among the substitutions put in, and the substitutions that are left."""
+    pairs = {name: result.with_data(subs) for name, result in named.items()}
+    return {name: result for name, (result, _) in pairs.items()}, min(
+        (left for _, left in pairs.values()), key=lambda left: len(left or ()), default=subs
+    )

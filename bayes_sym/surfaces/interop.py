@@ -180,6 +180,7 @@ def to_scipy(law: Law, subs: Any = None) -> Any:
     """A frozen SciPy distribution: SciPy's own for a named family, and otherwise one built on the law's density."""
     from scipy import stats
 
+    law, subs = law.with_data(subs)
     law = law.with_parameters(
         {s: v for s, v in inputs.substitutions(subs, law.symbols).items() if s in law.symbols.difference(law.variables)}
     ).derived()

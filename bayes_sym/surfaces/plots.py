@@ -10,8 +10,10 @@ import numpy as np
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Symbol
+from bayes_sym.algebra.polynomial import expand_in
 from bayes_sym.algebra.powers import absolute, log
+from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.errors import BayesSymError, ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.notation import text
@@ -20,7 +22,7 @@ from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
 from bayes_sym.summaries.credible import credible_set
 from bayes_sym.summaries.support import is_continuous, is_countable
-from bayes_sym.surfaces.columns import columns, symbol_in, symbols_of, unset
+from bayes_sym.surfaces.columns import columns, symbol_in, symbols_of, unset, with_data
 from bayes_sym.surfaces.windows import Window, natural_window, window_of
 
 MOST_STEMS = 60
@@ -35,7 +37,7 @@ class _Curve(NamedTuple):
 
 def plot(results: Any, *over: Any, subs: Mapping[Any, Any] | None = None, ax: Any = None, title: str = "") -> Any:
     """The named results against one symbol. Its range (t, lo, hi) may be left out where the results imply one."""
-    named = columns(results)
+    named, subs = with_data(columns(results), subs)
     symbols = symbols_of(named.values())
     values = inputs.substitutions(subs, symbols)
     named = {name: _at(result, values) for name, result in named.items()}
@@ -60,6 +62,7 @@ def plot_result(
     title: str = "",
 ) -> Any:
     """A result's curve. A posterior comes with its prior, its likelihood and a credible set, unless `level` is None."""
+    result, subs = result.with_data(subs)
     if not isinstance(result, Law) or result.update is None or len(result.variables) > 1:
         return plot(result, *over, subs=subs, ax=ax, title=title)
     values = inputs.substitutions(subs, result.symbols)
@@ -170,7 +173,10 @@ def _likelihood(ax: Any, posterior: Law, values: Values, window: Window, peak: f
     prior, likelihood, region = posterior.update
     known = posterior.stated.merged(prior.given if len(prior.parts) == 1 and prior.parts[0].axes else prior.stated)
     with facts.under(known := known.given(*region)):
-        logarithm = _at(Result([log(absolute(likelihood.split(window.symbol)[1]))], known), values)
+        moving = log(absolute(likelihood.split(window.symbol)[1]))
+        if statistics_in(moving.free):
+            moving -= expand_in(moving, window.symbol).get(ONE, ZERO)
+        logarithm = _at(Result([moving], known), values)
     grid = window.grid(logarithm.given.is_integer(window.symbol.expr), fine=logarithm.closed_form)
     heights = _heights(logarithm, [window.symbol], grid)
     heights = np.nan_to_num(np.exp(heights - np.nanmax(heights)) * peak)

@@ -19,7 +19,7 @@ from bayes_sym.notation.mathml import mathml
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
-from bayes_sym.surfaces.columns import columns, symbol_in, symbols_of, unset
+from bayes_sym.surfaces.columns import columns, symbol_in, symbols_of, unset, with_data
 
 _DOUBLE_DIGITS = 17
 _GRID_DIGITS = 8
@@ -30,7 +30,7 @@ def table(results: Any, grid: Mapping[Any, Any], subs: Mapping[Any, Any] | None 
 
     A cell is a number shown to `digits`, or a formula if symbols are left in it.
     """
-    named = columns(results)
+    named, subs = with_data(columns(results), subs)
     symbols = symbols_of(named.values())
     if not isinstance(grid, Mapping) or not grid:
         raise ModelError(f"the grid is a dict from symbols to their values, as in {{p: [0.1, 0.5]}}, not {grid!r}")

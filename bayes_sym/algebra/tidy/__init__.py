@@ -8,23 +8,23 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.statistics import statistics_in
+from bayes_sym.algebra.tidy.decimals import DecimalWriter, with_sealed_decimals
 from bayes_sym.algebra.tidy.layout import arranged
 from bayes_sym.algebra.tidy.samples import grouped
-from bayes_sym.algebra.writing import Writer
 
 
 def textbook(expr: Expr) -> sp.Expr:
     """The expression as a book would print it, under the current facts."""
     if not statistics_in(expr.free):
-        return Writer()(arranged(expr))
+        return DecimalWriter()(arranged(with_sealed_decimals(expr)))
     with facts.under(facts.current()):
         expr, names = grouped(expr)
-        return Writer()(arranged(expr)).xreplace(names)
+        return DecimalWriter()(arranged(with_sealed_decimals(expr))).xreplace(names)
 
 
 def statement(conditions: tuple[Condition, ...] | list[Condition], as_given: bool = False) -> sp.Basic:
     """The conjunction of conditions as a SymPy Boolean."""
-    writer, parts = Writer(), []
+    writer, parts = DecimalWriter(), []
     for condition in conditions:
         with facts.under(facts.current()):
             expr, names = grouped(condition.expr) if statistics_in(condition.expr.free) else (condition.expr, {})

@@ -95,7 +95,7 @@ def _residuals(
             for body, whole in sums.items()
             if (line := polynomial.linear(form, whole)) and line[1] is not ZERO and not statistics_in(line[1].free)
         }
-        present = [f for f in squares if f * f in slopes and squares[f] not in values]
+        present = [f for f in squares if f * f in slopes]
         if not present:
             continue
         f = min(present, key=lambda f: size(slopes[f * f]))
@@ -108,6 +108,7 @@ def _residuals(
             values[whole] = square.expr - (expanded - whole.expr)
             residual = sp.Add(*(Writer()(arranged(a * g)) for g, a in terms.items()))
             names[square.source] = _sum_written(whole, residual**2)
+            squares = {g: each for g, each in squares.items() if g not in terms}
 
 
 def _sums_in(expr: Expr) -> Iterator[Expr]:

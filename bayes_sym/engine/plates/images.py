@@ -14,7 +14,7 @@ from bayes_sym.algebra.expr import ONE, PI, ZERO, E, Expr, PoleError, Sum, Symbo
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.functions import gamma
 from bayes_sym.algebra.piecewise import kinks
-from bayes_sym.algebra.powers import NotRealError, exp, sqrt
+from bayes_sym.algebra.powers import NotRealError, absolute, exp, sqrt
 from bayes_sym.algebra.signs import POSITIVE
 from bayes_sym.algebra.statistics import GREATEST, SUM, Statistic
 from bayes_sym.algebra.substitution import substitute
@@ -107,7 +107,7 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
     sides = [1 if whole.kind is GREATEST else -1 for whole in wholes]
 
     def mass_within(margins: Sequence[int]) -> Expr:
-        gaps = (side * (end - terms[0]) - margin for side, end, margin in zip(sides, ends, margins, strict=True))
+        gaps = [side * (end - terms[0]) - margin for side, end, margin in zip(sides, ends, margins, strict=True)]
         return by_cases(lambda _: integral(items.within(axes[0].beyond(gap) for gap in gaps), weight))
 
     roles = {axis.variable: Role.DISCRETE if discrete else Role.CONTINUOUS for axis in axes}
@@ -153,4 +153,23 @@ def by_sphere(items: Items, function: Expr, weight: Expr, integral: Integrator) 
     return [Image(substitute(function, values), density, (Axis(mean), Axis(spread)), (facts.positive(spread.expr),))]
 
 
-MOVES = (by_transform, by_extremes, by_sphere)
+def by_poles(items: Items, function: Expr, weight: Expr, integral: Integrator) -> list[Image]:
+    """A function of a sum with no Laplace transform, if each density is 1/quadratic: centres and widths add."""
+    [whole, *others], [(x, _), *more] = items.statistics(function), items.axes
+    if others or more or whole.kind is not SUM or items.region or not items.is_continuous or items.statistics(weight):
+        raise NoRuleError
+    line, quadratic = polynomial.linear(items.term_of(whole), x), polynomial.coefficients(1 / items.kernel, x, 2)
+    if line is None or quadratic is None or quadratic[2] is ZERO:
+        raise NoRuleError
+    centre, w = -quadratic[1] / (2 * quadratic[2]), dummy("T", real=True)
+    with items.inside():
+        width = sqrt(quadratic[0] / quadratic[2] - centre**2) * absolute(line[1])
+    mass, centre, width = items.product(items.integral()), items.sum(line[0] + line[1] * centre), items.sum(width)
+    trace.note(
+        "poles", "A sum of independent Cauchy variables is Cauchy, with the locations and scales added", None, None
+    )
+    density = weight * mass * width / (PI * (width**2 + (w.expr - centre) ** 2))
+    return [Image(substitute(function, {whole: w.expr}), density, (Axis(w),), ())]
+
+
+MOVES = (by_transform, by_extremes, by_sphere, by_poles)

@@ -9,7 +9,17 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, Symbol, monomial, product
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.indexed import ITEM, Generic, Span, at_index, entry_of, facts_at_index, for_every, items_in
+from bayes_sym.algebra.indexed import (
+    ITEM,
+    Generic,
+    Span,
+    at_index,
+    entry_of,
+    facts_at_index,
+    for_every,
+    items_in,
+    markers_in,
+)
 from bayes_sym.algebra.piecewise import Choice, condition_of, indicator
 from bayes_sym.algebra.powers import exp, value_of
 from bayes_sym.algebra.signs import NONZERO
@@ -82,8 +92,10 @@ class Items:
     def absorbing(self, body: Expr) -> tuple[Items, Expr]:
         """Take into the kernel every factor that is a product over the items, and return what is left of the body."""
         kernel, rest = [self.kernel], [monomial(body.coefficient, {})]
+        related = {marker for whole in self.statistics(body) for marker in markers_in(whole.free)}
         for base, exponent in body.factors.items():
-            sums = [s for s in self.statistics(exponent) if s.kind is SUM] if self.markers.isdisjoint(base.free) else []
+            wholes = statistics_in(exponent.free) if self.markers.isdisjoint(base.free) else []
+            sums = [s for s in wholes if s.kind is SUM and self._is_own(s, related)]
             for whole in sums:
                 slope = polynomial.powers_of(exponent, whole).get(1, ZERO)
                 slope = polynomial.expand_in(slope, *self.markers).get(ONE, ZERO)
@@ -94,6 +106,12 @@ class Items:
                 (exp(exponent) if base is E else value_of(base) ** exponent) if sums else monomial(1, {base: exponent})
             )
         return replace(self, kernel=product(kernel)), product(rest)
+
+    def _is_own(self, whole: Statistic, related: set[Generic]) -> bool:
+        """A sum of covariates belongs in the kernel too: it is part of each item's density."""
+        if not whole.free.isdisjoint(self.markers):
+            return True
+        return whole.span == self.span and not self.omitted and related.issuperset(markers_in(whole.free))
 
     def integral(self, function: Expr = ONE) -> Expr:
         """The integral over one item. Its conditions become conditions on every item."""

@@ -11,6 +11,7 @@ from bayes_sym.algebra import polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, product
 from bayes_sym.algebra.statistics import SUM, Statistic
+from bayes_sym.engine import trace
 from bayes_sym.engine.plates.items import Items
 
 Degrees = tuple[int, ...]
@@ -45,6 +46,12 @@ def by_moments(items: Items, body: Expr) -> Expr | None:
     wholes = items.statistics(body)
     if (terms := _terms(body, wholes)) is None:
         return None
+    trace.note(
+        "independence",
+        "The items are independent: their integrals multiply" + ", and their cumulants add" * bool(wholes),
+        None,
+        None,
+    )
     if (mass := items.integral()) is ZERO:
         return ZERO**items.count * terms.get((0,) * len(wholes), ZERO)
     functions = [items.term_of(whole) for whole in wholes]

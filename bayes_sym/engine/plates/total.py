@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import sympy as sp
 
@@ -208,6 +208,9 @@ class PlateTotal:
     def constraints(self, call: Call) -> list[Condition]:
         return [Condition(*pair) for pair in zip(call.args[1:], self.masks, strict=True)]
 
+    def span(self, call: Call) -> Span:
+        return span_of(cast(Generic, self.bound[0]), self.constraints(call))
+
     def sign(self, call: Call) -> int:
         with facts.under(inside_plate(self.vectors, self.constraints(call), ONE)):
             return NONNEGATIVE if facts.is_nonnegative(call.args[0]) else ANY
@@ -240,7 +243,7 @@ class PlateTotal:
     def _require_items_apart(self, constraints: list[Condition]) -> None:
         """Each lies in the plate, and they differ. An index that is just a symbol means any item."""
         indices = [call.args[1] for call in tags(constraints, Says.OMITTED, self.bound[0])]
-        lo, hi = span_of(self.bound[0], constraints)  # type: ignore[arg-type]
+        lo, hi = span_of(cast(Generic, self.bound[0]), constraints)
         for count, index in enumerate(indices):
             if index.base is None or index.free <= lo.free | hi.free:
                 needs = [facts.nonnegative(index - lo), facts.nonnegative(hi - index)]
@@ -252,7 +255,8 @@ class PlateTotal:
     def _written_out(self, call: Call) -> Expr | None:
         """The same integral over scalar variables, if there are few."""
         constraints = self.constraints(call)
-        lo, hi = span = span_of(self.bound[0], constraints)  # type: ignore[arg-type]
+        span = self.span(call)
+        lo = span.lo
         apart = [each.args[1] for each in tags(constraints, Says.OMITTED, self.bound[0])]
         size = span.size.integer
         if size is None or (size - len(apart)) * len(self.vectors) > MOST_WRITTEN_OUT:
@@ -276,6 +280,14 @@ class PlateTotal:
         made = sp.Expr.__new__(sp.Integral, body, *(sp.Tuple(v.source.base.label) for v in self.bound))
         made.is_commutative = True
         return made
+
+
+def plate_spans(expr: Expr) -> Iterator[Span]:
+    """The spans of the plates that are integrated out, at any depth."""
+    for call in (base for base in polynomial.bases_in(expr) if isinstance(base, Call) and hasattr(base.head, "bound")):
+        if isinstance(call.head, PlateTotal):
+            yield call.head.span(call)
+        yield from (span for arg in call.args for span in plate_spans(arg))
 
 
 def _written_out(region: Region, indices: Sequence[Expr]) -> Expr:

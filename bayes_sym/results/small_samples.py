@@ -1,0 +1,60 @@
+"""A result about samples at a few small sizes, where it is an ordinary formula in x[1], x[2], ..."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import Expr, Symbol, number
+from bayes_sym.algebra.indexed import Says, Span, Tag, entry_of, markers_in, tags
+from bayes_sym.algebra.solving import linear_solution
+from bayes_sym.algebra.statistics import statistics_in
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.engine.plates.total import plate_spans
+from bayes_sym.errors import BayesSymError
+from bayes_sym.results.filling import Data, free_indices, reach, with_data
+from bayes_sym.results.result import Result
+
+LARGEST = 12  # a sample whose size is a greater number is not written out
+
+
+def is_about_samples(*results: Result) -> bool:
+    return any(markers_in(result.symbols) or _integrated_spans(result) for result in results)
+
+
+def _integrated_spans(result: Result) -> list[Span]:
+    return [span for definition in result.definitions for span in plate_spans(definition)]
+
+
+def written_out(results: Sequence[Result], sizes: Sequence[int]) -> Iterator[tuple[dict[Symbol, Expr], list[Result]]]:
+    """The sizes that were put in, and the results there, for each size that their facts and conditions allow."""
+    from bayes_sym.data.table import read_column
+
+    symbols, known = frozenset[Symbol]().union(*(result.symbols for result in results)), results[0].given
+    extents = tags(known.conditions, Says.EXTENT)
+    spans = [*(Span(*call.args[1:]) for call in extents), *(each.span for each in statistics_in(symbols))]
+    spans += [span for result in results for span in _integrated_spans(result)]
+    indices = [index for result in results for index in free_indices(result)]
+    for size in sizes if any(span.size.free for span in spans) else sizes[:1]:
+        values: dict[Symbol, Expr] = {}
+        for span in spans:
+            if found := linear_solution(substitute(span.size, values) - size - len(values)):
+                values[found[0]] = found[1]
+        data, integers = [], []
+        for marker in markers_in(symbols):
+            span, before, after = reach(marker, symbols, known)
+            lo, hi = (substitute(end, values).integer for end in span)
+            if lo is None or hi is None or hi - lo >= LARGEST:
+                return
+            entries = [entry_of(marker, number(index)) for index in range(lo + before, hi + after + 1)]
+            column = read_column([to_sympy(entry.expr) for entry in entries], marker.name)
+            data.append(Tag(Says.DATA, Data(marker.name, column, lo + before)).on(marker))
+            integers += entries if known.is_integer(marker.expr) else []
+            values |= {s: number(hi) for s in indices if s not in values}
+        with suppress(BayesSymError), facts.under(facts.NO_FACTS):
+            plain = [
+                r.as_formula().with_facts(lambda given, whole=integers: given.with_integers(whole)) for r in results
+            ]  # type: ignore[misc]
+            yield values, [with_data(result, dict(values), data) for result in plain]
