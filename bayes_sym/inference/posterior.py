@@ -91,7 +91,7 @@ def _density_label(name: str, latex: str, variables: tuple[Symbol, ...], observe
 def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) -> Law:
     """The posterior, not yet worked out."""
     model, prior = sized_by(data, *model_and_prior(model, prior))
-    if data is None and (seen := prior.observed.intersection(model.variables)):
+    if data is None and (seen := prior.observed.intersection(model.variables) - getattr(prior, "fitted_to", set())):
         raise ModelError(
             f"the prior has already seen {next(iter(seen)).source}: give the new observation its own symbol"
         )

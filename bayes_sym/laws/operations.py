@@ -62,6 +62,8 @@ def joint(first: Law, second: Law, assume: Any = ()) -> Law:
 
 def chained(first: Law, second: Law, known: Facts) -> Law:
     """The product of two laws as they are written; the second may depend on the first."""
+    if circular := first.free.intersection(second.variables):
+        raise ModelError(f"the prior depends on {next(iter(circular)).source}, so it cannot be averaged over that too")
     variables = first.variables + second.variables
     stated, ranges = known.without(*variables), about(known.without(*second.variables), first.variables)
     fixed, moving = second.scale.split(*first.variables)

@@ -10,6 +10,7 @@ from bayes_sym.algebra.expr import ZERO, Call, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import Generic, Says, Span, Tag, for_every, items_in, markers_in
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, when
+from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.statistics import multiplied
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine.derivation import derive
@@ -79,7 +80,7 @@ def factorised(item: Law, index: Symbol, span: Span, known: Facts) -> tuple[Part
         part, atoms = _as_one_part(item)
     inside = part.inside(running)
     with facts.under(inside):
-        density = part.weight * item.scale
+        density = cancel_gammas(part.weight * item.scale)
         if is_open(density) and not is_open((outcome := derive([density], inside)).values[0]):
             density = outcome.values[0]
             known = known.given(*(c for c in outcome.conditions if c.expr.free.isdisjoint(item.variables)))
