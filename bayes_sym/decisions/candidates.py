@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import combinations, pairwise
 
+import sympy as sp
+
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
 from bayes_sym.algebra.shifts import cancel_gammas
-from bayes_sym.algebra.signs import NIL, NONZERO
+from bayes_sym.algebra.signs import NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.trigonometry import waves_in
@@ -22,7 +24,7 @@ from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.results.inputs import shown
-from bayes_sym.results.setting import at
+from bayes_sym.results.setting import at, closure
 from bayes_sym.results.steps import Label
 
 MOST_CANDIDATES = 40
@@ -134,23 +136,40 @@ def among_named_values(objective: Objective) -> Expr:
         gain = (miss - substitute(objective.loss, {d: values[0]})) * part.weight
         if len(values) > 1 or not polynomial.linear(values[0], k) or not facts.is_positive(gain):
             raise ModelError("a 0-1 loss on an endless range must reward one linear function of the parameter")
-    return substitute(values[0], {k: _discrete_mode(gain, k, lo, hi, objective)})
+        try:
+            best = last_rise(gain, Limits(part.axes[0], lo, hi))
+        except UnsolvedError:
+            raise ModelError("the mode of this law is out of reach: the ratio of its masses does not fall") from None
+    return substitute(values[0], {k: best})
 
 
-def _discrete_mode(mass: Expr, k: Symbol, lo: Expr | None, hi: Expr | None, objective: Objective) -> Expr:
-    """The first k at which the mass stops rising, where the ratio of consecutive masses falls."""
-    with objective.on_support(), facts.assuming(*([] if hi is None else [nonnegative(hi - k.expr - 1)])):
+def last_rise(mass: Expr, limits: Limits, through_ties: bool = False) -> Expr:
+    """The whole number at which a mass stops rising, where the ratio of consecutive masses passes 1 only once.
+
+    Of two equal masses it is the first, unless it goes `through_ties`. It raises `UnsolvedError`.
+    """
+    axis, lo, hi = limits
+    k = axis.variable
+    with facts.under(facts.current().with_axes([axis]).given(*axis.within(lo, hi and hi - 1))):
+        if kinks(mass, k) or polynomial.calls_in(mass, sp.floor):
+            raise UnsolvedError
         ratio = cancel_gammas(substitute(mass, {k: k.expr + 1}) / mass)
-        falls = facts.current().reduced(nonnegative(1 - ratio))
-        line = polynomial.linear(falls.expr * (1 if falls.signs == nonnegative(ONE).signs else -1), k)
-        if facts.decide(falls) is not None and (end := lo if facts.decide(falls) else hi) is not None:
+        falls = facts.current().reduced(positive(1 - ratio))
+        gap = falls.expr * (1 if falls.signs == POSITIVE else -1)
+        line, known = polynomial.linear(gap, k), facts.decide(falls if through_ties else closure(falls))
+        if known is not None and ratio is not ONE:
+            if (end := lo if known else hi) is None:
+                raise UndefinedError(f"there is no maximum: it rises as {k.source} → {'-∞' if known else '∞'}")
             return end
         if line is not None and facts.is_positive(line[1]):
-            mode = functions.ceiling(-line[0] / line[1])
-        elif facts.is_nonnegative(-derivative(ratio, k)):
-            mode = functions.ceiling(root(1 - ratio, Limits(Axis(k), lo, hi)))
+            crossing = -line[0] / line[1]
+        elif not through_ties and ratio is not ONE and facts.is_nonnegative(-derivative(ratio, k)):
+            crossing = root(1 - ratio, Limits(Axis(k), lo, hi))
         else:
-            raise ModelError("the mode of this law is out of reach: the ratio of its consecutive masses does not fall")
-    trace.note("mode", "The best decision is the mode: the first value at which this ratio is at most 1", ratio, None)
-    mode = mode if lo is None else maximum(mode, lo)
-    return mode if hi is None else minimum(mode, hi)
+            raise UnsolvedError
+    passes = "below" if through_ties else "at most"
+    trace.note("mode", f"The greatest is at the first value where this ratio of neighbours is {passes} 1", ratio, None)
+    with facts.under(facts.current().without(k)):
+        best = functions.floor(crossing) + 1 if through_ties else functions.ceiling(crossing)
+        best = best if lo is None else maximum(best, lo)
+        return best if hi is None else minimum(best, hi)

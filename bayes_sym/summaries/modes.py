@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, dummy
-from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.piecewise import indicator, when
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.decisions.minimiser import Minimiser
 from bayes_sym.engine import trace
-from bayes_sym.engine.deferred import argmin, deferred
+from bayes_sym.engine.branching import by_cases, without_failures
+from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.primitive import evaluate
-from bayes_sym.engine.regions import Axis, Limits, project
+from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law, law_of
 from bayes_sym.laws.operations import normalised
@@ -24,8 +24,9 @@ from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 from bayes_sym.summaries.counting import heaviest
-from bayes_sym.summaries.peaks import NO_FORMULA, peak
-from bayes_sym.summaries.support import hull, is_continuous, is_countable
+from bayes_sym.summaries.peaks import NO_FORMULA, Subject
+from bayes_sym.summaries.profiles import Point, searched, summit
+from bayes_sym.summaries.support import hull, is_countable, require_own_axes
 
 
 def mode(law: Law, interior: bool = False) -> Result:
@@ -35,7 +36,7 @@ def mode(law: Law, interior: bool = False) -> Result:
     """
     law = law_of(law, "the law")
     known, count = law.stated.without(*law.variables), len(law.variables)
-    definitions = [deferred(_Mode(law, variable, interior), law.free) for variable in law.variables]
+    definitions = [deferred(Mode(law, variable, Subject(interior=interior)), law.free) for variable in law.variables]
     label = Label("mode(%s)", r"\operatorname{mode}(%s)", ([variable.expr for variable in law.variables],))
     return Result(definitions, known, label, law.preface, (count, 1) if count > 1 else None, law.observed).derived()
 
@@ -56,88 +57,112 @@ def as_one_part(law: Law) -> Part:
 
 
 @dataclass(frozen=True)
-class _Mode:
-    """One coordinate of the mode."""
+class Mode:
+    """One coordinate of the highest point of a law's parts."""
 
     law: Law
     variable: Symbol
-    interior: bool
+    subject: Subject
+
+    def settle(self, part: Part, search: Point) -> Point:
+        """What stands for a search that has no closed form."""
+        return search
 
     def definition(self, values: Mapping[Symbol, Expr]) -> Expr:
-        law = self.law.with_parameters(values)
-        if is_continuous(law):
-            return self._search(as_one_part(law))
-        return self._heaviest_atom(law) if any(not part.axes for part in law.parts) else _whole_search(law)
+        return self._best([(part, searched(part) if part.axes else {}) for part in _sheets(self._at(values))])
 
     def value(self, values: Mapping[Symbol, Expr]) -> Expr:
-        law = self.law.with_parameters(values)
-        if not is_continuous(law):
-            has_atoms = any(not part.axes for part in law.parts)
-            is_mixed = has_atoms and any(axis.discrete for part in law.parts for axis in part.axes)
-            return evaluate(self._heaviest_atom(law)) if has_atoms and not is_mixed else _among_integers(law)
-        part = as_one_part(law)
-        box, others = project(part.axes, part.constraints)
-        try:
-            if all(c.expr.free.isdisjoint(law.variables) for c in others):
-                with trace.attempt():
-                    with facts.under(part.inside(facts.current())):
-                        kernel = part.weight.split(*law.variables)[1]
-                        kernel = -kernel if facts.is_negative(kernel) else kernel
-                    top = peak(kernel, box, self.interior)
-                return substitute(dict(part.points).get(self.variable, self.variable.expr), top)
-        except NO_FORMULA:
-            pass
-        trace.note("search", "The mode has no closed form, so it is left to a numerical search", None, None)
-        return evaluate(self._search(part))
+        def in_case(pinned: Mapping[Symbol, Expr]) -> Expr:
+            return self._value({**pinned, **{symbol: substitute(value, pinned) for symbol, value in values.items()}})
 
-    def _search(self, part: Part) -> Expr:
-        """A search of a box. A variable whose limits move with others becomes its place between them."""
-        box, others = project(part.axes, part.constraints)
-        variables, places, ranges = [limits.axis.variable for limits in box], dict[Symbol, Expr](), []
-        for axis, lo, hi in box:
-            if all(end is None or end.free.isdisjoint(variables) for end in (lo, hi)):
-                ranges.append(Limits(axis, lo, hi))
-                continue
-            u = dummy("u", real=True)
-            place = lo + (hi - lo) * u.expr if lo and hi else lo + u.expr if lo else (hi or ZERO) - u.expr
-            places[axis.variable] = substitute(place, places)
-            ranges.append(Limits(Axis(u), ZERO, ONE if lo and hi else None))
-        depth = substitute(-part.weight * indicator(others), places)
-        found = {limits.axis.variable: argmin(depth, ranges, index) for index, limits in enumerate(ranges)}
-        return substitute(substitute(dict(part.points).get(self.variable, self.variable.expr), places), found)
+        log = trace.current()
+        requirements, _, lines = log.mark()
+        best = by_cases(in_case)
+        if len(log.requirements) > requirements and any(line.name == "case" for line in log.lines[lines:]):
+            del log.lines[lines:]  # the cases that have no maximum are now conditions, and the steps can do without
+            trace.relearn()
+            return by_cases(in_case)
+        return best
 
-    def _heaviest_atom(self, law: Law) -> Expr:
-        """The first of the heaviest. Atoms whose values coincide count together."""
-        atoms = [(dict(part.points), part.weight * indicator(part.constraints)) for part in law.parts if not part.axes]
-        masses = [
-            add(weight * indicator(facts.zero(point[v] - other[v]) for v in point) for other, weight in atoms)
-            for point, _ in atoms
+    def _value(self, values: Mapping[Symbol, Expr]) -> Expr:
+        law = self._at(values)
+        if not self.subject.bounded and len(law.variables) == 1 and is_countable(law):
+            if any(part.axes for part in law.parts):
+                return _among_integers(law)
+        sheets = [replace(part, weight=_worked_out(part)) for part in _sheets(law)]
+        return evaluate(self._best([(part, summit(part, self.subject, self.settle)) for part in sheets]))
+
+    def _at(self, values: Mapping[Symbol, Expr]) -> Law:
+        require_own_axes(self.law)
+        if self.law.vectors:
+            raise ModelError("the mode of a vector of symbolic size is found by bs.map_estimator")
+        return self.law.with_parameters(values)
+
+    def _best(self, peaks: Sequence[tuple[Part, Point]]) -> Expr:
+        """The coordinate of the first of the highest peaks. Peaks at one place count together."""
+        places = [{v: substitute(value, top) for v, value in part.points} | top for part, top in peaks]
+        best = places[-1][self.variable]
+        if len(peaks) == 1:
+            return best
+        own = [substitute(part.weight, top) * (ONE if top else indicator(part.constraints)) for part, top in peaks]
+        heights = [
+            add(
+                weight * indicator(facts.zero(place[v] - other[v]) for v in place)
+                for other, weight in zip(places, own, strict=True)
+            )
+            for place in places
         ]
-        best = atoms[-1][0][self.variable]
-        for index in reversed(range(len(atoms) - 1)):
-            wins = indicator(facts.nonnegative(masses[index] - other) for other in masses[index + 1 :])
-            best = when(facts.positive(wins), atoms[index][0][self.variable], best)
+        for index in reversed(range(len(peaks) - 1)):
+            wins = indicator(facts.nonnegative(heights[index] - other) for other in heights[index + 1 :])
+            best = when(facts.positive(wins), places[index][self.variable], best)
         return best
 
 
-def _whole_search(law: Law) -> Expr:
-    """The mode on the integers, for numerics: the lowest point of a row of dents, one at each whole number."""
-    variable, part, v = _only_count(law), as_one_part(law), dummy("v", real=True)
-    _, lo, hi = hull(law)
-    nearest = floor(v.expr + ONE / 2)
-    with facts.under(facts.current().without(variable)):
-        depth = substitute(part.weight, {variable: nearest}) * ((v.expr - nearest) ** 2 - 1)
-    return argmin(depth, [Limits(Axis(v), lo, hi)])
+def _sheets(law: Law) -> list[Part]:
+    """The parts of the least dimension, which outweigh the others; those that overlap as one."""
+
+    def dimension(part: Part) -> int:
+        return sum(not axis.discrete for axis in part.axes)
+
+    parts = [part for part in law.parts if part.weight is not ZERO]
+    parts = [part for part in parts if dimension(part) == min(map(dimension, parts))]
+    if all(not part.axes for part in parts):
+        return parts
+    if len(law.variables) == 1:
+        whole = replace(law, parts=tuple(parts))
+        return [as_one_part(whole) if all(part.axes for part in parts) else _on_integers(whole)]
+    groups = {part.points: tuple(other for other in parts if other.points == part.points) for part in parts}
+    return [as_one_part(replace(law, parts=group)) for group in groups.values()]
 
 
-def _only_count(law: Law) -> Symbol:
-    if not is_countable(law) or len(law.variables) > 1:
-        raise ModelError("the mode of several variables needs them all continuous, or finitely many atoms")
-    return law.variables[0]
+def _on_integers(law: Law) -> Part:
+    """Atoms beside a mass function, as one mass function."""
+    [axis] = next(part.axes for part in law.parts if part.axes)
+    if not all(facts.is_integer(value) for part in law.parts for _, value in part.points):
+        raise ModelError("the mode of a mass function beside atoms needs the atoms at whole numbers")
+    with facts.under(facts.current().with_axes([axis])):
+        weight = add(part.weight * indicator((*part.equations, *part.constraints)) for part in law.parts)
+    return Part(weight, (axis,), axis.within(*hull(law)[1:]))
+
+
+def _worked_out(part: Part) -> Expr:
+    """The weight, with the integrals of a marginal law done."""
+    if not is_open(part.weight) or not part.axes:
+        return part.weight
+    roles = {v: trace.Role.DISCRETE if discrete else trace.Role.CONTINUOUS for v, discrete in part.axes}
+    try:
+        with facts.under(part.inside(facts.current())), trace.playing(roles), trace.attempt():
+            lines = len(trace.current().lines)
+            weight = without_failures(by_cases(lambda values: evaluate(substitute(part.weight, values))))
+            del trace.current().lines[lines:]
+    except trace.NoRuleError:
+        return part.weight
+    trace.relearn()
+    return weight
 
 
 def _among_integers(law: Law) -> Expr:
-    variable, d = _only_count(law), dummy("d", real=True)
+    [variable], d = law.variables, dummy("d", real=True)
     try:
         if len(law.parts) == 1:
             with trace.attempt():
@@ -145,7 +170,8 @@ def _among_integers(law: Law) -> Expr:
                 return Minimiser(normalised(law), miss, (d,), ()).value({})
     except (ModelError, UndefinedError, *NO_FORMULA):
         pass
-    if law.free:
-        raise ModelError("the mode of this law has no formula in its parameters: give them values first, with .subs")
     trace.note("search", "The mode is found by comparing the masses", None, None)
+    if law.free:
+        [part] = _sheets(law)
+        return searched(part)[variable]
     return inputs.expression(heaviest(law), "the mode")

@@ -1,34 +1,52 @@
-"""Where a density is greatest, from the sign of its logarithmic derivative. It runs inside a derivation."""
+"""Where a function of one variable is greatest, by the sign of its slope. It runs inside a derivation."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from typing import NamedTuple
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative, log_derivative
-from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
+from bayes_sym.algebra.expr import ZERO, E, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import Choice, kinks, maximum, minimum, tests
-from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.powers import NotRealError, log
 from bayes_sym.algebra.signs import POSITIVE
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import root
 from bayes_sym.engine.regions import Limits
-from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import UndefinedError
 from bayes_sym.results.setting import at
-from bayes_sym.results.steps import Label
+from bayes_sym.results.steps import Label, formula
 
-MOST_CONDITIONS = 30
 MOST_FACTORS = 8  # of a kernel, beyond which its slope is too long to be of use
 NO_FORMULA = (UnsolvedError, NoDerivativeError, UnknownOrderError, PoleError, NotRealError)
 
 
-def inside(box: Sequence[Limits]) -> list[Condition]:
-    return [condition for axis, lo, hi in box for condition in axis.within(lo, hi)]
+@dataclass(frozen=True)
+class Subject:
+    """What is maximised, in words and as a letter, and what counts as its maximum."""
+
+    noun: str = "density"
+    answer: str = "mode"
+    letter: str = "f"
+    interior: bool = False  # an end of the range does not count
+    bounded: bool = False  # nor does a place where the function is infinite
+
+    def missing(self, reason: str, single: bool = False) -> UndefinedError:
+        return UndefinedError(f"there is no {'single ' * single}{self.answer}: the {self.noun} {reason}")
+
+
+class Candidate(NamedTuple):
+    """A place, and the height there or its limit. A height of None is infinite."""
+
+    place: Place
+    height: Expr | None
 
 
 def trend(kernel: Expr, variable: Symbol) -> Expr:
@@ -40,43 +58,6 @@ def trend(kernel: Expr, variable: Symbol) -> Expr:
     return expr if signs == POSITIVE else -expr
 
 
-def peak(kernel: Expr, box: Sequence[Limits], interior: bool = False) -> dict[Symbol, Expr]:
-    """The highest point of a positive kernel. It raises one of NO_FORMULA.
-
-    If it must be `interior`, a peak at an end is an `UndefinedError`. In several variables, what the facts leave open
-    is settled in favour of a peak inside, and becomes a condition.
-    """
-    variables = [limits.axis.variable for limits in box]
-    for _ in range(MOST_CONDITIONS):
-        try:
-            with trace.attempt():
-                return _by_profiles(kernel, box, interior, clip=len(box) == 1 and not interior)
-        except trace.UndecidedError as undecided:
-            if len(box) == 1:
-                raise
-            with facts.assuming(*inside(box)):
-                condition = facts.current().reduced(undecided.condition)
-            if not condition.expr.free.isdisjoint(variables):
-                break
-            trace.require(condition)
-    raise UnsolvedError
-
-
-def _by_profiles(kernel: Expr, box: Sequence[Limits], interior: bool, clip: bool) -> dict[Symbol, Expr]:
-    """Maximise over the innermost variable, then over the others."""
-    *outer, limits = box
-    variable = limits.axis.variable
-    with facts.assuming(*inside(outer)):
-        best = _Line(kernel, limits, interior, clip).peak()
-        if not outer:
-            return {variable: best}
-        if is_open(best):
-            raise UnsolvedError
-        profile = substitute(kernel, {variable: best}).split(*(each.axis.variable for each in outer))[1]
-    found = _by_profiles(profile, outer, interior, clip)
-    return {**found, variable: substitute(best, found)}
-
-
 def _holds(condition: Condition) -> bool:
     """Whether a condition holds, which for a power of something is a question about that."""
     expr, signs = facts.current().reduced(condition)
@@ -86,31 +67,58 @@ def _holds(condition: Condition) -> bool:
     return trace.holds(condition)
 
 
-class _Line:
-    """A kernel along one variable. If it may `clip`, a peak that may be out of range is no case of its own."""
+def exceeds(first: Expr | None, second: Expr | None) -> bool:
+    """Whether one height is above another."""
+    if first is None or second is None:
+        return second is not None
+    if facts.is_positive(first) and facts.is_positive(second) and (ratio := first / second).delicate:
+        return trace.holds(positive(log(ratio)))
+    return trace.holds(positive(first - second))
 
-    def __init__(self, kernel: Expr, limits: Limits, interior: bool, clip: bool) -> None:
-        self.limits, self.interior, self.clip = limits, interior, clip
+
+def highest(candidates: Sequence[Candidate], subject: Subject) -> Candidate:
+    """The candidate that is above all those at other points."""
+    best = [candidates[0]]
+    for candidate in candidates[1:]:
+        if exceeds(candidate.height, best[0].height):
+            best = [candidate]
+        elif not exceeds(best[0].height, candidate.height):
+            best.append(candidate)
+    points = list(dict.fromkeys(place.point or place.side for place, _ in best))
+    if len(points) > 1 and not all(isinstance(p, Expr) and trace.holds(facts.zero(p - points[0])) for p in points):
+        where = " and ".join(formula(p, False) if isinstance(p, Expr) else "-" * (p > 0) + "∞" for p in points[:2])
+        height = "unbounded" if best[0].height is None else "equally high"
+        raise subject.missing(f"is {height} at {where}", single=True)
+    return best[0]
+
+
+class Curve:
+    """A positive kernel along one variable. If it may `clip`, a peak that may be out of range is no case of its own."""
+
+    def __init__(self, kernel: Expr, limits: Limits, subject: Subject, clip: bool) -> None:
+        self.limits, self.subject, self.clip = limits, subject, clip and not subject.interior
         self.t, self.lo, self.hi = limits.axis.variable, limits.lo, limits.hi
-        self.within = inside([limits])
+        self.within = limits.axis.within(self.lo, self.hi)
         with facts.assuming(*self.within):
-            self.kernel = refine(kernel).split(self.t)[1]
+            self.whole = refine(kernel)
+            self.kernel = self.whole.split(self.t)[1]
             self.trend = trend(self.kernel, self.t)
 
-    def _is_never(self, sign: int, expr: Expr, *conditions: Condition) -> bool:
-        with facts.assuming(*self.within, *conditions):
+    def _is_never(self, sign: int, expr: Expr) -> bool:
+        with facts.assuming(*self.within):
             return facts.is_nonnegative(refine(expr) * -sign)
 
     def peak(self) -> Expr:
+        """The highest point. It raises one of NO_FORMULA."""
         if any(self.t in choice.args[0].free for choice in polynomial.calls_in(self.kernel, Choice)):
             raise UnsolvedError  # it may jump
         if self.trend is ZERO:
-            raise UndefinedError(f"there is no single mode: the density is constant in {self.t.source}")
-        label = Label("∂ log f/∂%s", r"\partial \log f / \partial %s", (self.t.expr,))
+            raise self._level()
+        name = self.subject.letter
+        label = Label(f"∂ log {name}/∂%s", rf"\partial \log {name} / \partial %s", (self.t.expr,))
         with facts.assuming(*self.within):
-            trace.note(
-                "slope", "The density rises and falls with the sign of", label, log_derivative(self.kernel, self.t)
-            )
+            reason = f"The {self.subject.noun} rises and falls with the sign of"
+            trace.note("slope", reason, label, log_derivative(self.kernel, self.t))
         if kinks(self.kernel, self.t):
             return self._cusp()
         if self.t not in self.trend.free:
@@ -119,45 +127,71 @@ class _Line:
             return self._of_linear_trend(*line)
         for sign in (1, -1):
             if self._is_never(-sign, self.trend):
-                return self._end(sign)
+                return self.end(sign)
         try:
             with trace.attempt():
-                return self._by_stationary_points()
+                return self._of_two_terms() or self._by_stationary_points()
         except NO_FORMULA:
             with facts.assuming(*self.within):
                 slopes = (self.trend, log_derivative(self.kernel, self.t))
                 falling = [s for s in slopes if self._has_no_pole(s) and self._is_never(1, derivative(s, self.t))]
             if not falling:
                 raise
-        trace.note("root", "It falls throughout, so the mode is where it reaches zero", None, None)
+        trace.note("root", f"It falls throughout, so the {self.subject.answer} is where it reaches zero", None, None)
         return root(-falling[0], self.limits)
+
+    def _level(self) -> UndefinedError:
+        return self.subject.missing(f"is constant in {self.t.source}", single=True)
 
     def _has_no_pole(self, expr: Expr) -> bool:
         with facts.assuming(*self.within):
             divisors = (b for b, power in expr.factors.items() if self.t in b.free and not facts.is_nonnegative(power))
             return all(facts.decide(facts.nonzero(base.expr)) for base in divisors)
 
-    def _end(self, side: int) -> Expr:
+    def height(self, point: Expr) -> Expr | None:
+        """The whole kernel at a point, or its limit at an end. None is infinite."""
+        if point not in (self.lo, self.hi):
+            return substitute(self.whole, {self.t: point})
+        return self._at_end(-1 if point is self.lo else 1).height
+
+    def _at_end(self, side: int) -> Candidate:
+        place = Place(self.hi if side > 0 else self.lo, -side)
+        try:
+            with facts.assuming(*self.within):
+                return Candidate(place, limit(self.whole, self.t, place))
+        except UnknownOrderError as error:
+            if error.blocker is not None and self.t not in error.blocker.expr.free:
+                trace.holds(error.blocker)
+            raise
+
+    def end(self, side: int) -> Expr:
+        """The upper or the lower end, as the highest point."""
         end = self.hi if side > 0 else self.lo
         if end is None:
-            raise UndefinedError(
-                f"there is no mode: the density rises as {self.t.source} → {'∞' if side > 0 else '-∞'}"
-            )
-        if self.interior:
-            raise UndefinedError(f"the density is greatest at an end of the range of {self.t.source}")
-        trace.note("mode", "The density is greatest at the end", self.t.expr, end)
+            raise self.subject.missing(f"rises as {self.t.source} → {'∞' if side > 0 else '-∞'}")
+        if self.subject.interior:
+            raise UndefinedError(f"the {self.subject.noun} is greatest at an end of the range of {self.t.source}")
+        if self.subject.bounded and self._at_end(side).height is None:
+            raise self.subject.missing(f"is unbounded as {self.t.source} → {formula(end, as_latex=False)}")
+        trace.note("mode", f"The {self.subject.noun} is greatest at the end", self.t.expr, end)
         return end
 
     def _clipped(self, top: Expr) -> Expr:
         """The highest point in range, for a kernel that rises up to `top` and falls after it."""
         trace.note("mode", "It changes from positive to negative at", self.t.expr, top)
         for side, end in ((-1, self.lo), (1, self.hi)):
-            if end is not None and not self.clip and not trace.holds(positive((end - top) * side)):
-                return self._end(side)
-        if not self.clip:
-            return top
-        top = top if self.lo is None else maximum(top, self.lo)
-        return top if self.hi is None else minimum(top, self.hi)
+            if end is None or facts.is_positive(room := (end - top) * side):
+                continue
+            if facts.is_nonnegative(-room) or not self.clip or (self.subject.bounded and self._may_blow_up(end)):
+                if not trace.holds(positive(room)):
+                    return self.end(side)
+            else:
+                top = minimum(top, end) if side > 0 else maximum(top, end)
+        return top
+
+    def _may_blow_up(self, end: Expr) -> bool:
+        doubtful = (b for b, power in self.kernel.factors.items() if self.t in b.free and facts.is_negative(power))
+        return any(substitute(base.expr, {self.t: end}) is ZERO for base in doubtful)
 
     def _of_linear_trend(self, constant: Expr, slope: Expr) -> Expr:
         if trace.holds(positive(-slope)):
@@ -169,39 +203,72 @@ class _Line:
         )
         return self._between_ends(first, last)
 
+    def _of_two_terms(self) -> Expr | None:
+        """The peak, if the trend has the sign of c - k g, where g is a rising power or exponential."""
+        terms = polynomial.expand_in(self.trend, self.t)
+        for low, high in permutations(terms, 2) if len(terms) == 2 else ():
+            with facts.assuming(*self.within):
+                order = self._order(high / low) if facts.is_positive(low) else None
+            if order is not None and trace.holds(positive(-terms[high])):
+                if not trace.holds(positive(terms[low])):
+                    return self.end(-1)
+                level = -terms[low] / terms[high]
+                return self._clipped(log(level) / order if E in (high / low).factors else level ** (1 / order))
+            if order is not None and trace.holds(positive(terms[low])):
+                return self.end(1)
+        return None
+
+    def _order(self, function: Expr) -> Expr | None:
+        """k, if the function is exp(k t), or a power k of a positive t, and k is positive."""
+        order = function.factors.get(self.t) or function.factors.get(E, ZERO) / self.t.expr
+        is_plain = function.factors.keys() == {E} or (
+            function.factors.keys() == {self.t} and facts.is_positive(self.t.expr)
+        )
+        return order if is_plain and self.t not in order.free and facts.is_positive(order) else None
+
     def _between_ends(self, first: Expr, last: Expr) -> Expr:
         """The higher end, for a trend that never falls, given its signs at the two ends."""
         if not trace.holds(positive(last)):
             if trace.holds(positive(-first)):
-                return self._end(-1)
-            raise UndefinedError(f"there is no single mode: the density is constant in {self.t.source}")
-        return self._end(1) if trace.holds(nonnegative(first)) else self._highest([])
+                return self.end(-1)
+            raise self._level()
+        return self.end(1) if trace.holds(nonnegative(first)) else self._highest([])
+
+    def _candidates(self, points: list[Expr]) -> list[Candidate]:
+        inner = (Candidate(Place(point, 0), self.height(point)) for point in points)
+        return [*inner, self._at_end(-1), self._at_end(1)]
+
+    def candidates(self) -> list[Candidate]:
+        """The stationary points and the ends of a smooth kernel."""
+        is_monotone = any(self._is_never(sign, self.trend) for sign in (1, -1))
+        return self._candidates([] if is_monotone else self._stationary_points())
 
     def _highest(self, points: list[Expr]) -> Expr:
         """The highest of some inner points and the two ends."""
-        with facts.assuming(*self.within):
-            ends = {side: limit(self.kernel, self.t, Place(end, -side)) for side, end in ((-1, self.lo), (1, self.hi))}
-        heights = [(place, height) for place, height in ends.items() if height is not None]
-        if not heights:
-            raise UndefinedError("there is no single mode: the density is unbounded at both ends")
-        if len(heights) == 1:
-            return self._end(-heights[0][0])
-        candidates: list[tuple[Expr | int, Expr]] = [(p, substitute(self.kernel, {self.t: p})) for p in points]
-        candidates += heights
-        for place, height in candidates:
-            if all(trace.holds(positive(height - other)) for rival, other in candidates if rival is not place):
-                return self._end(place) if isinstance(place, int) else place
-        raise UndefinedError("there is no single mode: the density is equally high at several points")
+        point, side = highest(self._candidates(points), self.subject).place
+        if point is None or side:
+            return self.end(-side)
+        trace.note("mode", "Of the stationary points and the ends, the highest is", self.t.expr, point)
+        return point
 
-    def _by_stationary_points(self) -> Expr:
+    def _stationary_points(self) -> list[Expr]:
         if not self._has_no_pole(self.trend) or not self._has_no_pole(self.kernel):
             raise UnsolvedError
         with facts.assuming(*self.within):
             roots = solve(self.trend, self.t)
-        points = []
-        for value, needs in roots:
-            if all(map(trace.holds, needs)) and all(_holds(at(c, {self.t: value})) for c in self.within):
-                points.append(value)
+        divisors = (
+            polynomial.fraction(each)[1] for value, needs in roots for each in (value, *(c.expr for c in needs))
+        )
+        if not all(trace.holds(facts.nonzero(base.expr)) for each in divisors for base in each.factors):
+            raise UnsolvedError  # the equation is of lower degree there
+        return [
+            value
+            for value, needs in roots
+            if all(map(trace.holds, needs)) and all(_holds(at(c, {self.t: value})) for c in self.within)
+        ]
+
+    def _by_stationary_points(self) -> Expr:
+        points = self._stationary_points()
         if not points:
             lo, hi = self.lo, self.hi
             middle = (lo + hi) / 2 if lo and hi else lo + 1 if lo else hi - 1 if hi else ZERO
@@ -211,7 +278,7 @@ class _Line:
             with facts.assuming(*self.within):
                 bend = derivative(self.trend, self.t)
             if self._is_never(1, bend) or _holds(positive(-substitute(bend, {self.t: points[0]}))):
-                trace.note("mode", "Its only zero, a maximum of the density, is", self.t.expr, points[0])
+                trace.note("mode", f"Its only zero, a maximum of the {self.subject.noun}, is", self.t.expr, points[0])
                 return points[0]
         if any(point.free for point in points) and len(points) > 1:
             raise UnsolvedError

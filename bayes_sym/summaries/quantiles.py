@@ -26,7 +26,7 @@ from bayes_sym.laws.properties import assumed
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label, formula
-from bayes_sym.summaries.support import atoms_of, fills_an_interval, hull, is_countable
+from bayes_sym.summaries.support import atoms_of, fills_an_interval, hull, is_countable, require_own_axes
 
 
 def quantile(law: Law, probability: Any) -> Result:
@@ -40,6 +40,7 @@ def with_probability(law: Any, probability: Any, purpose: str) -> tuple[Law, Exp
     """The law, with the fact that the probability lies between 0 and 1, and the probability."""
     law = assumed(law, (), probability)
     variable = law.only_variable(f"a {purpose}")
+    require_own_axes(law)
     with facts.under(law.stated):
         q = inputs.expression(probability, f"the probability of a {purpose}")
         inputs.check_names(law.symbols | q.free)

@@ -6,9 +6,16 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr
 from bayes_sym.algebra.piecewise import maximum, minimum
 from bayes_sym.engine.regions import Axis, Limits, project
-from bayes_sym.errors import UndefinedError
+from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import Part
+
+
+def require_own_axes(law: Law) -> None:
+    if any(axis.variable not in law.variables for part in law.parts for axis in part.axes):
+        raise ModelError(
+            "the law's values are a function of a count: ask this of the count's law, and apply the function"
+        )
 
 
 def limits_of(part: Part) -> Limits:
@@ -21,6 +28,7 @@ def limits_of(part: Part) -> Limits:
 
 def hull(law: Law) -> Limits:
     """The least interval that holds every part."""
+    require_own_axes(law)
     _, lows, highs = zip(*map(limits_of, law.parts), strict=True)
     return Limits(
         Axis(law.variables[0]), None if None in lows else minimum(*lows), None if None in highs else maximum(*highs)

@@ -1,0 +1,1 @@
+"""Estimates by maximising: the likelihood, the posterior density, or the marginal likelihood of a prior."""

@@ -1,0 +1,101 @@
+"""The maximum likelihood and maximum a posteriori estimators."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.algebra.expr import ONE, Expr, Symbol
+from bayes_sym.algebra.indexed import Generic, markers_in
+from bayes_sym.engine.meaning import Meaning
+from bayes_sym.engine.regions import Axis
+from bayes_sym.errors import ModelError
+from bayes_sym.fitting.groups import by_groups
+from bayes_sym.fitting.surfaces import coordinate, estimate, surface_of
+from bayes_sym.inference.likelihood import likelihood
+from bayes_sym.inference.parameters import parameter_space
+from bayes_sym.inference.posterior import posterior_law
+from bayes_sym.laws.law import Law, Mass, law_of
+from bayes_sym.laws.operations import about
+from bayes_sym.laws.parts import Part
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.samples.sample import Sample
+from bayes_sym.summaries.peaks import Subject
+from bayes_sym.summaries.support import require_own_axes
+
+LIKELIHOOD = Subject("likelihood", "maximum", "L", bounded=True)
+POSTERIOR = Subject("posterior density", "mode", "π")
+
+
+def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
+    """The values of the parameters at which the likelihood is greatest: a column, for several.
+
+    A parameter is `t`, `(t, lo, hi)` to restrict it, or `m[i]` for one in each item. The ends of its range count.
+    """
+    model = law_of(model, "the model")
+    require_own_axes(model)
+    if len(params) == 1 and isinstance(params[0], list | sp.MatrixBase) and all(map(_is_name, params[0])):
+        params = tuple(params[0])
+    vectors = [_vector(model, param) for param in params]
+    if data is not None and any(vectors) and isinstance(model, Sample):
+        return mle(model, *params, assume=assume).subs(model.named(data))
+    named = [v or inputs.variable(_name(p), "a parameter") for v, p in zip(vectors, params, strict=True)]
+    if any(part.is_atom and any(not value.free.isdisjoint(named) for _, value in part.points) for part in model.parts):
+        raise ModelError("the model's atoms move with a parameter: list its values in bs.atoms, for bs.map_estimator")
+    scalars = [param for param, vector in zip(params, vectors, strict=True) if vector is None]
+    if scalars or not params:
+        space = parameter_space(model, scalars, assume, whole=True)
+        model, known, part = space.model, space.known, space.part
+    else:
+        known, part = inputs.with_assumptions(model.stated, assume), Part(ONE)
+    if markers := [vector for vector in vectors if vector]:
+        region = tuple(dict.fromkeys((*part.constraints, *about(known, markers))))
+        part = replace(part, axes=(*part.axes, *map(Axis, markers)), constraints=region)
+    variables = (*(axis.variable for axis in part.axes), *dict(part.points))
+    flat = Law(variables, (part,), known.without(*variables), Mass.AS_WRITTEN)
+    surface = surface_of(flat, likelihood(model, data, known), LIKELIHOOD)
+    return _highest(surface, named, LIKELIHOOD, [model])
+
+
+def map_estimator(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Result:
+    """The mode of the posterior: a column, for several parameters."""
+    if data is not None and isinstance(model, Sample) and law_of(prior, "the prior").vectors:
+        return map_estimator(model, prior, assume=assume).subs(model.named(data))
+    belief = posterior_law(model, prior, data, assume)
+    premises = [] if prior.mass is Mass.ONE else [belief.scale]
+    return _highest(belief, belief.variables, POSTERIOR, [model, prior], premises)
+
+
+def _is_name(param: Any) -> bool:
+    return isinstance(param, sp.Symbol | sp.Indexed | sp.IndexedBase)
+
+
+def _name(param: Any) -> Any:
+    return param[0] if isinstance(param, tuple | list) and param else param
+
+
+def _vector(model: Law, param: Any) -> Generic | None:
+    """The model's vector that a parameter names, as `m` or `m[i]`."""
+    name = _name(param)
+    if isinstance(name, sp.Indexed) and name.free_symbols - {name, name.base.label}:
+        name = name.base
+    found = next((marker for marker in markers_in(model.free) if marker.source.base == name), None)
+    if found is not None and not _is_name(param):
+        raise ModelError(f"restrict the entries of {found.name} through assume=, and not by a range")
+    return found
+
+
+def _highest(
+    surface: Law, named: Sequence[Symbol], subject: Subject, factors: Sequence[Law], premises: Sequence[Expr] = ()
+) -> Result:
+    """The named coordinates of the highest point. The `premises` must exist too."""
+    if surface.vectors:
+        found, surface, known = by_groups(surface, subject)
+    else:
+        found, known = {each: coordinate(surface, each, subject, factors) for each in named}, surface.stated
+    definitions = [Meaning.provided(found[each], premises) for each in named]
+    return estimate(surface, [each.expr for each in named], definitions, known).derived()

@@ -1,0 +1,236 @@
+"""The highest point over a region: variables are maximised out one by one, and what is left is a search."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.calculus import derivative
+from bayes_sym.algebra.expr import HALF, ONE, ZERO, E, Expr, Oriented, Sum, Symbol, dummy
+from bayes_sym.algebra.facts import Condition, nonnegative, positive
+from bayes_sym.algebra.functions import floor
+from bayes_sym.algebra.matrices import solve_linear
+from bayes_sym.algebra.piecewise import Choice, conjuncts, indicator, kinks
+from bayes_sym.algebra.powers import exp, log, value_of
+from bayes_sym.algebra.shifts import cancel_gammas
+from bayes_sym.algebra.signs import NEGATIVE
+from bayes_sym.algebra.solving import UnsolvedError
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.decisions.candidates import last_rise
+from bayes_sym.decisions.regions import smooth_ranges
+from bayes_sym.engine import trace
+from bayes_sym.engine.deferred import argmin
+from bayes_sym.engine.regions import Axis, Limits, project
+from bayes_sym.engine.totals import is_open
+from bayes_sym.errors import ModelError
+from bayes_sym.laws.parts import Part
+from bayes_sym.results.steps import Label, formula
+from bayes_sym.summaries.peaks import NO_FORMULA, Curve, Subject, highest
+
+Point = dict[Symbol, Expr]
+Settle = Callable[[Part, Point], Point]  # what becomes of a search for the highest point of a part
+MOST_RETRIES = 10
+
+
+def moving_factor(weight: Expr, variables: Sequence[Symbol]) -> Expr:
+    """The factors of a positive weight that have the variables, with the sign that makes them positive."""
+    constant, moving = weight.split(*variables)
+    if facts.has_one_sign(moving):
+        return moving if facts.is_nonnegative(moving) else -moving
+    return moving if facts.is_nonnegative(constant) else -moving if facts.is_nonnegative(-constant) else weight
+
+
+def kernel_of(part: Part) -> Part:
+    """The part without the factors that are free of its axes."""
+    with facts.under(part.inside(facts.current())):
+        variables = [axis.variable for axis in part.axes]
+        kernel = cancel_gammas(moving_factor(part.weight, variables))
+        for key, coefficient in polynomial.expand_in(kernel.factors.get(E, ZERO), *variables).items():
+            if coefficient.free and facts.decide(facts.zero(coefficient)):  # in the case at hand
+                kernel /= exp(key * coefficient)
+        return replace(part, weight=kernel)
+
+
+def summit(part: Part, subject: Subject, settle: Settle) -> Point:
+    """The value of each axis at which the part's weight is greatest. It runs inside a derivation."""
+    if not part.axes:
+        return {}
+    part = kernel_of(part)
+    if found := _on_a_simplex(part, subject):
+        axes = tuple(axis for axis in part.axes if axis.variable not in found)
+        region = tuple(c for c in part.constraints if c.expr.free.isdisjoint(found))
+        return found | summit(Part(part.weight.split(*found)[0], axes, region), subject, settle)
+    for axis in sorted(part.axes[::-1], key=lambda axis: (axis.discrete, _entanglement(part.weight, axis))):
+        try:
+            with trace.attempt():
+                best, rest = _patiently(part, axis, subject)
+                if is_open(best):
+                    return settle(part, {axis.variable: best})
+                found = summit(rest, subject, settle)
+                return {**found, axis.variable: substitute(best, found)}
+        except NO_FORMULA:
+            continue
+    trace.note("search", f"The {subject.answer} has no closed form, so it is left to a numerical search", None, None)
+    return settle(part, searched(part))
+
+
+def _entanglement(kernel: Expr, axis: Axis) -> int:
+    return sum(axis.variable in base.free | power.free for base, power in kernel.factors.items())
+
+
+def _patiently(part: Part, axis: Axis, subject: Subject) -> tuple[Expr, Part]:
+    """Maximise out one axis. The answer may go by cases in other symbols, but not in the other axes."""
+    variables = [each.variable for each in part.axes]
+    roles = {v: trace.Role.CONTINUOUS for v, discrete in part.axes if not discrete and v is not axis.variable}
+    for _ in range(MOST_RETRIES):
+        try:
+            with trace.attempt(), trace.playing(roles):
+                return _maximised_out(part, axis, subject)
+        except trace.UndecidedError as undecided:
+            with facts.under(part.inside(facts.current())):
+                condition = facts.current().reduced(undecided.condition)
+        if not condition.expr.free.isdisjoint(variables):
+            break
+        facts.learn(condition if trace.holds(condition) else ~condition)
+    raise UnsolvedError
+
+
+def _maximised_out(part: Part, axis: Axis, subject: Subject) -> tuple[Expr, Part]:
+    """The best value of an axis, as a function of the others, and the part at that value."""
+    t, others = axis.variable, tuple(each for each in part.axes if each != axis)
+    elsewhere = [c for c in part.constraints if t not in c.expr.free]
+    with facts.under(Part(ONE, part.axes, tuple(elsewhere)).inside(facts.current())):
+        mine = _plain([c for c in part.constraints if c not in elsewhere])
+        [limits], left = project([axis], mine)
+        is_interval = all(t not in c.expr.free for c in left)
+        if others and not is_interval:
+            raise UnsolvedError
+        gaps = [c for c in left if t not in c.expr.free]
+        outer = [c for c in gaps if any(each.variable in c.expr.free for each in others)]
+        if not all(trace.holds(gap) for gap in gaps if gap not in outer):
+            raise subject.missing("is zero throughout, so the data are impossible")
+        facts.learn(*gaps, *(mine if is_interval else ()))
+        if axis.discrete:
+            if others or not is_interval:
+                raise UnsolvedError
+            return last_rise(part.weight, limits, through_ties=subject.bounded), Part(ONE)
+        if not others:
+            best = _along(part.weight, limits, None if is_interval else mine, subject)
+            if subject.bounded and best not in limits[1:] and not is_open(best):
+                _require_finite(part.weight, t, best, subject)
+            return best, Part(ONE)
+        curve = Curve(part.weight, limits, subject, clip=False)
+        if is_open(best := curve.peak()) or (profile := curve.height(best)) is None:
+            raise UnsolvedError
+        rest = Part(profile, others, (*elsewhere, *outer))
+    if profile.free.isdisjoint(each.variable for each in others):
+        return best, rest
+    name = Label(f"{subject.letter}*(%s)", rf"{subject.letter}^*(%s)", ([each.variable.expr for each in others],))
+    with facts.under(rest.inside(facts.current())):
+        trace.note("profile", "Put that in, which leaves the profile", name, kernel_of(rest).weight, "∝")
+    return best, rest
+
+
+def _require_finite(kernel: Expr, t: Symbol, best: Expr, subject: Subject) -> None:
+    for base, power in kernel.factors.items():
+        if isinstance(base, Sum | Oriented) and t in base.free and facts.is_negative(power):
+            if not facts.is_positive(base.expr) and not trace.holds(facts.nonzero(substitute(base.expr, {t: best}))):
+                raise subject.missing(f"is unbounded as {t.source} → {formula(best, as_latex=False)}")
+
+
+def _plain(conditions: list[Condition]) -> list[Condition]:
+    """The conditions, each simplified by the shorter ones: 1/t > x is 1 > t x, where t > 0."""
+    found: list[Condition] = []
+    for condition in sorted(conditions, key=lambda condition: len(condition.expr.key)):
+        with facts.assuming(*found):
+            found += conjuncts(condition)
+    return found
+
+
+def _along(kernel: Expr, limits: Limits, awkward: list[Condition] | None, subject: Subject) -> Expr:
+    """The highest point in one variable. With kinks, or `awkward` constraints, each smooth range offers candidates."""
+    try:
+        with trace.attempt():
+            curve = Curve(kernel, limits, subject, clip=True)
+            if awkward is None:
+                return curve.peak()
+    except NO_FORMULA:
+        if not kinks(kernel, limits.axis.variable) or limits.axis.variable not in kernel.free:
+            raise
+    ranges = smooth_ranges(kernel, limits.axis, awkward or limits.axis.within(limits.lo, limits.hi))
+    curves = [Curve(body, span, subject, clip=True) for body, span in ranges]
+    if not curves:
+        raise subject.missing("is zero throughout, so the data are impossible")
+    if len(curves) == 1:
+        return curves[0].peak()
+    offers = {candidate: curve for curve in curves for candidate in curve.candidates()}
+    best = highest(list(offers), subject)
+    if best.place.point is None or best.height is None or best.place.point in (limits.lo, limits.hi):
+        return offers[best].end(-best.place.side)
+    trace.note(
+        "mode", "Of the stationary points, kinks and ends, the highest is", limits.axis.variable.expr, best.place.point
+    )
+    return best.place.point
+
+
+def _on_a_simplex(part: Part, subject: Subject) -> Point | None:
+    """A product of powers of positive shares with a fixed sum is greatest where the shares are as the powers."""
+    variables = {axis.variable for axis in part.axes if not axis.discrete}
+    for widest in part.constraints:
+        group = sorted(widest.expr.free & variables, key=lambda variable: variable.key)
+        edges = (c for c in part.constraints if not c.expr.free.isdisjoint(group))
+        shares = [c.expr * (-1 if c.signs & NEGATIVE else 1) for c in edges]
+        if len(group) < 2 or len(shares) != len(group) + 1 or not (whole := add(shares)).free.isdisjoint(variables):
+            continue
+        rows = [[derivative(share, variable) for variable in group] for share in shares]
+        powers = dict.fromkeys((share.unit for share in shares), ZERO)
+        for base, power in part.weight.split(*group)[1].factors.items():
+            powers[value_of(base).unit] = powers.get(value_of(base).unit, ZERO) + power
+        entries = (*powers.values(), *(entry for row in rows for entry in row))
+        if len(powers) > len(shares) or any(not entry.free.isdisjoint(variables) for entry in entries):
+            continue
+        needs = [*map(positive if subject.interior else nonnegative, powers.values()), positive(add(powers.values()))]
+        if any(facts.decide(need) is False for need in needs):
+            continue
+        trace.require(*needs)
+        trace.note(
+            "mode", "By Gibbs' inequality, shares of a fixed sum are best in proportion to their powers", None, None
+        )
+        origin, best = dict.fromkeys(group, ZERO), (whole * power / add(powers.values()) for power in powers.values())
+        right = [value - substitute(share, origin) for share, value in zip(shares, best, strict=True)]
+        return {variable: solve_linear(rows[:-1], right[:-1], index) for index, variable in enumerate(group)}
+    return None
+
+
+def searched(part: Part) -> Point:
+    """The highest point as a search of a box.
+
+    A variable whose limits move with others becomes its place between them. For a whole number there is a dent at each.
+    """
+    box, others = project(part.axes, part.constraints)
+    variables, places, ranges = [limits.axis.variable for limits in box], Point(), []
+    dents, wholes = ONE, Point()
+    for axis, lo, hi in box:
+        u = dummy("u", real=True)
+        is_fixed = all(end is None or end.free.isdisjoint(variables) for end in (lo, hi))
+        if axis.discrete and not is_fixed:
+            raise ModelError(f"the range of the whole number {axis.variable.source} must not move with the others")
+        if axis.discrete:
+            places[axis.variable], wholes[axis.variable] = floor(u.expr + HALF), u.expr
+            dents *= 1 - (u.expr - places[axis.variable]) ** 2
+            ranges.append(Limits(Axis(u), lo, hi))
+        elif is_fixed:
+            ranges.append(Limits(axis, lo, hi))
+        else:
+            place = lo + (hi - lo) * u.expr if lo and hi else lo + u.expr if lo else (hi or ZERO) - u.expr
+            places[axis.variable] = substitute(place, places)
+            ranges.append(Limits(Axis(u), ZERO, ONE if lo and hi else None))
+    inner = [c for c in others if not c.expr.free.isdisjoint(variables)]
+    with facts.under(part.inside(facts.current())):
+        is_plain = not inner and dents is ONE and not polynomial.calls_in(part.weight, Choice)
+        depth = -log(part.weight) if is_plain and facts.is_nonnegative(part.weight) else None
+    depth = substitute(depth or -part.weight * indicator(inner), places) * dents
+    found = {limits.axis.variable: argmin(depth, ranges, index) for index, limits in enumerate(ranges)}
+    return {variable: substitute((places | wholes).get(variable, variable.expr), found) for variable in variables}
