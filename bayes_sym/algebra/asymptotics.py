@@ -209,7 +209,7 @@ class _Expansion:
         if trends[-1] > 0:
             return self._at_infinity(call, strict_sign(terms[-1].coefficient))
         if head in (sp.gamma, sp.polygamma) and values[-1].integer is not None and values[-1].integer <= 0:
-            return self.of(_past_the_pole(call, 1 - values[-1].integer))
+            return self.of(past_the_pole(call, 1 - values[-1].integer))
         if values[-1] is ZERO and (form := _near_zero(call)) is not None:
             return self.of(form)
         try:
@@ -253,7 +253,7 @@ def _by_taylor(expr: Expr) -> Leading | None:
     return None
 
 
-def _past_the_pole(call: Call, steps: int) -> Expr:
+def past_the_pole(call: Call, steps: int) -> Expr:
     z = call.args[-1]
     if call.head is sp.gamma:
         return functions.gamma(z + steps) / functions.pochhammer(z, steps)

@@ -1,0 +1,1 @@
+"""Comparing rules and gambles: dominance, admissibility, large samples and utility."""

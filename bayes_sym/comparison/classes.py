@@ -1,0 +1,265 @@
+"""The member of a class of rules that has the least risk at every value of the parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, NamedTuple
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.asymptotics import Place, leading
+from bayes_sym.algebra.calculus import derivative
+from bayes_sym.algebra.expr import ZERO, Expr, Symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.functions import floor
+from bayes_sym.algebra.matrices import leading_minors
+from bayes_sym.algebra.piecewise import conjuncts, maximum, minimum
+from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.solving import solve
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.systems import solve_system
+from bayes_sym.algebra.tidy import textbook
+from bayes_sym.comparison.arguments import equations, introduced, lines_of, says
+from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of
+from bayes_sym.comparison.problem import Case, Problem, cases, problem_of, symbols_in
+from bayes_sym.comparison.ranges import Point, beyond, box, is_smooth, listed, smooth_pieces, span
+from bayes_sym.comparison.shapes import Shape
+from bayes_sym.engine.deferred import root
+from bayes_sym.engine.derivation import simplified
+from bayes_sym.engine.regions import Axis, Limits
+from bayes_sym.engine.totals import is_open
+from bayes_sym.engine.trace import Line
+from bayes_sym.errors import BayesSymError, ModelError, UndefinedError
+from bayes_sym.laws.law import Law
+from bayes_sym.results import inputs
+from bayes_sym.results.result import INFINITY, Result
+from bayes_sym.results.setting import at, described
+from bayes_sym.results.steps import Label
+
+DELTA = Label("δ", r"\delta")
+EXCESS = Label("R - R*", "R - R^*")
+
+
+class BestInClass(Result):
+    """The best member of a class: the `solution` for its constants, the `estimator` and its `risk`.
+
+    As a result it is the estimator.
+    """
+
+    def __init__(self, values: Point, estimator: Result, risk: Result, argument: Sequence[Line | Result]) -> None:
+        super().__init__(estimator.definitions, estimator.given, DELTA, (), estimator.shape, estimator.observed)
+        self.estimator, self.risk, self.argument, self.outcome = estimator, risk, tuple(argument), estimator.outcome
+        with facts.under(risk.given):
+            self.solution = {symbol.source: textbook(value) for symbol, value in values.items()}
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        return tuple(lines_of(self.argument))
+
+    def _answer(self, as_latex: bool) -> str:
+        return equations([*self.solution.items(), (DELTA, self.expr), (Label("R", "R"), self.risk.expr)]).render(
+            as_latex
+        )
+
+
+def best_in_class(
+    model: Law, estimator: Any, loss: Any, solve_for: Any = (), assume: Any = (), parameters: Any = None
+) -> BestInClass:
+    """The values of the constants `solve_for` at which an estimator has the least risk, whatever the parameters are.
+
+    The `parameters` are by default the symbols that the model and the loss share. The rest are taken to be known.
+    """
+    problem, unknowns = problem_of(model, loss, [estimator], parameters, assume), symbols_in(solve_for, "an unknown")
+    if not unknowns or len(set(unknowns)) < len(unknowns):
+        raise ModelError("name the constants of the class once each, as in solve_for=[c]")
+    if isinstance(estimator, Law):
+        raise ModelError("a class is an estimator with free constants, not a randomised rule")
+    problem = Shape(problem).allowing(estimator)
+    risk = problem.risk(estimator)
+    inputs.check_names([*risk.symbols, *unknowns])
+    with facts.under(problem.on_data):
+        entries = list(problem.rule(estimator).values())
+    for unknown in unknowns:
+        if unknown in problem.model.symbols or unknown.source in problem.loss.expr.free_symbols:
+            raise ModelError(f"{unknown.source} is a symbol of the model or the loss, so a rule cannot choose it")
+        if all(unknown not in entry.free for entry in entries):
+            raise ModelError(f"the estimator does not mention {unknown.source}")
+    search = ClassSearch(replace(problem, known=problem.known.merged(risk.given)), entries, risk, tuple(unknowns))
+    values, value, conditions, lines = search.best()
+    known = search.problem.known.without(*unknowns).given(*conditions)
+    least = Result([value], known, problem.label("R*", "R^*"))
+    with facts.under(given := known.merged(problem.model.given)):
+        shape = (len(entries), 1) if len(entries) > 1 else None
+        best = Result([substitute(e, values) for e in entries], given, DELTA, (), shape, frozenset(model.variables))
+        argument = (
+            introduced("The class is", estimator, DELTA),
+            risk,
+            *lines,
+            says("So the best rule is", DELTA, best)._replace(conditions=conditions),
+            says("Its risk is", least.label, least),
+        )
+    for each in (best, least):
+        each.outcome = replace(each.outcome, conditions=(*conditions, *each.outcome.conditions))
+    return BestInClass(values, best, least, argument)
+
+
+def _zero_of(rising: Expr, limits: Limits) -> Expr:
+    with suppress(*FAILURES), facts.under(facts.current().without(limits.axis.variable)):
+        for value, needs in solve(rising, limits.axis.variable):
+            inside = (at(end, {limits.axis.variable: value}) for end in limits.axis.within(limits.lo, limits.hi))
+            if all(map(is_shown, (*needs, *inside))):
+                return value
+    return root(rising, limits)
+
+
+class Optimum(NamedTuple):
+    """The best `values`, the `least` risk, what they need of the constants, and the proof."""
+
+    values: Point
+    least: Expr
+    conditions: tuple[Condition, ...]
+    lines: list[Line]
+
+
+@dataclass
+class ClassSearch:
+    """A rule whose `entries` and `risk` depend on some `unknowns`, and the values of those that make the risk least."""
+
+    problem: Problem
+    entries: Sequence[Expr]
+    risk: Result
+    unknowns: tuple[Symbol, ...]
+
+    def __post_init__(self) -> None:
+        known, outcome = self.problem.known, self.risk.outcome
+        fixed = (*self.problem.parameters, *self.unknowns)
+        self.conditions = [condition for condition in outcome.conditions if condition.expr.free.isdisjoint(fixed)]
+        self.known = known.given(*self.conditions)
+        regimes = cases([self.risk], self.known)
+        self.finite = [Case(k, values) for k, values in regimes if values is not None and values[0] is not INFINITY]
+
+    def pieces(self) -> Iterator[tuple[Facts, Expr]]:
+        for known, values in self.finite:
+            with facts.under(known):
+                found = smooth_pieces(values[0]) if values else []
+            yield from found
+
+    def stationary_points(self) -> list[Point]:
+        """Where the gradient is zero. These may depend on the parameters."""
+        found: list[Point] = []
+        for known, piece in self.pieces():
+            with suppress(*FAILURES), facts.under(known):
+                gradient = [derivative(piece, unknown) for unknown in self.unknowns]
+                found += (values for values, _ in solve_system([] if is_open(piece) else gradient, self.unknowns))
+        return [values for values in found if len(values) == len(self.unknowns)]
+
+    def _candidates(self) -> Iterator[Point]:
+        with facts.under(self.known.without(*self.problem.parameters)):
+            ranges = box(self.unknowns)[0]
+        for point in self.stationary_points():
+            yield point
+            if len(ranges) == 1:
+                [(axis, lo, hi)], [value] = ranges, point.values()
+                with facts.under(self.known):
+                    near = [floor(value), floor(value) + 1] if axis.discrete else [value]
+                    clipped = [minimum(maximum(v, lo or v), hi or maximum(v, lo or v)) for v in near]
+                yield from ({axis.variable: each} for each in clipped)
+        ends = (listed(limits) or [end for end in limits[1:] if end] for limits in ranges)
+        yield from (dict(zip(self.unknowns, corner, strict=True)) for corner in product(*ends))
+
+    def _needs(self, known: Facts, values: Point) -> list[Condition] | None:
+        """What the constants must meet for these values to be in a case; None if they are not, for some parameters."""
+        with facts.under(self.known.without(*self.unknowns)):
+            own = [Condition(unknown.expr, unknown.signs) for unknown in values]
+            needs = [c for c in (at(c, values) for c in (*known.conditions, *own)) if not is_shown(c)]
+            needs = [part for need in needs for part in conjuncts(need)]
+        is_whole = all(known.is_integer(v) for unknown, v in values.items() if known.is_integer(unknown.expr))
+        return needs if is_whole and all(c.expr.free and self.problem.is_constant(c.expr) for c in needs) else None
+
+    def best(self) -> Optimum:
+        if not self.finite:
+            raise UndefinedError("every member of the class has an infinite risk, so none is best")
+        if any(is_open(piece) for _, piece in self.pieces()):
+            raise ModelError(f"the risk has no closed form, so its minimum cannot be shown to be uniform: {self.risk}")
+        for values in self._candidates():
+            if all(self.problem.is_constant(value) and value.free.isdisjoint(values) for value in values.values()):
+                with suppress(*FAILURES):
+                    if found := self._verified({unknown: values[unknown] for unknown in self.unknowns}):
+                        return found
+        if found := self._by_convexity():
+            return found
+        raise self._failure()
+
+    def _verified(self, values: Point) -> Optimum | None:
+        for known, found in self.finite:
+            if found and (needs := self._needs(known, values)) is not None:
+                break
+        else:
+            return None
+        with facts.under(self.known.without(*values).given(*needs)):
+            least = substitute(found[0], values)
+            lines = [says("Try", equations(values.items())), says("The risk there is", Label("R*", "R^*"), least)]
+        for known, found in self.finite:
+            with facts.under(known.given(*needs)):
+                excess = found[0] - least if found else ZERO
+                if not (self._is_definite(excess, values) or is_shown(facts.nonnegative(excess))):
+                    return None
+                line = says("No member does better, since the excess risk is never negative", EXCESS, excess)
+            lines.append(line._replace(conditions=beyond(known, self.known)))
+        return Optimum(values, least, simplified([*self.conditions, *needs], self.problem.known), lines)
+
+    def _is_definite(self, excess: Expr, values: Point) -> bool:
+        """Whether the excess is a positive definite quadratic form in the distance from these values."""
+        if len(values) < 2 or not is_smooth(excess, *values):
+            return False
+        gradient = [derivative(excess, unknown) for unknown in values]
+        hessian = [[derivative(slope, unknown) for unknown in values] for slope in gradient]
+        return (
+            all(substitute(each, values) is ZERO for each in (excess, *gradient))
+            and all(entry.free.isdisjoint(values) for row in hessian for entry in row)
+            and all(is_shown(facts.positive(minor)) for minor in leading_minors(hessian))
+        )
+
+    def _by_convexity(self) -> Optimum | None:
+        """A risk that is convex in the unknown is least at a root of its slope, which need have no closed form."""
+        [c, *others] = self.unknowns
+        with facts.under(self.problem.on_data):
+            is_linear = all(polynomial.linear(entry, c) for entry in self.entries)
+        if others or self.known.is_integer(c.expr) or not is_linear or not Shape(self.problem).is_convex:
+            return None
+        for known, piece in self.pieces():
+            with suppress(*FAILURES), facts.under(known):
+                scale, slope = derivative(piece, c).split(c)
+                (_, lo, hi), signs = span(c), signs_of(scale)
+                slope *= 1 if signs == POSITIVE else -1
+                own = (slope, *(condition.expr for condition in beyond(known, self.known)))
+                if signs not in (POSITIVE, NEGATIVE) or not all(map(self.problem.is_constant, own)):
+                    continue
+                ends = [leading(slope, c, place)[0].coefficient for place in (Place(lo, 1), Place(hi, -1))]
+                if is_smooth(piece, c) and list(map(signs_of, ends)) == [NEGATIVE, POSITIVE]:
+                    value = _zero_of(slope, Limits(Axis(c), lo, hi))
+                    least = substitute(piece, {c: value})
+                    lines = [
+                        says("The risk's derivative has the sign of a function that is free of the parameters", slope),
+                        says(
+                            "The risk is convex, as the loss is, so it is least at that function's root", c.expr, value
+                        ),
+                    ]
+                    return Optimum({c: value}, least, tuple(self.conditions), lines)
+        return None
+
+    def _failure(self) -> BayesSymError:
+        names = ", ".join(str(unknown.source) for unknown in self.unknowns)
+        for values in self.stationary_points():
+            moving = [p for p in self.problem.parameters if any(p in value.free for value in values.values())]
+            if moving:
+                with facts.under(self.known.without(*values)):
+                    return UndefinedError(
+                        f"no member is uniformly best: the risk is least at {described(values, values)}, which depends "
+                        f"on the parameter {moving[0].source}; if that is known, name the unknown ones in parameters="
+                    )
+        return UndefinedError(
+            f"no value of {names} could be shown to give the least risk throughout: it is {self.risk}"
+        )

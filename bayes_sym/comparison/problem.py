@@ -1,0 +1,182 @@
+"""A decision problem: its parameter space, and the risks of rules over the whole of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.domains import positive_parts
+from bayes_sym.algebra.expr import ZERO, Expr, Symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts
+from bayes_sym.algebra.substitution import refine
+from bayes_sym.comparison.ranges import by_name
+from bayes_sym.decisions.loss import Loss, loss_of
+from bayes_sym.decisions.risk import incurred, risk, rule_of
+from bayes_sym.engine.derivation import derive
+from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.laws.law import Law, Mass, law_of
+from bayes_sym.laws.operations import about
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.results.steps import Label
+
+MOST_SPLITS = 3
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The `parameters` range over all that the `known` facts allow. Every other symbol is a known constant."""
+
+    model: Law
+    loss: Loss
+    known: Facts
+    parameters: tuple[Symbol, ...]
+    restrictions: tuple[Condition, ...] = ()  # on the decisions
+
+    def given(self, *conditions: Condition) -> Problem:
+        return replace(self, known=self.known.given(*conditions))
+
+    @property
+    def on_data(self) -> Facts:
+        """The facts about the parameters and the observation together."""
+        return self.known.merged(self.model.given)
+
+    def risk(self, estimator: Any) -> Result:
+        return risk(self.model, estimator, self.loss, self.known.conditions)
+
+    def rule(self, estimator: Any) -> dict[Symbol, Expr]:
+        with facts.under(self.on_data):
+            return rule_of(estimator, self.loss)
+
+    def incurred(self, estimator: Any) -> Expr:
+        with facts.under(self.on_data):
+            return incurred(self.loss, estimator)
+
+    def label(self, text: str, latex: str) -> Label:
+        """The name of a function of the parameters."""
+        return Label(f"{text}(%s)", f"{latex}(%s)", ([parameter.expr for parameter in self.parameters],))
+
+    def is_constant(self, expr: Expr) -> bool:
+        return expr.free.isdisjoint(self.parameters)
+
+
+def problem_of(model: Any, loss: Any, estimators: Iterable[Any], parameters: Any, assume: Any) -> Problem:
+    """Unless they are named, the parameters are the symbols that the model and the loss share, and no rule uses."""
+    model = law_of(model, "the model")
+    loss = loss_of(loss, None, model)
+    known = inputs.with_assumptions(model.stated, [*loss.assumed, *inputs.listed_facts(assume)])
+    known, restrictions = known.without(*model.variables, *loss.symbols), tuple(about(known, loss.symbols))
+    used = {name for estimator in estimators for name in _names(estimator)}
+    if parameters is None:
+        estimated = [s for s in model.free if _name(s.source) in _names(loss.expr)] or model.free
+        candidates = [s for s in estimated if not known.is_integer(s.expr)] or estimated
+        chosen = [s for s in candidates if _name(s.source) not in used] or candidates
+    else:
+        chosen = symbols_in(parameters, "a parameter")
+        if strangers := [s for s in chosen if s not in model.free]:
+            raise ModelError(f"{strangers[0].source} is not a parameter of the model")
+    if not chosen:
+        raise ModelError("the model has no parameter, so there is nothing to estimate")
+    if seen := [s for s in by_name(chosen) if _name(s.source) in used]:
+        raise ModelError(f"the estimator mentions the parameter {seen[0].source}, which is not observed")
+    return Problem(model, loss, known.given(*_validity(model, known)), tuple(by_name(chosen)), restrictions)
+
+
+def symbols_in(value: Any, what: str) -> list[Symbol]:
+    """A symbol, or a list of them."""
+    return [inputs.variable(each, what) for each in (value if isinstance(value, list | tuple | set) else [value])]
+
+
+def _name(source: Any) -> str:
+    return str(source.base if isinstance(source, sp.Indexed) else source)
+
+
+def _names(item: Any) -> set[str]:
+    """The names of the symbols in an estimator or a formula. An entry of a vector has the name of the vector."""
+    if isinstance(item, Mapping | list | tuple):
+        return {name for entry in (item.values() if isinstance(item, Mapping) else item) for name in _names(entry)}
+    if isinstance(item, Result):
+        free = item.free if isinstance(item, Law) else {s for value in item.outcome.values for s in value.free}
+        return {_name(symbol.source) for symbol in free}
+    return set(map(_name, getattr(item, "free_symbols", ())))
+
+
+def _validity(model: Law, known: Facts) -> list[Condition]:
+    """What a raw density needs of its symbols, to be real and to have a finite mass."""
+    if model.mass is Mass.ONE:
+        return []
+    with facts.under(known.merged(model.given)):
+        needs = (c for part in model.parts for s in by_name(model.free) for c in positive_parts(part.weight, s, True))
+        found = [c for c in needs if c.expr.free.isdisjoint(model.variables) and facts.decide(c) is None]
+    with suppress(UndefinedError), facts.under(known.given(*found)):
+        found += derive([model.integral() * model.scale], facts.current()).conditions
+    return found
+
+
+class Case(NamedTuple):
+    """Where the `known` facts hold, some risks have these `values`. They are None if one does not exist there."""
+
+    known: Facts
+    values: tuple[Expr, ...] | None
+
+
+def complement(conditions: Sequence[Condition], known: Facts) -> Iterator[Facts]:
+    """The rest of a region, beside the part where all the conditions hold."""
+    for condition in conditions:
+        with facts.under(known):
+            if not facts.decide(condition):
+                yield known.given(~condition)
+            if facts.decide(condition) is False:
+                return
+        known = known.given(condition)
+
+
+def alternatives(known: Facts) -> list[Facts]:
+    """The facts in parts, one for each side of every "or" among them."""
+    for condition in known.conditions:
+        for choice in polynomial.calls_in(condition.expr, Choice)[-1:]:
+            rest = Facts((), known.integers, known.ranged).given(*(c for c in known.conditions if c != condition))
+            parts = []
+            for side in (condition_of(choice), ~condition_of(choice)):
+                with facts.under(rest):
+                    if facts.decide(side) is False:
+                        continue
+                    facts.learn(side)
+                    needs = conjuncts(Condition(refine(condition.expr), condition.signs))
+                    if not any(need.expr is ZERO for need in needs):
+                        parts += alternatives(facts.current().given(*needs))
+            return parts
+    return [known]
+
+
+def cases(risks: Sequence[Result], known: Facts) -> list[Case]:
+    """Risks throughout a region. Where the conditions of a formula fail they are derived again, and are often ∞."""
+    return [case for part in alternatives(known) for case in _cases(risks, part, part is not known, MOST_SPLITS)]
+
+
+def _cases(risks: Sequence[Result], known: Facts, afresh: bool, room: int) -> Iterator[Case]:
+    try:
+        outcomes = [(Result(each.definitions, known) if afresh else each).outcome for each in risks]
+    except UndefinedError:
+        yield Case(known, None)
+        return
+    conditions = list(dict.fromkeys(condition for outcome in outcomes for condition in outcome.conditions))
+    if conditions and not room:
+        yield Case(known, tuple(each.definitions[0] for each in risks))
+        return
+    inside = known
+    for condition in conditions:
+        with facts.under(inside):
+            if facts.decide(condition) is False:
+                break
+        inside = inside.given(condition)
+    else:
+        yield Case(inside, tuple(outcome.values[0] for outcome in outcomes))
+    for rest in complement(conditions, known):
+        yield from _cases(risks, rest, True, room - 1)

@@ -1,0 +1,216 @@
+"""The expected utility of a gamble, and what the gamble is worth."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cmp_to_key
+from typing import Any
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.asymptotics import Place, limit
+from bayes_sym.algebra.calculus import derivative
+from bayes_sym.algebra.expr import ZERO, Expr, Symbol, dummy
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, of_number
+from bayes_sym.algebra.solving import solve
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.comparison.arguments import says
+from bayes_sym.comparison.counterexamples import positive_at
+from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of
+from bayes_sym.comparison.preferences import MeanUtility, utility_of
+from bayes_sym.engine import trace
+from bayes_sym.engine.deferred import deferred, root
+from bayes_sym.engine.regions import Axis, project
+from bayes_sym.engine.totals import is_open
+from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.laws.law import Law
+from bayes_sym.laws.parts import Part
+from bayes_sym.laws.properties import assumed
+from bayes_sym.results import inputs
+from bayes_sym.results.result import INFINITY, Result
+from bayes_sym.results.setting import at, described
+from bayes_sym.results.steps import Label
+
+MEAN_UTILITY = Label("E[U]", r"\operatorname{E}\left[U\right]")
+_RANKS = {INFINITY: 1, -INFINITY: -1}
+
+
+def _gamble(gamble: Law, utility: Any, gain: Any, wealth: Any, assume: Any) -> tuple[MeanUtility, Expr]:
+    """The mean utility of the wealth after the gamble, and the wealth before it."""
+    gamble = assumed(gamble, assume)
+    with facts.under(gamble.given):
+        if gain is None and len(gamble.variables) > 1:
+            raise ModelError("the gamble has several variables: say what it pays, as in gain=x + y")
+        payoff = gamble.variables[0].expr if gain is None else inputs.expression(gain, "the gain")
+        start = inputs.expression(wealth, "the wealth")
+    if not start.free.isdisjoint(gamble.variables):
+        raise ModelError("the wealth is what one has before the gamble, so it cannot depend on the outcome")
+    with facts.under(gamble.stated):
+        mean = MeanUtility(gamble, utility_of(utility, gamble), start + payoff)
+    inputs.check_names(gamble.symbols | mean.free)
+    return mean, start
+
+
+def _result(computation: MeanUtility | _Indifference, mean: MeanUtility, label: Label, line: trace.Line) -> Result:
+    known = mean.gamble.stated.without(*mean.gamble.variables)
+    with facts.under(known.given(*mean.utility.domain)):
+        name = Label("U(%s)", "U(%s)", (mean.utility.wealth.expr,))
+        words = "The utility, which is -∞ elsewhere" if mean.utility.domain else "The utility is"
+        utility = says(words, name, mean.utility.value)._replace(conditions=mean.utility.domain)
+    definition = deferred(computation, computation.free)
+    return Result([definition], known, label, (mean.gamble, utility, line), observed=mean.gamble.observed).derived()
+
+
+def expected_utility(gamble: Law, utility: Any, gain: Any = None, wealth: Any = 0, assume: Any = ()) -> Result:
+    """The mean utility of `wealth` plus the `gain`, which is by default the gamble's variable. It may be `oo` or `-oo`.
+
+    The utility is a function, such as `sp.log` or `sp.Lambda(r, r/(c + r))`, or a formula in one symbol. It is -∞ where
+    it is not real, and below a pole.
+    """
+    mean, _ = _gamble(gamble, utility, gain, wealth, assume)
+    with facts.under(mean.gamble.stated):
+        return _result(mean, mean, MEAN_UTILITY, says("By definition", MEAN_UTILITY, mean.definition({})))
+
+
+def fair_price(gamble: Law, utility: Any, gain: Any = None, wealth: Any = 0, assume: Any = ()) -> Result:
+    """The greatest fee at which the gamble is as good as keeping one's `wealth`. It may be `oo`."""
+    mean, start = _gamble(gamble, utility, gain, wealth, assume)
+    fee = dummy("f", real=True)
+    paying = replace(mean, amount=mean.amount - fee.expr, is_safe=True)
+    sides = Label("E[U(%s)] = U(%s)", r"\operatorname{E}\left[U\left(%s\right)\right] = U(%s)", (paying.amount, start))
+    return _solved(_Indifference(paying, start, fee), "The fair fee f makes playing as good as not playing", sides)
+
+
+def certainty_equivalent(gamble: Law, utility: Any, gain: Any = None, wealth: Any = 0, assume: Any = ()) -> Result:
+    """The sure gain that is as good as the gamble: the least price at which to sell it."""
+    mean, start = _gamble(gamble, utility, gain, wealth, assume)
+    sure = dummy("s", real=True)
+    fields = (mean.amount, start + sure.expr)
+    sides = Label("E[U(%s)] = U(%s)", r"\operatorname{E}\left[U\left(%s\right)\right] = U(%s)", fields)
+    return _solved(
+        _Indifference(replace(mean, is_safe=True), start + sure.expr, sure),
+        "The sure gain s is as good as the gamble",
+        sides,
+    )
+
+
+def _solved(problem: _Indifference, words: str, sides: Label) -> Result:
+    utility, name = problem.mean.utility, problem.unknown.source.name
+    with facts.under(problem.mean.gamble.stated):
+        with facts.assuming(*utility.domain):
+            slope = derivative(utility.value, utility.wealth)
+            if signs_of(slope) & NEGATIVE and (
+                point := next(positive_at(-slope, frozenset([utility.wealth]), ()), None)
+            ):
+                raise ModelError(
+                    f"a price needs a utility that rises with wealth, and it falls at {described(point, point)}"
+                )
+        return _result(problem, problem.mean, Label(name, name), says(words, sides))
+
+
+@dataclass(frozen=True)
+class _Indifference:
+    """The value of the `unknown` at which a `sure` amount, which rises with it or stays, catches up with a gamble."""
+
+    mean: MeanUtility
+    sure: Expr
+    unknown: Symbol
+
+    @property
+    def free(self) -> frozenset[Symbol]:
+        return (self.mean.free | self.sure.free) - {self.unknown}
+
+    def _safe(self, values: Mapping[Symbol, Expr]) -> list[Condition]:
+        """What keeps the utility finite, of the sure amount and of every outcome."""
+        mean, found = self.mean, self.mean.utility.allows(self.sure)
+        for part in mean.gamble.parts:
+            for condition in mean.utility.allows(substitute(mean.amount, dict(part.points))):
+                found += _at_worst(condition, part)
+        return [at(condition, values) for condition in found]
+
+    def _sure_utility(self, values: Mapping[Symbol, Expr]) -> Expr:
+        return substitute(self.mean.utility.of(self.sure), values)
+
+    def definition(self, values: Mapping[Symbol, Expr]) -> Expr:
+        safe = self._safe(values)
+        with facts.assuming(*safe):
+            rising = self._sure_utility(values) - self.mean.definition(values)
+        return root(rising, project([Axis(self.unknown)], safe)[0][0])
+
+    def value(self, values: Mapping[Symbol, Expr]) -> Expr:
+        safe, log, unknown = self._safe(values), trace.current(), self.unknown
+        for condition in safe:
+            if facts.decide(condition) is False:
+                raise UndefinedError("the utility is -∞ at the wealth, or with a positive probability at any price")
+        trace.require(*(condition for condition in safe if unknown not in condition.expr.free))
+        with facts.assuming(*safe):
+            start = log.mark()
+            mean = self.mean.value(values)
+            if mean in _RANKS:
+                return mean
+            if any(
+                unknown in e.free for e in (*(c.expr for c in log.requirements[start[0] :]), *log.provisos[start[1] :])
+            ):
+                log.roll_back(start)
+                mean = self.mean.definition(values)
+            rising = self._sure_utility(values) - mean
+            trace.note("utility", "The expected utility is", MEAN_UTILITY, mean)
+            roots = []
+            with suppress(*FAILURES):
+                roots = [] if is_open(rising) else solve(rising, unknown)
+        trace.relearn()
+        for value, needs in roots:
+            if all(map(is_shown, (*needs, *(at(condition, {unknown: value}) for condition in safe)))):
+                return value
+        trace.note("root", "The utility rises, so this is found as a root", None, None)
+        return root(rising, project([Axis(unknown)], safe)[0][0])
+
+
+def _at_worst(condition: Condition, part: Part) -> list[Condition]:
+    """What makes an inequality hold for almost every outcome: that it does at the worst end of each range."""
+    for axis, lo, hi in reversed(project(part.axes, part.constraints)[0]):
+        variable = axis.variable
+        with facts.under(part.inside(facts.current())):
+            if variable not in condition.expr.free:
+                continue
+            if facts.decide(condition):
+                return []
+            margin = condition.expr * (1 if condition.signs & POSITIVE else -1)
+            slope = signs_of(derivative(margin, variable))
+        if slope & NONZERO == NONZERO:
+            raise ModelError(
+                "the worst outcome was not found, since the gain is not monotone: give the law of the gain"
+            )
+        place = Place(hi, -1) if slope & NEGATIVE else Place(lo, 1)
+        worst = limit(margin, variable, place)
+        is_reached = axis.discrete and place.point is not None and not condition.signs & NIL
+        condition = facts.positive(ZERO) if worst is None else Condition(worst, POSITIVE if is_reached else NONNEGATIVE)
+    return [condition]
+
+
+def rank_gambles(gambles: Mapping[Any, Any], utility: Any, wealth: Any = 0, assume: Any = ()) -> dict[Any, Result]:
+    """The expected utility of each gamble by name, the best first. A gamble is a law, or a pair (law, gain)."""
+    if not isinstance(gambles, Mapping) or not gambles:
+        raise ModelError("the gambles are a dict from names to laws, or to pairs (law, gain)")
+    pairs = {name: entry if isinstance(entry, tuple) else (entry, None) for name, entry in gambles.items()}
+    means = {name: expected_utility(law, utility, gain, wealth, assume) for name, (law, gain) in pairs.items()}
+
+    def order(first: Any, second: Any) -> int:
+        outcomes = (means[first].outcome, means[second].outcome)
+        [one], [other] = (outcome.values for outcome in outcomes)
+        if not any(outcome.conditions for outcome in outcomes):
+            if one in _RANKS or other in _RANKS:
+                return _RANKS.get(other, 0) - _RANKS.get(one, 0)
+            with facts.under(inputs.facts_of(means[first], means[second])):
+                gap = other - one
+                signs = signs_of(gap) if gap.free else of_number((means[second] - means[first]).evalf(5))
+            if signs & NONZERO != NONZERO:
+                return bool(signs & POSITIVE) - bool(signs & NEGATIVE)
+        raise ModelError(
+            f"which of {first!r} and {second!r} is better depends on the symbols, so give values or facts: "
+            f"the expected utilities are {means[first]} and {means[second]}"
+        )
+
+    return {name: means[name] for name in sorted(means, key=cmp_to_key(order))}
