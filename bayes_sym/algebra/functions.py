@@ -52,7 +52,8 @@ def _by_sympy(head: Any, *args: Expr) -> Expr:
     from bayes_sym.algebra.reading import from_sympy
     from bayes_sym.algebra.writing import to_sympy
 
-    if not any(arg.free for arg in args):
+    searches = (base for arg in args for base in polynomial.bases_in(arg) if hasattr(getattr(base, "head", 0), "bound"))
+    if not any(arg.free for arg in args) and not any(searches):
         value = head(*map(to_sympy, args))
         if value.has(sp.zoo, sp.oo, -sp.oo, sp.nan):
             raise PoleError(f"{head.__name__} has a pole there")

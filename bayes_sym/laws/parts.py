@@ -43,8 +43,9 @@ class Part:
         """The part with a further factor and further constraints, which may mention its points."""
         points = dict(self.points)
         with facts.under(self.inside(facts.current())):
-            more = [c if c.expr.free.isdisjoint(points) else self._at_points(c) for c in constraints]
+            more = list(constraints)
             more = [self._of_all_items(condition, more) for condition in more]
+            more = [c if c.expr.free.isdisjoint(points) else self._at_points(c) for c in more]
             more = [condition for condition in more if not facts.decide(condition)]
             if any(facts.decide(condition) is False for condition in more):
                 return replace(self, weight=ZERO)
@@ -54,7 +55,7 @@ class Part:
 
     def _of_all_items(self, condition: Condition, others: Sequence[Condition]) -> Condition:
         """A condition on each item that bounds a scalar variable does so through an extreme."""
-        scalars = (axis.variable for axis in self.axes if not isinstance(axis.variable, Generic))
+        scalars = (v for v, _ in (*self.axes, *self.points) if not isinstance(v, Generic))
         if not is_itemwise(condition) or condition.expr.free.isdisjoint(scalars):
             return condition
         marker = markers_in(condition.expr.free)[0]
