@@ -9,7 +9,7 @@ from typing import Any
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import Generic, Says, facts_at_index, tags
+from bayes_sym.algebra.indexed import Generic, Says, at_index, entry_of, facts_at_index, tags
 from bayes_sym.algebra.polynomial import linear
 from bayes_sym.algebra.powers import absolute
 from bayes_sym.algebra.sample_facts import facts_at_entries
@@ -114,11 +114,13 @@ def marginal_of(law: Law, variables: Sequence[Symbol]) -> Law:
 def _with_item_apart(part: Part, marker: Generic, index: Expr) -> list[Part]:
     if any(call.args[1] is index for call in tags(part.constraints, Says.OMITTED, marker)):
         return [part]
-    if tags(part.constraints, Says.ATOM, marker):
-        raise ModelError(f"the entries of {marker.name} have atoms: ask for their probabilities or expectations")
     vectors = vectors_like(marker, part.axes, part.constraints)
-    [region] = with_item_apart(Region(part.weight, part.axes, part.constraints), vectors, index)
-    return [Part(*region, part.points)]
+    regions = with_item_apart(Region(part.weight, part.axes, part.constraints), vectors, index)
+    atoms = [
+        ((entry_of(marker, index), at_index(c.args[1], index)),) for c in tags(part.constraints, Says.ATOM, marker)
+    ]
+    points = [()] * (len(regions) - len(atoms)) + atoms
+    return [Part(*region, part.points + point) for region, point in zip(regions, points, strict=True)]
 
 
 def _integrated(part: Part, kept: Sequence[Symbol]) -> Part:
