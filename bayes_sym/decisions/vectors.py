@@ -1,0 +1,116 @@
+"""Decisions that are vectors of symbolic size, under a loss that is quadratic in them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import ONE, Expr, Symbol
+from bayes_sym.algebra.piecewise import indicator
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.decisions.loss import Loss
+from bayes_sym.engine.meaning import Kind, Meaning
+from bayes_sym.engine.trace import Line
+from bayes_sym.errors import ModelError
+from bayes_sym.laws.law import Law
+from bayes_sym.laws.operations import about
+from bayes_sym.laws.properties import conditional_label
+from bayes_sym.results import inputs
+from bayes_sym.results.labels import Label
+from bayes_sym.results.result import Result
+from bayes_sym.vectors.forms import Quadratic, Vector
+from bayes_sym.vectors.invariants import holding, refreshed
+from bayes_sym.vectors.inverses import primitive
+from bayes_sym.vectors.letters import Marker, markers_in
+from bayes_sym.vectors.moments import probes_for, sizes_in
+from bayes_sym.vectors.result import MatrixResult, Probe, probed
+from bayes_sym.vectors.signs import needs_of
+from bayes_sym.vectors.values import matrix_from
+
+_NO_MEAN = Meaning(Kind.FINITE, "the expected loss is infinite for every decision")
+_CONVEX = Meaning(
+    Kind.MASS, _NO_MEAN.if_infinite, "the loss has no single minimum: its matrix is not positive definite"
+)
+
+
+def best_vectors(belief: Law, loss: Loss, label: Label, best_scalar: Callable[[Law, Loss, Label], Result]) -> Result:
+    """The best decisions, some of them vectors. The loss must be a sum with one term for each."""
+    decisions = loss.symbols
+    if about(belief.stated, markers_in(decisions)):
+        raise ModelError("a decision that is a vector cannot be restricted: give it as a column of symbols")
+    with facts.under(belief.given):
+        function = refreshed(substitute(loss.read(), sizes_in(belief)))
+        terms = polynomial.expand_in(function, *decisions)
+        parts = [add(key * factor for key, factor in terms.items() if d in key.free) for d in decisions]
+    inputs.check_names(belief.symbols | function.free)
+    if any(len(key.free.intersection(decisions)) > 1 for key in terms):
+        raise ModelError("the loss ties a vector decision to another decision: it must be a sum with a term for each")
+    vectors = [Vector.within(function, d) for d in decisions]
+    left = probes_for(vectors, "uwst", belief.symbols | function.free)
+    law = replace(belief, stated=belief.stated.without(*decisions))
+    found = [
+        _best_vector(law, part, z, u)
+        if u
+        else (best_scalar(belief, Loss(to_sympy(part), z.symbol.source), label).definitions[0], [])
+        for part, z, u in zip(parts, vectors, left, strict=True)
+    ]
+    lines = [line for _, own in found for line in own]
+    return MatrixResult([each for each, _ in found], law.stated, left, [None], label, (law, *lines), law.observed)
+
+
+def _best_vector(law: Law, function: Expr, d: Vector, probe: Probe) -> tuple[Expr, list[Line]]:
+    """w (d - g)'Q(d - g) has its least mean at E[w g]/E[w], for any positive definite Q."""
+    with facts.under(law.given):
+        bowl = Quadratic.of(function, d)
+        if bowl is None or not bowl.curvature.terms:
+            raise ModelError(
+                f"the loss must be quadratic in {d.name}, as (d - g).T*Q*(d - g) is: "
+                "for another loss, give the decision as a column of symbols"
+            )
+        weight = primitive(bowl.curvature)[0].split(*law.variables)[1]
+        curvature = bowl.curvature / weight
+        if not curvature.free.isdisjoint(law.variables) or not facts.is_nonnegative(weight):
+            raise ModelError("the matrix of a quadratic loss may depend on the parameters only by a positive factor")
+        target = bowl.centre
+        convex = _CONVEX.of(indicator(needs_of(curvature)))
+    with facts.under(law.stated):
+        best = law.average(weight * probed(target, probe, None), _NO_MEAN) / law.average(weight, _NO_MEAN)
+    if weight is ONE:
+        mean: Any = conditional_label("E", r"\operatorname{E}", holding(target), law)
+    else:
+        both = [conditional_label("E", r"\operatorname{E}", each, law) for each in (holding(target * weight), weight)]
+        mean = Label("%s/%s", r"\frac{%s}{%s}", tuple(both))
+    reason = "The expected loss is a positive definite quadratic in the decision, so it is least at"
+    return Meaning.provided(best, [convex]), [Line("objective", reason, d.symbol.expr, mean, law.given)]
+
+
+def incurred_by_vectors(function: Expr, estimator: Any, loss: Loss, parameters: Sequence[Symbol]) -> Expr:
+    """The loss at a rule's decisions, where the rule's own conditions hold."""
+    rule = _rule(estimator, loss)
+    if cheats := [p for p in parameters if any(p in value.free for value in rule.values())]:
+        raise ModelError(f"the estimator mentions the parameter {cheats[0].source}, which is not observed")
+    premises = estimator.premise(estimator.observed) if isinstance(estimator, MatrixResult) else []
+    with inputs.reading("the loss of this estimator"):
+        return substitute(function, rule) * Meaning.provided(ONE, premises)
+
+
+def _rule(estimator: Any, loss: Loss) -> dict[Symbol, Expr]:
+    """What each decision is, as a function of the data."""
+    if isinstance(estimator, Mapping):
+        if set(estimator) != set(loss.decisions):
+            raise ModelError(f"the estimator must have the keys {', '.join(map(str, loss.decisions))}")
+        estimator = [estimator[decision] for decision in loss.decisions]
+    elif len(loss.decisions) == 1:
+        estimator = [estimator]
+    if not isinstance(estimator, list | tuple | MatrixResult) or len(entries := list(estimator)) != len(loss.decisions):
+        raise ModelError(f"the estimator must be a list with an entry for each of the {len(loss.decisions)} decisions")
+    return {
+        d: holding(matrix_from(entry, "the estimator"))
+        if isinstance(d, Marker)
+        else inputs.expression(entry, "the estimator")
+        for d, entry in zip(loss.symbols, entries, strict=True)
+    }

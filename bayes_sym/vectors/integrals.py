@@ -1,0 +1,251 @@
+"""The integral over one vector, by completing the square.
+
+The body is a polynomial times a function of one quadratic form, and perhaps times a function of one linear form.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import sympy as sp
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.asymptotics import Place
+from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, Base, Call, E, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.functions import gamma
+from bayes_sym.algebra.powers import exp, sqrt, value_of
+from bayes_sym.algebra.signs import POSITIVE
+from bayes_sym.algebra.substitution import Rewriter, substitute
+from bayes_sym.engine import trace
+from bayes_sym.engine.convergence import DivergentError
+from bayes_sym.engine.primitive import evaluate
+from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.totals import total
+from bayes_sym.engine.trace import NoRuleError
+from bayes_sym.results.labels import Label
+from bayes_sym.vectors import inverses
+from bayes_sym.vectors.forms import Monomial, Quadratic, Vector, monomials, shifted, split_polynomial
+from bayes_sym.vectors.matrix import Mat, dot
+from bayes_sym.vectors.signs import is_semidefinite, needs_of
+
+HIGHEST_DEGREE = 8
+
+
+def normal_moment(form: Monomial, covariance: Mat) -> Expr:
+    """The mean of a monomial in a centred normal vector, by Stein's identity E[z g(z)] = covariance E[∇g(z)]."""
+    vectors, matrices = form
+    if form.degree % 2 or not form.degree:
+        return ZERO if form.degree else ONE
+    terms = []
+    if vectors:
+        first, vectors = covariance @ vectors[0], vectors[1:]
+        for i, other in enumerate(vectors):
+            terms.append(
+                dot(other, first) * normal_moment(Monomial(vectors[:i] + vectors[i + 1 :], matrices), covariance)
+            )
+        for i, other in enumerate(matrices):
+            terms.append(
+                2 * normal_moment(Monomial((*vectors, other @ first), matrices[:i] + matrices[i + 1 :]), covariance)
+            )
+        return add(terms)
+    first, matrices = matrices[0] @ covariance, matrices[1:]
+    for i, other in enumerate(matrices):
+        joined = (*matrices[:i], (first @ other).symmetric_part, *matrices[i + 1 :])
+        terms.append(2 * normal_moment(Monomial((), joined), covariance))
+    return add(terms) + inverses.trace(first) * normal_moment(Monomial((), matrices), covariance)
+
+
+class InTermsOf(Rewriter):
+    """Writes each multiple of one linear or quadratic form, the first that it meets, in terms of a new variable.
+
+    For a quadratic that is its height above its least value. `admit` sees the curvature before it is inverted.
+    """
+
+    def __init__(
+        self, z: Vector, variable: Symbol, is_quadratic: bool, admit: Callable[[Mat], None] | None = None
+    ) -> None:
+        super().__init__()
+        self.z, self.variable, self.is_quadratic = z, variable, is_quadratic
+        self.admit = admit or (lambda curvature: require_definite(curvature, z, None))
+        self.form: Quadratic | None = None
+
+    def touches(self, node: Expr | Base) -> bool:
+        return self.z.symbol in node.free
+
+    def replacement(self, base: Base) -> Expr | None:
+        found = Quadratic.of(base.expr, self.z)
+        if found is None or bool(found.curvature.terms) != self.is_quadratic:
+            return None
+        if self.form is None:
+            self.form = self._first(found)
+        if (ratio := found.ratio_to(self.form)) is None:
+            return None
+        offset = self.form.least - self.form.constant if self.is_quadratic else ZERO
+        return found.constant + ratio * (self.variable.expr + offset)
+
+    def _first(self, found: Quadratic) -> Quadratic:
+        if not self.is_quadratic:
+            return found * (-HALF / inverses.primitive(found.pull)[0])
+        found *= 1 / inverses.primitive(found.curvature)[0]
+        found = found * -1 if is_semidefinite(found.curvature * -1) else found
+        self.admit(found.curvature)
+        return found
+
+
+def require_definite(curvature: Mat, z: Vector, kernel: Expr | None) -> None:
+    """Along a direction in which the quadratic does not grow, the integral diverges."""
+    try:
+        needs = needs_of(curvature)
+        fails = any(facts.decide(need) is False for need in needs)
+        fails = (fails and curvature.is_explicit) or inverses.determinant(curvature) is ZERO
+    except PoleError:
+        raise NoRuleError from None
+    if fails or is_semidefinite(curvature * -1):
+        if kernel is None and not is_semidefinite(curvature):
+            raise NoRuleError
+        is_level = not curvature.terms or is_semidefinite(curvature)
+        raise DivergentError(
+            z.symbol, Place(None, 1), ONE if is_level and (kernel is None or curvature.terms) else kernel, POSITIVE
+        )
+    trace.require(*needs)
+
+
+@dataclass
+class Integrator:
+    """`bounds` gather the sizes of the terms that cancel by symmetry, since those must converge too."""
+
+    signed: bool
+    bounds: list[Expr] = field(default_factory=list)
+
+    def over(self, body: Expr, z: Vector) -> Expr:
+        groups = defaultdict(list)
+        for key, coefficient in polynomial.expand_in(body, z.symbol).items():
+            kernel = split_polynomial(key, z)[1]
+            groups[kernel].append(key / kernel * coefficient)
+        try:
+            return add(self._against(kernel, add(terms), z) for kernel, terms in groups.items())
+        except DivergentError as error:
+            if len(groups) > 1:
+                raise NoRuleError from None  # the parts may cancel
+            error.signs = facts.sign(body)
+            raise
+
+    def _against(self, kernel: Expr, weight: Expr, z: Vector) -> Expr:
+        """The integral of a polynomial times a kernel."""
+        constant, weight = weight.split(z.symbol)
+        if (bell := Quadratic.of(kernel.factors.get(E, ZERO), z)) and (
+            bell.curvature.terms or kernel.factors.keys() <= {E}
+        ):
+            bell *= -2
+            require_definite(bell.curvature, z, kernel)
+            rest = kernel.without(E)
+            value = (
+                self._gaussian(bell, weight, constant, z) if rest is ONE else _projected(bell, None, rest * weight, z)
+            )
+        elif (value := self._elliptical(kernel, weight, constant, z)) is None:
+            powers = ((base, power, Quadratic.of(value_of(base), z)) for base, power in kernel.factors.items())
+            base, power, bell = next((each for each in powers if each[2] and each[2].curvature.terms), (E, ONE, None))
+            if bell is None or z.symbol in power.free:
+                raise NoRuleError
+            require_definite(bell.curvature, z, None)
+            value = _projected(bell, -power, kernel.without(base) * weight, z)
+        return constant * value
+
+    def _gaussian(self, bell: Quadratic, weight: Expr, constant: Expr, z: Vector) -> Expr:
+        _note_square(bell, z)
+        mass = (2 * PI) ** (z.size / 2) / sqrt(inverses.determinant(bell.curvature)) * exp(-bell.least / 2)
+        value = mass * self._moments(bell, weight, z, lambda degree: ONE, constant * mass)
+        whole = total(weight * exp(-bell.at(z) / 2), [Axis(z.symbol)], [])
+        trace.note(
+            "Gaussian integral over a vector",
+            "By the Gaussian integral" + " and its moments" * (weight is not ONE),
+            whole,
+            value,
+        )
+        return value
+
+    def _elliptical(self, kernel: Expr, weight: Expr, constant: Expr, z: Vector) -> Expr | None:
+        r = dummy("r", positive=True)
+        radial = InTermsOf(z, r, is_quadratic=True)
+        profile = radial(kernel)
+        if radial.form is None or z.symbol in profile.free:
+            return None
+        bell, half = radial.form, z.size / 2
+        _note_square(bell, z)
+
+        def shell(degree: int) -> Expr:
+            order = half + Fraction(degree, 2)
+            along = total(r.expr ** (order - 1) * profile, [Axis(r)], [facts.positive(r.expr)], signed=True)
+            return evaluate(along) / (2 ** (HALF * degree) * gamma(order))
+
+        scale = PI**half / sqrt(inverses.determinant(bell.curvature))
+        value = scale * self._moments(bell, weight, z, shell, constant * scale)
+        reason = "The quadratic is constant on ellipsoids, so integrate over their radius"
+        trace.note("Elliptical integral", reason, total(weight * kernel, [Axis(z.symbol)], []), value)
+        return value
+
+    def _moments(self, bell: Quadratic, weight: Expr, z: Vector, radial: Callable[[int], Expr], scale: Expr) -> Expr:
+        """The sum of the polynomial's central moments, each times the radial factor of its degree."""
+        by_degree = defaultdict(list)
+        for form, _, coefficient in monomials(shifted(weight, z, bell.centre) if weight.free else weight, z):
+            if form.degree > HIGHEST_DEGREE:
+                raise NoRuleError
+            moment = normal_moment(form, bell.spread) if form.degree else ONE
+            by_degree[form.degree].append(coefficient * moment)
+            if moment is ZERO and self.signed:
+                self.bounds.append(
+                    scale * coefficient * radial(form.degree) * inverses.trace(bell.spread) ** (HALF * form.degree)
+                )
+        return add(add(terms) * radial(degree) for degree, terms in by_degree.items())
+
+
+def _note_square(bell: Quadratic, z: Vector) -> None:
+    if not bell.pull.terms:
+        return
+    where = Label("centre", r"\text{centre}")
+    trace.note(
+        "square", f"Complete the square in {z.name}", Label("curvature", r"\text{curvature}"), z.shown(bell.curvature)
+    )
+    trace.note("square", f"Complete the square in {z.name}", where, z.shown(bell.centre))
+
+
+def _projected(bell: Quadratic, power: Expr | None, function: Expr, z: Vector) -> Expr:
+    """The integral of a function of a'z against exp(-bell/2), or bell^-power: all directions but a's come first."""
+    t = dummy("t", real=True)
+    along = InTermsOf(z, t, is_quadratic=False)
+    profile = along(function)
+    if along.form is None or z.symbol in profile.free:
+        raise NoRuleError
+    direction = along.form.pull * -2
+    variance, others = dot(direction, bell.spread @ direction), (z.size - 1) / 2
+    trace.require(facts.positive(variance))
+    square = bell.least + (t.expr - dot(direction, bell.centre)) ** 2 / variance
+    if power is None:
+        density = (2 * PI) ** others * exp(-square / 2)
+    else:
+        trace.require(facts.positive(power - others), facts.positive(bell.least))
+        density = PI**others * gamma(power - others) / gamma(power) * square ** (others - power)
+    body = profile * density / sqrt(variance * inverses.determinant(bell.curvature))
+    reason = f"Only one linear function of {z.name} is left, so integrate over the other directions"
+    for spike in polynomial.calls_in(profile, Spike):
+        line = polynomial.linear(spike.args[0], t)
+        assert line is not None
+        return substitute(body.without(spike), {t: -line[0] / line[1]}) / sqrt(line[1] ** 2)
+    left = total(body, [Axis(t)], [], signed=True)
+    trace.note("Projection", reason, t.expr, dot(direction, z.column))
+    return evaluate(left)
+
+
+@dataclass(frozen=True)
+class Spike:
+    """The head of Dirac's delta, which turns an integral into the density of a linear function."""
+
+    def __call__(self, argument: sp.Expr) -> sp.Expr:
+        return sp.DiracDelta(argument, evaluate=False)
+
+    def sign(self, _: Call) -> int:
+        return POSITIVE

@@ -1,0 +1,89 @@
+"""Data for a model in matrix symbols: observations of its vector, and values of its other matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import ONE, Expr, Symbol, product
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.data.columns import is_sequence
+from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.laws.law import Law
+from bayes_sym.results import inputs
+from bayes_sym.results.setting import at, closure, facts_at
+from bayes_sym.vectors import explicit
+from bayes_sym.vectors.invariants import holding
+from bayes_sym.vectors.letters import Marker, markers_in
+from bayes_sym.vectors.matrix import pick
+from bayes_sym.vectors.values import matrix_from
+
+MOST_ROWS = 2000  # observations of one vector
+
+
+def is_about_matrices(model: Law, data: Any) -> bool:
+    """Whether there are data, and some are for matrix symbols."""
+    keyed = isinstance(data, Mapping) and any(isinstance(key, sp.MatrixSymbol) for key in data)
+    return keyed or (data is not None and bool(markers_in(model.variables)))
+
+
+def observed_rows(model: Law, data: Any) -> list[dict[Symbol, Expr]]:
+    """Each observation, with the values of everything else that the data give. A table has one observation a row."""
+    if not isinstance(data, Mapping):
+        if len(model.variables) > 1:
+            raise ModelError("the model has several variables: give the data as a dict")
+        data = {model.variables[0].source: data}
+    names = {variable.key: variable for variable in model.variables}
+    own = {names[str(key)]: value for key, value in data.items() if str(key) in names}
+    others = {key: value for key, value in data.items() if str(key) not in names}
+    if not own:
+        raise ModelError(f"the data give no value for {', '.join(names)}: to fill in the other matrices, use .subs")
+    columns = {variable: _observations(variable, value) for variable, value in own.items()}
+    if len({len(column) for column in columns.values()}) > 1:
+        raise ModelError("the data have more observations of one variable than of another")
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    first = inputs.substitutions({**others, **rows[0]}, model.symbols)
+    return [first | row for row in rows]
+
+
+def _observations(variable: Symbol, value: Any) -> list[Expr]:
+    if not isinstance(variable, Marker):
+        if is_sequence(value):
+            raise ModelError(f"beside matrices, the data give {variable.source} one value: make it a vector too")
+        return [inputs.expression(value, f"the value of {variable.source}")]
+    table = matrix_from(value, f"the value of {variable.key}")
+    if table.cols is ONE:
+        return [holding(table)]
+    if not table.is_explicit or (count := explicit.shape_of(table)[0]) > MOST_ROWS:
+        raise ModelError(f"the data for {variable.key} are one column, or at most {MOST_ROWS} rows of numbers")
+    return [holding(table.T @ pick(table.rows, ONE * index)) for index in range(count)]
+
+
+def with_covariates(model: Law, data: Any, law: Law) -> Law:
+    """A law with the sizes and the other matrices that data for the model give."""
+    if not is_about_matrices(model, data):
+        return law
+    values = observed_rows(model, data)[0]
+    return law.with_parameters({s: v for s, v in values.items() if s in law.symbols and s not in model.variables})
+
+
+def likelihood_of_rows(
+    model: Law, density: Expr, constraints: Sequence[Condition], data: Any, known: Facts
+) -> tuple[Expr, tuple[Condition, ...], Facts, frozenset[Symbol]]:
+    """The product of a density over the observations, its region, the facts left, and the symbols that are data."""
+    rows = observed_rows(model, data)
+    given = [symbol for symbol in model.variables if symbol in rows[0]]
+    with facts.under(known := facts_at(known, rows[0], frozenset(given))[0]):
+        region = [at(condition, row) for condition in constraints for row in rows]
+        if any(facts.decide(closure(condition)) is False for condition in region):
+            raise UndefinedError("the data are impossible: they lie outside the model's support")
+        region = [condition for condition in dict.fromkeys(region) if not facts.decide(condition)]
+        with facts.assuming(*region), inputs.reading("the model's density at the data"):
+            value = product(substitute(density, row) for row in rows)
+    symbolic = frozenset[Symbol]().union(*(row[symbol].free for row in rows for symbol in given))
+    sizes = {each for each in symbolic if known.is_integer(each.expr)}
+    return value, tuple(region), known, frozenset(model.variables).difference(given) | symbolic - sizes
