@@ -51,6 +51,25 @@ class ParameterSet:
             return project(self.parts[0].axes, self.parts[0].constraints)[0][0]
 
     @property
+    def is_bounded(self) -> bool:
+        """Whether it is an interval between two numbers."""
+        is_interval = len(self.variables) == len(self.parts) == 1 and self.parts[0].axes == (Axis(self.variables[0]),)
+        return is_interval and all(end is not None and not end.free for end in self.limits[1:])
+
+    @property
+    def closed_ends(self) -> list[dict[Symbol, Expr]]:
+        """The ends that belong to an interval."""
+        if len(self.variables) > 1 or len(self.parts) > 1 or self.is_finite or hasattr(self.variables[0], "total"):
+            return []
+        ends = [{self.variables[0]: end} for end in self.limits[1:] if end is not None]
+        with facts.under(self.known):
+            return [end for end in ends if all(facts.decide(at(c, end)) for c in self.parts[0].constraints)]
+
+    def closure(self) -> ParameterSet:
+        parts = (replace(part, constraints=tuple(map(closure, part.constraints))) for part in self.parts)
+        return replace(self, parts=tuple(parts))
+
+    @property
     def statement(self) -> Any:
         """A SymPy Boolean in the parameters."""
         with facts.under(self.known):
@@ -59,9 +78,11 @@ class ParameterSet:
 
     @property
     def label(self) -> Label:
-        names = [variable.source for variable in self.variables]
+        names = [variable.expr for variable in self.variables]
         if self.is_finite and len(names) == 1:
             return Label("%s ∈ {%s}", r"%s \in \{%s\}", (names, [textbook(value) for value in self.values]))
+        if len(self.closed_ends) == 2 and len(self.parts[0].constraints) == 2:
+            return Label("%s ≤ %s ≤ %s", r"%s \leq %s \leq %s", (self.limits.lo, names, self.limits.hi))
         if self.statement is sp.true:
             return Label("all %s", r"\text{all } %s", (names,))
         return Label("%s", "%s", (self.statement,))
@@ -90,7 +111,7 @@ def _ranges(known: Facts, variables: Sequence[Symbol]) -> tuple[Condition, ...]:
     return (*about(known, variables), *(Condition(v.expr, v.signs) for v in variables if v.signs != ANY))
 
 
-def read_set(over: Any, known: Facts) -> ParameterSet:
+def read_set(over: Any, known: Facts, check: bool = True) -> ParameterSet:
     """The set given as (t, lo, hi) or (t, values), or as a list of those for several parameters."""
     several = (
         isinstance(over, list | tuple) and over and all(isinstance(each, list | tuple | sp.Tuple) for each in over)
@@ -109,7 +130,7 @@ def read_set(over: Any, known: Facts) -> ParameterSet:
         for chosen in product(*sides)
     )
     allowed, found = allowed_by(known, variables), ParameterSet(variables, parts, others)
-    for part in parts:
+    for part in parts if check else ():
         if not allowed.holds(part):
             raise ModelError(
                 f"the model needs {allowed.label}, and {replace(found, parts=(part,)).label} is not shown to meet that"
@@ -126,7 +147,7 @@ def _read_parts(limits: Sequence[Any], known: Facts) -> list[Part]:
         [(_, lo, hi)], _ = project([axis], constraints)
         count = (hi - lo).integer if axis.discrete and lo is not None and hi is not None else None
         if lo is None or count is None or count >= MOST_VALUES:
-            return [Part(ONE, (axis,), constraints)]
+            return [Part(ONE, (axis,), tuple(map(closure, constraints)))]
         values = [lo + step for step in range(count + 1)]
     elif isinstance(limits[1], Collection | sp.FiniteSet) and not isinstance(limits[1], str) and len(limits[1]):
         if len(limits[1]) > MOST_VALUES:

@@ -10,13 +10,17 @@ ZOOMS = 9  # each narrows a bracket to a third
 _FRACTIONS = np.array([-2, -1, 1, 2]) / 3
 
 
-def peaks(function: Function, ts: Array, values: Array, zooms: int = ZOOMS) -> tuple[Array, Array]:
-    """The place and height of the maximum around each of the `values` at `ts` that no neighbour exceeds."""
+def tops(values: Array) -> Array:
+    """The positions of the values that no neighbour exceeds."""
     padded = np.r_[-np.inf, values, -np.inf]
-    [tops] = np.nonzero((values > padded[:-2]) & (values >= padded[2:]))
-    around = np.clip(tops[:, None] + [-1, 0, 1], 0, len(ts) - 1)
-    places, heights, rows = ts[around], values[around], np.arange(len(tops))[:, None]
-    for _ in range(zooms):
+    return np.flatnonzero((values > padded[:-2]) & (values >= padded[2:]))
+
+
+def peaks(function: Function, ts: Array, values: Array) -> tuple[Array, Array]:
+    """The place and height of the maximum around each of the `values` at `ts` that no neighbour exceeds."""
+    around = np.clip(tops(values)[:, None] + [-1, 0, 1], 0, len(ts) - 1)
+    places, heights, rows = ts[around], values[around], np.arange(len(around))[:, None]
+    for _ in range(ZOOMS):
         inner = places[:, 1:2] + np.diff(places)[:, [0, 0, 1, 1]] * _FRACTIONS
         found = function(inner.ravel()).reshape(inner.shape)
         places, heights = (

@@ -7,6 +7,7 @@ greatest of the states' total losses least. The dual solution is nature's least 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mat
@@ -53,11 +54,12 @@ def fits_exactly(states: int, options: int, groups: int) -> bool:
     return (states + groups + 1) * (options + states + 2) <= MOST_EXACT
 
 
-def exact_saddle(losses: Sequence[Sequence[fmpq]], groups: Sequence[int]) -> Saddle:
+def exact_saddle(losses: Sequence[Sequence[int | Fraction]], groups: Sequence[int]) -> Saddle:
     """In rationals, by the simplex method. The columns are the options, the slacks, the value, and the right side."""
     states, options, count = len(losses), len(groups), max(groups) + 1
     value, height = options + states, states + count
-    rows = [[*row, *(int(i == k) for k in range(states)), -1, 0] for i, row in enumerate(losses)]
+    exact = ([fmpq(*entry.as_integer_ratio()) for entry in row] for row in losses)
+    rows = [[*row, *(int(i == k) for k in range(states)), -1, 0] for i, row in enumerate(exact)]
     rows += [[*(int(group == j) for group in groups), *[0] * (states + 1), 1] for j in range(count)]
     table, basis = fmpq_mat([*rows, [*[0] * value, 1, 0]]), [*range(options, value), *[0] * count]
 
@@ -77,6 +79,10 @@ def exact_saddle(losses: Sequence[Sequence[fmpq]], groups: Sequence[int]) -> Sad
         row = min(blocking, key=lambda i: (table[i, value + 1] / table[i, column], basis[i]))
         is_stuck = table[row, value + 1] == 0
         pivot(row, column)
-    solution = {column: table[row, value + 1] for row, column in enumerate(basis)}
-    shares = [solution.get(k, fmpq(0)) for k in range(options)]
-    return Saddle(solution[value], shares, [table[height, k] for k in range(options, value)])
+
+    def entry(row: int, column: int) -> Fraction:
+        return Fraction(int(table[row, column].p), int(table[row, column].q))
+
+    solution = {column: entry(row, value + 1) for row, column in enumerate(basis)}
+    shares = [solution.get(k, Fraction(0)) for k in range(options)]
+    return Saddle(solution[value], shares, [entry(height, k) for k in range(options, value)])

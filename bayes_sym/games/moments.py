@@ -1,0 +1,210 @@
+"""Bayes estimators that see only the first moments of a prior, and finite priors that share those moments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+
+from bayes_sym.algebra import facts, functions, polynomial
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.calculus import derivative
+from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Expr, Symbol, dummy, monomial, number, symbol
+from bayes_sym.algebra.piecewise import kinks, when
+from bayes_sym.algebra.solving import UnsolvedError, solve
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.tidy import textbook
+from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.comparison.arguments import says
+from bayes_sym.comparison.ranges import listed, span
+from bayes_sym.decisions.loss import Loss, loss_of
+from bayes_sym.decisions.losses import quadratic
+from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.totals import is_open, total
+from bayes_sym.errors import ModelError
+from bayes_sym.games.decimals import FiniteLaw
+from bayes_sym.inference.likelihood import likelihood
+from bayes_sym.laws.law import Law, law_of
+from bayes_sym.laws.properties import expectation
+from bayes_sym.numerics import evaluate
+from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
+from bayes_sym.results.steps import Label, formula
+
+MOST_ATOMS = 40
+DIGITS = 30  # of atoms and weights that have no closed form
+
+
+class InMoments(Result):
+    """An estimator in the `moments` m1, m2, ... of the prior; or in the function m(k), if there is no last one."""
+
+    moments: tuple[sp.Symbol, ...] = ()
+
+
+def _mean(function: Expr, parameter: Symbol, moment: Callable[[Expr], Expr]) -> Expr:
+    """The prior mean of a polynomial. One linear factor, beside the parameter, may have a symbolic degree."""
+    constant, moving = function.split(parameter)
+    endless = {base: power for base, power in moving.factors.items() if power.integer is None}
+    terms = polynomial.coefficients(moving / monomial(1, endless), parameter)
+    degrees, shift = list(endless.values()), endless.pop(parameter, ZERO)
+    lines = [polynomial.linear(base.expr, parameter) for base in endless]
+    is_whole = all(facts.is_integer(k) and facts.is_nonnegative(k) and parameter not in k.free for k in degrees)
+    if terms is None or len(lines) > 1 or None in lines or not is_whole:
+        raise ModelError(
+            f"{formula(moving, False)} is not a polynomial in {parameter.source}, "
+            "so the estimator does not depend on the prior through its moments alone"
+        )
+    if not lines or lines[0] is None:
+        return constant * add(term * moment(shift + k) for k, term in enumerate(terms))
+    (intercept, slope), [degree], j = lines[0], endless.values(), Axis(dummy("j", integer=True), discrete=True)
+    index = j.variable.expr
+    with facts.assuming(*j.within(ZERO, degree)):
+        ways = functions.factorial(degree) / functions.factorial(index) / functions.factorial(degree - index)
+        body = ways * intercept ** (degree - index) * slope**index
+        body *= add(term * moment(shift + index + k) for k, term in enumerate(terms))
+    return constant * total(body, [j], j.within(ZERO, degree), signed=True)
+
+
+def _values(model: Law) -> list[Expr] | None:
+    """What a single observation can be, if that is a short list."""
+    if len(model.variables) > 1 or model.vectors:
+        return None
+    if not any(part.axes for part in model.parts):
+        return list(dict.fromkeys(part.points[0][1] for part in model.parts))
+    return listed(span(model.variables[0]))
+
+
+def estimator_in_moments(model: Law, parameter: sp.Symbol, loss: Loss | None = None, name: str = "m") -> InMoments:
+    """The Bayes estimator under any prior, written in its moments.
+
+    The likelihood must be a polynomial in the parameter, and the loss quadratic in the decision.
+    """
+    model, t = law_of(model, "the model"), inputs.variable(parameter, "the parameter")
+    loss = loss_of(quadratic(parameter) if loss is None else loss, None, model)
+    inputs.check_names([*model.symbols, t])
+    if t not in model.free:
+        raise ModelError(f"{parameter} is not a parameter of the model")
+    used: dict[int, Symbol] = {}
+
+    def numbered(order: Expr) -> Expr:
+        k = order.integer
+        return used.setdefault(k, symbol(sp.Symbol(f"{name}{k}"))).expr if k else ONE
+
+    with facts.under(model.given):
+        slope, [d, *others] = derivative(loss.read(), loss.symbols[0]), loss.symbols
+        line, found = polynomial.linear(slope, d), likelihood(model, None, model.stated)
+        if others or line is None or kinks(slope, d) or not facts.is_positive(line[1]):
+            raise ModelError("the estimator is a ratio of moments only if the loss is quadratic in one decision")
+        if any(t in condition.expr.free for condition in found.constraints):
+            raise ModelError(f"the support of the model moves with {parameter}, so its likelihood is no polynomial")
+        kernel, values = found.value.split(t)[1], _values(model)
+        sides = (-line[0] * kernel / line[1].coefficient, line[1].unit * kernel)
+        if values is None:
+            top, bottom = (_mean(side, t, lambda k: functions.atom(sp.Function(name), k)) for side in sides)
+            rule = top / bottom
+        else:
+            [x], rule = model.variables, ZERO
+            ratios = [[_mean(substitute(side, {x: value}), t, numbered) for side in sides] for value in values]
+            for value, (top, bottom) in zip(values[::-1], ratios[::-1], strict=True):
+                rule = top / bottom if value is values[-1] else when(facts.zero(x.expr - value), top / bottom, rule)
+        label = Label("δ(%s)", r"\delta(%s)", ([variable.expr for variable in model.variables],))
+        ratio = Label("E[%s]/E[%s]", r"\frac{\operatorname{E}\left[%s\right]}{\operatorname{E}\left[%s\right]}", sides)
+        preface = [
+            says("The Bayes estimator is a ratio of two prior means", label, ratio),
+            says("Both are of polynomials. Expand them, and write the mean of each power as a moment"),
+        ]
+    if taken := {each.key for each in model.symbols} & {each.key for each in used.values()}:
+        raise ModelError(f"{min(taken)} is a symbol of the model already: pass another name= for the moments")
+    result = InMoments([rule], model.given.without(t), label, preface, observed=frozenset(model.variables))
+    result.moments = tuple(used[k].source for k in sorted(used))
+    return result
+
+
+def _orthogonal(moments: Sequence[Expr], count: int) -> list[list[Expr]]:
+    """The monic orthogonal polynomials up to this degree, or up to the first that vanishes on the law's support."""
+
+    def mean(coefficients: Sequence[Expr], power: int) -> Expr:
+        return add(coefficient * moments[k + power] for k, coefficient in enumerate(coefficients))
+
+    found, norm, drift = [[ONE]], ONE, ZERO
+    for k in range(count):
+        last, before = found[-1], [*(found[-2] if k else []), ZERO, ZERO]
+        previous, norm = norm, mean(last, k)
+        if norm is ZERO:
+            break
+        centre, drift = (further := mean(last, k + 1) / norm) - drift, further
+        terms = zip([ZERO, *last], [*last, ZERO], before, strict=True)
+        found.append([raised - centre * own - norm / previous * old for raised, own, old in terms])
+    return found
+
+
+def _weights(atoms: Sequence[Expr], vanishing: Sequence[Expr], moments: Sequence[Expr]) -> list[Expr]:
+    """The mean of each Lagrange polynomial of the atoms, which are the roots of the `vanishing` polynomial."""
+    found = []
+    for atom in atoms:
+        quotient = polynomial.divide(list(vanishing), [-atom, ONE])[0]
+        mean = add(coefficient * moment for coefficient, moment in zip(quotient, moments, strict=False))
+        found.append(mean / polynomial.from_coefficients(quotient, atom))
+    return found
+
+
+def _in_radicals(vanishing: Sequence[Expr]) -> list[Expr] | None:
+    """The roots, if square roots give them all; about their centre, so that a symmetric law halves the degree."""
+    degree, u = len(vanishing) - 1, dummy("u", real=True)
+    centre = -vanishing[-2] / degree
+    try:
+        roots = solve(polynomial.from_coefficients(polynomial.shifted(list(vanishing), centre), u.expr), u)
+    except UnsolvedError:
+        return None
+    values = [centre + root.value for root in roots]
+    is_plain = not any(is_open(value) or polynomial.calls_in(value, sp.cos, sp.acos) for value in values)
+    return values if len(values) == degree and is_plain else None
+
+
+def _fraction(value: Any) -> Expr:
+    return number(Fraction(*map(int, sp.Rational(value).as_numer_denom())))
+
+
+def _in_decimals(moments: Sequence[Result], count: int) -> tuple[list[Expr], list[Expr]]:
+    """The atoms and weights. Moments determine them badly, so the work has spare digits."""
+    digits = DIGITS + 4 * count
+    values = [moment.outcome.values[0] for moment in moments]
+    values = [v if v.number is not None else _fraction(m.evalf(digits)) for m, v in zip(moments, values, strict=True)]
+    vanishing = _orthogonal([ONE, *values], count)[-1]
+    exact = sp.Poly([to_sympy(coefficient) for coefficient in reversed(vanishing)], sp.Dummy())
+    atoms = [_fraction(root) for root in exact.nroots(n=digits, maxsteps=50 * digits)]
+    weights = [_fraction(evaluate(to_sympy(w), DIGITS)) for w in _weights(atoms, vanishing, [ONE, *values])]
+    return [INEXACT.expr * _fraction(sp.Float(to_sympy(atom), DIGITS)) for atom in atoms], [
+        INEXACT.expr * weight / add(weights) for weight in weights
+    ]
+
+
+def finite_prior(prior: Law, moments: int) -> Law:
+    """A law on finitely many points that has the same first `moments` moments: the prior's Gauss quadrature rule.
+
+    It has `moments // 2 + 1` atoms. They are exact where square roots give them, and are otherwise decimals.
+    """
+    t = law_of(prior, "the prior").only_variable("finite_prior")
+    if not isinstance(moments, int | sp.Integer) or not 0 < moments < 2 * MOST_ATOMS:
+        raise ModelError(f"the number of moments must be an integer from 1 to {2 * MOST_ATOMS - 1}, not {moments!r}")
+    count = int(moments) // 2 + 1
+    means = [expectation(t.source**k, prior) for k in range(1, 2 * count)]
+    known = means[-1].given.given(*(condition for mean in means for condition in mean.outcome.conditions))
+    values = [ONE, *(mean.outcome.values[0] for mean in means)]
+    is_symbolic = any(value.free for value in values)
+    with facts.under(known):
+        is_rational = all(value.number is not None for value in values)
+        may_be_exact = not any(map(is_open, values)) and (is_rational or count <= (5 if is_symbolic else 2))
+        vanishing = _orthogonal(values, count)[-1] if may_be_exact else []
+        if vanishing and (atoms := _in_radicals(vanishing)):
+            weights = _weights(atoms, vanishing, values)
+        elif is_symbolic:
+            raise ModelError(f"the {count} atoms have no closed form: give the prior's parameters values")
+        else:
+            atoms, weights = _in_decimals(means, count)
+        pairs = list(zip(atoms, weights, strict=True))
+        if not is_symbolic:
+            pairs.sort(key=lambda pair: float(textbook(pair[0])))
+    return FiniteLaw.of(t, *zip(*pairs, strict=True), known)

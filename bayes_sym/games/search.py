@@ -1,0 +1,116 @@
+"""A saddle point of a problem: exactly if it is a small finite game of rationals, and otherwise within a gap."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import ONE, Expr, PoleError, Symbol, number
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.errors import NumericalError
+from bayes_sym.games import exchange, newton
+from bayes_sym.games.compiled import Array, midpoints, real
+from bayes_sym.games.decimals import DENOMINATOR, exact
+from bayes_sym.games.game import Bounds, Game, Prior, Steps
+from bayes_sym.games.observations import Points
+from bayes_sym.games.programmes import exact_saddle, fits_exactly
+from bayes_sym.games.question import Question
+from bayes_sym.results.setting import at
+
+
+class Solution(NamedTuple):
+    prior: Prior
+    rule: Prior | Steps
+    lower: Any
+    upper: Any
+
+
+def _chance(question: Question, point: dict[Symbol, Expr]) -> Expr:
+    return add(
+        substitute(weight, point)
+        for part, weight in zip(question.model.parts, question.weights, strict=True)
+        if all(facts.decide(at(condition, point)) for condition in (*part.constraints, *part.equations))
+    )
+
+
+def _rational_losses(question: Question, points: Points, decisions: list[Expr]) -> list[list[Any]] | None:
+    """Chance times loss, by parameter and by (observation, decision), if all of them are rational."""
+    rows = [dict(zip(question.model.variables, map(exact, row), strict=True)) for row in points.rows]
+    objective, table = question.objective, []
+    for value in sorted(question.ends, key=real):
+        try:
+            with facts.under(facts.NO_FACTS):
+                masses = [_chance(question, {question.t: value, **row}) for row in rows]
+                losses = [substitute(objective.loss, {question.t: value, objective.d: d}) for d in decisions]
+        except PoleError:
+            return None
+        if any(each.number is None for each in (*masses, *losses)) or add(masses) is not ONE:
+            return None
+        table.append([mass.coefficient * loss.coefficient for mass in masses for loss in losses])
+    return table
+
+
+def exactly(question: Question) -> Solution | None:
+    game, points = question.game, question.game.observation
+    if not (game.is_finite and game.actions.is_linear and isinstance(points, Points) and points.is_complete):
+        return None
+    options, count = game.actions.options(game.scan), len(points.rows)
+    if len(question.ends) != len(game.scan) or not fits_exactly(len(game.scan), count * len(options), count):
+        return None
+    decisions = [question.exact(option) for option in options]
+    if (table := _rational_losses(question, points, decisions)) is None:
+        return None
+    value, shares, weights = exact_saddle(table, [j for j in range(count) for _ in options])
+    edges, shares, weights = midpoints(np.arange(count)), np.reshape(shares, (count, -1)), np.array(weights)
+    rule = Steps(edges, np.tile(options, (count, 1)), shares).merged()
+    if game.actions.is_convex:  # by Jensen's inequality the mean decision does no worse
+        means = [add(number(s) * d for s, d in zip(row, decisions, strict=True)) for row in shares]
+        question.named |= {real(mean): mean for mean in means}
+        rule = Steps.pure(edges, np.array([real(mean) for mean in means]))
+    return Solution(Prior(game.scan[weights > 0], weights[weights > 0]), rule, sp.Rational(value), sp.Rational(value))
+
+
+def _snapped(values: Array, tolerance: Array) -> Array:
+    """Each value, or the small fraction that is within the tolerance of it."""
+    near = np.reshape([float(Fraction(v).limit_denominator(DENOMINATOR)) for v in values.ravel()], values.shape)
+    return np.where(np.abs(near - values) <= tolerance, near, values)
+
+
+def _tidied(game: Game, bounds: Bounds, gap: float) -> Bounds:
+    """With the numbers that are small fractions but for rounding made so, if the bounds stand it."""
+    (atoms, weights), rule, width = bounds.prior, bounds.rule, np.ptp(game.scan)
+    is_fixed = game.is_finite | (atoms == game.scan[0]) | (atoms == game.scan[-1])
+    prior = Prior(np.where(is_fixed, atoms, _snapped(atoms, 1e-8 * width)), _snapped(weights, 1e-8 * weights))
+    if len(atoms) > 2 * exchange.FEW or abs(prior.weights.sum() - 1) > 1e-15:
+        prior = prior._replace(weights=weights)
+    if isinstance(rule, Steps):
+        decisions = _snapped(rule.decisions, 1e-9 * np.ptp(rule.decisions) * game.actions.is_convex)
+        edges = _snapped(rule.edges, 1e-9 * width * (not isinstance(game.observation, Points)))
+        tidy = exchange.bounds_of(game, prior, Steps(edges, decisions, rule.shares).merged())
+    elif np.array_equal(prior, bounds.prior):
+        return bounds
+    else:
+        tidy = game.bounds(prior, prior)
+    return tidy if tidy.gap <= min(gap, 2 * bounds.gap + 1e-9) else bounds
+
+
+def within(game: Game, gap: float) -> Solution:
+    lower, upper, reached, actions = -np.inf, np.inf, np.inf, game.actions
+    methods = [newton.search] if actions.is_smooth else []
+    if not (actions.is_smooth and actions.is_convex) or isinstance(game.observation, Points):
+        methods.append(exchange.search)
+    for bounds in (bounds for method in methods for bounds in method(game, gap)):
+        if bounds.gap <= gap or bounds.upper - bounds.lower < 1e-20 * actions.size:
+            bounds = _tidied(game, bounds, gap)
+            return Solution(bounds.prior, bounds.rule, bounds.lower, bounds.upper)
+        lower, upper, reached = max(lower, bounds.lower), min(upper, bounds.upper), min(reached, bounds.gap)
+    remedy = f"; pass gap={float(f'{1.5 * reached:.0e}'):g} to accept less" if reached < 0.5 else ""
+    raise NumericalError(
+        f"the minimax risk lies between {lower:.9g} and {upper:.9g}, but no finite prior was found that brings the "
+        f"relative gap to {gap:g}: the least favorable one may have a density{remedy}"
+    )
