@@ -9,13 +9,11 @@ from typing import Any
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative, log_derivative
-from bayes_sym.algebra.domains import positive_parts
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.matrices import determinant
 from bayes_sym.algebra.piecewise import Choice, condition_of, kinks, when
-from bayes_sym.algebra.powers import absolute, sqrt
-from bayes_sym.algebra.signs import NIL, NONZERO
+from bayes_sym.algebra.powers import sqrt
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine import trace
@@ -27,9 +25,9 @@ from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
-from bayes_sym.laws.law import IMPROPER, Law, Mass, law_of
-from bayes_sym.laws.operations import about
-from bayes_sym.laws.parts import Part, common_constraints, density_of
+from bayes_sym.inference.parameters import ParameterSpace, parameter_space
+from bayes_sym.laws.law import Law
+from bayes_sym.laws.parts import common_constraints, density_of
 from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
@@ -38,32 +36,8 @@ from bayes_sym.results.steps import Label, formula
 _INFINITE = Meaning(Kind.FINITE, "the Fisher information is infinite")
 
 
-def parameters_of(model: Law, params: Sequence[Any], assume: Any) -> tuple[list[Symbol], Facts]:
-    """The parameters, and the facts with their ranges. Without a range, the density's own factors give it."""
-    if not params:
-        raise ModelError("name the parameters, each as t or as (t, lowest, highest)")
-    known, symbols = inputs.with_assumptions(model.stated, assume), []
-    for param in params:
-        with facts.under(model.own_axes(known)):
-            if isinstance(param, tuple | list):
-                axis, ends = inputs.read_range(param, discrete=False)
-            else:
-                axis = Axis(inputs.variable(param, "a parameter"))
-                implied = (c for part in model.parts for c in positive_parts(part.weight, axis.variable, counts=True))
-                ends = tuple(c for c in implied if c.expr.free.isdisjoint(model.variables) and not facts.decide(c))
-        inputs.check_names([*model.symbols, axis.variable])
-        if axis.variable not in model.free and any(
-            c.signs == NIL and axis.variable in c.expr.free for c in known.conditions
-        ):
-            known = known.without(axis.variable)  # a simplex's last coordinate, which the others fix
-            continue
-        if axis.variable not in model.free or axis.variable in symbols:
-            raise ModelError(f"{axis.variable.source} is not a parameter of the model, or is named twice")
-        if known.is_integer(axis.variable.expr):
-            raise UndefinedError(f"{axis.variable.source} is an integer, so the model has no derivative in it")
-        symbols.append(axis.variable)
-        known = known.given(*ends)
-    return symbols, known.without(*model.variables)
+class NotRegularError(UndefinedError):
+    """The density jumps at a place that moves with a parameter."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +69,7 @@ class _Regularity:
         except UnsolvedError:
             sides = [[None, None]]
         if axis.discrete or any(right is None or right is not left for right, left in sides):
-            raise UndefinedError(
+            raise NotRegularError(
                 f"the model is not regular: its density jumps where {inputs.shown(facts.zero(self.edge))}, "
                 f"which moves with {formula(self.parameter.expr, as_latex=False)}, so it has no Fisher information"
             )
@@ -106,7 +80,7 @@ def _regularity(model: Law, params: list[Symbol]) -> list[Expr]:
     premises = []
     for part in model.parts:
         if moving := [p for p in params if part.is_atom and any(p in value.free for _, value in part.points)]:
-            raise UndefinedError(f"the model is not regular: an atom moves with {moving[0].source}")
+            raise NotRegularError(f"the model is not regular: an atom moves with {moving[0].source}")
         edges = [*part.constraints, *map(condition_of, polynomial.calls_in(part.weight, Choice))]
         for edge in edges:
             param = next((p for p in params if p in edge.expr.free), None)
@@ -168,18 +142,35 @@ def _entries(model: Law, params: list[Symbol], known: Facts) -> tuple[list[Expr]
     return [means[min(i, j), max(i, j)] for i in range(len(params)) for j in range(len(params))], lines
 
 
-def _information(model: Any, params: Sequence[Any], assume: Any) -> tuple[Result, list[Symbol]]:
-    model = law_of(model, "the model")
-    symbols, known = parameters_of(model, params, assume)
-    require_normalised(model, known, "Fisher information")
-    entries, lines = _entries(model, symbols, known)
-    label, size = _label(symbols), len(symbols)
-    return Result(entries, known, label, lines, (size, size) if size > 1 else None).derived(), symbols
+def information_of(space: ParameterSpace) -> Result:
+    require_normalised(space.model, space.known, "Fisher information")
+    symbols, size = list(space.symbols), len(space.symbols)
+    entries, lines = _entries(space.model, symbols, space.known)
+    return Result(entries, space.known, _label(symbols), lines, (size, size) if size > 1 else None).derived()
+
+
+def rows_of(information: Result) -> list[tuple[Expr, ...]]:
+    """The matrix, worked out, which must be regular."""
+    values, size = information.outcome.values, (information.shape or (1, 1))[0]
+    rows = [values[i : i + size] for i in range(0, size * size, size)]
+    with facts.under(information.outcome.known):
+        if determinant(rows) is ZERO:
+            raise UndefinedError("the information matrix is singular: the model does not identify these parameters")
+    return rows
+
+
+def steps_to(information: Result) -> list[Line]:
+    outcome = information.outcome
+    return [
+        *information.opening,
+        *outcome.lines,
+        Line("information", "So", information.label, information, outcome.known),
+    ]
 
 
 def fisher_information(model: Law, *params: Any, assume: Any = ()) -> Result:
     """The information in one parameter, or its matrix for several. A parameter is t, or (t, lowest, highest)."""
-    return _information(model, params, assume)[0]
+    return information_of(parameter_space(model, params, assume))
 
 
 @dataclass(frozen=True)
@@ -199,45 +190,11 @@ class _RootOfDeterminant:
 
 def jeffreys_prior(model: Law, *params: Any, assume: Any = ()) -> Law:
     """The prior proportional to √det I. It is normalised if it is proper and its mass has a closed form."""
-    information, symbols = _information(model, params, assume)
-    outcome, size = information.outcome, len(symbols)
+    space = parameter_space(model, params, assume)
+    information = information_of(space)
+    outcome, rows = information.outcome, rows_of(information)
     with facts.under(outcome.known):
-        volume = determinant([outcome.values[i : i + size] for i in range(0, size * size, size)])
-        if volume is ZERO:
-            raise UndefinedError("the information matrix is singular: the model does not identify these parameters")
-        facts.learn(facts.positive(volume))
-        constant = absolute(sqrt(volume).split(*symbols)[0])
-        kernel = refine(sqrt(volume) / constant)
-        known = facts.current()
-    stated, region = (
-        information.given.without(*symbols),
-        tuple(c for c in about(information.given, symbols) if c.signs not in (NIL, NONZERO)),
-    )
-    part = Part(kernel, tuple(map(Axis, symbols)), region)
-    label = Label("π(%s)", r"\pi(%s)", ([symbol.expr for symbol in symbols],))
-    preface = (*information.preface, *outcome.lines, Line("information", "So", information.label, information, known))
-    preface += (
-        Line("Jeffreys", "Jeffreys' prior is the square root of its determinant", label, kernel, known, (), "∝"),
-    )
-    law = Law(tuple(symbols), (part,), stated, Mass.AS_WRITTEN, label=label, preface=preface)
-    scale, mass = _closed_normaliser(law)
-    if outcome.conditions:
-        exact = deferred(_RootOfDeterminant(information.definitions, size), information.symbols) / constant
-        prior = replace(law, parts=(replace(part, weight=exact),), scale=scale, mass=mass)
-    else:
-        prior = replace(law, scale=scale, mass=mass)
-    prior.outcome = replace(outcome, values=(kernel * scale,), lines=(), known=known)
-    return prior
-
-
-def _closed_normaliser(law: Law) -> tuple[Expr, Mass]:
-    try:
-        with facts.under(law.stated):
-            mass = [IMPROPER.of(law.integral())]
-            derive(mass, law.stated, use_rules=False)  # most are improper, which shows at once at their ends
-            outcome = derive(mass, law.stated, effort=2 if len(law.variables) == 1 else 0)
-    except UndefinedError:
-        return ONE, Mass.AS_WRITTEN
-    if outcome.conditions or is_open(outcome.values[0]):
-        return ONE, Mass.AS_WRITTEN
-    return 1 / outcome.values[0], Mass.ONE
+        facts.learn(facts.positive(volume := determinant(rows)))
+        exact = deferred(_RootOfDeterminant(information.definitions, len(rows)), information.symbols)
+        reason = "Jeffreys' prior is the square root of " + ("its determinant" if len(rows) > 1 else "that")
+        return space.prior(sqrt(volume), steps_to(information), reason, outcome.conditions, exact)

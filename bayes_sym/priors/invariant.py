@@ -1,0 +1,215 @@
+"""Invariant priors: the Haar measure of the shifts and scalings that carry a model into itself.
+
+A small change of a parameter must be the same as moving each variable y by (α + β y), where y is x or log x. The
+matrix of the α and β of each parameter is the group's right-invariant form, so its determinant is the right Haar
+measure, in whatever parameters the model is written.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
+from bayes_sym.algebra.calculus import NoDerivativeError, derivative, log_derivative
+from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.matrices import determinant, solve_linear
+from bayes_sym.algebra.powers import NotRealError, absolute, exp, log
+from bayes_sym.algebra.signs import POSITIVE
+from bayes_sym.algebra.solving import UnsolvedError, solve
+from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.systems import solve_system
+from bayes_sym.engine.derivation import derive
+from bayes_sym.engine.regions import Axis, project
+from bayes_sym.engine.totals import is_open, total
+from bayes_sym.engine.trace import Line
+from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.inference.parameters import ParameterSpace, parameter_space
+from bayes_sym.laws.law import Law
+from bayes_sym.laws.parts import Part
+from bayes_sym.priors.functions import coefficient_rows, dot, equations, regimes
+from bayes_sym.results.setting import at
+from bayes_sym.results.steps import Label
+
+Rates = list[Expr]  # for one parameter, the β of each variable and then the α of each
+
+
+def invariant_prior(model: Law, *params: Any, haar: str = "right", assume: Any = ()) -> Law:
+    """The Haar measure of a location, scale or location-scale family.
+
+    For a location m and a scale s, the "right" one is dm ds/s, and the "left" one is Jeffreys' dm ds/s².
+    """
+    if haar not in ("right", "left"):
+        raise ModelError(f'haar is "right" or "left", not {haar!r}')
+    space = parameter_space(model, params, assume).normalised()
+    if (prior := haar_prior(space, haar)) is None:
+        counts = any(axis.discrete or part.is_atom for part in space.model.parts for axis in part.axes)
+        raise UndefinedError(
+            f"the model has no invariant prior that shifts and scalings give: a change of {space.names} is no shift or "
+            f"scaling of the observation{', which is a count' * counts or ' or of its logarithm'}, or the changes form no "
+            "group. Try jeffreys_prior or reference_prior"
+        )
+    return prior
+
+
+def haar_prior(space: ParameterSpace, haar: str = "right", opening: Sequence[Line] = ()) -> Law | None:
+    """The invariant prior, if a normalised model has one."""
+    model = space.model
+    if any(axis.discrete for part in model.parts for axis in part.axes):
+        return None
+    with facts.under(model.own_axes(space.known)):
+        parts = [part.scaled(model.scale) for part in model.parts]
+        for is_logarithmic in (False, True) if _is_positive(model) else (False,):
+            with suppress(UnsolvedError, UnknownOrderError, NoDerivativeError, PoleError, NotRealError):
+                if group := _group(space, parts, is_logarithmic):
+                    return group.prior(haar, opening)
+    return None
+
+
+def _is_positive(model: Law) -> bool:
+    signs = (part.inside(facts.current()).sign(v.expr) for part in model.parts for v in model.variables)
+    return all(sign == POSITIVE for sign in signs)
+
+
+@dataclass(frozen=True)
+class _Group:
+    """The `rates` of each parameter. Those at the positions `free` determine the others by constants."""
+
+    space: ParameterSpace
+    is_logarithmic: bool
+    rates: list[Rates]
+    free: list[int]
+
+    @property
+    def size(self) -> int:
+        return len(self.space.model.variables)
+
+    @property
+    def kind(self) -> str:
+        scales, shifts = (sum((k < self.size) == side for k in self.free) for side in (True, False))
+        name = "-".join(["location"] * (shifts > 0) + ["scale"] * (scales > 0))
+        return f"a {name} family" + " for the logarithm of the observation" * self.is_logarithmic
+
+    def prior(self, haar: str, opening: Sequence[Line]) -> Law:
+        weight = absolute(determinant([[row[k] for k in self.free] for row in self.rates]))
+        stretched = [k - self.size for k in self.free if k >= self.size]
+        slopes = [sum((row[k] for k in stretched), ZERO) for row in self.rates]
+        if haar == "left":
+            weight *= exp(-_potential(slopes, self.space))
+        side = f"its {haar}" if any(slope is not ZERO for slope in slopes) else "its left and right"
+        reason = f"So this is {self.kind}, and the invariant prior is {side} Haar measure"
+        return self.space.prior(weight, [*opening, *self._lines()], reason)
+
+    def _lines(self) -> Iterator[Line]:
+        reason = "A small change of a parameter is the same as moving the observation at the rate"
+        for parameter, row in zip(self.space.symbols, self.rates, strict=True):
+            moves = _moves(self.space.model.variables, row, self.is_logarithmic)
+            rates = (
+                (Label("∂%s/∂%s", r"\frac{\partial %s}{\partial %s}", (variable.expr, parameter.expr)), move)
+                for variable, move in moves.items()
+            )
+            yield Line("motion", reason, equations(rates), None, facts.current())
+
+
+def _moves(variables: Sequence[Symbol], rates: Rates, is_logarithmic: bool) -> dict[Symbol, Expr]:
+    """The velocity of each variable."""
+    pairs = zip(variables, rates[: len(variables)], rates[len(variables) :], strict=True)
+    if is_logarithmic:
+        with facts.assuming(*(facts.positive(variable.expr) for variable in variables)):
+            return {x: x.expr * (shift + stretch * log(x.expr)) for x, stretch, shift in pairs}
+    return {x: shift + stretch * x.expr for x, stretch, shift in pairs}
+
+
+def _group(space: ParameterSpace, parts: Sequence[Part], is_logarithmic: bool) -> _Group | None:
+    variables = space.model.variables
+    unknowns = [dummy("r", real=True) for _ in range(2 * len(variables))]
+    moves, rates = _moves(variables, [unknown.expr for unknown in unknowns], is_logarithmic), []
+    for parameter in space.symbols:
+        system = [equation for part in parts for equation in _carried(part, moves | {parameter: ONE})]
+        values = next((values for values, _ in solve_system(system, unknowns)), None)
+        if values is None:
+            return None
+        idle = dict.fromkeys(set(unknowns).difference(values), ZERO)  # an atom stays put under scalings about it
+        rates.append([substitute(values.get(unknown, ZERO), idle) for unknown in unknowns])
+    free = _constant_span(rates, space.symbols)
+    return _Group(space, is_logarithmic, rates, free) if free else None
+
+
+def _carried(part: Part, moves: dict[Symbol, Expr]) -> Iterator[Expr]:
+    """What vanishes if these velocities carry the part's mass, its edges and its kinks along."""
+    variables = [axis.variable for axis in part.axes]
+
+    def rate(function: Expr) -> Expr:
+        return dot(moves.values(), (derivative(function, symbol) for symbol in moves))
+
+    def identically(function: Expr) -> list[Expr]:
+        return list(coefficient_rows([function], variables)[0].values())
+
+    for variable, value in part.points:
+        yield from identically(substitute(rate(variable.expr - value), dict(part.points)))
+    edges = [] if _is_circle(part) else [c for c in part.constraints if not c.expr.free.isdisjoint(variables)]
+    with facts.under(part.inside(facts.current())):
+        for region, [weight] in regimes([part.weight], variables):
+            edges += region
+            if weight is not ZERO:
+                with facts.assuming(*region):
+                    spread = sum((derivative(moves[x], x) for x in variables), ZERO)
+                    found = identically(dot(moves.values(), (log_derivative(weight, s) for s in moves)) + spread)
+                yield from found
+    for edge in dict.fromkeys(condition.expr for condition in edges):
+        variable = next(x for x in reversed(variables) if x in edge.free)
+        for root in solve(edge, variable):
+            with facts.under(facts.current().without(variable)):
+                speed = limit(rate(edge), variable, Place(root.value, 1))
+            yield from identically(ONE if speed is None else speed)
+
+
+def _is_circle(part: Part) -> bool:
+    """Whether the variable is an angle, so that a shift is a rotation."""
+    (axis, lo, hi), *others = project(part.axes, part.constraints)[0] or [(None, None, None)]
+    if (
+        others
+        or axis is None
+        or lo is None
+        or hi is None
+        or hi - lo is not 2 * PI
+        or axis.variable not in part.weight.free
+    ):
+        return False
+    return substitute(part.weight, {axis.variable: axis.variable.expr + 2 * PI}) is part.weight
+
+
+def _constant_span(rates: list[Rates], parameters: Sequence[Symbol]) -> list[int]:
+    """Positions that determine the others with coefficients free of the parameters: then the changes form a group."""
+    columns = [list(column) for column in zip(*rates, strict=True)]
+    free: list[int] = []
+    for position in range(len(columns)):
+        chosen = [columns[k] for k in (*free, position)]
+        if len(free) < len(rates) and determinant([[dot(a, b) for a in chosen] for b in chosen]) is not ZERO:
+            free.append(position)
+    if len(free) < len(rates):
+        raise UndefinedError("the model does not identify these parameters: some change of them leaves it as it is")
+    square = [[row[k] for k in free] for row in rates]
+    ratios = (solve_linear(square, column, k) for column in columns for k in range(len(free)))
+    return free if all(ratio.free.isdisjoint(parameters) for ratio in ratios) else []
+
+
+def _potential(slopes: Sequence[Expr], space: ParameterSpace) -> Expr:
+    """A function of the parameters that has these partial derivatives."""
+    found = ZERO
+    for parameter, slope in zip(space.symbols, slopes, strict=True):
+        start, u = dummy("c", real=True), Axis(dummy("u", real=True))
+        ranges = [at(c, {parameter: each.expr}) for each in (start, u.variable) for c in space.part.constraints]
+        inside = [c for c in ranges if u.variable not in c.expr.free]
+        with facts.assuming(*inside, facts.positive(parameter.expr - start.expr)):
+            with facts.assuming(*ranges):
+                rest = substitute(slope - derivative(found, parameter), {parameter: u.variable.expr})
+            [value] = derive([total(rest, [u], u.within(start.expr, parameter.expr))], facts.current()).values
+        found += refine(add(term for term in polynomial.terms(value) if parameter in term.free))
+    if is_open(found) or not found.free <= space.model.symbols:
+        raise ModelError("the left Haar measure has no closed form in these parameters: jeffreys_prior gives it")
+    return found
