@@ -104,6 +104,8 @@ class _Lowering:
             return Node(head, functions.FUNCTIONS[head], self._all(expr.args), positive=head in (sp.exp, sp.cosh))
         if expr.is_NumberSymbol and hasattr(expr, "enclosure"):
             return Node(expr, expr.enclosure)
+        if expr.is_NumberSymbol and hasattr(expr, "enclosure"):
+            return Node(expr, expr.enclosure)
         if expr in functions.CONSTANTS:
             return Node(expr, functions.CONSTANTS[expr])
         if head is sp.Piecewise:
