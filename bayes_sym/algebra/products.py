@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
+import sympy as sp
+
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Call, E, Expr, PoleError, Symbol
@@ -29,7 +31,8 @@ def separated(term: Expr, items: Collection[Symbol]) -> dict[Expr, Expr]:
                 with suppress(PoleError, NotRealError):
                     jump = substitute(jump, dict([point]))
             for key, coefficient in separated(jump, items).items():
-                key = key * when(test, ONE)
+                may_fail = polynomial.calls_in(key, sp.log) or any(p.coefficient < 0 for p in key.factors.values())
+                key = when(test, key) if may_fail else key * when(test, ONE)  # 0 log 0 has no value
                 found[key] = found.get(key, ZERO) + coefficient
             return found
     return polynomial.expand_in(term, *items)
