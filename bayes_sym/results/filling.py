@@ -178,7 +178,7 @@ def _validated(scalars: Mapping[Symbol, Expr], result: Result) -> Iterator[Condi
             _refuse([marker], row, span, result, "an integer")
     for condition in filter(is_itemwise, result.given.conditions):
         markers = markers_in(condition.expr.free)
-        if all(map(data_of, markers)):
+        if all(map(data_of, markers)) and facts.NO_FACTS.sign(condition.expr) & ~condition.signs:
             there, span = at(condition, scalars), _span_at(markers[0], scalars, result)
             if (row := _table(there.expr, span).first_failure(there)) is not None:
                 _refuse(markers, row, span, result, inputs.shown(there))
