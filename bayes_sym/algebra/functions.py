@@ -330,7 +330,8 @@ class Hypergeometric:
         return ONE if args[-1] is ZERO else atom(self, *args)
 
     def sign(self, call: Call) -> int:
-        return POSITIVE if all(map(facts.is_positive, call.args)) else ANY
+        *parameters, z = call.args
+        return POSITIVE if all(map(facts.is_positive, parameters)) and facts.is_nonnegative(z) else ANY
 
 
 def hyper(top: list[Expr], bottom: list[Expr], z: Expr) -> Expr:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 from bayes_sym.algebra import facts
+from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import ITEM, Generic, Says, Span, at_index, facts_at_index, is_itemwise, markers_in, tags
@@ -40,20 +41,25 @@ def facts_at_entries(known: Facts, exprs: Iterable[Expr]) -> Facts:
     """The facts, with what those about every item say of the entries that stand in some expressions."""
     stated = (each for condition in known.conditions for each in condition.expr.free if isinstance(each, Generic))
     if markers := markers_in(stated):
-        places = (marker.position_of(each) for expr in exprs for each in expr.free for marker in markers)
-        for place in sorted(set(filter(None, places)), key=lambda index: index.key):
+        found = (marker.position_of(each) for expr in exprs for each in expr.free for marker in markers)
+        places = sorted(set(filter(None, found)), key=lambda index: index.key)
+        for place in places:
             known = facts_at_index(known, place)
-            with facts.under(known):
-                known = known.given(*(c for marker in markers for c in _below_total(marker, place)))
+        groups = [*([place] for place in places), [place for place in places if not place.free]]
+        with facts.under(known):
+            known = known.given(*(c for marker in markers for group in groups for c in _below_total(marker, group)))
     return known
 
 
-def _below_total(marker: Generic, index: Expr) -> Iterator[Condition]:
-    """A positive entry is less than the sum of them all."""
-    for call in tags(facts.current().conditions, Says.EXTENT, marker)[:1] if index.base else ():
-        span, signs = Span(*call.args[1:]), facts.sign(marker.expr)
-        if not signs & NEGATIVE and (rest := summed(marker.at(ITEM.expr), ITEM, span) - marker.at(index)).free:
-            yield Condition(rest, signs if facts.is_positive(span.size - 1) else signs | NIL)
+def _below_total(marker: Generic, places: list[Expr]) -> Iterator[Condition]:
+    """Some positive entries add up to less than all of them."""
+    signs = facts.sign(marker.expr)
+    for call in tags(facts.current().conditions, Says.EXTENT, marker)[:1] if places and not signs & NEGATIVE else ():
+        span = Span(*call.args[1:])
+        if all(k.base or (facts.is_nonnegative(k - span.lo) and facts.is_nonnegative(span.hi - k)) for k in places):
+            rest = summed(marker.at(ITEM.expr), ITEM, span) - add(map(marker.at, places))
+            if rest.free:
+                yield Condition(rest, signs if facts.is_positive(span.size - len(places)) else signs | NIL)
 
 
 def relations(symbols: Iterable[Symbol]) -> list[Condition]:

@@ -101,13 +101,15 @@ class Statistic(Compound):
         return call_base(Aggregate(), (self.expr, *(s.expr for s in self.params))).expr if self.params else self.expr
 
     def sign_of_sum(self, base: Sum, sign: Callable[[Expr], int]) -> int:
-        return signs if (signs := self._sign_by_terms(base, sign)) != ANY else _sign_by_spread(base, sign)
+        return signs if (signs := _sign_by_spread(base, sign)) != ANY else self._sign_by_terms(base, sign)
 
     def _sign_by_terms(self, base: Sum, sign: Callable[[Expr], int]) -> int:
         """A combination of sums has the sign of the same combination of their terms."""
         inside, outside, size = [], NIL, self.span.size
         for term in base.terms if self.kind is SUM else ():
-            wholes = [each for each in statistics_in(term.free)]
+            wholes = statistics_in(term.free)
+            if markers_in(term.without(*wholes).free):
+                return ANY
             if (
                 len(wholes) == 1
                 and wholes[0].kind is SUM

@@ -11,6 +11,7 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.indexed import shown_index, span_of
 from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import ANY, NEGATIVE, POSITIVE
@@ -111,12 +112,22 @@ class Loss:
         return f"$\\displaystyle L = {formula(self.expr, as_latex=True)}$"
 
 
+def _of_whole_vector(prior: Law) -> Loss | None:
+    """The squared error summed over the entries, for a law of one vector of symbolic length."""
+    if len(prior.variables) > 1 or not prior.vectors:
+        return None
+    entry, region = to_sympy(prior.coordinates[0]), prior.parts[0].constraints
+    index, span = shown_index(prior.vectors[0], region), span_of(prior.vectors[0], region)
+    decision = sp.IndexedBase(sp.Dummy("d"))[index]
+    return Loss(sp.Sum((decision - entry) ** 2, (index, *map(to_sympy, span))), decision)
+
+
 def loss_of(loss: Any, prior: Law | None, *laws: Law) -> Loss:
     """The loss that was passed, or else the quadratic loss in the prior's variables."""
     if loss is None and prior is not None:
         from bayes_sym.decisions.losses import quadratic
 
-        return quadratic([to_sympy(coordinate) for coordinate in prior.coordinates])
+        return _of_whole_vector(prior) or quadratic([to_sympy(coordinate) for coordinate in prior.coordinates])
     if not isinstance(loss, Loss):
         raise ModelError(f"the loss must be a bs.Loss(expression, decision) or one of bs.losses, not {loss!r}")
     for law in (*laws, *([prior] if prior else [])):

@@ -29,9 +29,10 @@ from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 from bayes_sym.samples.sample import Sample
+from bayes_sym.samples.stein import stein_risk
 
 
-def _rule(estimator: Any, loss: Loss) -> dict[Symbol, Expr]:
+def rule_of(estimator: Any, loss: Loss) -> dict[Symbol, Expr]:
     """What each decision is, as a function of the data."""
     if isinstance(estimator, Mapping):
         if set(estimator) != set(loss.decisions):
@@ -53,7 +54,7 @@ def incurred(loss: Loss, estimator: Any, *parameters: Symbol) -> Expr:
         if set(estimator.variables) != set(loss.symbols):
             raise ModelError("a randomised rule must be a law of the loss's decision symbols")
         return estimator.average(function, Meaning(Kind.RISK, "the average loss is infinite"), signed=False)
-    rule = _rule(estimator, loss)
+    rule = rule_of(estimator, loss)
     if cheats := [p for p in parameters if any(p in value.free for value in rule.values())]:
         raise ModelError(f"the estimator mentions the parameter {cheats[0].source}, which is not observed")
     with inputs.reading("the loss of this estimator"):
@@ -107,6 +108,10 @@ def risk(model: Law, estimator: Any, loss: Loss, assume: Any = ()) -> Result:
         if s.source in loss.expr.free_symbols and not known.is_integer(s.expr)
     ]
     label = Label("R(%s)", "R(%s)", (parameters,)) if parameters else Label("R", "R")
+    if not isinstance(estimator, Law):
+        with facts.under(known.merged(model.given)):
+            if (shrunk := stein_risk(model, loss.read(), rule_of(estimator, loss), known, label)) is not None:
+                return shrunk
     return _averaged(model, function, known, label, "risk")
 
 
@@ -121,6 +126,8 @@ def bayes_risk(model: Law, prior: Law, loss: Loss | None = None, estimator: Any 
     both = chained(normalised(prior), model, known.without(*model.variables))
     with facts.under(both.given):
         function = incurred(loss, estimator, *prior.variables)
+    if isinstance(model, Sample):
+        model.refuse_lone_variable(function)
     return _averaged(replace(both, mass=Mass.AS_WRITTEN), function, both.stated, Label("r", "r"), "Bayes risk")
 
 

@@ -10,13 +10,14 @@ import sympy as sp
 
 from bayes_sym import special
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ZERO, Call, Expr, Symbol, call_base
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol, call_base
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import Writer
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis, Limits
+from bayes_sym.errors import UndefinedError
 
 
 class Computation(Protocol):
@@ -54,6 +55,28 @@ class Deferred:
 def deferred(computation: Computation, free: Iterable[Symbol]) -> Expr:
     symbols = tuple(sorted(free, key=lambda symbol: symbol.key))
     return call_base(Deferred(computation, symbols), tuple(symbol.expr for symbol in symbols)).expr
+
+
+@dataclass(frozen=True)
+class _Needs:
+    conditions: tuple[facts.Condition, ...]
+    otherwise: str
+
+    def definition(self, at: Mapping[Symbol, Expr]) -> Expr:
+        return ONE
+
+    def value(self, at: Mapping[Symbol, Expr]) -> Expr:
+        conditions = [facts.Condition(substitute(c.expr, at), c.signs) for c in self.conditions]
+        if any(facts.decide(condition) is False for condition in conditions):
+            raise UndefinedError(self.otherwise)
+        trace.require(*conditions)
+        return ONE
+
+
+def provided(conditions: Iterable[facts.Condition], otherwise: str) -> Expr:
+    """1, under conditions that become the result's. Where they fail, there is an error with these words."""
+    needs = tuple(conditions)
+    return deferred(_Needs(needs, otherwise), {s for c in needs for s in c.expr.free}) if needs else ONE
 
 
 @dataclass(frozen=True)

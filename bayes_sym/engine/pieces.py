@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -10,7 +11,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Oriented, PoleError, monomial
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Oriented, PoleError, monomial, number
 from bayes_sym.algebra.facts import Condition, Facts, positive
 from bayes_sym.algebra.piecewise import Choice, kinks, maximum, minimum, tests
 from bayes_sym.algebra.powers import NotRealError, sqrt
@@ -25,6 +26,7 @@ from bayes_sym.engine.regions import Axis, end_of
 from bayes_sym.engine.trace import NoRuleError, holds
 
 MOST_CUTS = 14
+MOST_KINKED_TERMS = 6
 
 
 @dataclass(frozen=True)
@@ -171,7 +173,7 @@ class Piece:
         if body is ZERO:
             return ZERO
         if (test := self._test_in(body)) is not None:
-            return self._either(body, [], [test], [~test])
+            return self._term_by_term(body) or self._either(body, [], [test], [~test])
         raise_failure(body)
         if self.axis.discrete and (start := self._vanishing_start(body)) is not None:
             return self._either(body, [], [start])
@@ -179,6 +181,22 @@ class Piece:
             trace.relearn()
             problem = Problem(body, self.axis.variable, self._end(body, 1), self._end(body, -1), self.axis.discrete)
             return self.finish(problem)
+
+    def _term_by_term(self, body: Expr) -> Expr | None:
+        """A short sum is simpler written out than cut at its kinks."""
+        if not (self.axis.discrete and self.lows and self.highs) or polynomial.calls_in(body, Failure):
+            return None
+        lo, hi = maximum(*self.lows).integer, minimum(*self.highs).integer
+        if lo is None or hi is None or hi - lo >= MOST_KINKED_TERMS:
+            return None
+        with facts.under(self.outside), suppress(PoleError, NotRealError):
+            trace.relearn()
+            value = add([substitute(body, {self.axis.variable: k}) for k in range(lo, hi + 1)])
+            trace.note(
+                "Add the terms", "Add the terms", Problem(body, self.axis.variable, number(lo), number(hi), True), value
+            )
+            return value
+        return None
 
     def _vanishing_start(self, body: Expr) -> Condition | None:
         """Where a reciprocal factorial stops being zero."""

@@ -15,6 +15,7 @@ from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import USUAL_INDEX, Generic, Span, items_in, reindexed, span_of
 from bayes_sym.algebra.statistics import GREATEST, LEAST, SUM, apart_from, over
 from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.engine.meaning import Meaning
 from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.family import in_range
@@ -114,6 +115,21 @@ class Sample(Law):
             return law.written_out().sample(size, seed)
         draws = law.item.sample(size * count, seed)
         return draws.reshape(size, count, *draws.shape[1:])
+
+    def refuse_lone_variable(self, function: Expr) -> None:
+        if lone := next((s for s in function.free if s.source.is_Symbol and s.source in self.entries), None):
+            raise ModelError(
+                f"{lone.source} is the variable of one observation: use a statistic such as sample.mean({lone.source}), "
+                "or one entry, sample[1]"
+            )
+
+    def integral(self, function: Expr = ONE, signed: bool = False) -> Expr:
+        self.refuse_lone_variable(function)
+        return super().integral(function, signed)
+
+    def average(self, function: Expr, meaning: Meaning, signed: bool = True) -> Expr:
+        self.refuse_lone_variable(function)
+        return super().average(function, meaning, signed)
 
     def with_parameters(self, values: Values) -> Law:
         law = super().with_parameters(values)

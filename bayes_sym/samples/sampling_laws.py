@@ -14,7 +14,8 @@ from bayes_sym.algebra.powers import absolute
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
 from bayes_sym.algebra.statistics import flattened
 from bayes_sym.engine import trace
-from bayes_sym.engine.derivation import EFFORT
+from bayes_sym.engine.deferred import provided
+from bayes_sym.engine.derivation import EFFORT, simplified
 from bayes_sym.engine.plates.closing import integral
 from bayes_sym.engine.plates.images import MOVES, Image
 from bayes_sym.engine.plates.total import items_of
@@ -74,17 +75,24 @@ def _images(sample: Sample, function: Expr, known: Facts) -> tuple[list[Image], 
 
 
 def _by_images(sample: Sample, function: Expr, new: Symbol) -> Law:
-    images, known, lines = _images(sample, function, sample.stated.without(*sample.variables))
+    stated = sample.stated.without(*sample.variables)
+    images, known, lines = _images(sample, function, stated)
+    needs = simplified([c for c in known.conditions if c not in stated.conditions], stated)
     with facts.under(known):
         law, *others = (_carried(image, new, known) for image in images)
         if others:
             parts = merged([part.scaled(each.scale) for each in (law, *others) for part in each.parts])
             law = Law((new,), tuple(parts), known, Mass.ONE)
     opening = Line("statistic", "The statistic is", new.expr, function, sample.given)
-    return replace(law, preface=(opening, *lines, *law.preface))
+    with facts.under(stated):
+        guard = provided(needs, f"this form of the statistic's law needs {' and '.join(map(inputs.shown, needs))}")
+        scale = law.scale * guard
+    return replace(law, stated=stated, scale=scale, preface=(opening, *lines, *law.preface))
 
 
 def _carried(image: Image, new: Symbol, known: Facts) -> Law:
+    if not image.axes:
+        return Law((new,), (Part(image.weight, points=((new, image.function),)),), known, Mass.ONE)
     part = Part(image.weight, image.axes, image.constraints)
     [axis, *others] = image.axes
     line = None if others else polynomial.linear(image.function, axis.variable)

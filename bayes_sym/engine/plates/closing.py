@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bayes_sym.algebra import polynomial
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, call_base, monomial, product
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.piecewise import indicator
 from bayes_sym.algebra.powers import absolute
+from bayes_sym.algebra.shifts import gamma_factors
 from bayes_sym.algebra.statistics import SUM
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
@@ -71,12 +71,14 @@ def _scalar_total(image: Image) -> Expr:
     if len(pins) > 1 or len(image.axes) > 1 or line is None or line[1].integer not in (1, -1):
         raise NoRuleError
     point = {axis.variable: -line[0] / line[1]}
-    inside = [Condition(substitute(c.expr, point), c.signs) for c in image.constraints]
-    if not all(map(trace.holds, inside)) and not axis.discrete:
+    gammas = {call.args[0]: power for call, power in gamma_factors(image.weight).items() if axis.variable in call.free}
+    vanishing = (
+        [facts.nonnegative(z - 1) for z in gammas] if axis.discrete and max(gammas.values(), default=1) < 0 else []
+    )
+    needed = (c for c in image.constraints if c not in vanishing)  # 1/k! is zero below zero of itself
+    if not all(trace.holds(Condition(substitute(c.expr, point), c.signs)) for c in needed):
         return ZERO
-    if (region := indicator(inside)) is ZERO:
-        return ZERO
-    return region * substitute(image.function.without(pins[0]) * image.weight, point) / absolute(line[1])
+    return substitute(image.function.without(pins[0]) * image.weight, point) / absolute(line[1])
 
 
 def _added(totals: list[Expr], body: Expr) -> Expr:

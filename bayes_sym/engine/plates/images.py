@@ -13,6 +13,7 @@ from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, PI, ZERO, E, Expr, PoleError, Sum, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.functions import gamma
+from bayes_sym.algebra.indexed import markers_in
 from bayes_sym.algebra.piecewise import kinks
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, sqrt
 from bayes_sym.algebra.signs import POSITIVE
@@ -91,11 +92,12 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
     """A function of a maximum, a minimum or both: the maximum is below w when every item is."""
     wholes = sorted(items.statistics(function), key=lambda s: s.kind is not GREATEST)
     terms = [items.term_of(whole) for whole in wholes]
-    if any(whole.kind is SUM for whole in wholes) or len(set(terms)) > 1 or items.atoms:
+    if any(whole.kind is SUM for whole in wholes) or len(set(terms)) > 1:
         raise NoRuleError
+    has_counts = any(axis.discrete for axis in items.axes)
     with items.inside():
-        discrete = not items.is_continuous and facts.is_integer(terms[0])
-    if not discrete and (not items.is_continuous or kinks(terms[0])):
+        discrete = has_counts and facts.is_integer(terms[0])
+    if (not discrete and (has_counts or kinks(terms[0]))) or (items.atoms and (discrete or len(wholes) > 1)):
         raise NoRuleError
     trace.require(facts.positive(items.count - (0 if discrete else len(wholes) - 1)))
     axes = tuple(Axis(dummy("w" if s.kind is GREATEST else "v", real=True), discrete) for s in wholes)
@@ -110,6 +112,9 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
         gaps = [side * (end - terms[0]) - margin for side, end, margin in zip(sides, ends, margins, strict=True)]
         return by_cases(lambda _: integral(items.within(axes[0].beyond(gap) for gap in gaps), weight))
 
+    jumps = [_jump(items, atom, terms[0], wholes[0], function, weight, integral) for atom in items.atoms]
+    if not items.spread:
+        return jumps
     roles = {axis.variable: Role.DISCRETE if discrete else Role.CONTINUOUS for axis in axes}
     with facts.under(facts.current().with_axes(axes).given(*region)), trace.playing(roles):
         if discrete:
@@ -124,7 +129,18 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
         for whole, end in zip(wholes, ends, strict=True):
             trace.note("extreme", "Let", end, whole.expr)
         trace.note("extreme", "It lies within a bound when every item does, which gives its law", None, None)
-        return [Image(substitute(function, dict(zip(wholes, ends, strict=True))), density, axes, tuple(region))]
+        return [Image(substitute(function, dict(zip(wholes, ends, strict=True))), density, axes, tuple(region)), *jumps]
+
+
+def _jump(
+    items: Items, atom: Expr, term: Expr, whole: Statistic, function: Expr, weight: Expr, integral: Integrator
+) -> Image:
+    """The mass with which an extreme falls on an atom of the items."""
+    if term is not items.axes[0].variable.expr or markers_in(atom.free):
+        raise NoRuleError
+    gap = (atom - term) * (1 if whole.kind is GREATEST else -1)
+    upto, before = (integral(items.within([bound(gap)]), weight) for bound in (facts.nonnegative, facts.positive))
+    return Image(substitute(function, {whole: atom}), upto - before, (), ())
 
 
 def by_sphere(items: Items, function: Expr, weight: Expr, integral: Integrator) -> list[Image]:

@@ -10,13 +10,14 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import derivative
-from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, Base, E, Expr, Symbol, dummy, monomial
+from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, E, Expr, Symbol, dummy, monomial
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.functions import binomial, call, factorial, gamma
-from bayes_sym.algebra.powers import exp, log, sqrt, value_of
+from bayes_sym.algebra.powers import exp, log, log_of_base, sqrt, value_of
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.totals import total
 from bayes_sym.engine.trace import NoRuleError, attempt
 
 
@@ -33,7 +34,7 @@ def inverted(transform: Expr, u: Symbol) -> list[Measure]:
     """Measures that add up to the one with this transform."""
     if transform is ZERO:
         return []
-    for identity in (_gaussian, _gamma, _first_passage, _lattice):
+    for identity in (_gaussian, _gamma, _first_passage, _lattice, _differences):
         try:
             with attempt():
                 return list(identity(transform, u))
@@ -51,20 +52,16 @@ def _polynomial(expr: Expr, variable: Symbol, most: int | None = None) -> list[E
     return found
 
 
-def _singular(transform: Expr, u: Symbol) -> tuple[dict[Base, Expr], Expr]:
-    """The powers of linear functions that are no part of a polynomial, and the other factors but the exponential."""
-    found = {
-        base: power
-        for base, power in transform.factors.items()
-        if u in base.free and (power.integer is None or power.integer < 0) and u not in power.free
-    }
-    return found, transform.without(E, *found)
+def _exponential(transform: Expr, u: Symbol) -> tuple[Expr, Expr]:
+    """The logarithm of the factors that have u in their exponent, and the other factors."""
+    found = {base: power for base, power in transform.factors.items() if base is E or u in power.free}
+    return add(power * log_of_base(base) for base, power in found.items()), transform.without(*found)
 
 
 def _gaussian(transform: Expr, u: Symbol) -> Iterator[Measure]:
     """exp(v u²/2 - m u) is the normal law's, and a factor u differentiates the density."""
-    constant, slope, curvature = _polynomial(transform.factors.get(E, ZERO), u, 2)
-    factors, w = _polynomial(transform.without(E), u), dummy("w", real=True)
+    exponent, rest = _exponential(transform, u)
+    (constant, slope, curvature), factors, w = _polynomial(exponent, u, 2), _polynomial(rest, u), dummy("w", real=True)
     if curvature is ZERO:
         raise NoRuleError
     trace.require(facts.positive(curvature))
@@ -77,7 +74,8 @@ def _gaussian(transform: Expr, u: Symbol) -> Iterator[Measure]:
 
 def _gamma(transform: Expr, u: Symbol) -> Iterator[Measure]:
     """s^-a exp(c/s), with s = b + u, is the transform of exp(-b w) (w/c)^((a - 1)/2) I_(a-1)(2 √(c w)) on w > 0."""
-    singular, _ = _singular(transform, u)
+    logarithm, rest = _exponential(transform, u)
+    singular = {base: power for base, power in rest.factors.items() if u in base.free and (power.integer or -1) < 0}
     if len(singular) != 1:
         raise NoRuleError
     [(base, power)] = singular.items()
@@ -85,11 +83,11 @@ def _gamma(transform: Expr, u: Symbol) -> Iterator[Measure]:
     side = 1 if trace.holds(facts.positive(slope)) else -1
     s, w = dummy("s", positive=True), dummy("w", positive=True)
     moved = {u: side * s.expr - intercept / slope}
-    exponent = polynomial.laurent(substitute(transform.factors.get(E, ZERO), moved), s)
+    exponent = polynomial.laurent(substitute(logarithm, moved), s)
     if exponent is None or not exponent.keys() <= {-1, 0, 1}:
         raise NoRuleError
     centrality, terms = exponent.get(-1, ZERO), []
-    for degree, factor in enumerate(_polynomial(substitute(transform.without(E, base), moved), s)):
+    for degree, factor in enumerate(_polynomial(substitute(rest.without(base), moved), s)):
         if factor is not ZERO:
             trace.require(facts.positive(shape := -power - degree))
             terms.append(factor * w.expr ** (shape - 1) * _bessel_series(shape, centrality * w.expr))
@@ -122,6 +120,23 @@ def _first_passage(transform: Expr, u: Symbol) -> Iterator[Measure]:
     exponent = constant - intercept / slope * w.expr - c * c / (4 * w.expr)
     weight = transform.without(E) * c * exp(exponent) / (2 * sqrt(PI * w.expr**3))
     yield Measure(weight, Axis(w), (facts.positive(w.expr),), w.expr)
+
+
+def _differences(transform: Expr, u: Symbol) -> Iterator[Measure]:
+    """((1 - exp(-h u))/u)^n: the n-th difference of w^(n - 1)/Γ(n), which ends at n h."""
+    step, n = next(_steps(transform, u), None), -transform.factors.get(u, ZERO)
+    if step is None or n.integer is not None or not facts.is_integer(n):
+        raise NoRuleError
+    exponent, rest = _exponential(transform / ((1 - exp(-step * u.expr)) / u.expr) ** n, u)
+    constant, slope = _polynomial(exponent, u, 1)
+    if u in rest.free:
+        raise NoRuleError
+    w, k = dummy("w", positive=True), Axis(dummy("k", integer=True), discrete=True)
+    region = (*k.within(ZERO, None), facts.nonnegative(w.expr - k.variable.expr * step))
+    with facts.assuming(*region, *k.within(None, n)):
+        term = (-ONE) ** k.variable.expr * binomial(n, k.variable.expr) * region[-1].expr ** (n - 1)
+    weight = rest * exp(constant) * total(term, [k], region) / gamma(n)
+    yield Measure(weight, Axis(w), Axis(w).within(ZERO, n * step), w.expr - slope)
 
 
 def _steps(expr: Expr, u: Symbol) -> Iterator[Expr]:

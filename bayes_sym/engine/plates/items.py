@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from bayes_sym.algebra import facts, polynomial
@@ -127,7 +127,8 @@ class Items:
             needs = [*log.requirements[start[0] :], *map(facts.nonzero, doubtful)]
             log.requirements[start[0] :] = [Condition(for_every(c.expr, ITEM), c.signs) for c in needs]
             trace.relearn()
-            self.done[function] = _in_one_case(value)
+            self.done[function] = in_one_case(value, lambda test: not items_in(test, ITEM))
+            raise_failure(self.done[function])
         return self.done[function]
 
     def _at_atom(self, body: Expr, atom: Expr) -> Expr:
@@ -166,10 +167,11 @@ class Items:
             facts.learn(Condition(whole, signs))
 
 
-def _in_one_case(value: Expr) -> Expr:
+def in_one_case(value: Expr, is_common: Callable[[Expr], bool]) -> Expr:
     """A choice that is the same for every item is made before the items are multiplied or summed."""
-    while common := [c for c in polynomial.calls_in(value, Choice) if not items_in(c.args[0], ITEM)]:
+    while common := [c for c in polynomial.calls_in(value, Choice) if is_common(c.args[0])]:
         choice = common[-1]
         value = refine(substitute(value, {choice: choice.args[1 if trace.holds(condition_of(choice)) else 2]}))
-    raise_failure(value)
+    if not polynomial.calls_in(value, Choice):
+        raise_failure(value)
     return value

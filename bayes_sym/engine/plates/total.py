@@ -36,7 +36,7 @@ from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.plates.closing import integral, pinned
-from bayes_sym.engine.plates.items import Items
+from bayes_sym.engine.plates.items import Items, in_one_case
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import is_open, total
@@ -57,7 +57,12 @@ class Region(NamedTuple):
 def vectors_like(marker: Generic, axes: Sequence[Axis], constraints: Sequence[Condition]) -> tuple[Axis, ...]:
     """The axes that share their items with a vector."""
     span = span_of(marker, constraints)
-    return tuple(a for a in axes if isinstance(a.variable, Generic) and span_of(a.variable, constraints) == span)
+    alike = [a for a in axes if isinstance(a.variable, Generic) and span_of(a.variable, constraints) == span]
+    pinned_sums = [c.expr.free for c in constraints if c.signs == NIL and statistics_in(c.expr.free)]
+    if len(pinned_sums) > 1:  # each simplex is integrated on its own
+        own = next((symbols for symbols in pinned_sums if marker in symbols), {marker})
+        return tuple(axis for axis in alike if axis.variable in own)
+    return tuple(alike)
 
 
 def plate_total(body: Expr, axes: Sequence[Axis], constraints: Sequence[Condition], signed: bool) -> Expr:
@@ -105,12 +110,17 @@ def _over_whole_span(region: Region, vectors: Sequence[Axis], span: Span) -> Reg
 
 def named_items(region: Region, vectors: Sequence[Axis]) -> Iterator[Expr]:
     """The indices of the entries that stand on their own, and are not yet variables."""
+    generics = [s for each in statistics_in(_symbols(region)) for s in each.body.free if isinstance(s, Generic)]
     for entry in sorted(_symbols(region), key=lambda s: s.key):
         for marker in (axis.variable for axis in vectors if isinstance(axis.variable, Generic)):
             index, (lo, hi) = marker.position_of(entry), span_of(marker, region.constraints)
             apart = (call.args[1] for call in tags(region.constraints, Says.OMITTED, marker))
-            if index is not None and index not in apart and not any(map(facts.is_negative, (index - lo, hi - index))):
+            if index is None or index in apart:
+                continue
+            if not any(map(facts.is_negative, (index - lo, hi - index))):
                 yield index
+            elif not any(s.marker is marker and s is not marker for s in generics):  # only a lag reaches outside
+                raise ModelError(f"there is no {entry.source}: the index runs from {to_sympy(lo)} to {to_sympy(hi)}")
 
 
 def with_item_apart(region: Region, vectors: Sequence[Axis], index: Expr) -> list[Region]:
@@ -231,6 +241,7 @@ class PlateTotal:
                 trace.relearn()
                 before = facts.current()
                 facts.restore(before.without(*self.bound))
+                body = in_one_case(body, lambda test: test.free.isdisjoint(self.bound))
                 value = integral(items, flattened(body * ties))
                 facts.restore(facts.current().merged(before))
                 return value
@@ -250,6 +261,8 @@ class PlateTotal:
                 if any(facts.decide(need) is False for need in needs):
                     raise ModelError(f"the index {to_sympy(index)} is not between {to_sympy(lo)} and {to_sympy(hi)}")
                 trace.require(*needs)
+            if index in indices[:count]:
+                raise ModelError(f"two entries are both item {to_sympy(index)} here: ask the question at this size")
             trace.require(*(facts.nonzero(index - other) for other in indices[:count]))
 
     def _written_out(self, call: Call) -> Expr | None:

@@ -1,0 +1,68 @@
+"""Where a formula is analytic, and the pieces into which its kinks cut it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import sympy as sp
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import ONE, Base, Call, Expr, Oriented, PoleError, Symbol
+from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.functions import Hypergeometric
+from bayes_sym.algebra.piecewise import kinks, tests
+from bayes_sym.algebra.powers import NotRealError, value_of
+from bayes_sym.algebra.solving import pinned_values
+from bayes_sym.algebra.substitution import refine, substitute
+
+DEEPEST_SPLIT = 8
+_ENTIRE = (sp.erf, sp.erfi, sp.atan, sp.sin, sp.cos)
+_SMOOTH_IF_POSITIVE = (sp.log, sp.gamma, sp.polygamma, sp.uppergamma, sp.besseli, sp.besselk)  # in the last argument
+
+
+def smooth_pieces(expr: Expr, room: int = DEEPEST_SPLIT) -> list[tuple[Facts, Expr]]:
+    """The expression in each case that its kinks make. A piece keeps the kinks that lie too deep, or will not go."""
+    expr = refine(expr)
+    test = next((test for kink in kinks(expr) for test in tests(kink) if facts.decide(test) is None), None)
+    if test is None or not room:
+        return [(facts.current(), expr)]
+    pieces = []
+    for side in (test, ~test):
+        with facts.assuming(side):
+            here = refine(expr)
+            with suppress(PoleError, NotRealError):
+                here = substitute(here, pinned_values(side))
+            pieces += smooth_pieces(here, room - 1)
+    return pieces
+
+
+def is_smooth(expr: Expr, *variables: Symbol) -> bool:
+    """Whether a formula is shown to be analytic in the variables wherever the current facts hold."""
+    for base, exponent in expr.factors.items():
+        if base.free.isdisjoint(variables) and exponent.free.isdisjoint(variables):
+            continue
+        if exponent.integer is None:
+            regular = facts.is_positive(value_of(base)) and is_smooth(exponent, *variables)
+        else:
+            regular = exponent.integer > 0 or facts.decide(facts.nonzero(base.expr)) is True
+        if not regular or not _is_smooth_base(base, variables):
+            return False
+    return True
+
+
+def _is_smooth_base(base: Base, variables: Sequence[Symbol]) -> bool:
+    if base.free.isdisjoint(variables):
+        return True
+    if isinstance(base, Oriented) and base.absolute and not facts.decide(facts.nonzero(base.inner.expr)):
+        return False
+    if isinstance(base, Call) and base.head not in _ENTIRE:
+        if isinstance(base.head, Hypergeometric):
+            below = base.args[base.head.upper : -1]
+            converges = base.head.upper <= len(below) or facts.is_positive(ONE - base.args[-1])
+            regular = converges and all(map(facts.is_positive, below))
+        else:
+            regular = base.head in _SMOOTH_IF_POSITIVE and facts.is_positive(base.args[-1])
+        if not regular:
+            return False
+    return all(is_smooth(child, *variables) for child in polynomial.children(base))
