@@ -1,63 +1,94 @@
 """Samples and sufficient statistics.
 
-A sample bears on its parameter only through a sufficient statistic, whose law can stand for the whole model.
+A sample of any size n bears on its parameter through the few statistics that the factorisation of its density shows.
 """
 
 import sympy as sp
 
 import bayes_sym as bs
 
-x, x1, x2, x3, y, s, p, theta, mu, M = sp.symbols("x x1 x2 x3 y s p theta mu M")
-a, b, sigma = sp.symbols("a b sigma", positive=True)
-n, m = sp.symbols("n m", positive=True, integer=True)
+x, y, s, p, theta, mu, phi = sp.symbols("x y s p theta mu phi")
+a, b, sigma, kappa, v = sp.symbols("a b sigma kappa v", positive=True)
+n, m, k, r = sp.symbols("n m k r", positive=True, integer=True)
+i = sp.Symbol("i", integer=True)
 
 bs.section("Negative binomial counts", "Each count is the number of failures before m successes.")
-both = bs.NegativeBinomial(x1, m, p) * bs.NegativeBinomial(x2, n, p)
+counts = bs.iid(bs.NegativeBinomial(x, m, p), n)
+bs.claim("The posterior", bs.posterior(counts, bs.Beta(p, a, b)), bs.Beta(p, a + n * m, b + counts.sum(x)))
+bs.claim("The law of their sum", counts.law_of(counts.sum(x), s), bs.NegativeBinomial(s, n * m, p))
+later = bs.iid(bs.NegativeBinomial(y, m, p), r)
 bs.claim(
-    "Negative binomial counts add up",
-    bs.probability(sp.Eq(x1 + x2, 3), both),
-    bs.NegativeBinomial(s, m + n, p).subs({s: 3}),
-    text="So the sum s of n counts is the number of failures before n m successes.",
+    "Updating in two steps is updating at once",
+    bs.posterior(later, bs.posterior(counts, bs.Beta(p, a, b))),
+    bs.posterior(counts * later, bs.Beta(p, a, b)),
 )
-total = bs.NegativeBinomial(s, n * m, p)
-bs.claim("The posterior from their sum", bs.posterior(total, bs.Beta(p, a, b)), bs.Beta(p, a + n * m, b + s))
 
 bs.section("A uniform sample", "The sample is uniform between 0 and θ, and θ has a Pareto prior.")
-pareto = bs.Pareto(theta, shape=a, scale=b)
+uniform, pareto = bs.iid(bs.Uniform(x, 0, theta), n), bs.Pareto(theta, shape=a, scale=b)
+bs.claim("The maximum is sufficient", bs.sufficient_statistic(uniform, theta), uniform.max())
+bs.claim("The posterior", bs.posterior(uniform, pareto), bs.Pareto(theta, shape=a + n, scale=sp.Max(b, uniform.max())))
 bs.claim(
-    "Two uniform observations act through their maximum",
-    bs.posterior(bs.Uniform(x1, 0, theta) * bs.Uniform(x2, 0, theta), pareto),
-    bs.Pareto(theta, shape=a + 2, scale=sp.Max(b, x1, x2)),
+    "The estimator",
+    bs.bayes_estimator(uniform, pareto),
+    r"\frac{a + n}{a + n - 1} \max(b, M)",
+    where={"M": uniform.max()},
 )
-maximum = bs.density(n * M ** (n - 1) / theta**n, (M, 0, theta))
-posterior = bs.posterior(maximum, pareto)
-bs.claim("The posterior from the maximum M of n", posterior, bs.Pareto(theta, shape=a + n, scale=sp.Max(b, M)))
-bs.claim("The estimator from the maximum", posterior.mean(), r"\frac{a + n}{a + n - 1} \max(b, M)")
-
-bs.section("A normal sample")
-sample = bs.Normal(x1, mu, sd=sigma) * bs.Normal(x2, mu, sd=sigma) * bs.Normal(x3, mu, sd=sigma)
 bs.claim(
-    "The density factorises through two sums",
-    sample,
-    r"(2\pi\sigma^2)^{-3/2} \exp\left\{-\frac{Q - 2\mu S + 3\mu^2}{2\sigma^2}\right\}",
-    where={"S": x1 + x2 + x3, "Q": x1**2 + x2**2 + x3**2},
+    "The law of the maximum", uniform.law_of(uniform.max(), s), bs.density(n * s ** (n - 1) / theta**n, (s, 0, theta))
 )
 
-bs.section(
-    "Several categories", "Counts in three categories are multinomial, and their chances have a Dirichlet prior."
+bs.section("A normal sample", "Both the mean μ and the variance v are unknown. S is the sum of squares about the mean.")
+normal = bs.iid(bs.Normal(x, mu, variance=v), n)
+mean = normal.mean(x)
+squares = normal.sum((x - mean) ** 2)
+bs.claim("Two sums are sufficient", bs.sufficient_statistic(normal, mu, v), [normal.sum(x), normal.sum(x**2)])
+bs.claim("The law of the mean", normal.law_of(mean, s), bs.Normal(s, mu, variance=v / n))
+bs.claim("The law of S/v", normal.law_of(squares / v, s), bs.ChiSquare(s, n - 1, assume=[n > 1]))
+vague = bs.posterior(normal, bs.density(1 / v, (mu, -sp.oo, sp.oo), (v, 0, sp.oo)))
+bs.claim(
+    "Under the prior 1/v, the mean is Student",
+    vague.marginal(mu).parameters,
+    {"df": n - 1, "location": mean, "scale": sp.sqrt(squares / (n * (n - 1)))},
+    assume=[n > 1],
 )
-chances, counts, weights = sp.symbols("p1:4"), (x1, x2, x3), sp.symbols("a1:4", positive=True)
-multinomial, dirichlet = bs.Multinomial(counts, n, chances), bs.Dirichlet(chances, weights)
-updated = [weight + count for weight, count in zip(weights, counts, strict=True)]
-bs.claim("The Dirichlet posterior", bs.posterior(multinomial, dirichlet), bs.Dirichlet(chances, updated))
-means = [each / (n + sum(weights)) for each in updated]
-bs.claim("The estimator of the chances", bs.posterior(multinomial, dirichlet).mean(), means)
+conjugate = bs.posterior(normal, bs.Normal(mu, theta, variance=v / kappa) * bs.InverseGamma(v, a, scale=b))
+bs.claim(
+    "Under a normal-inverse-gamma prior, the variance is inverse gamma",
+    conjugate.marginal(v),
+    bs.InverseGamma(v, a + n / 2, scale=b + squares / 2 + kappa * n * (mean - theta) ** 2 / (2 * (kappa + n))),
+)
+
+bs.section("Several categories", "Counts in k categories are multinomial, and their chances have a Dirichlet prior.")
+X, P, A, D = map(sp.IndexedBase, "xpad")
+multinomial, dirichlet = bs.Multinomial(X, n, P, size=k), bs.Dirichlet(P, A, size=k)
+bs.claim("The Dirichlet posterior", bs.posterior(multinomial, dirichlet), bs.Dirichlet(P, A[i] + X[i], size=k))
+bs.claim(
+    "The estimator of the chances",
+    bs.bayes_estimator(multinomial, dirichlet, bs.Loss(sp.Sum((D[i] - P[i]) ** 2, (i, 1, k)), D[i])),
+    (A[i] + X[i]) / (n + sp.Sum(A[i], (i, 1, k))),
+)
 d1, d2 = sp.symbols("d1 d2")
-e1, e2 = d1 - chances[0], d2 - chances[1]
+e1, e2 = d1 - P[1], d2 - P[2]
 bs.claim(
     "Any positive definite quadratic loss gives the mean",
-    bs.bayes_estimator(multinomial, dirichlet, bs.Loss((a + b) * e1**2 + 2 * b * e1 * e2 + b * e2**2, d1, d2)),
-    means[:2],
+    bs.bayes_estimator(
+        multinomial, dirichlet, bs.Loss((v + b) * e1**2 + 2 * b * e1 * e2 + b * e2**2, d1, d2), assume=[k > 2]
+    ),
+    [(A[j] + X[j]) / (n + sp.Sum(A[i], (i, 1, k))) for j in (1, 2)],
+)
+
+bs.section("An autoregression", "Each x_i is normal about φ times the one before; x_0 is given, and the prior is 1/σ.")
+series = bs.plate(bs.Normal(X[i], phi * X[i - 1], sd=sigma), (i, 1, n))
+lagged = series.sum(X[i - 1] ** 2)
+slope = series.sum(X[i] * X[i - 1]) / lagged
+residual = series.sum(X[i] ** 2) - slope**2 * lagged
+forecast = bs.predictive(
+    series, bs.density(1 / sigma, (phi, -sp.oo, sp.oo), (sigma, 0, sp.oo)), bs.Normal(y, phi * X[n], sd=sigma)
+)
+bs.claim(
+    "The next value is Student",
+    forecast,
+    bs.Student(y, n - 1, location=slope * X[n], scale=sp.sqrt(residual * (1 + X[n] ** 2 / lagged) / (n - 1))),
 )
 
 bs.section("The likelihood principle", "There were 9 successes in 12 trials. Were the trials fixed, or the 3 failures?")

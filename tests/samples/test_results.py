@@ -1,0 +1,116 @@
+"""Results about samples: their form, data and statistics as values, verdicts, and errors."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import sympy as sp
+
+import bayes_sym as bs
+
+x, t, v, d, n = sp.symbols("x t v d n")
+a, b = sp.symbols("a b", positive=True)
+i = sp.Symbol("i", integer=True)
+X, D, M = map(sp.IndexedBase, "xdm")
+counts, prior = bs.iid(bs.Poisson(x, t), n), bs.Gamma(t, a, rate=b)
+normal = bs.iid(bs.Normal(x, t, variance=v), n)
+squares = normal.sum((x - normal.mean()) ** 2)
+vague = bs.density(1 / v, (t, -sp.oo, sp.oo), (v, 0, sp.oo))
+
+
+def test_answers_are_in_the_statistics_that_a_book_uses():
+    assert bs.bayes_estimator(counts, prior).expr == (a + counts.sum()) / (b + n)
+    assert bs.posterior(normal, vague).marginal(v).parameters["scale"] == squares / 2
+
+
+@pytest.mark.parametrize("data", [[3, 1, 4], np.array([3, 1, 4]), pd.Series([3.0, 1.0, 4.0], index=[7, 2, 5])])
+def test_a_list_fills_the_sample_and_its_size(data):
+    assert bs.bayes_estimator(counts, prior).subs({x: data}).expr == (a + 8) / (b + 3)
+
+
+def test_statistics_can_be_given_values():
+    variance = bs.posterior(normal, vague).marginal(v).mean()
+    assert variance.subs({squares: 12, normal.mean(): 2, n: 7}).expr == 3
+    assert bs.bayes_estimator(counts, prior).lambdify(counts.sum(), n, a, b)(8, 3, 1, 2) == pytest.approx(9 / 5)
+
+
+def test_a_credible_set_stays_a_set_when_it_is_filled():
+    found = bs.credible_set(bs.posterior(counts, prior), 0.9).evalf(subs={x: [1, 2, 1], a: 1, b: 1})
+    assert found == bs.credible_set(bs.Gamma(t, 5, rate=4), 0.9).evalf()
+
+
+@pytest.mark.parametrize(
+    ("subs", "error", "words"),
+    [
+        ({x: [3, -1]}, bs.UndefinedError, "position 1"),
+        ({x: [3, 2, 0.5]}, bs.UndefinedError, "position 2"),
+        ({x: [float("nan"), 1]}, bs.ModelError, "position 0"),
+        ({x: [3, 1], n: 3}, bs.ModelError, "needs 3 values"),
+        ({v: [3, 1]}, bs.ModelError, "none is named v"),
+        ({n: 3}, bs.ModelError, "values for x"),
+    ],
+)
+def test_bad_data_are_named(subs, error, words):
+    with pytest.raises(error, match=words):
+        bs.bayes_estimator(counts, prior).evalf(subs={a: 1, b: 1, **subs})
+
+
+@pytest.mark.parametrize("data", [[3], [3, 3]])
+def test_too_few_distinct_values_leave_the_posterior_improper(data):
+    with pytest.raises(bs.UndefinedError, match="improper"):
+        bs.posterior(normal, vague).marginal(v).subs({x: data})
+
+
+def test_a_risk_is_infinite_where_its_condition_fails():
+    lifetimes = bs.iid(bs.Exponential(x, rate=t), n)
+    risk = bs.risk(lifetimes, 1 / lifetimes.mean(), bs.losses.quadratic(t))
+    assert risk.conditions == (n > 2)
+    assert risk.evalf(subs={n: 2, t: 1}) is sp.oo
+
+
+def test_claims_are_refuted_only_by_a_real_sample():
+    bits = bs.iid(bs.Bernoulli(x, t), n)
+    estimator = bs.bayes_estimator(bits, bs.Beta(t, a, b))
+    assert bs.verify(estimator, (a + bits.sum(x**2)) / (a + b + n)).status == "supported"
+    wrong = bs.verify(estimator, (a + n * bits.max()) / (a + b + n))
+    assert wrong.status == "refuted"
+    assert wrong.witness.point[X[1]] != wrong.witness.point[X[2]]
+
+
+def test_a_formula_is_checked_on_a_small_sample():
+    assert bs.bayes_estimator(counts, prior).check().status == "supported"
+    uniform = bs.iid(bs.Uniform(x, 0, t), n)
+    assert bs.risk(uniform, uniform.max(), bs.losses.quadratic(t)).check().status == "supported"
+
+
+def test_results_pickle():
+    copy = pickle.loads(pickle.dumps(bs.posterior(counts, prior)))
+    assert copy.mean().evalf(subs={x: [3, 1], a: 1, b: 3}) == pytest.approx(1)
+
+
+def test_a_vector_loss():
+    model = bs.plate(bs.Normal(X[i], M[i], sd=1), (i, 1, n))
+    loss = bs.Loss(sp.Sum((D[i] - M[i]) ** 2, (i, 1, n)), D[i])
+    assert bs.verify(bs.risk(model, {D[i]: b * X[i]}, loss), n * b**2 + (b - 1) ** 2 * sp.Sum(M[i] ** 2, (i, 1, n)))
+    assert bs.bayes_risk(model, bs.plate(bs.Normal(M[i], 0, variance=a), (i, 1, n)), loss).expr == n * a / (a + 1)
+
+
+def test_a_covariate_keeps_its_sign_when_the_prior_gives_it_one():
+    Z = sp.IndexedBase("z")
+    model, rates = bs.plate(bs.Poisson(X[i], M[i] * Z[i]), (i, 1, n)), bs.plate(bs.Gamma(M[i], a, rate=b), (i, 1, n))
+    assert bs.bayes_estimator(model, rates).expr == (a + X[i]) / (b + Z[i])
+
+
+def test_sufficient_statistics():
+    assert bs.sufficient_statistic(normal, t).expr == normal.sum()
+    window = bs.iid(bs.Uniform(x, t - 1, t + 1), n)
+    assert set(bs.sufficient_statistic(window, t).expr) == {window.min(), window.max()}
+    with pytest.raises(bs.UndefinedError, match="fixed dimension"):
+        bs.sufficient_statistic(bs.iid(bs.Cauchy(x, location=t, scale=1), n), t)
+
+
+@pytest.mark.parametrize("size", [0, -1, 2.5, "n"])
+def test_a_size_must_be_a_positive_integer(size):
+    with pytest.raises(bs.ModelError, match="size"):
+        bs.iid(bs.Poisson(x, t), size)

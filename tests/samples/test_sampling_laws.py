@@ -1,0 +1,64 @@
+"""The laws of statistics, against SciPy."""
+
+import pytest
+import sympy as sp
+from scipy import stats
+
+import bayes_sym as bs
+
+x, w, n, r, t = sp.symbols("x w n r t")
+N = 6
+
+
+def squares(sample):
+    return sample.sum((x - sample.mean()) ** 2)
+
+
+CASES = {
+    "poisson sum": (bs.Poisson(x, 0.7), lambda s: s.sum(), stats.poisson(0.7 * N).pmf),
+    "binomial sum": (bs.Binomial(x, 3, 0.2), lambda s: s.sum(), stats.binom(3 * N, 0.2).pmf),
+    "geometric sum": (bs.Geometric(x, 0.6), lambda s: s.sum(), stats.nbinom(N, 0.6).pmf),
+    "gamma mean": (bs.Gamma(x, 2.5, rate=2), lambda s: s.mean(), stats.gamma(2.5 * N, scale=1 / (2 * N)).pdf),
+    "log of a beta": (bs.Beta(x, 3, 1), lambda s: -s.sum(sp.log(x)), stats.gamma(N, scale=1 / 3).pdf),
+    "normal sum": (bs.Normal(x, 1, sd=2), lambda s: s.sum(), stats.norm(N, 2 * N**0.5).pdf),
+    "noncentral squares": (bs.Normal(x, 0.5, sd=1), lambda s: s.sum(x**2), stats.ncx2(N, N / 4).pdf),
+    "squares about the mean": (bs.Normal(x, 3, sd=1), squares, stats.chi2(N - 1).pdf),
+    "student": (bs.Normal(x, 0, sd=3), lambda s: s.mean() * sp.sqrt(n * (n - 1) / squares(s)), stats.t(N - 1).pdf),
+    "cauchy mean": (bs.Cauchy(x, location=1, scale=2), lambda s: s.mean(), stats.cauchy(1, 2).pdf),
+    "inverse gaussian": (bs.InverseGaussian(x, 1, 2), lambda s: s.mean(), stats.invgauss(1 / (2 * N), scale=2 * N).pdf),
+    "uniform maximum": (bs.Uniform(x, 0, 4), lambda s: s.max(), stats.beta(N, 1, scale=4).pdf),
+    "uniform range": (bs.Uniform(x, 0, 4), lambda s: s.max() - s.min(), stats.beta(N - 1, 2, scale=4).pdf),
+    "pareto minimum": (bs.Pareto(x, shape=2, scale=0.5), lambda s: s.min(), stats.pareto(2 * N, scale=0.5).pdf),
+    "geometric minimum": (bs.Geometric(x, 0.1), lambda s: s.min(), stats.geom(1 - 0.9**N, loc=-1).pmf),
+    "die maximum": (bs.DiscreteUniform(x, 1, 6), lambda s: s.max(), lambda k: (k / 6) ** N - ((k - 1) / 6) ** N),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_density_of_a_statistic(name):
+    model, statistic, truth = CASES[name]
+    sample = bs.iid(model, n)
+    law = sample.law_of(statistic(sample), w)
+    assert [float(law.evalf(subs={n: N, w: k})) for k in (1, 2, 3)] == pytest.approx([truth(k) for k in (1, 2, 3)])
+
+
+def test_the_total_time_on_test_is_gamma():
+    test = bs.iid(bs.Exponential(x, rate=t), n).censor(failures=r)
+    assert test.law_of(test.time_on_test, w).parameters == {"shape": r, "rate": t}
+
+
+def test_a_sum_of_three_uniform_variables():
+    sample = bs.iid(bs.Uniform(x, 0, 1), 3)
+    assert float(sample.law_of(sample.sum(), w).cdf(1.3)) == pytest.approx((1.3**3 - 3 * 0.3**3) / 6)
+
+
+def test_a_statistic_without_a_known_law_is_refused():
+    sample = bs.iid(bs.Beta(x, 2.5, 3.5), n)
+    with pytest.raises(bs.ModelError, match="no closed form"):
+        sample.law_of(sample.sum(), w)
+
+
+def test_draws_have_the_shape_of_the_sample():
+    draws = bs.iid(bs.Poisson(x, t), n).sample(2000, seed=1, subs={n: 3, t: 2})
+    assert draws.shape == (2000, 3)
+    assert draws.sum(axis=1).var() == pytest.approx(6, rel=0.1)
