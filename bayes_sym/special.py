@@ -286,8 +286,7 @@ class DataSum(sp.Expr):
         """The sum as it is printed, over an index."""
         taken = {str(symbol) for symbol in self.free_symbols} | {symbol.name for symbol in self.bound_symbols}
         index = sp.Symbol(next((name for name in "ijkl" if name not in taken), "row"), integer=True)
-        with sp.evaluate(False):
-            term = self.function.xreplace({symbol: sp.Indexed(symbol.name, index) for symbol in self.bound_symbols})
+        term = self.function.xreplace({symbol: sp.Indexed(symbol.name, index) for symbol in self.bound_symbols})
         shown: sp.Sum = sp.Expr.__new__(sp.Sum, term, sp.Tuple(index, 1, self.rows.size))
         shown.is_commutative = True
         return shown

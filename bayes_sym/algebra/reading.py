@@ -58,6 +58,8 @@ def _float(value: sp.Float) -> Expr:
 
 
 def condition_from_sympy(statement: sp.Basic) -> Condition:
+    if found := next(filter(None, (read(statement) for read in STATEMENT_READERS)), None):
+        return found
     if statement.is_Relational:
         lhs, rhs = statement.args
         for side, direction in ((lhs, 1), (rhs, -1)):
@@ -112,6 +114,7 @@ def _dirac(expr: sp.DiracDelta) -> Expr:
     raise ModelError(f"{expr} is no density: write a point mass with bs.atoms")
 
 
+STATEMENT_READERS: list[Callable[[Any], Condition | None]] = []  # higher layers add to both
 READERS: dict[type, Callable[[Any], Expr]] = {
     sp.Add: lambda e: add(map(from_sympy, e.args)),
     sp.Mul: lambda e: product(map(from_sympy, e.args)),

@@ -36,7 +36,7 @@ def size(expr: sp.Basic) -> int:
 def rebuild(node: sp.Basic, args: Sequence[sp.Basic]) -> sp.Basic:
     if all(new is old for new, old in zip(args, node.args, strict=True)):
         return node
-    if type(node) in (sp.Add, sp.Mul, sp.Pow):
+    if type(node) in (sp.Add, sp.Mul, sp.Pow, sp.exp):
         return node.func(*args, evaluate=False)
     return node.func(*args)
 

@@ -217,12 +217,18 @@ class Scope(Node):
     def value(self, env: Env) -> Any:
         setting, inputs = (ctx.prec, state.tolerance, state.ties), [env[symbol] for symbol in self.free]
         last_setting, last_inputs, result = self._last
-        if setting != last_setting or not all(map(_same, inputs, last_inputs)):
+        serves = setting == last_setting or (not self.free and self._is_finer(last_setting, result))
+        if not serves or not all(map(_same, inputs, last_inputs)):
             ends = [balls.real(end.value(env)) for end in self.args]
             known = all(balls.is_finite(end) or balls.is_infinite(end) for end in ends)
             result = self.operation(self, env) if known else NAN
             self._last = (setting, inputs, result)
         return result
+
+    def _is_finer(self, setting: Any, result: Any) -> bool:
+        """Whether an integral that was taken under another setting has all the digits that this one asks for."""
+        is_alike = self.head is sp.Integral and setting is not None and setting[2] == state.ties
+        return is_alike and setting[1] >= state.tolerance and balls.accuracy(result) >= state.tolerance
 
     def specialise(self, binding: Binding) -> Function:
         return lambda x: self.value({**binding.env, binding.variable: balls.midpoint(x)})

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import product
 from typing import TypeAlias
 
-from flint import arb, arb_mat, arb_poly, ctx, fmpq, fmpz_poly
+from flint import acb, arb, arb_mat, arb_poly, ctx, fmpq, fmpz_poly
 
 from bayes_sym.numerics.balls import TWO, Ball, exponent
 from bayes_sym.numerics.precision import GUARD_BITS, working
@@ -21,6 +21,7 @@ DEGREES = {1: (8, 16, 32, 64), 2: (8, 16, 32)}
 MARGIN = 1.3  # by which a patch is wider than the points that asked for it
 TAIL = 3  # Chebyshev coefficients that estimate the error
 MOST_PATCHES = 16
+CELLS = 8  # along each side of a patch
 
 
 @lru_cache(maxsize=16)
@@ -42,7 +43,7 @@ class Patch:
     """A polynomial on a box, within `error` of the function."""
 
     def __init__(self, box: Sequence[tuple[Ball, Ball]], powers: arb_mat, error: Ball, scale: Ball) -> None:
-        self.box, self.error, self.scale = box, arb(0, error), scale
+        self.box, self.error, self.bits = box, arb(0, error), -exponent(error / scale)
         self.lines = [[arb_poly(row) for row in matrix.tolist()] for matrix in (powers, powers.transpose())]
         self._last: list[Ball] = []
         self._section: tuple[int, Ball, arb_poly] | None = None  # an axis, the other coordinate, and the polynomial
@@ -65,10 +66,13 @@ def _same(x: Ball, y: Ball) -> bool:
 
 
 class Patchwork:
-    """Once direct values have cost as much as a patch would, it lays one over the points last asked for."""
+    """Once direct values have cost as much as a patch would, it lays one over the points last asked for.
 
-    def __init__(self, function: Function, dimensions: int) -> None:
-        self.function, self.dimensions = function, dimensions
+    `is_tame` says whether the function is bounded on complex balls: then nothing can hide between the nodes.
+    """
+
+    def __init__(self, function: Function, dimensions: int, is_tame: Callable[[Point], bool]) -> None:
+        self.function, self.dimensions, self.is_tame = function, dimensions, is_tame
         self.patches: deque[Patch] = deque(maxlen=MOST_PATCHES)
         self.asked: deque[tuple[Point, int]] = deque(maxlen=PATIENCE[dimensions])
         self.patience = self.wait = PATIENCE[dimensions]
@@ -76,7 +80,7 @@ class Patchwork:
     def value(self, point: Point, bits: int) -> Ball | None:
         """The value within 2**-bits of its scale, if a patch has it."""
         for patch in self.patches:
-            if (found := patch.value(point)) is not None and found.rad() < patch.scale * TWO**-bits:
+            if patch.bits >= bits and (found := patch.value(point)) is not None:
                 return found
         return None
 
@@ -86,21 +90,25 @@ class Patchwork:
         self.wait -= 1
         if self.wait > 0:
             return
-        bits = max(bits for _, bits in self.asked)
-        with working(max(ctx.prec, bits + GUARD_BITS) // 64 * 64 + 64):
-            patch = self._fitted([_span(xs) for xs in zip(*(point for point, _ in self.asked), strict=True)], bits)
+        points, bits = [point for point, _ in self.asked], max(bits for _, bits in self.asked)
+        coarser = next((old for old in self.patches if all(old.value(point) is not None for point in points)), None)
+        with working(max(ctx.prec, bits * 3 // 2 + GUARD_BITS) // 64 * 64 + 64):
+            patch = None if coarser is None else self._fitted(coarser.box, bits * 3 // 2)
+            patch = patch or self._fitted([_span(xs) for xs in zip(*points, strict=True)], bits)
         if patch is not None:
             self.patches.appendleft(patch)
         self.wait = self.patience = self.patience * 2 if patch is None else PATIENCE[self.dimensions]
 
-    def _fitted(self, box: list[tuple[Ball, Ball]], bits: int) -> Patch | None:
+    def _fitted(self, box: Sequence[tuple[Ball, Ball]], bits: int) -> Patch | None:
+        if not all(map(self.is_tame, product(*(_cells(*side) for side in box)))):
+            return None
         known: dict[tuple[fmpq, ...], tuple[Ball, Ball]] = {}
         for degree in DEGREES[self.dimensions]:
             grid = list(product([fmpq(k, degree) for k in range(degree + 1)], repeat=self.dimensions))
             for angles in grid:
                 if angles not in known:
                     point = tuple(c + r * arb.cos_pi_fmpq(angle) for (c, r), angle in zip(box, angles, strict=True))
-                    known[angles] = self.function(point, bits + 2 * self.dimensions + 1)
+                    known[angles] = self.function(point, bits + 2 * self.dimensions + 2)
                     if not known[angles][0].is_finite():
                         return None
             forward, to_powers = _transforms(degree, ctx.prec)
@@ -109,11 +117,17 @@ class Patchwork:
             last = (y for j, row in enumerate(series.tolist()) for k, y in enumerate(row) if max(j, k) > degree - TAIL)
             tail, scale = sum(map(abs, last)).upper(), min(scale.mid() for _, scale in known.values())
             noise = max(value.rad() for value, _ in known.values()) * 4**self.dimensions  # Lebesgue's constant
-            if tail + noise < scale * TWO**-bits:
+            if tail + noise < scale * TWO ** -(bits + 1):
                 return Patch(box, _on_each_axis(to_powers, series).mid(), tail + noise, scale)
             if (exponent(scale) - exponent(tail)) * DEGREES[self.dimensions][-1] / degree < bits:
                 break
         return None
+
+
+def _cells(centre: Ball, radius: Ball) -> list[Ball]:
+    """Complex squares that cover a range."""
+    half = radius / CELLS
+    return [acb(arb((centre + (2 * k + 1 - CELLS) * half).mid(), half), arb(0, half)) for k in range(CELLS)]
 
 
 def _span(xs: Sequence[Ball]) -> tuple[Ball, Ball]:

@@ -15,7 +15,7 @@ from flint import acb, arb, ctx
 
 from bayes_sym import special
 from bayes_sym.numerics import balls, zeros
-from bayes_sym.numerics.balls import NAN, TWO, Ball, Number, ball
+from bayes_sym.numerics.balls import NAN, TWO, Ball, Number, ball, exponent
 from bayes_sym.numerics.curves import ROUGH, Curve
 from bayes_sym.numerics.lowering import lower
 from bayes_sym.numerics.nodes import Env, Node, Piecewise, Scope, Variable
@@ -55,7 +55,8 @@ class RowSum(Node):
         self.count, self.tests = expr.rows.size, tests_of(self.term, self.symbols)
         is_smooth = not self.tests and not self.body.jumps and self.rows.size > FEW_ROWS
         dimensions = len(self.parameters)
-        self.patchwork = Patchwork(self._for_patch, dimensions) if is_smooth and dimensions in PATIENCE else None
+        is_patched = is_smooth and dimensions in PATIENCE
+        self.patchwork = Patchwork(self._for_patch, dimensions, self._is_tame) if is_patched else None
         self.known: dict[Any, tuple[Number, Ball, int]] = {}  # a value, its scale, and the precision if in balls
         self._balls: dict[tuple[int, int], list[list[Number]]] = {}
 
@@ -96,6 +97,12 @@ class RowSum(Node):
         value, scale, _ = self._direct(dict(zip(self.parameters, point, strict=True)), bits, False)
         return value if type(value) is arb else NAN, scale
 
+    def _is_tame(self, cell: Point) -> bool:
+        env = dict(zip(self.parameters, cell, strict=True))
+        with working(64 + max(0, *(exponent(x.real) - exponent(x.imag.rad()) for x in cell)) * 2):
+            terms = (ball(self.body.value(env | dict(zip(self.symbols, row, strict=True)))) for row in self._spread)
+            return all(term.is_finite() and term.rad() < 1 + abs(term.mid()) for term in terms)
+
     def _direct(self, env: Env, bits: int, rough: bool) -> tuple[Number, Ball, int]:
         if self.rows.size > FEW_ROWS:
             for arithmetic in (SINGLE, DOUBLE):
@@ -126,10 +133,11 @@ class RowSum(Node):
             terms = list(_mapped(self.body.args[-1] if is_log else self.body, env, columns))
             if self.counts is not None:
                 terms = list(map(balls.integer_power if is_log else operator.mul, terms, self.counts[block].tolist()))
-            if is_log and any(type(term) is acb or term < 0 for term in terms):
+            whole = math.prod(terms, start=arb(1)) if is_log else sum(terms, arb(0))
+            if is_log and (type(whole) is acb or min(terms) < 0):
                 return NAN, NAN
             some = [ball(term).log() if is_log else term for term in terms[:: 1 + len(terms) // FEW_ROWS]]
-            total += math.prod(terms, start=arb(1)).log() if is_log else sum(terms, arb(0))
+            total += whole.log() if is_log else whole
             scale += sum(map(abs, some)) * len(terms) / len(some)
             if not total.is_finite():
                 break

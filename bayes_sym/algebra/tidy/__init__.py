@@ -13,11 +13,18 @@ from bayes_sym.algebra.tidy.layout import arranged
 from bayes_sym.algebra.tidy.samples import grouped
 
 
+def _folded(expr: Expr, learning: bool = True) -> Expr:
+    """A matrix symbol gathers the squares in the sums that it stands in."""
+    fold = next((symbol.folded for symbol in expr.free if hasattr(symbol, "folded")), None)
+    return fold(expr, learning) if fold else expr
+
+
 def textbook(expr: Expr) -> sp.Expr:
     """The expression as a book would print it, under the current facts."""
-    if not statistics_in(expr.free):
-        return DecimalWriter()(arranged(with_sealed_decimals(expr)))
     with facts.under(facts.current()):
+        expr = _folded(expr)
+        if not statistics_in(expr.free):
+            return DecimalWriter()(arranged(with_sealed_decimals(expr)))
         expr, names = grouped(expr)
         return DecimalWriter()(arranged(with_sealed_decimals(expr))).xreplace(names)
 
@@ -28,7 +35,7 @@ def statement(conditions: tuple[Condition, ...] | list[Condition], as_given: boo
     for condition in conditions:
         with facts.under(facts.current()):
             expr, names = grouped(condition.expr) if statistics_in(condition.expr.free) else (condition.expr, {})
-            condition = condition._replace(expr=expr)
+            condition = condition._replace(expr=_folded(expr, learning=False))
             parts.append(
                 writer.condition(condition if as_given else facts.current().reduced(condition)).xreplace(names)
             )
