@@ -13,12 +13,13 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ZERO, Expr
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.comparison import supports
 from bayes_sym.comparison.arguments import Theorem, says
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, unless_zero
 from bayes_sym.comparison.problem import Problem
-from bayes_sym.comparison.ranges import inner_points, is_smooth, span
+from bayes_sym.comparison.ranges import inner_points, span
 from bayes_sym.comparison.shapes import Shape
 from bayes_sym.decisions.risk import bayes_risk, posterior_loss
 from bayes_sym.engine.totals import is_open

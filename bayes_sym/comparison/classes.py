@@ -17,6 +17,7 @@ from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.matrices import leading_minors
 from bayes_sym.algebra.piecewise import conjuncts, maximum, minimum
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.solving import solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.systems import solve_system
@@ -24,7 +25,7 @@ from bayes_sym.algebra.tidy import textbook
 from bayes_sym.comparison.arguments import equations, introduced, lines_of, says
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of
 from bayes_sym.comparison.problem import Case, Problem, cases, problem_of, symbols_in
-from bayes_sym.comparison.ranges import Point, beyond, box, is_smooth, listed, smooth_pieces, span
+from bayes_sym.comparison.ranges import Point, beyond, box, listed, span
 from bayes_sym.comparison.shapes import Shape
 from bayes_sym.engine.deferred import root
 from bayes_sym.engine.derivation import simplified
@@ -101,7 +102,7 @@ def best_in_class(
             says("Its risk is", least.label, least),
         )
     for each in (best, least):
-        each.outcome = replace(each.outcome, conditions=(*conditions, *each.outcome.conditions))
+        each.outcome = replace(each.outcome, conditions=conditions)
     return BestInClass(values, best, least, argument)
 
 
@@ -258,7 +259,7 @@ class ClassSearch:
                 with facts.under(self.known.without(*values)):
                     return UndefinedError(
                         f"no member is uniformly best: the risk is least at {described(values, values)}, which depends "
-                        f"on the parameter {moving[0].source}; if that is known, name the unknown ones in parameters="
+                        f"on the parameter {formula(moving[0].expr, False)}; if that is known, name the unknown ones in parameters="
                     )
         return UndefinedError(
             f"no value of {names} could be shown to give the least risk throughout: it is {self.risk}"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,46 +10,29 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts, sampling
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Expr
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.signs import POSITIVE
 from bayes_sym.algebra.tidy import statement, textbook
-from bayes_sym.comparison.arguments import Argued, concluded, equations, introduced, renamed, says, sentence
-from bayes_sym.comparison.counterexamples import GRID, is_clearly_negative, positive_at
+from bayes_sym.comparison.arguments import Argued, concluded, introduced, renamed, says, sentence
+from bayes_sym.comparison.counterexamples import GRID, is_clearly_negative
 from bayes_sym.comparison.problem import Case, Problem, cases, complement, problem_of
 from bayes_sym.comparison.proofs import GAP, Proof, prove
-from bayes_sym.comparison.ranges import Point, beyond, by_name
+from bayes_sym.comparison.ranges import beyond
 from bayes_sym.comparison.regions import where_positive
 from bayes_sym.comparison.shapes import Shape
+from bayes_sym.comparison.shrinking import by_shrinking
+from bayes_sym.comparison.witnesses import Risks, witness
 from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
-from bayes_sym.errors import BayesSymError
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.results.result import INFINITY, Result
 from bayes_sym.results.steps import Label, formula
-from bayes_sym.results.verdict import Status, Witness
+from bayes_sym.results.verdict import Status
 
-WITNESS_DIGITS = (15, 60)
 DOMINATES = "the first rule dominates the second"
-
-
-@dataclass(frozen=True)
-class Risks(Witness):
-    """A `point`, and the risks of the `first` and the `second` rule there."""
-
-    @property
-    def first(self) -> Any:
-        return self.derived
-
-    @property
-    def second(self) -> Any:
-        return self.claimed
-
-    def sentence(self, show: Callable[[Any], str]) -> str:
-        place = ", ".join(show(sp.Eq(*pair, evaluate=False)) for pair in self.point.items())
-        return f"at {place}: the first risk is {show(self.first)}, and the second is {show(self.second)}"
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -79,7 +61,8 @@ class Dominance(Argued):
     def advantage(self) -> Risks | None:
         """A point at which the first risk is the smaller."""
         guides = ((case, _excess(case._replace(values=case.values and case.values[::-1]))) for case in self.regimes)
-        return next(filter(None, (_witness(self.problem, self.risks, *pair, -1) for pair in guides)), None)
+        found = (witness(self.risks, self.problem.parameters, case.known, guide, -1) for case, guide in guides)
+        return next(filter(None, found), None)
 
     def _where_less(self, low: int, high: int) -> Any:
         regions = []
@@ -142,26 +125,32 @@ class _Contest:
 
     def verdict(self, by_numerics: bool) -> Dominance:
         if all(values and values[0] is values[1] for _, values in self.regimes):
-            witness = next(filter(None, (self._witness(case, ONE, equal=True) for case in self.regimes)), None)
-            return self._concluded("refuted", "the risks are equal, so neither rule dominates", [], witness)
+            point = next(filter(None, (self._witness(case, ONE, equal=True) for case in self.regimes)), None)
+            return self._concluded("refuted", "the risks are equal, so neither rule dominates", [], point)
         proofs: dict[Case, Proof | None] = {}
         for case in self.regimes:
-            excess = _excess(case)
-            # A formula is quicker to refute than to prove, and an integral the other way round.
-            is_quick = excess is not None and not is_open(excess) and bool(case.known.sign(excess) & POSITIVE)
-            witness = self._witness(case, excess) if is_quick else None
-            proofs[case] = None if witness else prove(self.problem, self.rules, case)
-            if by_numerics and not (proofs[case] or is_quick):
-                witness = self._witness(case, excess)
-            if witness:
-                return self._refuted(case, witness, proofs)
+            found = self._settled(case, by_numerics)
+            if isinstance(found, Risks):
+                return self._refuted(case, found, proofs)
+            proofs[case] = found
         return self._from_proofs(proofs, by_numerics)
 
+    def _settled(self, case: Case, by_numerics: bool) -> Proof | Risks | None:
+        excess = _excess(case)
+        if case.values and INFINITY not in case.values:
+            with facts.under(case.known):
+                if proof := by_shrinking(self.problem, self.rules):
+                    return proof
+        # A formula is quicker to refute than to prove, and an integral the other way round.
+        if excess and not is_open(excess) and case.known.sign(excess) & POSITIVE:
+            return self._witness(case, excess) or prove(self.problem, self.rules, case)
+        return prove(self.problem, self.rules, case) or (self._witness(case, excess) if by_numerics else None)
+
     def _witness(self, case: Case, excess: Expr | None, equal: bool = False) -> Risks | None:
-        return _witness(self.problem, self.risks, case, excess, 0 if equal else 1)
+        return witness(self.risks, self.problem.parameters, case.known, excess, 0 if equal else 1)
 
     def _refuted(self, case: Case, witness: Risks, proofs: dict[Case, Proof | None]) -> Dominance:
-        excess, place = _excess(case), equations(witness.point.items())
+        excess, place = _excess(case), witness.place
         both = Label("R₁ = %s > %s = R₂", "R_1 = %s > %s = R_2", (witness.first, witness.second))
         with facts.under(case.known):
             is_formula = excess is not None and not is_open(excess) and INFINITY not in (case.values or ())
@@ -240,29 +229,8 @@ class _Contest:
         )
 
 
-def _witness(problem: Problem, risks: Sequence[Result], case: Case, guide: Expr | None, order: int) -> Risks | None:
-    """A point of a case where the `guide` is positive, and the first risk minus the second has the sign `order`."""
-    symbols = frozenset[Symbol]().union(*(definition.free for risk in risks for definition in risk.definitions))
-    with facts.under(case.known):
-        for point in positive_at(guide, symbols, problem.parameters) if guide else ():
-            for digits in WITNESS_DIGITS:
-                with suppress(BayesSymError):
-                    values = [_value_at(risk, point, digits) for risk in risks]
-                    high, low = values[:: order or 1]
-                    if not order or (low is not sp.oo and high - low > abs(low) / 10 ** (digits - 2)):
-                        return Risks({s.source: textbook(point[s]) for s in by_name(point)}, *values)
-    return None
-
-
 def _excess(case: Case) -> Expr | None:
     """What is positive where the first risk is the greater, if it may be anywhere."""
     if case.values is None or case.values[1] is INFINITY:
         return None
     return ONE if case.values[0] is INFINITY else case.values[0] - case.values[1]
-
-
-def _value_at(risk: Result, point: Point, digits: int) -> Any:
-    """A risk at a point: exactly, if that is a rational number."""
-    if not is_open(risk.outcome.values[0]) and (there := risk.with_values(point)).outcome.values[0].number is not None:
-        return there.expr
-    return risk.number_at(point, digits)

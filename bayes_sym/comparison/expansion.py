@@ -17,8 +17,8 @@ from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import kinks, tests
 from bayes_sym.algebra.powers import MINUS_ONE, exp, log, log_of_base, sqrt, value_of
 from bayes_sym.algebra.reading import from_sympy
+from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.substitution import refine, substitute
-from bayes_sym.comparison.ranges import is_smooth
 from bayes_sym.comparison.series import SIZE, Arithmetic, Series, TooShortError
 
 

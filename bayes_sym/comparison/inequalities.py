@@ -14,13 +14,15 @@ from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import CACHE_SIZE, HALF, ONE, ZERO, Call, Expr, PoleError, Sum, Symbol, dummy, monomial
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.indexed import markers_in
 from bayes_sym.algebra.piecewise import conjuncts, kinks
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, flipped, of_number, plus, times
+from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
-from bayes_sym.comparison.ranges import between, box, by_name, is_smooth, listed, sign_at, smooth_pieces, span
+from bayes_sym.comparison.ranges import between, box, listed, scalars_in, sign_at, span
 from bayes_sym.engine.regions import Axis, Limits
 from bayes_sym.engine.totals import is_open
 
@@ -60,7 +62,7 @@ def unless_zero(expr: Expr) -> list[Condition]:
     """Simple conditions that say that a formula is not zero: e^c - c - 1 is not, if c is not."""
     if is_shown(facts.nonzero(expr)):
         return []
-    for variable in by_name(expr.free) if expr.delicate else ():
+    for variable in scalars_in(expr) if expr.delicate else ():
         with suppress(*FAILURES):
             for turn in turning_points(derivative(expr, variable), variable):
                 gap = variable.expr - turn
@@ -88,7 +90,13 @@ def turning_points(slope: Expr, variable: Symbol) -> list[Expr]:
 @lru_cache(CACHE_SIZE)
 def _changes_sign(expr: Expr, known: facts.Facts) -> bool:
     """Whether a few values show that no proof is worth seeking."""
-    formula, seen = to_sympy(expr), set()
+    if markers_in(expr.free):
+        return False
+    formula, seen, known = (
+        to_sympy(expr),
+        set(),
+        known.without(*markers_in(s for c in known.conditions for s in c.expr.free)),
+    )
     for point in sampling.points(expr.free, known, TRIAL_POINTS):
         seen.add(sign_at(formula, point))
         if seen >= {1, -1}:
@@ -146,14 +154,14 @@ class _Search:
     def _of_sum(self, expr: Expr, depth: int) -> int:
         if not depth or self.steps < 0 or len(expr.key) > LONGEST or kinks(expr):
             return ANY
-        for variable in by_name(expr.free):
+        for variable in scalars_in(expr):
             if values := listed(span(variable)):
                 with suppress(*FAILURES), facts.under(facts.current().without(variable)):
                     return reduce(or_, (self.signs(substitute(expr, {variable: v}), depth) for v in values))
         if _changes_sign(expr, facts.current()):
             return ANY
         for method in (self._by_roots, self._by_shifting, self._by_slope):
-            for variable in by_name(expr.free):
+            for variable in scalars_in(expr):
                 self.steps -= 1
                 if self.steps < 0:
                     return ANY

@@ -15,11 +15,12 @@ from bayes_sym.algebra.calculus import log_derivative
 from bayes_sym.algebra.expr import ONE, Expr, Symbol, dummy
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.powers import absolute, exp
+from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.comparison.arguments import Theorem, equations, says
 from bayes_sym.comparison.inequalities import FAILURES, is_shown
 from bayes_sym.comparison.problem import Problem
-from bayes_sym.comparison.ranges import between, box, is_smooth, listed
+from bayes_sym.comparison.ranges import between, box, listed
 from bayes_sym.comparison.shapes import Shape
 from bayes_sym.engine.convergence import margin
 from bayes_sym.engine.derivation import derive

@@ -13,7 +13,9 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.domains import positive_parts
 from bayes_sym.algebra.expr import ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import mentions
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts
+from bayes_sym.algebra.statistics import Statistic
 from bayes_sym.algebra.substitution import refine
 from bayes_sym.comparison.ranges import by_name
 from bayes_sym.decisions.loss import Loss, loss_of
@@ -63,7 +65,7 @@ class Problem:
         return Label(f"{text}(%s)", f"{latex}(%s)", ([parameter.expr for parameter in self.parameters],))
 
     def is_constant(self, expr: Expr) -> bool:
-        return expr.free.isdisjoint(self.parameters)
+        return not mentions(expr, self.parameters)
 
 
 def problem_of(model: Any, loss: Any, estimators: Iterable[Any], parameters: Any, assume: Any) -> Problem:
@@ -73,14 +75,16 @@ def problem_of(model: Any, loss: Any, estimators: Iterable[Any], parameters: Any
     known = inputs.with_assumptions(model.stated, [*loss.assumed, *inputs.listed_facts(assume)])
     known, restrictions = known.without(*model.variables, *loss.symbols), tuple(about(known, loss.symbols))
     used = {name for estimator in estimators for name in _names(estimator)}
+    own = [s for s in by_name(model.free) if not isinstance(s, Statistic)]
     if parameters is None:
-        estimated = [s for s in model.free if _name(s.source) in _names(loss.expr)] or model.free
+        estimated = [s for s in own if _name(s.source) in _names(loss.expr)] or own
         candidates = [s for s in estimated if not known.is_integer(s.expr)] or estimated
         chosen = [s for s in candidates if _name(s.source) not in used] or candidates
     else:
-        chosen = symbols_in(parameters, "a parameter")
-        if strangers := [s for s in chosen if s not in model.free]:
-            raise ModelError(f"{strangers[0].source} is not a parameter of the model")
+        named = {_name(getattr(each, "source", each)) for each in _listed(parameters)}
+        chosen = [s for s in own if _name(s.source) in named or str(s.source) in named]
+        if strangers := named - {_name(s.source) for s in chosen}:
+            raise ModelError(f"{min(strangers)} is not a parameter of the model")
     if not chosen:
         raise ModelError("the model has no parameter, so there is nothing to estimate")
     if seen := [s for s in by_name(chosen) if _name(s.source) in used]:
@@ -90,7 +94,11 @@ def problem_of(model: Any, loss: Any, estimators: Iterable[Any], parameters: Any
 
 def symbols_in(value: Any, what: str) -> list[Symbol]:
     """A symbol, or a list of them."""
-    return [inputs.variable(each, what) for each in (value if isinstance(value, list | tuple | set) else [value])]
+    return [inputs.variable(each, what) for each in _listed(value)]
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple | set) else [value]
 
 
 def _name(source: Any) -> str:

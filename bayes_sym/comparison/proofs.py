@@ -8,16 +8,18 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ZERO, Expr, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import conjuncts, kinks, tests
 from bayes_sym.algebra.signs import NEGATIVE, NONPOSITIVE, POSITIVE
+from bayes_sym.algebra.smoothness import smooth_pieces
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.comparison.arguments import says
 from bayes_sym.comparison.counterexamples import positive_at
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of, unless_zero
 from bayes_sym.comparison.problem import Case, Problem
-from bayes_sym.comparison.ranges import Point, inner_points, smooth_pieces
+from bayes_sym.comparison.ranges import Point, inner_points
+from bayes_sym.comparison.vectors import Section
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import BayesSymError
@@ -46,16 +48,26 @@ def prove(problem: Problem, rules: Sequence[Any], case: Case) -> Proof | None:
         if second is INFINITY:
             if first is INFINITY:
                 return Proof([says("Both risks are infinite")], [])
-            points = _allowed_points(problem.parameters, problem.known)
+            points = _on_a_section(problem, -ONE)
             line = says("The second risk is infinite, so the first is no greater")
             return Proof([line], [needs for point, needs in points if _is_finite_at(first, point)])
         if first is INFINITY:
             return None
         if not is_open(gap := first - second) and not signs_of(gap) & POSITIVE:
-            found = negative_somewhere(gap, problem.parameters, problem.known)
+            found = _on_a_section(problem, gap)
             strictly = [needs for point, needs in found if _is_finite_at(first, point)]
             return Proof([never_positive("The difference of the risks", GAP, gap)], strictly)
         return _by_losses(problem, rules, case.values)
+
+
+def _on_a_section(problem: Problem, gap: Expr) -> list[tuple[Point, Needs]]:
+    with suppress(BayesSymError, *FAILURES):
+        section = Section.through(gap.free, facts.current())
+        with facts.under(section.facts(facts.current())):
+            return negative_somewhere(
+                section.of(gap), section.scalars(problem.parameters), section.facts(problem.known)
+            )
+    return []
 
 
 def never_positive(subject: str, label: Label, gap: Expr) -> Line:
@@ -111,7 +123,7 @@ def _by_losses(problem: Problem, rules: Sequence[Any], risks: Sequence[Expr]) ->
             return None
         line = never_positive("Whatever is observed, the difference of the losses", Label("L₁ - L₂", "L_1 - L_2"), gap)
         [part, *others] = model.parts
-        if others or part.points or not facts.is_positive(part.weight):
+        if others or part.points or model.vectors or not facts.is_positive(part.weight):
             return Proof([line], [])
         around = not all(axis.discrete for axis in part.axes)
         found = negative_somewhere(gap, (*problem.parameters, *model.variables), problem.known, around)

@@ -9,30 +9,31 @@ from fractions import Fraction
 import sympy as sp
 
 from bayes_sym import numerics
-from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import HALF, ONE, Base, Call, Expr, Oriented, PoleError, Symbol, number
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import HALF, Expr, PoleError, Symbol, number
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.functions import Hypergeometric, floor
-from bayes_sym.algebra.piecewise import kinks, tests
-from bayes_sym.algebra.powers import NotRealError, value_of
+from bayes_sym.algebra.functions import floor
+from bayes_sym.algebra.indexed import Generic
+from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import ANY, NIL, NONNEGATIVE, NONPOSITIVE
-from bayes_sym.algebra.solving import pinned_values
-from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.regions import Axis, Limits, project
 
 Point = dict[Symbol, Expr]
 
-DEEPEST_SPLIT = 8
 MOST_LISTED = 64
 SHARES = (HALF, number(Fraction(1, 3)), number(Fraction(3, 4)))  # of a range, for the points inside it
-_ENTIRE = (sp.erf, sp.erfi, sp.atan, sp.sin, sp.cos)
-_SMOOTH_IF_POSITIVE = (sp.log, sp.gamma, sp.polygamma, sp.uppergamma, sp.besseli, sp.besselk)  # in the last argument
 
 
 def by_name(symbols: Iterable[Symbol]) -> list[Symbol]:
     return sorted(symbols, key=lambda symbol: symbol.key)
+
+
+def scalars_in(expr: Expr) -> list[Symbol]:
+    """The symbols and statistics of a formula, without the vectors that those statistics are taken of."""
+    return by_name(symbol for symbol in expr.free if not isinstance(symbol, Generic))
 
 
 def beyond(known: Facts, given: Facts) -> tuple[Condition, ...]:
@@ -91,50 +92,3 @@ def inner_points(symbols: Sequence[Symbol]) -> list[Point]:
 def sign_at(formula: sp.Expr, point: Point) -> int | None:
     """1, -1 or 0, if that is certain."""
     return numerics.sign(formula, {symbol.source: to_sympy(value) for symbol, value in point.items()})
-
-
-def smooth_pieces(expr: Expr, room: int = DEEPEST_SPLIT) -> list[tuple[Facts, Expr]]:
-    """The expression in each case that its kinks make. A piece keeps the kinks that lie too deep, or will not go."""
-    expr = refine(expr)
-    test = next((test for kink in kinks(expr) for test in tests(kink) if facts.decide(test) is None), None)
-    if test is None or not room:
-        return [(facts.current(), expr)]
-    pieces = []
-    for side in (test, ~test):
-        with facts.assuming(side):
-            here = refine(expr)
-            with suppress(PoleError, NotRealError):
-                here = substitute(here, pinned_values(side))
-            pieces += smooth_pieces(here, room - 1)
-    return pieces
-
-
-def is_smooth(expr: Expr, *variables: Symbol) -> bool:
-    """Whether a formula is shown to be analytic in the variables wherever the current facts hold."""
-    for base, exponent in expr.factors.items():
-        if base.free.isdisjoint(variables) and exponent.free.isdisjoint(variables):
-            continue
-        if exponent.integer is None:
-            regular = facts.is_positive(value_of(base)) and is_smooth(exponent, *variables)
-        else:
-            regular = exponent.integer > 0 or facts.decide(facts.nonzero(base.expr)) is True
-        if not regular or not _is_smooth_base(base, variables):
-            return False
-    return True
-
-
-def _is_smooth_base(base: Base, variables: Sequence[Symbol]) -> bool:
-    if base.free.isdisjoint(variables):
-        return True
-    if isinstance(base, Oriented) and base.absolute and not facts.decide(facts.nonzero(base.inner.expr)):
-        return False
-    if isinstance(base, Call) and base.head not in _ENTIRE:
-        if isinstance(base.head, Hypergeometric):
-            below = base.args[base.head.upper : -1]
-            converges = base.head.upper <= len(below) or facts.is_positive(ONE - base.args[-1])
-            regular = converges and all(map(facts.is_positive, below))
-        else:
-            regular = base.head in _SMOOTH_IF_POSITIVE and facts.is_positive(base.args[-1])
-        if not regular:
-            return False
-    return all(is_smooth(child, *variables) for child in polynomial.children(base))

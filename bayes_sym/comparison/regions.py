@@ -13,11 +13,12 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr, Symbol, monomial, product
 from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
+from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of
-from bayes_sym.comparison.ranges import between, beyond, by_name, is_smooth, smooth_pieces, span
+from bayes_sym.comparison.ranges import between, beyond, scalars_in, span
 from bayes_sym.engine.regions import Axis, Limits
 from bayes_sym.engine.totals import is_open
 
@@ -48,7 +49,7 @@ def _on_piece(expr: Expr, parameters: Sequence[Symbol]) -> Any:
     signs = {factor: signs_of(factor) for factor in factors}
     flips = sum(found == NEGATIVE for found in signs.values()) + (expr.coefficient < 0)
     core = product(factor for factor in factors if signs[factor] not in (POSITIVE, NEGATIVE)) * (-1) ** flips
-    for variable in [p for p in parameters if p in core.free] or by_name(core.free):
+    for variable in [s for s in scalars_in(core) if not s.free.isdisjoint(parameters)] or scalars_in(core):
         limits = span(variable)._replace(axis=Axis(variable))
         for tried in (limits, Limits(limits.axis, None, None)):
             with suppress(*FAILURES):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -12,14 +13,18 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place, limit
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, dummy
+from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import maximum, minimum
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.tidy import statement
 from bayes_sym.comparison.classes import ClassSearch
 from bayes_sym.comparison.dominance import Dominance, compare
 from bayes_sym.comparison.inequalities import FAILURES, is_shown
 from bayes_sym.comparison.problem import Problem
 from bayes_sym.comparison.ranges import inner_points, span
 from bayes_sym.comparison.shapes import Shape
+from bayes_sym.comparison.shrinking import shrunk
+from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import BayesSymError
 from bayes_sym.laws.law import Law
@@ -30,29 +35,34 @@ MOST_RIVALS = 12
 def dominated(problem: Problem, estimator: Any) -> tuple[list[Expr], Dominance] | None:
     """A rule that is proved to dominate the estimator, and the proof."""
     shape, conditional = Shape(problem), None
-    for rival in islice(_rivals(shape, estimator), MOST_RIVALS):
+    for rival, needs in islice(_rivals(shape, estimator), MOST_RIVALS):
         with suppress(BayesSymError, *FAILURES):
             if all(map(problem.is_constant, rival)) and shape.allows(problem.rule(rival)):
-                verdict = compare(problem, rival, estimator, by_numerics=False)
-                if verdict.status == "proved" and verdict.conditions is sp.true:
+                verdict = compare(problem.given(*needs), rival, estimator, by_numerics=False)
+                with facts.under(problem.known):
+                    conditions = sp.And(verdict.conditions, statement(simplified(needs, problem.known)))
+                if verdict.status == "proved" and conditions is sp.true:
                     return rival, verdict
-                conditional = conditional or ((rival, verdict) if verdict.status == "proved" else None)
+                if verdict.status == "proved" and not conditional:
+                    conditional = rival, replace(verdict, conditions=conditions)
     return conditional
 
 
-def _rivals(shape: Shape, estimator: Any) -> Iterator[list[Expr]]:
+def _rivals(shape: Shape, estimator: Any) -> Iterator[tuple[list[Expr], tuple[Condition, ...]]]:
+    """Rules that may be better, each with the constants for which it is meant."""
     problem = shape.problem
     if isinstance(estimator, Law):
         with suppress(BayesSymError):
-            yield list(estimator.mean().outcome.values)
+            yield list(estimator.mean().outcome.values), ()
         return
     rule = list(problem.rule(estimator).values())
+    yield from shrunk(problem, rule)
     seen = [rule]
     for source in (_rescaled, _truncated, _constant) if not any(map(is_open, rule)) else ():
         for rival in source(shape, rule):
             if rival not in seen:
                 seen.append(rival)
-                yield rival
+                yield rival, ()
 
 
 def _rescaled(shape: Shape, rule: Sequence[Expr]) -> list[list[Expr]]:

@@ -16,11 +16,12 @@ from bayes_sym.algebra.matrices import leading_minors
 from bayes_sym.algebra.piecewise import conjuncts, kinks, tests
 from bayes_sym.algebra.powers import exp, inside_bars
 from bayes_sym.algebra.signs import NEGATIVE, NIL
+from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.solving import solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of
 from bayes_sym.comparison.problem import Problem
-from bayes_sym.comparison.ranges import box, is_smooth, smooth_pieces
+from bayes_sym.comparison.ranges import box
 from bayes_sym.decisions.candidates import listed_decisions
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.errors import ModelError
@@ -41,6 +42,8 @@ class Shape:
     @cached_property
     def objective(self) -> Objective:
         problem, loss = self.problem, self.problem.loss
+        with suppress(ModelError):
+            loss = loss.of_one_item()
         with facts.under(problem.on_data.given(*problem.restrictions)):
             domain = (*problem.restrictions, *loss.domain(problem.parameters))
             facts.learn(*domain)

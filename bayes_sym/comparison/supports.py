@@ -9,10 +9,11 @@ from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import kinks
 from bayes_sym.algebra.powers import up_to_sign
+from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.comparison.inequalities import is_shown
 from bayes_sym.comparison.problem import Problem, alternatives
-from bayes_sym.comparison.ranges import box, is_smooth, listed, smooth_pieces
+from bayes_sym.comparison.ranges import box, listed
 from bayes_sym.engine.regions import project
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import about

@@ -16,6 +16,7 @@ from bayes_sym.algebra.statistics import Statistic, replacements
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.decisions.estimator import estimator_of
 from bayes_sym.decisions.loss import Loss, loss_of
+from bayes_sym.decisions.vectors import incurred_by_vectors
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
@@ -54,6 +55,8 @@ def incurred(loss: Loss, estimator: Any, *parameters: Symbol) -> Expr:
         if set(estimator.variables) != set(loss.symbols):
             raise ModelError("a randomised rule must be a law of the loss's decision symbols")
         return estimator.average(function, Meaning(Kind.RISK, "the average loss is infinite"), signed=False)
+    if any(decision.is_Matrix for decision in loss.decisions):
+        return incurred_by_vectors(function, estimator, loss, parameters)
     rule = rule_of(estimator, loss)
     if cheats := [p for p in parameters if any(p in value.free for value in rule.values())]:
         raise ModelError(f"the estimator mentions the parameter {cheats[0].source}, which is not observed")
