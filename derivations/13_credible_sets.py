@@ -24,3 +24,18 @@ bs.claim(
     bs.credible_set(bimodal, 0.95),
     sp.Interval(-6.95996, -3.04004) | sp.Interval(3.04004, 6.95996),
 )
+
+bs.section("Shortest, and in symbols", "Equal tails cost length, unless the law is symmetric.")
+bs.claim(
+    "The proportion's interval with equal tails is longer",
+    bs.credible_set(proportion, 0.95, kind="equal_tailed"),
+    sp.Interval(0.060218, 0.517756),
+)
+n = sp.Symbol("n", positive=True, integer=True)
+sample, flat = bs.iid(bs.Normal(x, theta, sd=1), n), bs.density(1, (theta, -sp.oo, sp.oo))
+reach = sp.sqrt(2 / n) * sp.erfinv(sp.Rational(19, 20))
+bs.claim(
+    "A normal mean under a flat prior has the usual confidence interval",
+    bs.credible_set(bs.posterior(sample, flat), 0.95),
+    sp.Interval(sample.mean(x) - reach, sample.mean(x) + reach),
+)

@@ -100,7 +100,7 @@ class Corrections:
             if formula := self._formula(tuple(counts.tolist())):
                 yield formula, chosen, [column for start in starts for column in self.doubles[rows[chosen, start]].T]
 
-    def afresh(self, row: Sequence[int]) -> Result | None:
+    def afresh(self, row: Array) -> Result | None:
         """The correction by a derivation of its own, or None if the sample is not enough."""
         key = tuple(map(int, row))
         if key not in self.exceptions:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -12,11 +11,11 @@ import sympy as sp
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ZERO, Expr, number
-from bayes_sym.algebra.functions import atom
 from bayes_sym.algebra.powers import log
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError
+from bayes_sym.hypotheses.sums import summed
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
@@ -61,14 +60,6 @@ def nonzero(evidence: Expr, name: str) -> Expr:
     """What a factor has below the line."""
     words = f"the data are impossible under {name}, so the factor against it is infinite: put {name} on top"
     return Meaning(Kind.MASS, f"the marginal density under {name} is infinite", words).of(evidence)
-
-
-def summed(terms: Sequence[Expr]) -> Expr:
-    """A sum that stays as it is written if it is long or all numbers, since factoring it could take long."""
-    terms = [term for term in terms if term is not ZERO]
-    if len(terms) > 1 and sum(len(term.key) for term in terms) > 5 * LONGEST_EXACT:
-        return atom(sp.Add, *terms)
-    return sum(terms, ZERO)
 
 
 class BayesFactor(Result):

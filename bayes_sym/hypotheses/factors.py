@@ -14,9 +14,10 @@ from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
 from bayes_sym.hypotheses.constants import constants, require_one_constant, shared_variables
-from bayes_sym.hypotheses.factor import BayesFactor, Variant, nonzero, summed
+from bayes_sym.hypotheses.factor import BayesFactor, Variant, nonzero
 from bayes_sym.hypotheses.hypothesis import Hypothesis, Integrals, hypotheses_of, integrals, spent
 from bayes_sym.hypotheses.items import item_data, itemwise, size_of, sizes_in
+from bayes_sym.hypotheses.sums import summed
 from bayes_sym.inference.likelihood import observations
 from bayes_sym.laws.constructors import with_positive
 from bayes_sym.results import inputs
@@ -199,8 +200,8 @@ def _intrinsic(hypotheses: Sequence[Hypothesis], data: Any, method: str, samples
 
     if not need_training(hypotheses):
         found = _evidences(hypotheses, data, None, (), None, None)
-        words = Line("training", "Both priors are proper, so they need no training", None, None, found.known)
-        return found._replace(lines=[words, *found.lines])
+        note = Line("training", "Both priors are proper, so they need no training", None, None, found.known)
+        return found._replace(lines=[note, *found.lines])
     size_of(hypotheses, data)
     found = _marginals(hypotheses, data, [ONE, ONE], "Each hypothesis has a marginal density, up to a constant")
     Result(found.values, found.known).derived()  # if all the data are not enough, no part of them is

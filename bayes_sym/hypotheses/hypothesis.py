@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,12 +11,12 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import is_itemwise, tag_of
+from bayes_sym.algebra.indexed import is_itemwise, markers_in, tag_of
 from bayes_sym.algebra.piecewise import indicator, kinks
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.errors import ModelError, UndefinedError
-from bayes_sym.inference.likelihood import likelihood
+from bayes_sym.inference.likelihood import Likelihood, likelihood
 from bayes_sym.inference.posterior import model_and_prior, weighed
 from bayes_sym.laws.law import Law, Mass, law_of
 from bayes_sym.laws.operations import about, stated_together
@@ -24,6 +24,7 @@ from bayes_sym.laws.parts import Part, loosened
 from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import Values, at, facts_at
+from bayes_sym.samples.sample import Sample
 
 NO_PARAMETERS = Law((), (Part(ONE),), facts.NO_FACTS, Mass.ONE)
 
@@ -48,7 +49,7 @@ class Hypothesis:
     def at(self, values: Values) -> Hypothesis:
         """The hypothesis at some values of its other symbols."""
         values = {old: new for old, new in values.items() if old not in self.prior.variables}
-        model, prior = (law.with_parameters(values) for law in (self.model, self.prior))
+        model, prior = (law.with_parameters(law.completed(values)) for law in (self.model, self.prior))
         return Hypothesis(self.name, model, prior, facts_at(self.known, values, frozenset())[0])
 
 
@@ -142,10 +143,11 @@ def _of_parts(law: Law, parts: Sequence[Part]) -> Law:
 
 def integrals(hypotheses: Sequence[Hypothesis], data: Any, power: Expr = ONE) -> Integrals:
     """The integrals of a power of each likelihood. One is 0 where its hypothesis rules the data out."""
-    found, errors = [], []
+    found: list[Likelihood | None] = []
+    errors = []
     for hypothesis in hypotheses:
         try:
-            found.append(likelihood(hypothesis.model, data, hypothesis.known))
+            found.append(likelihood(hypothesis.model, _own(data, hypothesis, hypotheses), hypothesis.known))
         except UndefinedError as error:
             errors.append(error)
             if not str(error).startswith("the data are impossible") or len(errors) == len(hypotheses):
@@ -169,6 +171,19 @@ def integrals(hypotheses: Sequence[Hypothesis], data: Any, power: Expr = ONE) ->
             values.append(value * indicator(own))
         known, observed = inputs.merged(known, outer), observed | each.observed | prior.observed
     return Integrals(values, known, observed)
+
+
+def _own(data: Any, hypothesis: Hypothesis, hypotheses: Sequence[Hypothesis]) -> Any:
+    """The data without the covariates that only the other hypotheses use."""
+    if not isinstance(hypothesis.model, Sample) or not (isinstance(data, Mapping) or hasattr(data, "columns")):
+        return data
+    own, *others = ({m.name for m in markers_in(each.model.symbols)} for each in (hypothesis, *hypotheses))
+    return {key: data[key] for key in data if name_of(key) in own or not any(name_of(key) in o for o in others)}
+
+
+def name_of(key: Any) -> str:
+    """The name of a symbol, or of the vector that it is an entry of."""
+    return str(key.base if isinstance(key, sp.Indexed) else key)
 
 
 def spent(hypotheses: Sequence[Hypothesis], data: Any, power: Expr | None = None) -> Integrals:

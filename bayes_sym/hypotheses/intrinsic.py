@@ -15,8 +15,8 @@ from bayes_sym.algebra.powers import exp, log
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
 from bayes_sym.hypotheses.corrections import Array, Corrections, Formula
-from bayes_sym.hypotheses.factor import summed
 from bayes_sym.hypotheses.hypothesis import Hypothesis
+from bayes_sym.hypotheses.sums import summed
 from bayes_sym.hypotheses.training import MOST_SAMPLES, Level, Search
 from bayes_sym.numerics.vectorised import TRUSTED
 from bayes_sym.results.steps import Label

@@ -11,7 +11,7 @@ from bayes_sym.algebra.indexed import items_in, markers_in
 from bayes_sym.algebra.solving import linear_solution
 from bayes_sym.data.reading import read_table
 from bayes_sym.errors import ModelError
-from bayes_sym.hypotheses.hypothesis import Hypothesis
+from bayes_sym.hypotheses.hypothesis import Hypothesis, name_of
 from bayes_sym.laws.law import Law
 from bayes_sym.samples.sample import Sample
 
@@ -41,7 +41,7 @@ def _covariates(hypotheses: Sequence[Hypothesis]) -> list[Symbol]:
 
 
 def _name(variable: Symbol) -> str:
-    return str(getattr(variable.source, "base", variable.source))
+    return name_of(variable.source)
 
 
 def itemwise(hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
@@ -69,7 +69,7 @@ def item_data(hypotheses: Sequence[Hypothesis], data: Any) -> Any:
     sample, variables = hypotheses[0].model, itemwise(hypotheses)[0].model.variables
     if not isinstance(sample, Sample) or not any(items_in(v.expr, sample.index) for v in variables):
         return data
-    named = {str(getattr(key, "base", key)): column for key, column in sample.named(data).items()}
+    named = {name_of(key): column for key, column in sample.named(data).items()}
     first, size = sample.span.lo.integer or 0, len(next(iter(named.values())))
     named.setdefault(_name(sample.index), range(first, first + size))
     if missing := [name for name in map(_name, variables) if name not in named]:
@@ -89,7 +89,7 @@ def size_of(hypotheses: Sequence[Hypothesis], data: Any) -> Expr:
     if isinstance(sample, Sample):
         columns = sample.named(data)
         own = {marker.name for marker in markers_in(sample.variables)}
-        return number(max(len(column) for key, column in columns.items() if str(getattr(key, "base", key)) in own))
+        return number(max(len(column) for key, column in columns.items() if name_of(key) in own))
     return number(len(read_table(data, sample.variables)))
 
 

@@ -18,13 +18,15 @@ from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.regions import project
+from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.hypotheses.constants import require_one_constant
-from bayes_sym.hypotheses.factor import summed
 from bayes_sym.hypotheses.hypothesis import Hypothesis, restricted, within_range
 from bayes_sym.hypotheses.items import size_of, sizes_in
+from bayes_sym.hypotheses.reduction import by_pivot, reduction
 from bayes_sym.hypotheses.region import Region, by_formula, constant, ratio_undone
+from bayes_sym.hypotheses.sums import summed
 from bayes_sym.hypotheses.thresholds import Thresholds, shape_of
 from bayes_sym.inference.posterior import EVIDENCE, model_and_prior, posterior_law
 from bayes_sym.laws.constructors import with_positive
@@ -175,14 +177,24 @@ class Question:
     def _solved(self, gap: Expr, observed: list[Symbol]) -> Region | None:
         null, rest = self.masses.outcome.values
         sides = null * self.a0, -rest * self.a1
-        for candidate in (lambda: ratio_undone(*sides), lambda: sides[0] + sides[1]):
-            if (simpler := candidate()) is not None and (found := by_formula(simpler, observed)):
-                return found
+        if (logarithm := ratio_undone(*sides)) and (found := by_formula(logarithm, observed)):
+            return found
+        if found := by_formula(summed(sides), observed):
+            return found
         if len(observed) > 1:
-            return None
+            return by_pivot(self.belief, self.null, self.critical) or _in_one_statistic(gap, observed)
         with facts.assuming(*about(self.known, self.prior.variables)):
             shape = shape_of(self.belief, self.null, observed[0])
         return Thresholds(gap, lambda: null / rest, observed[0]).region(shape)
+
+
+def _in_one_statistic(gap: Expr, observed: list[Symbol]) -> Region | None:
+    if is_open(gap) or (found := reduction(gap, observed)) is None:
+        return None
+    with facts.under(found.known):
+        region = by_formula(found.formula, [found.variable])
+        region = region or Thresholds(found.formula, lambda: found.formula, found.variable).region(None)
+    return region and region._replace(statistic=substitute(region.statistic, {found.variable: found.statistic}))
 
 
 def _statistics(symbols: frozenset[Symbol], observed: frozenset[Symbol]) -> list[Symbol]:

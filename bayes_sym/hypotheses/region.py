@@ -18,6 +18,7 @@ from bayes_sym.algebra.signs import ANY, NEGATIVE, POSITIVE
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.comparison.ranges import span
+from bayes_sym.engine.deferred import Search
 from bayes_sym.engine.totals import is_open
 
 DEEPEST = 6
@@ -59,7 +60,7 @@ class Region(NamedTuple):
         ends = [end for end in (self.lo, self.hi) if end]
         if not any(kinks(end) or is_open(end) or abs(end.integer or 0) > LARGEST_PLAIN for end in ends):
             return self, {}, []
-        kind = {"integer": True} if all(end.integer is not None for end in ends) else {"real": True}
+        kind = {"integer": True} if facts.is_integer(self.statistic) and all(map(_is_whole, ends)) else {"real": True}
         names = [dummy("c" if len(ends) == 1 else f"c_{k + 1}", **kind) for k in range(len(ends))]
         values = dict(zip(names, ends, strict=True))
         limits = span(base)[1:] if isinstance(base := self.statistic.base, Symbol) else ()
@@ -74,6 +75,11 @@ class Region(NamedTuple):
             return self
         down, up = (functions.ceiling, functions.floor) if self.outside else (functions.floor, functions.ceiling)
         return self._replace(lo=self.lo and down(self.lo), hi=self.hi and up(self.hi))
+
+
+def _is_whole(threshold: Expr) -> bool:
+    """A search among integers gives one."""
+    return facts.is_integer(threshold) or isinstance(getattr(threshold.unit.base, "head", None), Search)
 
 
 def constant(accepts: bool) -> Region:

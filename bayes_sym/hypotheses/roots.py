@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
+from typing import Any
 
 import sympy as sp
 from flint import arb, fmpq
@@ -11,9 +12,9 @@ from flint import arb, fmpq
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol, symbol
 from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.smoothness import smooth_pieces
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.writing import to_sympy
-from bayes_sym.comparison.ranges import smooth_pieces
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import NumericalError
 from bayes_sym.numerics import evaluate
@@ -26,7 +27,10 @@ class Crossing(System):
     """One equation, whose root a search brackets. It keeps the most digits that it has found."""
 
     def __init__(self, search: sp.Expr) -> None:
-        self.equations, self.digits, self.value = [search], 0, sp.S.Zero
+        self.equations, self.digits, self.value = (search,), 0, sp.S.Zero
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Crossing, self.equations
 
     def to_digits(self, digits: int) -> sp.Rational:
         if digits > self.digits:
@@ -37,6 +41,14 @@ class Crossing(System):
         value = self.to_digits(math.ceil(bits * math.log10(2)) + 2)
         middle = arb(fmpq(value.p, value.q))
         return middle + arb(0, middle.abs_upper() / 10 ** (self.digits - 1))
+
+
+def constant_for(value: Expr) -> Expr:
+    """A value as a constant, if it is a number that holds a search."""
+    if value.free or not is_open(value):
+        return value
+    crossing = Crossing(to_sympy(value))
+    return symbol(SystemRoot(crossing, 0)).expr if crossing.to_digits(20) else ZERO
 
 
 def as_constant(crossing: Crossing, gap: Expr, variable: Symbol) -> Expr:

@@ -16,7 +16,7 @@ from bayes_sym.algebra.indexed import ITEM, Generic, Span, data_of, facts_at_ind
 from bayes_sym.algebra.piecewise import indicator, when
 from bayes_sym.algebra.powers import exp, log
 from bayes_sym.algebra.signs import POSITIVE
-from bayes_sym.algebra.statistics import SUM, over, summed
+from bayes_sym.algebra.statistics import GREATEST, SUM, aggregate, over, summed
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.algebra.writing import Writer
@@ -30,6 +30,7 @@ from bayes_sym.hypotheses.training import LARGEST_SIZE, least_formula
 from bayes_sym.results.setting import at
 from bayes_sym.samples.sample import Sample
 
+_NAMES = {"arithmetic": "mean", "geometric": "geomean", "median": "median"}
 _SOME = Meaning(Kind.MASS, "", "there is no training sample: even all the data leave a prior improper")
 
 
@@ -53,7 +54,7 @@ def symbolic_average(hypotheses: Sequence[Hypothesis], method: str) -> Average:
     else:
         symbols = sorted(frozenset[Symbol]().union(*(each.free for each in items)), key=lambda symbol: symbol.key)
         head = OverTraining(tuple(items), method, formula, tuple(entries), sample.index, tuple(symbols))
-        witness = summed(reindexed(entries[0], sample.index, ITEM.expr), ITEM, span)
+        witness = aggregate(GREATEST, reindexed(entries[0], sample.index, ITEM.expr), ITEM, span)
         value = call_base(head, (witness, *span, *(symbol.expr for symbol in symbols))).expr
     others = indicator(c for c in outcome.conditions if c not in needs)
     value = value if others is ONE else value * _SOME.of(others)
@@ -66,7 +67,7 @@ def _may_need_more(items: Sequence[Hypothesis], formula: Formula, needs: list[Co
         return False
     if many := formula_of(items, [1] * LARGEST_SIZE):
         with facts.under(many.result.given):
-            short = ~facts.positive(indicator(needs))
+            short = ~needs[0] if len(needs) == 1 else ~facts.positive(indicator(needs))
             each = [at(short, dict(zip(formula.symbols, (s.expr for s in slot), strict=True))) for slot in many.slots]
             with facts.assuming(*each):
                 return False not in map(facts.decide, many.result.outcome.conditions)
@@ -75,9 +76,9 @@ def _may_need_more(items: Sequence[Hypothesis], formula: Formula, needs: list[Co
 
 @dataclass(frozen=True, eq=False)
 class OverTraining:
-    """The head of (the sample's sum, its first and last index, the other `symbols`).
+    """The head of (the sample's maximum, its first and last index, the other `symbols`).
 
-    The sum stands for the sample: when data replace it, the training samples are found in those.
+    The maximum stands for the sample: when data replace it, the training samples are found in those.
     """
 
     items: tuple[Hypothesis, ...]
@@ -94,12 +95,10 @@ class OverTraining:
         return POSITIVE
 
     def build(self, witness: Expr, lo: Expr, hi: Expr, *values: Expr) -> Expr:
-        if any(isinstance(symbol, Generic) for symbol in witness.free):
-            return call_base(self, (witness, lo, hi, *values)).expr
         markers = [for_every(entry, self.index).base for entry in self.entries]
         columns = tuple(data_of(marker) if isinstance(marker, Generic) else Span(lo, hi) for marker in markers)
         if None in columns:
-            raise ModelError("this intrinsic factor needs each observation, and not only their statistics")
+            return call_base(self, (witness, lo, hi, *values)).expr
         return _filled(self, columns, values)
 
     def write(self, call: Call, writer: Writer) -> sp.Expr:
@@ -119,7 +118,7 @@ class OverTraining:
             body = body.xreplace(dict(zip((symbol.source for symbol in slot), entries, strict=True)))
         is_discrete = any(axis.discrete for part in self.items[0].model.parts for axis in part.axes)
         if self.method == "median" or is_discrete:  # which subsets count then depends on the values
-            return sp.Function(self.method)(body)
+            return sp.Function(_NAMES[self.method])(body)
         body = body if self.method == "arithmetic" else sp.log(body, evaluate=False)
         for position in reversed(range(len(slots))):
             body = over(SUM, body, indices[position], indices[position - 1] + 1 if position else writer(lo), writer(hi))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
-from bayes_sym.algebra import facts
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Expr
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import conjuncts, when
@@ -20,11 +21,15 @@ from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.hypotheses.factor import BayesFactor
 from bayes_sym.hypotheses.factors import bayes_factor
+from bayes_sym.hypotheses.hypothesis import name_of
 from bayes_sym.hypotheses.question import Question
+from bayes_sym.hypotheses.sums import summed
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.validation import require_normalised
+from bayes_sym.results import inputs
+from bayes_sym.results.filling import is_sequence
 from bayes_sym.results.result import Result
-from bayes_sym.results.setting import Values
+from bayes_sym.results.setting import Values, closure
 from bayes_sym.results.steps import Label, formula
 
 _CHANCE = Meaning(Kind.FINITE, "the probability does not exist")
@@ -36,6 +41,10 @@ def bayes_test(model: Law, prior: Law, null: Any, a0: Any = 1, a1: Any = 1, data
     A false rejection costs `a0` and a false acceptance `a1`, so it accepts when P(null | x) > a1/(a0 + a1).
     """
     return Test(Question.read(model, prior, null, a0, a1, data, assume)).derived()
+
+
+def _is_constant(key: Any, value: Any, observed: set[str]) -> bool:
+    return isinstance(key, str | sp.Symbol) and name_of(key) not in observed and not is_sequence(value)
 
 
 class Test(Result):
@@ -78,16 +87,38 @@ class Test(Result):
         return self.outcome
 
     def as_definition(self) -> Expr:
-        return self.definitions[0] if self.outcome.conditions else self.outcome.values[0]
+        return self.outcome.values[0] if self._is_almost_sure else self.definitions[0]
+
+    @cached_property
+    def _is_almost_sure(self) -> bool:
+        """Whether the formula's conditions can fail only for data of probability 0, such as a sample of ties."""
+        parts = self.question.model.parts
+        is_continuous = all(part.axes and not any(axis.discrete for axis in part.axes) for part in parts)
+        with facts.under(self.given):
+            return all(
+                is_continuous and not c.expr.free.isdisjoint(self.observed) and facts.decide(closure(c))
+                for c in self.outcome.conditions
+            )
+
+    def subs(self, values: Any, value: Any = None) -> Result:
+        """At values of constants, the test solved afresh; at data, the decision."""
+        values, names = values if value is None else {values: value}, {name_of(s.source) for s in self.observed}
+        if not isinstance(values, Mapping):
+            return super().subs(values)
+        constants = {key: value for key, value in values.items() if _is_constant(key, value, names)}
+        read = inputs.substitutions(constants, self.symbols)
+        if len(constants) == len(values):
+            return Test(self.question.at(read)).derived()
+        return self._decision(self.probability.subs(values), read)
 
     def with_values(self, values: Values) -> Result:
-        if self.question.data is None and all(each.free.isdisjoint(self.observed) for each in values):
-            return Test(self.question.at(values)).derived()
-        at_data = self.probability.with_values(values)
-        critical = Result([self.question.critical], self.given).with_values(values)
-        with facts.under(at_data.given):
-            rule = self.question.decided(at_data.as_definition() - critical.definitions[0])
-        return Result([rule], at_data.given, self.label, at_data.preface, observed=at_data.observed).derived()
+        return self._decision(self.probability.with_values(values), values)
+
+    def _decision(self, probability: Result, values: Values) -> Result:
+        with facts.under(probability.given):
+            gap = summed([probability.as_definition(), -substitute(self.question.critical, values)])
+            rule = self.question.decided(gap)
+        return Result([rule], probability.given, self.label, probability.preface, None, probability.observed).derived()
 
     def number_at(self, values: Values, digits: int) -> Any:
         with facts.under(self.given):
@@ -140,7 +171,7 @@ class Test(Result):
             known = known.given(*(conjuncts(where) if where else ()))
         definition = rule._probability_of(rule.as_definition(), accepting, known)
         result = Result([definition], known, label, [Line("definition", words, label, definition, known)])
-        if not rule.outcome.conditions and (outcome := rule._by_named_thresholds(accepting, known)):
+        if rule._is_almost_sure and (outcome := rule._by_named_thresholds(accepting, known)):
             result.outcome = outcome
         return result.derived()
 
@@ -165,7 +196,10 @@ class Test(Result):
             return None
         lines = [Line("substitute", "Put", name.expr, value, known) for name, value in values.items()]
         with facts.under(known):
-            return Outcome((substitute(outcome.values[0], values),), (), (*outcome.lines, *lines), known)
+            is_numeric = all(value.integer is not None for value in values.values())
+            terms = polynomial.terms(outcome.values[0]) if is_numeric else outcome.values
+            terms = [substitute(term, values) for term in terms]  # apart, since their factorials have no common form
+            return Outcome((summed(terms, longest=0),), (), (*outcome.lines, *lines), known)
 
     def _of_parameters(self, text: str, latex: str) -> Label:
         return Label(f"{text}(%s)", f"{latex}(%s)", ([v.expr for v in self.question.prior.variables],))
@@ -196,7 +230,7 @@ class Test(Result):
             mass = Meaning(Kind.MASS, f"the prior is improper on the {name}, so it gives no average").of(
                 prior.integral()
             )
-            value = chance.definitions[0] if chance.outcome.conditions else chance.outcome.values[0]
+            value = chance.as_definition()
             definition = _CHANCE.of(prior.integral(value), [mass]) / mass
         words = f"Average the error probability over the prior on the {name}"
         return Result([definition], known, label, [Line("definition", words, label, definition, known)]).derived()

@@ -14,14 +14,20 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import Expr, Rational, Symbol, dummy, number
+from bayes_sym.algebra.expr import ZERO, Expr, Rational, Symbol, dummy, number
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.functions import floor
+from bayes_sym.algebra.indexed import is_itemwise
 from bayes_sym.algebra.piecewise import conjuncts, kinks
-from bayes_sym.algebra.powers import inside_bars, is_absolute, log
+from bayes_sym.algebra.powers import NotRealError, inside_bars, is_absolute, log
+from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO, POSITIVE
+from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.solving import UnsolvedError
+from bayes_sym.algebra.statistics import Statistic
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.comparison.inequalities import signs_of
 from bayes_sym.comparison.ranges import span
 from bayes_sym.engine.deferred import root
 from bayes_sym.engine.regions import Axis, Limits, as_bound
@@ -36,6 +42,7 @@ FARTHEST = 2**128  # a search that gets there gives up
 MOST_HALVINGS = 300
 MOST_LISTED = 200  # values of a discrete statistic that are tried one by one, where the model gives no shape
 MONOTONE = "The likelihood ratio is monotone, and so is the posterior probability: there is one threshold"
+SLOPE = "The posterior probability is monotone in the statistic: there is one threshold"
 UNIMODAL = "In an exponential family the posterior probability of an interval has one peak: there are two thresholds"
 
 
@@ -51,8 +58,10 @@ def shape_of(belief: Law, null: Condition, statistic: Symbol) -> Shape | None:
     if len(belief.variables) != 1 or belief.update is None:
         return None
     [parameter], (prior, value, constraints) = belief.variables, belief.update
+    if isinstance(statistic, Statistic):
+        constraints = tuple(for_all(c, statistic.span) if is_itemwise(c) else c for c in constraints)
     edges = [c for c in constraints if {parameter, statistic} <= c.expr.free]
-    with suppress(NoDerivativeError), facts.assuming(*constraints, *prior.given.conditions):
+    with suppress(NoDerivativeError, NotRealError), facts.assuming(*constraints, *prior.given.conditions):
         kernel = refine(value).split(parameter)[1].split(statistic)[1]
         logarithm, signs = log(kernel), 0
         for kink in kinks(kernel, parameter, statistic):  # the second derivative of |u| is a spike
@@ -122,12 +131,21 @@ class Thresholds:
     def region(self, shape: Shape | None) -> Region | None:
         with suppress(UnsolvedError, NumericalError):
             if shape is None:
-                return self._listed()
+                direction = self._slope()
+                return self._monotone(direction)._replace(reason=SLOPE) if direction else self._listed()
             if not shape.turns:
                 return self._monotone(shape.direction)
             if self.is_numeric:
                 return self._unimodal(shape.direction)
         return None
+
+    def _slope(self) -> int:
+        """The sign of the gap's derivative, if it is shown to have only one."""
+        if self.limits.axis.discrete or not is_smooth(self.gap, self.statistic):
+            return 0
+        with suppress(NoDerivativeError):
+            return {POSITIVE: 1, NEGATIVE: -1}.get(signs_of(derivative(self.gap, self.statistic)) & NONZERO, 0)
+        return 0
 
     def _function(self, expr: Expr) -> Callable[[Rational], Any]:
         point = dummy("v", real=True)
@@ -157,13 +175,13 @@ class Thresholds:
 
     def _root(self, lo: Expr | None, hi: Expr | None, direction: int) -> Expr:
         """The rejected value that is nearest to the accepted ones. For an integer it may lie beyond the range."""
-        point = dummy(str(getattr(self.statistic.source, "name", "v")), real=True)
-        if self.limits.axis.discrete:
-            raise UnsolvedError
-        mirror = -1 if direction > 0 and kinks(self.gap, self.statistic) else 1  # the gap may stay at 0 for a while
+        point, whole = dummy(str(getattr(self.statistic.source, "name", "v")), real=True), self.limits.axis.discrete
+        mirror = -1 if direction > 0 and (whole or kinks(self.gap, self.statistic)) else 1  # it may stay at 0 a while
         lo, hi = (lo, hi) if mirror > 0 else (hi and -hi, lo and -lo)
+        hi = hi and hi + int(whole)
         with facts.assuming(*Axis(point).within(lo, hi)):
-            rising = substitute(self.gap, {self.statistic: point.expr * mirror}) * direction * mirror
+            value = (floor(point.expr) if whole else point.expr) * mirror
+            rising = substitute(self.gap, {self.statistic: value}) * direction * mirror
         return root(rising, Limits(Axis(point), lo, hi)) * mirror
 
     def _crossing(self, lo: Any, hi: Any, direction: int) -> Expr | bool:
@@ -175,7 +193,8 @@ class Thresholds:
             if bracket.lo == lo or bracket.hi == hi:
                 return (bracket.lo == lo) == (direction > 0)
             return number(bracket.lo if direction > 0 else bracket.hi)
-        found = Crossing(to_sympy(self._root(*(None if end is None else number(end) for end in (lo, hi)), direction)))
+        first, last = (None if end is None else number(end) for end in (lo, hi))
+        found = Crossing(to_sympy(self._root(first, last, direction)))
         value = found.to_digits(20)
         for end, side in ((lo, 1), (hi, -1)):
             if end is not None and abs(value - end) <= abs(value) / 10**19:

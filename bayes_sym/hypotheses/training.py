@@ -50,7 +50,8 @@ class Search:
         self.levels = self._levels()
 
     def _levels(self) -> list[Level]:
-        pool, found = np.arange(len(self.counts)), []
+        pool: Array = np.arange(len(self.counts))
+        found: list[Level] = []
         for size in range(1, LARGEST_SIZE + 1):
             if size > self.counts[pool].sum():
                 break
