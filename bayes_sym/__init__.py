@@ -8,7 +8,8 @@ from bayes_sym.decisions.estimator import bayes_estimator
 from bayes_sym.decisions.loss import Loss
 from bayes_sym.decisions.risk import bayes_risk, posterior_loss, risk
 from bayes_sym.errors import BayesSymError, ModelError, NumericalError, UndefinedError
-from bayes_sym.inference.information import fisher_information, jeffreys_prior
+from bayes_sym.inference.information import fisher_information
+from bayes_sym.inference.jeffreys import jeffreys_prior
 from bayes_sym.inference.posterior import marginal, posterior, predictive
 from bayes_sym.laws.constructors import atoms, density, mass
 from bayes_sym.laws.families.continuous import (
@@ -111,6 +112,7 @@ _LAZY = {
     "plate": "samples.sample",
     "sufficient_statistic": "inference.sufficiency",
     "MultivariateNormal": "vectors.normal",
+    "MultivariateStudent": "vectors.normal",
     "credible_set": "summaries.credible",
     "mle": "fitting.maxima",
     "map_estimator": "fitting.maxima",

@@ -53,6 +53,7 @@ class Facts:
         self.conditions, self.integers, self.ranged = conditions, integers, ranged
         self.stated: dict[Expr, int] = {}  # the signs given for bases, and for products that would not come apart
         self.deduced: dict[Base, int] = {}
+        self.implied: dict[Base, int] = {}  # the signs of statistics, from those of their terms
         self.bounds: dict[tuple[Base, bool], list[reasoner.Bound]] = {}
 
     def given(self, *conditions: Condition) -> Facts:
@@ -96,7 +97,8 @@ class Facts:
         """The signs that a base was given, here or by SymPy's assumptions."""
         assumed = base.signs if isinstance(base, Symbol) and base not in self.ranged else ANY
         if isinstance(base, Compound) and base not in self.ranged:
-            assumed = base.sign(self)
+            if (assumed := self.implied.get(base, 0)) == 0:
+                self.implied[base] = assumed = base.sign(self)
         return assumed & self.stated.get(base.expr, ANY) if self.stated else assumed
 
     def sign(self, expr: Expr) -> int:
@@ -147,7 +149,7 @@ class Facts:
                 if power.number is not None or self.sign(power) == POSITIVE:
                     self.stated[inner.expr] = self.stated.get(inner.expr, ANY) & NONZERO
         self.deduced = {base: found for base, found in self.deduced.items() if found in _STRICT}
-        self.bounds = {}
+        self.bounds, self.implied = {}, {}
         vars(self).pop("linear_rows", None)
 
     def __reduce__(self) -> tuple[object, ...]:

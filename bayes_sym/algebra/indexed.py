@@ -26,7 +26,8 @@ from bayes_sym.errors import ModelError
 if TYPE_CHECKING:
     from bayes_sym.engine.regions import Axis
 
-EVERY = symbol(sp.Dummy("i", dummy_index=1, integer=True))  # the index of a generic entry
+EVERY = symbol(sp.Symbol("i", integer=True, generic=True))  # the index of a generic entry
+EVERY.key += "*"  # so that it is not mistaken for a second symbol named i
 ITEM = symbol(sp.Dummy("j", dummy_index=2, integer=True))  # the index while one item is being worked on
 USUAL_INDEX = sp.Symbol("i", integer=True)
 
@@ -40,7 +41,7 @@ class Generic(Compound):
         unlagged = source.base[tuple(EVERY.source if k.has(EVERY.source) else k for k in source.indices)]
         self.marker: Generic = self if unlagged == source else generic(unlagged)
         plain = symbol(source)
-        super().__init__(source, plain.key, [self.marker], plain.signs)
+        super().__init__(source, f"{source}*", [self.marker], plain.signs)
         self.integer = plain.integer
 
     @property
@@ -195,6 +196,12 @@ class Span(NamedTuple):
     @property
     def size(self) -> Expr:
         return self.hi - self.lo + 1
+
+
+def at_any_item(index: Symbol, span: Span) -> facts.under:
+    """A block in which an index runs over a span."""
+    within = (facts.nonnegative(index.expr - span.lo), facts.nonnegative(span.hi - index.expr))
+    return facts.under(facts_at_index(facts.current(), index.expr).with_integers([index]).given(*within))
 
 
 def span_of(marker: Generic, conditions: Iterable[Condition]) -> Span:

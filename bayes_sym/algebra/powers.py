@@ -8,6 +8,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 import sympy as sp
+from flint import fmpz
 
 from bayes_sym.algebra import addition, facts, polynomial
 from bayes_sym.algebra.expr import (
@@ -40,11 +41,14 @@ class NotRealError(ArithmeticError):
     """A formula was evaluated where it is not real."""
 
 
+def _trial_factors(value: int) -> dict[int, int]:
+    """Small primes, and what is left. SymPy's search overflows a double on a very long number."""
+    return sp.factorint(value, limit=1000) if value.bit_length() < 1000 else dict(fmpz(value).factor(trial_limit=168))
+
+
 @lru_cache(CACHE_SIZE)
 def _prime_factors(value: Rational) -> dict[Base, Expr]:
-    counts = sp.factorint(value.numerator, limit=1000) | {
-        factor: -count for factor, count in sp.factorint(value.denominator, limit=1000).items()
-    }
+    counts = _trial_factors(value.numerator) | {p: -count for p, count in _trial_factors(value.denominator).items()}
     return {prime(int(factor)): number(int(count)) for factor, count in counts.items()}
 
 

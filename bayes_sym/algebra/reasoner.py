@@ -149,7 +149,7 @@ class Prover:
             if total == ANY and _SEARCH.steps > 0 and (whole := min(filter(_folds, base.free), key=_key, default=None)):
                 left = _SEARCH.steps - _cost(base)  # this is a search of its own
                 signs &= whole.sign_of_sum(base, self.sign)  # type: ignore[attr-defined]
-                _SEARCH.steps = left
+                _SEARCH.steps = left if len(_SEARCH.active) < 3 else min(left, _SEARCH.steps)
         elif isinstance(base, Call):
             signs &= ranges.call_sign(base, self.sign)
         if signs in (POSITIVE, NEGATIVE, NIL):
@@ -203,7 +203,7 @@ class Prover:
                 variables = {min(choices, key=lambda choice: len(choice[1]))[0]: None}
         rooted = {b for term in terms for b, power in term.factors.items() if power.integer is None}
         doubtful = {b for term in terms if self.sign(term.scaled(expr.coefficient)) & NEGATIVE for b in term.factors}
-        for variable in sorted(variables, key=lambda b: (b in rooted, b in doubtful)):
+        for variable in sorted(variables, key=lambda b: (b in rooted, b in doubtful, len(b.free))):
             yield from self._eliminate(variable, polynomial.powers_of(expr, variable), base)
         for inner, power in {(b, p): None for term in terms for b, p in term.factors.items() if p.integer is None}:
             yield from self._eliminate_power(inner, power, expr)

@@ -9,9 +9,22 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import ITEM, Generic, Says, Span, at_index, facts_at_index, is_itemwise, markers_in, tags
+from bayes_sym.algebra.indexed import (
+    ITEM,
+    Generic,
+    Says,
+    Span,
+    at_any_item,
+    at_index,
+    facts_at_index,
+    is_itemwise,
+    items_in,
+    markers_in,
+    tags,
+)
 from bayes_sym.algebra.matrices import determinant
 from bayes_sym.algebra.piecewise import when
+from bayes_sym.algebra.products import separated
 from bayes_sym.algebra.ranges import alternatives
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO
 from bayes_sym.algebra.statistics import (
@@ -31,10 +44,14 @@ MOST_FEATURES = 4  # of a Gram matrix whose minors become facts
 
 def for_all(condition: Condition, span: Span) -> Condition:
     """A condition on every item, as one on an extreme: x_i < t is max x_i < t."""
-    term, signs = at_index(condition.expr, ITEM.expr), condition.signs
-    if signs in (NIL, NONZERO):
-        return facts.zero(summed(when(Condition(term, signs), ZERO, ONE), ITEM, span))
-    return Condition(aggregate(GREATEST if signs & NEGATIVE else LEAST, term, ITEM, span), signs)
+    with at_any_item(ITEM, span):
+        term, signs = at_index(condition.expr, ITEM.expr), condition.signs
+        if signs in (NIL, NONZERO):
+            return facts.zero(summed(when(Condition(term, signs), ZERO, ONE), ITEM, span))
+        terms = separated(term, items_in(term, ITEM))
+        if len(terms) == 2 and ONE not in terms:  # x_i < t z_i is x_i/z_i < t
+            term /= next((key for key, factor in terms.items() if factor.free and facts.is_positive(key)), ONE)
+        return Condition(aggregate(GREATEST if signs & NEGATIVE else LEAST, term, ITEM, span), signs)
 
 
 def facts_at_entries(known: Facts, exprs: Iterable[Expr]) -> Facts:
@@ -65,7 +82,7 @@ def _below_total(marker: Generic, places: list[Expr]) -> Iterator[Condition]:
 def relations(symbols: Iterable[Symbol]) -> list[Condition]:
     """The signs of the statistics under the current facts, and the inequalities between them."""
     known, present = facts.current(), statistics_in(symbols)
-    found = [Condition(s.expr, signs) for s in present if (signs := s.sign(known)) not in (ANY, s.signs)]
+    found = [Condition(s.value, signs) for s in present if (signs := s.sign(known)) not in (ANY, s.signs)]
     found += [facts.nonnegative(s.span.size - s.value) for s in present if s.kind is SUM and _is_count(s.body)]
     present = [s for s in present if not s.params]
     for span in dict.fromkeys(s.span for s in present):

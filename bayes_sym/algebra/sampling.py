@@ -22,6 +22,8 @@ def points(symbols: Iterable[Symbol], known: Facts, count: int, seed: int = 0) -
     """Up to `count` points, the first of moderate size and the later ones both smaller and larger."""
     rng = random.Random(seed)
     wanted = set(symbols).union(*(condition.expr.free for condition in known.conditions))
+    if any(symbol.source.is_Matrix for symbol in wanted):
+        return  # vectors.instances draws matrices
     implied = [Condition(symbol.expr, known.own_signs(symbol)) for symbol in wanted if isinstance(symbol, Compound)]
     for index in range(count):
         for _ in range(TRIES_PER_POINT):

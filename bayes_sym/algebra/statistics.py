@@ -27,6 +27,7 @@ from bayes_sym.algebra.indexed import (
     Generic,
     Says,
     Span,
+    at_any_item,
     at_index,
     data_of,
     facts_at_index,
@@ -89,7 +90,7 @@ class Statistic(Compound):
         return self._written(textbook(self.body), writer)
 
     def sign(self, known: Facts) -> int:
-        signs = known.sign(self.body)
+        signs = known.given(*[facts.nonnegative(EVERY.expr - self.span.lo)] * (EVERY in self.body.free)).sign(self.body)
         return _of_many(signs, self.span.size) if self.kind is SUM else signs
 
     def is_integer(self, known: Facts) -> bool:
@@ -129,7 +130,7 @@ class Statistic(Compound):
 
     def again(self, span: Span, values: dict[Symbol, Expr] | None = None) -> Expr:
         """The same statistic over another span, with values for its parameters, under the current facts."""
-        with facts.under(facts_at_index(facts.current(), ITEM.expr)):
+        with at_any_item(ITEM, span):
             return aggregate(self.kind, substitute(at_index(self.body, ITEM.expr), values or {}), ITEM, span)
 
     def joined(self, values: Iterable[Expr]) -> Expr:
@@ -210,7 +211,7 @@ class Aggregate:
         assert isinstance(whole, Statistic)
         if whole.kind is not SUM or isinstance(variable, Generic) or kinks(whole.body, variable):
             raise NoDerivativeError(whole.source)
-        with facts.under(facts_at_index(facts.current(), ITEM.expr)):
+        with at_any_item(ITEM, whole.span):
             return summed(derivative(whole.at(ITEM.expr), variable), ITEM, whole.span)
 
     def write(self, call: Call, writer: Writer) -> sp.Expr:
@@ -278,7 +279,7 @@ def _irreducible(kind: type, index: Symbol, span: Span, term: Expr) -> Expr:
         return total(term, [axis], axis.within(*span), signed=True)
     whole = statistic(kind, for_every(term, index), span)
     data = [data_of(marker) for marker in markers_in(whole.free)]
-    if data and None not in data and span.size.integer is not None:
+    if data and None not in data and span.size.integer is not None and all(each.covers(span) for each in data):
         return data[0].measure(whole)
     if whole.params:
         return whole.value
@@ -326,7 +327,7 @@ def read_aggregate(expr: sp.Expr) -> Expr:
     if len(limits[-1]) != 3 or any(end.is_infinite for end in limits[-1][1:]):
         raise ModelError(f"{expr} needs two finite limits for its index")
     index, span = symbol(limits[-1][0]), Span(*map(from_sympy, limits[-1][1:]))
-    with facts.under(facts_at_index(facts.current(), index.expr)):
+    with at_any_item(index, span):
         term = from_sympy(body)
         return multiplied(term, index, span) if expr.func is sp.Product else aggregate(expr.func, term, index, span)
 

@@ -51,6 +51,10 @@ def read_law(
     tail = read_latex("0" + after, symbols, where)
     if [side.source for side in tail.sides] != ["0"]:
         raise ModelError(f"only a condition may follow a law, and not {after.strip()}")
+    if family == "Normal" and result.has_columns and len(result.variables) == 1 and len(unnamed) == 2:
+        return bayes_sym.MultivariateNormal(
+            result.variables[0].source, unnamed[0], covariance=unnamed[1]
+        ), tail.condition
     try:
         return getattr(bayes_sym, family)(result.only_variable(r"\sim").source, *unnamed, **named), tail.condition
     except TypeError as error:

@@ -99,7 +99,8 @@ def _is_same(truth: Result, claimed: Result, known: Facts, over: Sequence[Symbol
 def _points(truth: Result, claimed: Result, known: Facts) -> Iterator[Point]:
     """For two laws, points of each one's support."""
     formulas, symbols = formulas_of(truth, claimed), truth.symbols | claimed.symbols
-    yield from islice(instances(formulas, symbols, known, SIZES), POINTS)
+    yield from islice(instances(formulas, symbols, known, SIZES[:3]), 3)  # a witness should be small
+    yield from islice(instances(formulas, symbols, known, SIZES, seed=2), POINTS - 3)
     if isinstance(claimed, Law) and isinstance(truth, Law) and claimed.support != truth.support:
         wider = known.without(*truth.variables).given(*(c for part in claimed.parts[:1] for c in part.constraints))
         yield from islice(instances(formulas, symbols, wider, SIZES, seed=1), 3 * POINTS)

@@ -28,7 +28,7 @@ from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import free_indices
 from bayes_sym.results.result import INFINITY, Result
-from bayes_sym.results.small_samples import is_about_samples, written_out
+from bayes_sym.results.small_samples import LARGEST, is_about_samples, written_out
 from bayes_sym.results.verdict import Verdict, worst
 
 SIZES = (2, 1, 3, 5)  # of the samples on which a claim is tried
@@ -81,14 +81,19 @@ def judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] |
     if not is_about_samples(truth, claimed):
         return _judge(truth, claim, terms, densities)
     # What holds for unrelated statistics holds for any sample. What fails for them may still hold for every sample.
-    wholes = statistics_in(truth.symbols | claimed.symbols)
+    wholes, sizes_tried = statistics_in(truth.symbols | claimed.symbols), list(SIZES)
     with suppress(BayesSymError):
         general = _judge(truth, claimed, terms, densities)
         if general.status == "proved" or (general and not any(whole.params for whole in wholes)):
             return general
+        doubt = general.witness.point if general.witness else {}
+        large = [int(doubt[s.source]) for w in wholes for s in w.span.size.free if doubt.get(s.source, 0) > max(SIZES)]
+        if large and max(large) > LARGEST:
+            return Verdict("undecided", f"they may differ on a sample of {max(large)}, which is too large to write out")
+        sizes_tried[:0] = large[:1]
     densities, verdicts = density_variables(truth) if densities is None else densities, []
     stated = truth.as_formula().with_facts(lambda given: given.given(*terms.stated))
-    for sizes, (small, small_claim) in written_out([stated, claimed], SIZES):
+    for sizes, (small, small_claim) in written_out([stated, claimed], sizes_tried):
         over = [s for s in small.symbols if any(mentions(s.expr, [v]) for v in terms.over)]
         verdict = _judge(small, small_claim, Terms((), tuple(over)), densities)
         if verdict.witness:
@@ -98,6 +103,8 @@ def judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] |
         if sizes and verdict:
             verdict = replace(verdict, status="supported", reason="it agrees on samples of several small sizes")
         verdicts.append(verdict)
+        if len(verdicts) > 2 and any(whole.params for whole in wholes):
+            break
     return (
         worst(verdicts) if verdicts else Verdict("undecided", "the two sides could not be compared on a small sample")
     )

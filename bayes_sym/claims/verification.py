@@ -14,9 +14,9 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Symbol, symbol
 from bayes_sym.algebra.indexed import markers_in, shown_index
 from bayes_sym.algebra.piecewise import conjuncts
-from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.claims.families import read_law
 from bayes_sym.claims.laws import is_kernel, judge_density, judge_law
+from bayes_sym.claims.matrices import has_matrices, judge_matrices, parts_of
 from bayes_sym.claims.printed import Printed
 from bayes_sym.claims.scalars import Terms, as_result, judge
 from bayes_sym.claims.sets import DIGITS, judge_set, same_end
@@ -102,6 +102,9 @@ class _Reading:
 
     def _value(self, result: Any, claim: Any, printed: Printed | None = None) -> Verdict:
         """The verdict on a claim that is no longer text."""
+        result, claim = parts_of(result), parts_of(claim)
+        if has_matrices(result) or (has_matrices(claim) and not _is_list(result)):
+            return judge_matrices(result, claim, self.assume, self.proportional)
         if _is_list(result) or _is_list(claim):
             return self._by_entry(result, claim)
         truth = result if isinstance(result, Result) else as_result(result, facts.NO_FACTS, "the result").derived()
@@ -151,7 +154,7 @@ class _Reading:
             for marker in markers_in(symbols)
             if isinstance(result, Result)
         }
-        sources = [each.source for each in symbols.difference(statistics_in(symbols))]
+        sources = [each.source for each in symbols]
         if (stated := read_law(source, result, sources, self.where)) is not None:
             verdict = replace(self, assume=[*self.assume, stated[1]])._value(result, stated[0])
         else:

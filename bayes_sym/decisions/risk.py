@@ -33,9 +33,18 @@ from bayes_sym.samples.sample import Sample
 from bayes_sym.samples.stein import stein_risk
 
 
+def _in_own_index(key: Any, value: Any, loss: Loss) -> tuple[Any, Any]:
+    """{d[j]: x[j]} says the same as {d[i]: x[i]}."""
+    own = next((d for d in loss.decisions if d.is_Indexed and d.base == getattr(key, "base", key)), None)
+    if own is None or key in loss.decisions or not key.is_Indexed or not isinstance(value, sp.Expr):
+        return key, value
+    return own, value.subs(list(zip(key.indices, own.indices, strict=False)))
+
+
 def rule_of(estimator: Any, loss: Loss) -> dict[Symbol, Expr]:
     """What each decision is, as a function of the data."""
     if isinstance(estimator, Mapping):
+        estimator = {key: value for pair in estimator.items() for key, value in [_in_own_index(*pair, loss)]}
         if set(estimator) != set(loss.decisions):
             raise ModelError(f"the estimator must have the keys {', '.join(map(str, loss.decisions))}")
         entries = [estimator[decision] for decision in loss.decisions]

@@ -1,166 +1,112 @@
-"""The parameters of a model with their ranges, and a prior on them from its kernel."""
+"""The parameters that a user names, and their ranges."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
-from bayes_sym.algebra import facts
+import sympy as sp
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.domains import positive_parts
-from bayes_sym.algebra.expr import ONE, Expr, Symbol
+from bayes_sym.algebra.expr import Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import (
+    at_index,
+    entry_of,
+    facts_at_index,
+    is_itemwise,
+    items_in,
+    mentions,
+)
 from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.polynomial import linear
-from bayes_sym.algebra.powers import absolute
-from bayes_sym.algebra.signs import ANY, NIL, NONZERO
-from bayes_sym.algebra.substitution import refine
-from bayes_sym.engine.derivation import Outcome, derive
+from bayes_sym.algebra.powers import exp, log
+from bayes_sym.algebra.signs import NEGATIVE, NIL, NONZERO, POSITIVE
+from bayes_sym.algebra.statistics import Statistic
 from bayes_sym.engine.regions import Axis
-from bayes_sym.engine.totals import is_open
-from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
-from bayes_sym.laws.law import IMPROPER, Law, Mass, law_of
+from bayes_sym.inference.spaces import Items, ParameterSpace
+from bayes_sym.laws.law import Law, Mass, law_of
 from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
-from bayes_sym.results.steps import Label
-
-
-def parameters_of(model: Law, params: Sequence[Any], assume: Any, whole: bool = False) -> tuple[list[Symbol], Facts]:
-    """The parameters, and the facts with their ranges. Without a range, the density's own factors give it.
-
-    Only with `whole` may a parameter be an integer.
-    """
-    if not params:
-        raise ModelError("name the parameters, each as t or as (t, lowest, highest)")
-    known, symbols = inputs.with_assumptions(model.stated, assume), []
-    for param in params:
-        with facts.under(model.own_axes(known)):
-            if isinstance(param, tuple | list):
-                counted = whole and bool(param) and known.is_integer(inputs.variable(param[0], "a parameter").expr)
-                axis, ends = inputs.read_range(param, discrete=counted)
-            else:
-                axis = Axis(inputs.variable(param, "a parameter"))
-                implied = (c for part in model.parts for c in positive_parts(part.weight, axis.variable, counts=True))
-                ends = tuple(c for c in implied if c.expr.free.isdisjoint(model.variables) and not facts.decide(c))
-        inputs.check_names([*model.symbols, axis.variable])
-        if axis.variable not in model.free and any(
-            c.signs == NIL and axis.variable in c.expr.free for c in known.conditions
-        ):
-            known = known.without(axis.variable)  # a simplex's last coordinate, which the others fix
-            continue
-        if axis.variable not in model.free or axis.variable in symbols:
-            raise ModelError(f"{axis.variable.source} is not a parameter of the model, or is named twice")
-        if known.is_integer(axis.variable.expr) and not whole:
-            raise UndefinedError(f"{axis.variable.source} is an integer, so the model has no derivative in it")
-        symbols.append(axis.variable)
-        products = (c for c in about(known, symbols) if len(c.expr.factors) > 1)
-        with facts.under(facts.NO_FACTS):
-            known = known.given(*ends, *(part for c in products for part in conjuncts(c)))  # p (1 - p) > 0
-    return symbols, known.without(*model.variables)
-
-
-@dataclass(frozen=True)
-class ParameterSpace:
-    """The free parameters `symbols` of a model, where the facts `known` hold. They fix the further `points`."""
-
-    model: Law
-    symbols: tuple[Symbol, ...]
-    known: Facts
-    points: tuple[tuple[Symbol, Expr], ...] = ()
-
-    @property
-    def names(self) -> str:
-        return ", ".join(str(symbol.source) for symbol in self.symbols)
-
-    @property
-    def label(self) -> Label:
-        return Label("π(%s)", r"\pi(%s)", ([symbol.expr for symbol in (*self.symbols, *dict(self.points))],))
-
-    @property
-    def part(self) -> Part:
-        """The range of the parameters, with the weight 1."""
-        axes = tuple(Axis(symbol, self.known.is_integer(symbol.expr)) for symbol in self.symbols)
-        signs = (Condition(symbol.expr, self.known.sign(symbol.expr)) for symbol in self.symbols)
-        bounds = [c for c in (*about(self.known, self.symbols), *signs) if c.signs not in (NIL, NONZERO, ANY)]
-        return Part(ONE, axes, needed(bounds, self.outside.with_axes(axes)), self.points)
-
-    @property
-    def outside(self) -> Facts:
-        """The facts about the other symbols."""
-        return self.known.without(*self.symbols)
-
-    def normalised(self) -> ParameterSpace:
-        """The same, for the model with its normalising constant worked out, where that is finite."""
-        if self.model.mass is not Mass.RAW and not is_open(self.model.scale):
-            return self
-        outcome = derive([self.model.normaliser], self.known)
-        model = replace(self.model, scale=outcome.values[0], mass=Mass.AS_WRITTEN)
-        return replace(self, model=model, known=self.known.given(*outcome.conditions))
-
-    def law(self, part: Part, stated: Facts, mass: Mass, preface: Sequence[Line] = ()) -> Law:
-        variables = (*self.symbols, *dict(self.points))
-        return Law(variables, (part,), stated, mass, label=self.label, preface=tuple(preface))
-
-    def prior(
-        self,
-        weight: Expr,
-        lines: Sequence[Line],
-        reason: str,
-        conditions: tuple[Condition, ...] = (),
-        exact: Expr | None = None,
-    ) -> Law:
-        """The prior proportional to a weight, under the current facts. It is normalised if its mass has a closed form.
-
-        A weight that holds only under `conditions` comes with its `exact` definition.
-        """
-        constant = absolute(weight.split(*self.symbols)[0])
-        kernel, known = refine(weight / constant), facts.current()
-        part = replace(self.part, weight=kernel)
-        last = Line("prior", reason, self.label, kernel, known, (), "∝")
-        law = self.law(part, self.outside, Mass.AS_WRITTEN, (*lines, last))
-        scale, mass = (ONE, Mass.AS_WRITTEN) if is_open(kernel) else _closed_normaliser(law)
-        part = replace(part, weight=exact / constant) if conditions and exact else part
-        prior = replace(law, parts=(part,), scale=scale, mass=mass)
-        prior.outcome = Outcome((kernel * scale,), conditions, (), known)
-        return prior
-
-
-def needed(conditions: Sequence[Condition], known: Facts) -> tuple[Condition, ...]:
-    """The conditions that the others do not imply, each as it was written."""
-    kept = list(dict.fromkeys(conditions))
-    for condition in sorted(kept[::-1], key=lambda condition: -len(condition.expr.factors)):
-        with facts.under(known.given(*(other for other in kept if other != condition))):
-            if facts.decide(condition):
-                kept.remove(condition)
-    return tuple(kept)
-
-
-def _closed_normaliser(law: Law) -> tuple[Expr, Mass]:
-    try:
-        with facts.under(law.stated):
-            mass = [IMPROPER.of(law.integral())]
-            derive(mass, law.stated, use_rules=False)  # most are improper, which shows at once at their ends
-            outcome = derive(mass, law.stated, effort=2 if len(law.variables) == 1 else 0)
-    except UndefinedError:
-        return ONE, Mass.AS_WRITTEN
-    if outcome.conditions or is_open(outcome.values[0]):
-        return ONE, Mass.AS_WRITTEN
-    return 1 / outcome.values[0], Mass.ONE
+from bayes_sym.samples.sample import Sample
 
 
 def parameter_space(model: Any, params: Sequence[Any], assume: Any, whole: bool = False) -> ParameterSpace:
-    """The parameters that a user names. Of chances that add up to 1, the others fix the last that is named."""
+    """The parameters that a user names. Only with `whole` may one be an integer."""
     model = law_of(model, "the model")
-    named = [inputs.variable(p[0] if isinstance(p, tuple | list) and p else p, "a parameter") for p in params]
-    points: dict[Symbol, Expr] = {}
+    if not params:
+        raise ModelError("name the parameters, each as t or as (t, lowest, highest)")
+    if isinstance(model, Sample):
+        params = [each[model.index.source] if isinstance(each, sp.IndexedBase) else each for each in params]
+    named, points = list(map(symbol_of, params)), dict[Symbol, Expr]()
     for equation in [c.expr for c in model.stated.conditions if c.signs == NIL and not c.expr.free.isdisjoint(named)]:
+        # Of chances that add up to 1, the others fix one that is not named, or else the last that is.
         unnamed = sorted(equation.free.difference(named), key=lambda symbol: (symbol not in model.free, symbol.key))
         fixed = (unnamed or [symbol for symbol in named if symbol in equation.free])[-1]
         if line := linear(equation, fixed):
             value = {fixed: -line[0] / line[1]}
             model, points = model.with_parameters(value), points | (value if fixed in named else {})
     free = [param for param, symbol in zip(params, named, strict=True) if symbol not in points]
-    symbols, known = parameters_of(model, free, assume, whole)
-    return ParameterSpace(model, tuple(symbols), known, tuple(points.items()))
+    if not isinstance(model, Sample) or (item := _item_of(model, named)) is None:
+        symbols, known = _ranges(model, free, inputs.with_assumptions(model.stated, assume), whole)
+        return ParameterSpace(model, tuple(symbols), known, tuple(points.items()))
+    stated = inputs.with_assumptions(facts_at_index(model.stated, model.index.expr).merged(item.stated), assume)
+    within = Axis(model.index, discrete=True).within(*model.span)
+    symbols, known = _ranges(item, free, stated.with_integers([model.index]).given(*within), whole)
+    one = ParameterSpace(item, tuple(symbols), known, tuple(points.items()))
+    items = Items(one, model.index, model.span, tied=model.item is None)
+    every = model.stated.given(*items.every(known.conditions))
+    return ParameterSpace(model, tuple(map(items.whole, symbols)), every, one.points, items)
+
+
+def _ranges(model: Law, params: Sequence[Any], known: Facts, whole: bool) -> tuple[list[Symbol], Facts]:
+    """The parameters, and the facts with their ranges. Without a range, the density's own factors give it."""
+    symbols: list[Symbol] = []
+    for param in params:
+        symbol = symbol_of(param)
+        inputs.check_names([*model.symbols, symbol])
+        if symbol not in model.free or symbol in symbols:
+            raise ModelError(f"{symbol.source} is not a parameter of the model, or is named twice")
+        if (is_whole := known.is_integer(symbol.expr)) and not whole:
+            raise UndefinedError(f"{symbol.source} is an integer, so the model has no derivative in it")
+        with facts.under(model.own_axes(known)):
+            if isinstance(param, tuple | list):
+                ends = inputs.read_range(param, discrete=is_whole)[1]
+            else:
+                implied = (c for part in model.parts for c in positive_parts(part.weight, symbol, counts=True))
+                ends = tuple(c for c in implied if c.expr.free.isdisjoint(model.variables) and not facts.decide(c))
+        symbols.append(symbol)
+        known = known.given(*ends)
+    for product in [c for c in about(known, symbols) if len(c.expr.factors) > 1 and c.signs in (POSITIVE, NEGATIVE)]:
+        with facts.under(facts.NO_FACTS):
+            known = known.given(*conjuncts(product))  # p (1 - p) > 0
+        for symbol in (symbol for symbol in symbols if symbol in product.expr.factors and product.signs == POSITIVE):
+            if known.sign(symbol.expr) == NONZERO and (product.expr.factors[symbol].integer or 0) % 2:
+                known = known.given(facts.positive(symbol.expr))  # of a rate t z, each factor is meant to be positive
+    return symbols, known.without(*model.variables)
+
+
+def symbol_of(param: Any) -> Symbol:
+    """The symbol of t, or of (t, lowest, highest)."""
+    return inputs.variable(param[0] if isinstance(param, tuple | list) and param else param, "a parameter")
+
+
+def _item_of(sample: Sample, named: Sequence[Symbol]) -> Law | None:
+    """The law of one of independent items; or, for a vector of parameters, the factor that each item has."""
+    if sample.item is not None:
+        is_lagged = any(mentions(each.expr, sample.variables) for each in sample.item.free)
+        is_single = any(each.source.is_Indexed and each not in sample.item.free for each in named)
+        return None if is_lagged or is_single else sample.item
+    [part], position = sample.parts, sample.index.expr
+    if not any(items_in(each.expr, sample.index) for each in named):
+        return None
+    axes = tuple(axis._replace(variable=entry_of(axis.variable, position)) for axis in part.axes)
+    with facts.under(facts_at_index(sample.given, position)):
+        region = tuple(Condition(at_index(c.expr, position), c.signs) for c in part.constraints if is_itemwise(c))
+        terms = polynomial.parts(log(part.weight))
+        factor = exp(add(key.base.at(position) * c for key, c in terms.items() if isinstance(key.base, Statistic)))
+    return Law(tuple(axis.variable for axis in axes), (Part(factor, axes, region),), sample.stated, Mass.AS_WRITTEN)

@@ -7,24 +7,24 @@ from typing import Any, cast
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, E, Symbol, free_of, monomial
-from bayes_sym.algebra.indexed import is_itemwise, markers_in, mentions
+from bayes_sym.algebra.indexed import markers_in, mentions
 from bayes_sym.algebra.powers import exp
 from bayes_sym.algebra.sample_facts import relations
 from bayes_sym.algebra.signs import POSITIVE
-from bayes_sym.algebra.statistics import replacements, statistics_in
-from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
 from bayes_sym.inference.likelihood import Likelihood, likelihood, observations
 from bayes_sym.laws.law import Law, Mass, law_of
 from bayes_sym.laws.operations import about, chained, marginal_of, normalised, renormalised, stated_together
-from bayes_sym.laws.parts import Part, common_constraints, density_of, loosened
+from bayes_sym.laws.parts import Part, density_of, loosened
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 from bayes_sym.samples.observed import sized_by
 from bayes_sym.samples.sample import Sample
+from bayes_sym.vectors.observed import with_covariates
 
 EVIDENCE = Meaning(
     Kind.MASS, "the posterior is improper", "the data are impossible: no value that the prior allows can give them"
@@ -45,20 +45,18 @@ def model_and_prior(model: Any, prior: Any) -> tuple[Law, Law]:
     return model, prior
 
 
+def _fitted_to(data: Any, model: Law, prior: Law) -> tuple[Law, Law]:
+    """The two laws with the sizes, and any other matrices, that the data give."""
+    model, prior = sized_by(data, model, prior)
+    return with_covariates(model, data, model), with_covariates(model, data, prior)
+
+
 def weighed(prior: Law, found: Likelihood) -> tuple[list[Part], facts.Facts]:
     """The prior's parts times the likelihood, and the facts about everything but the parameters."""
     parameters = prior.variables
     moving = [c for c in found.constraints if not c.expr.free.isdisjoint(parameters)]
     stated = found.known.without(*parameters).given(*(c for c in found.constraints if c not in moving))
     ranges = about(found.known, parameters)
-    if any(map(is_itemwise, ranges)):  # t z_i > 0 is a fact about z, if the prior has t > 0
-        inside = prior.own_axes(stated).given(*common_constraints(prior.parts))
-        ranges = [inside.reduced(c) if is_itemwise(c) else c for c in ranges]
-        stated = stated.given(*(c for c in ranges if c.expr.free and c.expr.free.isdisjoint(parameters)))
-        with facts.under(inside.merged(stated)):
-            found = replace(
-                found, value=substitute(found.value, replacements(found.value.free, lambda s: s.again(s.span)))
-            )
     with facts.under(stated):
         parts = [part.times(found.value, [*loosened(ranges, part), *loosened(moving, part)]) for part in prior.parts]
         return parts, stated.given(*relations(free_of((s for part in parts for s in part.free), parameters)))
@@ -90,7 +88,7 @@ def _density_label(name: str, latex: str, variables: tuple[Symbol, ...], observe
 
 def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) -> Law:
     """The posterior, not yet worked out."""
-    model, prior = sized_by(data, *model_and_prior(model, prior))
+    model, prior = _fitted_to(data, *model_and_prior(model, prior))
     if data is None and (seen := prior.observed.intersection(model.variables) - getattr(prior, "fitted_to", set())):
         raise ModelError(
             f"the prior has already seen {next(iter(seen)).source}: give the new observation its own symbol"
@@ -129,7 +127,7 @@ def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Resu
 
     A proper prior is normalised first, and an improper one is taken as written.
     """
-    model, prior = sized_by(data, *model_and_prior(model, prior))
+    model, prior = _fitted_to(data, *model_and_prior(model, prior))
     known, prior = stated_together((model, prior), assume), normalised(prior)
     label = Label("m(%s)", "m(%s)", ([v.expr for v in model.variables],))
     if data is None:
@@ -158,6 +156,7 @@ def predictive(model: Law, prior: Law, future: Law, data: Any = None, assume: An
         )
     ):
         return cast(Law, predictive(model, prior, future, None, assume).subs(model.named(data)))
+    future = with_covariates(model, data, future)
     if shared := (belief.observed | set(belief.variables)) & set(future.variables):
         raise ModelError(f"the future observation needs a symbol of its own, not {next(iter(shared)).source}")
     if data is not None and not future.free.isdisjoint(model.variables):

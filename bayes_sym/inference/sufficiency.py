@@ -8,11 +8,13 @@ from typing import Any
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, Symbol
+from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import is_itemwise, markers_in, span_of
 from bayes_sym.algebra.powers import log_of_base
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.statistics import Statistic, flattened, statistics_in
 from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law, law_of
@@ -34,12 +36,12 @@ def sufficient_statistic(sample: Law, *params: Any) -> Result:
         edges = [for_all(c, span) if is_itemwise(c) else c for c in moving]
         density = part.weight * sample.scale
         found = _combinations(density, sample, parameters)
-        found += [s.value for c in edges for s in _of_data(c.expr, sample)]
+        found += _of_edges(edges, sample, parameters)
         found = list(dict.fromkeys(found))
         for whole in (s for each in found for s in _of_data(each, sample)):
             if not whole.value.free.isdisjoint(parameters):
                 raise UndefinedError(
-                    "no statistic of fixed dimension is sufficient: the likelihood depends on the data through "
+                    "the factorisation gives no statistic of fixed dimension: the likelihood depends on the data through "
                     f"{formula(whole.value, as_latex=False)}, from which the parameters cannot be taken out"
                 )
     if not found:
@@ -75,6 +77,16 @@ def _parameters(sample: Law, params: Sequence[Any]) -> list[Symbol]:
 
 def _of_data(expr: Expr, sample: Law) -> list[Statistic]:
     return [each for each in statistics_in(expr.free) if not each.free.isdisjoint(sample.variables)]
+
+
+def _of_edges(edges: list[Condition], sample: Law, parameters: list[Symbol]) -> list[Expr]:
+    """The extremes that bound the parameters. Two that bound one from the same side act only together."""
+    if len(parameters) == 1:
+        [(_, lo, hi)], _ = project([Axis(parameters[0])], edges)
+        for end in (end for end in (lo, hi) if end is not None and len(_of_data(end, sample)) > 1):
+            others = (c for c in edges if not end.free.issuperset(_of_data(c.expr, sample)))
+            return [end, *(whole.value for c in others for whole in _of_data(c.expr, sample))]
+    return [whole.value for condition in edges for whole in _of_data(condition.expr, sample)]
 
 
 def _combinations(density: Expr, sample: Law, parameters: list[Symbol]) -> list[Expr]:

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
@@ -79,6 +80,11 @@ class Law(Result):
     def vectors(self) -> list[Generic]:
         """The variables that are vectors of symbolic length."""
         return [variable for variable in self.variables if isinstance(variable, Generic)]
+
+    @property
+    def has_columns(self) -> bool:
+        """Whether some of its variables are matrix symbols."""
+        return any(variable.source.is_Matrix for variable in self.variables)
 
     @property
     def coordinates(self) -> list[Expr]:
@@ -307,13 +313,21 @@ class Law(Result):
         """The law of `variable`, which is this function of the law's own."""
         from bayes_sym.laws.transforms import transformed
 
+        if self.has_columns:
+            from bayes_sym.vectors.moments import law_of_function
+
+            return law_of_function(self, inputs.variable(variable), function)
         return transformed(self, variable, function)
 
     def marginal(self, *variables: sp.Symbol) -> Law:
         """The law of some of its variables."""
         from bayes_sym.laws.operations import marginal_of
 
-        named = {marker.source.base: marker for marker in self.vectors}
+        if self.has_columns and len(variables) == 1 and isinstance(variables[0], MatrixElement):
+            from bayes_sym.vectors.moments import law_of_entry
+
+            return law_of_entry(self, variables[0])
+        named = {name: m for m in self.vectors for name in (m.source.base, m.source.base.label)}
         return marginal_of(self, [named.get(each) or inputs.variable(each) for each in variables]).derived()
 
     def mean(self) -> Result:
@@ -365,7 +379,7 @@ class Law(Result):
         return to_stats(self)
 
     def only_variable(self, purpose: str) -> Symbol:
-        if len(self.variables) != 1 or self.vectors:
+        if len(self.variables) != 1 or self.vectors or self.has_columns:
             raise ModelError(f"{purpose} needs a law of one variable: take its .marginal first")
         return self.variables[0]
 

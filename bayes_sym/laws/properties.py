@@ -60,6 +60,11 @@ def conditional_label(operator: str, latex: str, inside: Any, law: Law, brackets
 def expectation(function: Any, law: Law, assume: Any = ()) -> Result:
     """The expectation of an expression, or of each entry of a matrix."""
     law = assumed(law, assume, function)
+    is_symbolic = isinstance(function, sp.MatrixExpr) and not isinstance(function, sp.MatrixBase)
+    if hasattr(function, "as_matrix") or (is_symbolic and function.shape != (1, 1)):
+        from bayes_sym.vectors import moments
+
+        return moments.expectation(function, law)
     is_matrix = isinstance(function, sp.MatrixBase)
     with facts.under(law.given):
         entries = [inputs.expression(entry, "the function") for entry in (function if is_matrix else [function])]
@@ -90,11 +95,19 @@ def _shape(law: Law, columns: int) -> tuple[int, int] | None:
 
 
 def mean(law: Law) -> Result:
+    if law.has_columns:
+        from bayes_sym.vectors import moments
+
+        return moments.mean(law)
     values = law.coordinates
     return _averages(law, values, conditional_label("E", r"\operatorname{E}", values, law), _shape(law, 1))
 
 
 def variance(law: Law) -> Result:
+    if law.has_columns:
+        from bayes_sym.vectors import moments
+
+        return moments.variance(law)
     values, known = law.coordinates, law.stated.without(*law.variables)
     missing = Meaning(Kind.FINITE, "the variance does not exist")
 

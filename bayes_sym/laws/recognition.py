@@ -55,6 +55,10 @@ def recognise(law: Law) -> Member | None:
             from bayes_sym.samples import recognition
 
             return recognition.recognise(law, kernel)
+        if law.has_columns or len(law.variables) > max(len(part.constraints), 1):
+            from bayes_sym.vectors.recognition import recognise_vector
+
+            return recognise_vector(law, part, kernel)
         if len(law.variables) > 1:
             return simplex.recognise(part, kernel)
         [limits], others = project(part.axes, part.constraints)

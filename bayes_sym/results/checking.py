@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import sympy as sp
@@ -23,7 +24,7 @@ from bayes_sym.results.setting import described
 from bayes_sym.results.small_samples import is_about_samples, written_out
 from bayes_sym.results.verdict import Verdict, Witness
 
-SIZES = (2, 3, 1)  # of a sample, in the order tried
+SIZES = (2, 3, 1, 4, 6)  # of a sample, in the order tried
 POINTS = 12
 ENOUGH = 3  # points, for support
 DIGITS = 15
@@ -32,9 +33,15 @@ SECONDS = 15  # of processor time, after which no further point is begun
 
 def check(result: Result) -> Verdict:
     """Compare at seeded points where the conditions hold, until one disagrees."""
+    if result.has_matrices:
+        from bayes_sym.vectors import checking
+
+        return checking.check(result)
     if is_about_samples(result):
         _ = result.outcome
-        verdicts = ((sizes, _check(small, ENOUGH + 1)) for sizes, [small] in written_out([result], SIZES))
+        deadline = time.thread_time() + SECONDS
+        smalls = takewhile(lambda _: time.thread_time() < deadline, written_out([result], SIZES))
+        verdicts = ((sizes, _check(small, ENOUGH + 1)) for sizes, [small] in smalls)
         sizes, verdict = next((pair for pair in verdicts if pair[1].status != "undecided"), ({}, None))
         if verdict is None:
             return Verdict("undecided", "no small sample was found at which numerics could reach the definition")

@@ -57,6 +57,9 @@ class Data:
             raise ModelError(f"{self.name} has no entry {index}: its data run from {self.first} to {last}")
         return self.column[index - self.first]
 
+    def covers(self, span: Span) -> bool:
+        return (span.hi.integer or 0) < self.first + len(self.column)
+
     @staticmethod
     def measure(whole: Statistic) -> Expr:
         table = _table(whole.body, whole.span)
@@ -199,8 +202,24 @@ def _refuse(markers: list[Generic], row: int, span: Span, result: Result, needed
     raise ModelError(f"{values} (at position {position}) is out of range: the question needs {needed}")
 
 
+def _gathered(values: Mapping[Any, Any], result: Result) -> Mapping[Any, Any]:
+    """The entries x[1], x[2], ... of a sample, if all are given one by one, as a list."""
+    for marker in markers_in(statistic for whole in statistics_in(result.symbols) for statistic in whole.free):
+        keys = [key for key in values if isinstance(key, sp.Indexed) and key.base == marker.source.base]
+        if len(keys) > 1 and marker.source.rank == 1:
+            (lo, _), before, _ = reach(marker, result.symbols, result.given)
+            ordered = [marker.source.base[to_sympy(lo + before + k)] for k in range(len(keys))]
+            if set(ordered) == set(keys):
+                values = {
+                    **{k: v for k, v in values.items() if k not in keys},
+                    marker.name: [values[k] for k in ordered],
+                }
+    return values
+
+
 def filled(result: Result, values: Mapping[Any, Any], afresh: bool = False) -> Result:
     """The result at a user's values: of symbols, of statistics, or lists for whole vectors."""
+    values = _gathered(values, result)
     lists = {
         _name(key): value for key, value in values.items() if is_sequence(value) and not getattr(key, "is_Matrix", 0)
     }

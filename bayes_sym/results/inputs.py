@@ -54,6 +54,10 @@ def expression(value: Any, what: str) -> Expr:
 def variable(value: Any, what: str = "a variable") -> Symbol:
     if isinstance(value, Symbol):
         return value
+    if isinstance(value, sp.MatrixSymbol):
+        from bayes_sym.vectors.letters import marker
+
+        return marker(value)
     if not isinstance(value, sp.Symbol | sp.Indexed | sp.Idx):
         raise ModelError(f"{what} must be a SymPy symbol, not {value!r}")
     return symbol(value)
@@ -133,7 +137,8 @@ def substitutions(values: Mapping[Any, Any] | None, symbols: Iterable[Symbol]) -
     if values is not None and not isinstance(values, Mapping):
         raise ModelError(f"substitutions are a dict from symbols to values, not {values!r}")
     named = {each.key: each for each in symbols}
-    for kind in {type(each) for each in named.values() if isinstance(each, Compound)} if values else ():
+    matrices = [variable(key) for key in values or () if isinstance(key, sp.MatrixSymbol)]
+    for kind in {type(each) for each in (*named.values(), *matrices) if isinstance(each, Compound)} if values else ():
         values = kind.completed(values or {}, frozenset(named.values()))
     found = {}
     for key, value in (values or {}).items():

@@ -147,6 +147,11 @@ class Result:
         """Whether it is about the entries of some vector."""
         return any(each.source.is_Indexed for each in self.symbols)
 
+    @cached_property
+    def has_matrices(self) -> bool:
+        """Whether it is about matrix symbols."""
+        return any(each.source.is_Matrix for each in self.symbols)
+
     def completed(self, values: Values) -> Values:
         """Values, with what follows for the statistics and entries: a sum's limit, or its data."""
         if not self.has_entries:
@@ -254,6 +259,10 @@ class Result:
         from bayes_sym import numerics
 
         _need_values(frozenset[Symbol]().union(*(value.free for value in outcome.values)) - values.keys())
+        if any(symbol.source.is_Matrix for symbol in values):
+            from bayes_sym.vectors.values import without_matrices
+
+            outcome, values = without_matrices(outcome, values)
         exact = {symbol.source: to_sympy(value) for symbol, value in values.items()}
         with facts.under(outcome.known):
             formulas = [to_sympy(value) for value in outcome.values]
@@ -263,6 +272,10 @@ class Result:
         """A vectorised NumPy function of these symbols or statistics, which does not overflow."""
         from bayes_sym.results.functions import vectorised
 
+        if self.has_matrices:
+            from bayes_sym.vectors.values import as_function
+
+            return as_function(self, symbols)
         names = {
             each: sp.Dummy(real=True) for each in symbols if self.has_entries and not getattr(each, "is_symbol", 1)
         }

@@ -44,7 +44,7 @@ def facts_at(given: Facts, values: Values, observed: frozenset[Symbol]) -> tuple
     """
     known, on_boundary = given.without(*values), False
     touched = [c for c in given.conditions if not c.expr.free.isdisjoint(values)]
-    touched += [Condition(symbol.expr, symbol.signs) for symbol in values]
+    touched += [Condition(symbol.expr, symbol.signs) for symbol in values if not getattr(symbol, "params", ())]
     for condition in touched:
         with facts.under(known):
             there = at(condition, values)

@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
+
+import sympy as sp
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ZERO, Call, Expr, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import Generic, Says, Span, Tag, for_every, items_in, markers_in
+from bayes_sym.algebra.functions import call
+from bayes_sym.algebra.indexed import Generic, Says, Span, Tag, at_any_item, for_every, items_in, markers_in
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, when
+from bayes_sym.algebra.polynomial import calls_in, expand_in
+from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
-from bayes_sym.algebra.statistics import multiplied
+from bayes_sym.algebra.statistics import Aggregate, multiplied
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine.derivation import derive
-from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import Part, common_constraints, density_of
 from bayes_sym.results.setting import at, closure
+
+MOST_TABULATED = 8  # values
 
 
 def renamed(law: Law, names: dict[Symbol, Symbol]) -> Law:
@@ -53,15 +61,45 @@ def _as_one_part(item: Law) -> tuple[Part, list[Expr]]:
             weight += ZERO if below is ZERO else below * substitute(smooth, {variable: value})
             density = when(facts.zero(variable.expr - value), weight, density)
         region = _with_atoms(region if spread else None, variable, list(atoms))
-        while cut := next((c for c in density.factors if _is_cut(c) and c.args[0].free & set(item.variables)), None):
-            region += conjuncts(condition_of(cut) if cut.args[2] is ZERO else ~condition_of(cut))
-            facts.learn(*region)
-            density = refine(substitute(density, {cut: cut.args[1 if cut.args[2] is ZERO else 2]}))
+        if calls_in(density, Choice):
+            density, support = _by_cases(density, variable)
+            region += conjuncts(facts.positive(support))
         return Part(density, axes, tuple(region)), [v for v in atoms if not (discrete and facts.is_integer(v))]
 
 
-def _is_cut(base: object) -> bool:
-    return isinstance(base, Call) and isinstance(base.head, Choice) and ZERO in base.args[1:]
+def _by_cases(density: Expr, variable: Symbol) -> tuple[Expr, Expr]:
+    """The density with its choices outermost and no branch of zero, and the indicator of where it is not zero."""
+    choice = next((c for c in reversed(calls_in(density, Choice)) if variable in c.args[0].free), None)
+    if choice is None:
+        return density, ZERO if density is ZERO else ONE
+    test, branches = condition_of(choice), []
+    for side, value in ((test, choice.args[1]), (~test, choice.args[2])):
+        with facts.assuming(side):
+            branches.append(_by_cases(refine(substitute(density, {choice: value})), variable))
+    (then, here), (otherwise, there) = branches
+    value = otherwise if here is ZERO else then if there is ZERO else when(test, then, otherwise)
+    return value, when(test, here, there)
+
+
+def _tabulated(part: Part) -> Expr:
+    """A mass function on a few values, as a choice among them: then their counts are its statistics."""
+    [(axis, lo, hi), *others], _ = project(part.axes, part.constraints)
+    if others or not axis.discrete or lo is None or hi is None or not 0 < ((hi - lo).integer or 0) < MOST_TABULATED:
+        return part.weight
+    density = substitute(part.weight, {axis.variable: hi})
+    for value in (lo + k for k in range(int((hi - lo).coefficient))):
+        density = when(facts.zero(axis.variable.expr - value), substitute(part.weight, {axis.variable: value}), density)
+    return density
+
+
+def _with_angles_apart(density: Expr, index: Symbol) -> Expr:
+    """cos(x - t) is cos x cos t + sin x sin t."""
+    values = {}
+    for wave in calls_in(density, sp.cos, sp.sin):
+        fixed = expand_in(wave.args[0], *items_in(wave.args[0], index)).get(ONE, ZERO)
+        (c1, s1), (c2, s2) = ((call(sp.cos, z), call(sp.sin, z)) for z in (wave.args[0] - fixed, fixed))
+        values[wave] = c1 * c2 - s1 * s2 if wave.head is sp.cos else s1 * c2 + c1 * s2
+    return substitute(density, values)
 
 
 def _with_atoms(region: list[Condition] | None, variable: Symbol, atoms: list[Expr]) -> list[Condition]:
@@ -75,10 +113,9 @@ def _with_atoms(region: list[Condition] | None, variable: Symbol, atoms: list[Ex
 
 def factorised(item: Law, index: Symbol, span: Span, known: Facts) -> tuple[Part, Facts]:
     """The product over the span of a law in entries at the index, and the facts about its other symbols."""
-    running = known.with_integers([index]).given(*Axis(index, discrete=True).within(*span))
-    with facts.under(running):
+    with facts.under(known), at_any_item(index, span):
         part, atoms = _as_one_part(item)
-    inside = part.inside(running)
+        inside = part.inside(facts.current())
     with facts.under(inside):
         density = cancel_gammas(part.weight * item.scale)
         if is_open(density) and not is_open((outcome := derive([density], inside)).values[0]):
@@ -86,6 +123,10 @@ def factorised(item: Law, index: Symbol, span: Span, known: Facts) -> tuple[Part
             known = known.given(*(c for c in outcome.conditions if c.expr.free.isdisjoint(item.variables)))
             facts.learn(*outcome.conditions)
         weight = multiplied(density, index, span)
+        if calls_in(weight, Aggregate):
+            with suppress(PoleError, NotRealError):
+                plainer = multiplied(_tabulated(replace(part, weight=_with_angles_apart(density, index))), index, span)
+                weight = weight if calls_in(plainer, Aggregate) else plainer
     axes = tuple(axis._replace(variable=_marker(axis.variable, index)) for axis in part.axes)
     own, extent = [axis.variable for axis in axes], Tag(Says.EXTENT, index.source)
     with facts.under(facts.NO_FACTS):

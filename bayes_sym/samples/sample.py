@@ -12,18 +12,18 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol, number, symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import USUAL_INDEX, Generic, Span, items_in, reindexed, span_of
+from bayes_sym.algebra.indexed import USUAL_INDEX, Generic, Span, at_any_item, items_in, reindexed, span_of
+from bayes_sym.algebra.signs import POSITIVE
 from bayes_sym.algebra.statistics import GREATEST, LEAST, SUM, apart_from, over
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.meaning import Meaning
-from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.family import in_range
 from bayes_sym.laws.law import Law, law_of
 from bayes_sym.laws.operations import joint
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
-from bayes_sym.results.setting import Values
+from bayes_sym.results.setting import Values, closure
 from bayes_sym.samples.factorisation import factorised, renamed
 
 MOST_WRITTEN_OUT = 50  # items
@@ -175,12 +175,18 @@ def _at(item: Law, index: Symbol, position: Expr) -> Law:
     return renamed(item, names).with_parameters(moved)
 
 
-def _without_index(known: Facts, index: Symbol, span: Span) -> Facts:
-    """Facts such as t i > 0, with what the index's range settles taken out."""
-    within = known.without(index).with_integers([index]).given(*Axis(index, discrete=True).within(*span))
-    with facts.under(within):
-        reduced = [within.reduced(c) for c in known.conditions if index in c.expr.free and not facts.decide(c)]
-    return known.without(index).given(*reduced)
+def _with_signs_apart(known: Facts, index: Symbol, span: Span) -> Facts:
+    """A rate t z_i is positive because t and the exposure both are, and t i because t is."""
+    kept = []
+    for condition in known.conditions:
+        expr, signs = known.reduced(condition)
+        symbols = [base for base in expr.factors if isinstance(base, Symbol) and expr.factors[base] is ONE]
+        if signs == POSITIVE and len(symbols) == len(expr.factors) > 1 and items_in(expr, index):
+            kept += [facts.positive(each.expr) for each in symbols if each is not index]
+        elif index in expr.free:
+            with facts.under(known.without(index)), at_any_item(index, span):
+                kept += [] if facts.decide(closure(condition)) else [facts.current().reduced(condition)]
+    return known.without(index).given(*kept)
 
 
 def repeated(item: Law, index: Symbol, span: Span, known: Facts) -> Sample:
@@ -192,9 +198,11 @@ def repeated(item: Law, index: Symbol, span: Span, known: Facts) -> Sample:
         raise ModelError("one observation must have a fixed number of scalar variables: give the inner size a value")
     if not span.size.free.isdisjoint([index, *item.variables]):
         raise ModelError("the size of a sample cannot mention its index or its variables")
-    known = in_range(in_range(known, span.size, "count", "the size of a sample"), span.size, "positive", "the size")
-    if any(index in condition.expr.free for condition in known.conditions):
-        known = _without_index(known, index, span)
+    with facts.under(known):
+        if facts.decide(facts.positive(span.size)) is False:
+            raise ModelError(f"the size of a sample must be positive, not {to_sympy(span.size)}")
+    known = in_range(in_range(known, span.size, "count", "the size of a sample"), span.size, "mean", "the size")
+    known = _with_signs_apart(known, index, span)
     law = _in_entries(item, index)
     part, stated = factorised(law, index, span, known.without(*item.variables))
     points = {variable: value for variable, value in law.parts[0].points if law.parts[0].axes}
@@ -221,6 +229,8 @@ def iid(model: Law, size: Any, assume: Any = ()) -> Sample:
 def plate(law: Law | Result, over: Any, assume: Any = ()) -> Sample:
     """The product of a law over the range (i, lowest, highest). Its parameters may have entries such as z[i] or x[i - 1]."""
     item = law_of(law, "the law of a plate")
+    if isinstance(over, sp.Idx) and over.upper is not None:
+        over = (over, over.lower, over.upper)
     if not isinstance(over, tuple | list | sp.Tuple) or len(over) != 3:
         raise ModelError(f"a plate's range is (index, lowest, highest), not {over!r}")
     index, known = inputs.variable(over[0], "a plate's index"), inputs.with_assumptions(item.stated, assume)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import sympy as sp
@@ -45,15 +45,18 @@ def grouped(expr: Expr) -> Grouping:
 
 def _with_products(expr: Expr) -> Grouping:
     """exp(c Σ log f) is (∏ f)^c."""
-    exponent, names, factors = expr.factors.get(E, ZERO), {}, []
+    exponent, groups = expr.factors.get(E, ZERO), dict[Hashable, list[tuple[Statistic, Expr]]]()
     for whole in statistics_in(exponent.free):
-        terms = polynomial.powers_of(exponent, whole.value.base)  # type: ignore[arg-type]
-        factor = exp(whole.body)
+        terms, factor = polynomial.powers_of(exponent, whole.value.base), exp(whole.body)  # type: ignore[arg-type]
         if whole.kind is SUM and E not in factor.factors and 1 in terms and terms.keys() <= {0, 1}:
-            name = dummy("product", positive=True)
-            names[name.source] = sp.Product(*_sum_written(whole, Writer()(arranged(factor))).args)
+            groups.setdefault((whole.span, *factor.factors), []).append((whole, terms[1]))
             exponent = terms.get(0, ZERO)
-            factors.append(name.expr ** terms[1])
+    names, factors = {}, []
+    for group in groups.values():
+        name, outer = dummy("product", positive=True), group[0][1] if len(group) == 1 else ONE
+        factor = exp(add(whole.body * power / outer for whole, power in group))
+        names[name.source] = sp.Product(*_sum_written(group[0][0], Writer()(arranged(factor))).args)
+        factors.append(name.expr**outer)
     return Grouping(product([expr.without(E), exp(exponent), *factors]) if factors else expr, names)
 
 

@@ -13,6 +13,7 @@ from bayes_sym.algebra.indexed import (
     ITEM,
     Generic,
     Span,
+    at_any_item,
     at_index,
     entry_of,
     facts_at_index,
@@ -22,6 +23,7 @@ from bayes_sym.algebra.indexed import (
 )
 from bayes_sym.algebra.piecewise import Choice, condition_of, indicator
 from bayes_sym.algebra.powers import exp, value_of
+from bayes_sym.algebra.sample_facts import facts_at_entries
 from bayes_sym.algebra.signs import NONZERO
 from bayes_sym.algebra.statistics import SUM, Statistic, multiplied, statistics_in, summed
 from bayes_sym.algebra.substitution import refine, substitute
@@ -75,7 +77,8 @@ class Items:
         return not {axis.variable for axis in self.axes}.issuperset(items_in(expr, ITEM))
 
     def inside(self) -> facts.under:
-        return facts.under(facts_at_index(facts.current(), ITEM.expr).with_axes(self.axes).given(*self.region))
+        with at_any_item(ITEM, self.span):
+            return facts.under(facts.current().with_axes(self.axes).given(*self.region))
 
     def term_of(self, whole: Statistic) -> Expr:
         """What one item brings to a statistic."""
@@ -114,21 +117,13 @@ class Items:
         return whole.span == self.span and not self.omitted and related.issuperset(markers_in(whole.free))
 
     def integral(self, function: Expr = ONE) -> Expr:
-        """The integral over one item. Its conditions become conditions on every item."""
+        """The integral over one item."""
         if function not in self.done:
-            log, body = trace.current(), self.kernel * function
-            start = log.mark()
-            with facts.under(facts_at_index(facts.current(), ITEM.expr)):
+            body = self.kernel * function
+            with at_any_item(ITEM, self.span):
                 pieces = [total(body, self.axes, self.region, signed=function is not ONE)] if self.spread else []
                 pieces += [self._at_atom(body, atom) for atom in self.atoms]
-                value = by_cases(lambda values: evaluate(substitute(add(pieces), values)))
-            doubtful = [p for p in log.provisos[start[1] :] if items_in(p, ITEM)]
-            log.provisos[start[1] :] = [p for p in log.provisos[start[1] :] if p not in doubtful]
-            needs = [*log.requirements[start[0] :], *map(facts.nonzero, doubtful)]
-            log.requirements[start[0] :] = [Condition(for_every(c.expr, ITEM), c.signs) for c in needs]
-            trace.relearn()
-            self.done[function] = in_one_case(value, lambda test: not items_in(test, ITEM))
-            raise_failure(self.done[function])
+            self.done[function] = of_any_item(add(pieces), ITEM, self.span)
         return self.done[function]
 
     def _at_atom(self, body: Expr, atom: Expr) -> Expr:
@@ -146,7 +141,7 @@ class Items:
     def sum(self, value: Expr) -> Expr:
         if not items_in(value, ITEM):
             return value * self.count
-        with facts.under(facts_at_index(facts.current(), ITEM.expr)):
+        with at_any_item(ITEM, self.span):
             whole, signs = summed(value, ITEM, self.span), facts.sign(value)
         whole = evaluate(whole) - add(self._left_out(value))
         self._learn_sign(whole, signs)
@@ -155,7 +150,9 @@ class Items:
     def product(self, value: Expr) -> Expr:
         if not items_in(value, ITEM):
             return value**self.count
-        with facts.under(facts_at_index(facts.current(), ITEM.expr)):
+        if any(ZERO in choice.args[1:] for choice in polynomial.calls_in(value, Choice)):
+            raise NoRuleError
+        with at_any_item(ITEM, self.span):
             whole = multiplied(value, ITEM, self.span)
             powers = [power for power in value.factors.values() if items_in(power, ITEM)]
         for power in powers:
@@ -165,6 +162,21 @@ class Items:
     def _learn_sign(self, whole: Expr, signs: int) -> None:
         if signs & NONZERO != NONZERO and whole.free and facts.is_positive(self.count):
             facts.learn(Condition(whole, signs))
+
+
+def of_any_item(definition: Expr, index: Symbol, span: Span) -> Expr:
+    """Work out a definition about the item at an index. Its conditions become conditions on every item."""
+    log = trace.current()
+    start = log.mark()
+    with at_any_item(index, span), facts.under(facts_at_entries(facts.current(), [definition])):
+        value = by_cases(lambda values: evaluate(substitute(definition, values)))
+    doubtful = [p for p in log.provisos[start[1] :] if items_in(p, index)]
+    log.provisos[start[1] :] = [p for p in log.provisos[start[1] :] if p not in doubtful]
+    needs = [*log.requirements[start[0] :], *map(facts.nonzero, doubtful)]
+    log.requirements[start[0] :] = [Condition(for_every(c.expr, index), c.signs) for c in needs]
+    trace.relearn()
+    raise_failure(value := in_one_case(value, lambda test: not items_in(test, index)))
+    return value
 
 
 def in_one_case(value: Expr, is_common: Callable[[Expr], bool]) -> Expr:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
@@ -10,7 +11,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, Call, Expr, Symbol, call_base, number
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol, call_base, dummy, number
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import (
     ITEM,
@@ -18,6 +19,7 @@ from bayes_sym.algebra.indexed import (
     Says,
     Span,
     Tag,
+    at_any_item,
     at_index,
     entry_of,
     facts_at_index,
@@ -29,14 +31,14 @@ from bayes_sym.algebra.indexed import (
 from bayes_sym.algebra.piecewise import indicator
 from bayes_sym.algebra.sample_facts import relations
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE
-from bayes_sym.algebra.statistics import GREATEST, SUM, Statistic, flattened, replacements, statistics_in
+from bayes_sym.algebra.statistics import GREATEST, SUM, Statistic, flattened, replacements, statistics_in, summed
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import Writer, to_sympy
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.plates.closing import integral, pinned
-from bayes_sym.engine.plates.items import Items, in_one_case
+from bayes_sym.engine.plates.items import Items, in_one_case, of_any_item
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import is_open, total
@@ -249,7 +251,34 @@ class PlateTotal:
             error.signs = signs & NONZERO if signs & NONZERO != NONZERO else error.signs
             raise
         except NoRuleError:
+            with suppress(NoRuleError), attempt():
+                return self._item_by_item(call)
             return call.expr if (written := self._written_out(call)) is None else evaluate(written)
+
+    def _item_by_item(self, call: Call) -> Expr:
+        """Linearity: the integral of a sum over the items is the sum of integrals in which one item stands apart."""
+        body, constraints, span = flattened(call.args[0]), self.constraints(call), self.span(call)
+        if tags(constraints, Says.OMITTED):
+            raise NoRuleError
+        own = (s for s in statistics_in(body.free) if s.kind is SUM and not s.free.isdisjoint(self.bound))
+        for whole in sorted(own, key=lambda s: not s.params):
+            terms = polynomial.powers_of(body, whole)
+            if terms.keys() in ({1}, {0, 1}) and not any(
+                s is not s.marker for s in whole.body.free if isinstance(s, Generic)
+            ):
+                break
+        else:
+            raise NoRuleError
+        index, restored = dummy("k", integer=True), {s: s.value for s in statistics_in(body.free) if s.params}
+        rest, slope = (substitute(terms.get(degree, ZERO), restored) for degree in (0, 1))
+        with at_any_item(index, span):
+            apart = total(slope * whole.at(index.expr), self.vectors, constraints, signed=True)
+        trace.note("linearity", "Take the sum outside, and let each item in turn be a variable of its own", None, None)
+        values = [of_any_item(apart, index, span), evaluate(total(rest, self.vectors, constraints))]
+        if any(map(is_open, values)):
+            raise NoRuleError
+        with at_any_item(index, span):
+            return summed(values[0], index, span) + values[1]
 
     def _require_items_apart(self, constraints: list[Condition]) -> None:
         """Each lies in the plate, and they differ. An index that is just a symbol means any item."""
