@@ -21,6 +21,7 @@ DEGREES = {1: (8, 16, 32, 64), 2: (8, 16, 32)}
 MARGIN = 1.3  # by which a patch is wider than the points that asked for it
 TAIL = 3  # Chebyshev coefficients that estimate the error
 MOST_PATCHES = 16
+SLACK = 5  # bits that a patch may lose from the values at its nodes
 CELLS = 8  # along each side of a patch
 
 
@@ -43,7 +44,7 @@ class Patch:
     """A polynomial on a box, within `error` of the function."""
 
     def __init__(self, box: Sequence[tuple[Ball, Ball]], powers: arb_mat, error: Ball, scale: Ball) -> None:
-        self.box, self.error, self.bits = box, arb(0, error), -exponent(error / scale)
+        self.box, self.error, self.bits = box, arb(0, error), SLACK - exponent(error / scale)
         self.lines = [[arb_poly(row) for row in matrix.tolist()] for matrix in (powers, powers.transpose())]
         self._last: list[Ball] = []
         self._section: tuple[int, Ball, arb_poly] | None = None  # an axis, the other coordinate, and the polynomial
@@ -93,7 +94,7 @@ class Patchwork:
         points, bits = [point for point, _ in self.asked], max(bits for _, bits in self.asked)
         coarser = next((old for old in self.patches if all(old.value(point) is not None for point in points)), None)
         with working(max(ctx.prec, bits * 3 // 2 + GUARD_BITS) // 64 * 64 + 64):
-            patch = None if coarser is None else self._fitted(coarser.box, bits * 3 // 2)
+            patch = None if coarser is None or self.dimensions > 1 else self._fitted(coarser.box, bits * 3 // 2)
             patch = patch or self._fitted([_span(xs) for xs in zip(*points, strict=True)], bits)
         if patch is not None:
             self.patches.appendleft(patch)
@@ -108,7 +109,7 @@ class Patchwork:
             for angles in grid:
                 if angles not in known:
                     point = tuple(c + r * arb.cos_pi_fmpq(angle) for (c, r), angle in zip(box, angles, strict=True))
-                    known[angles] = self.function(point, bits + 2 * self.dimensions + 2)
+                    known[angles] = self.function(point, bits)
                     if not known[angles][0].is_finite():
                         return None
             forward, to_powers = _transforms(degree, ctx.prec)
@@ -117,7 +118,7 @@ class Patchwork:
             last = (y for j, row in enumerate(series.tolist()) for k, y in enumerate(row) if max(j, k) > degree - TAIL)
             tail, scale = sum(map(abs, last)).upper(), min(scale.mid() for _, scale in known.values())
             noise = max(value.rad() for value, _ in known.values()) * 4**self.dimensions  # Lebesgue's constant
-            if tail + noise < scale * TWO ** -(bits + 1):
+            if tail + noise < scale * TWO ** (SLACK - 1 - bits):
                 return Patch(box, _on_each_axis(to_powers, series).mid(), tail + noise, scale)
             if (exponent(scale) - exponent(tail)) * DEGREES[self.dimensions][-1] / degree < bits:
                 break

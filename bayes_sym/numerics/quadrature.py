@@ -16,6 +16,7 @@ from bayes_sym.errors import NumericalError
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import NAN, TWO, ZERO, Ball, Number, ball, exponent
 from bayes_sym.numerics.curves import ROUGH, Curve, Place, fixed
+from bayes_sym.numerics.flattening import flattened
 from bayes_sym.numerics.landmarks import FEW, Landmark, Survey, sides
 from bayes_sym.numerics.nodes import Env, Scope
 from bayes_sym.numerics.panels import INNER_MARGIN, Panel
@@ -35,6 +36,11 @@ def integrate(scope: Scope, env: Env) -> Number:
     curve = Curve(scope.body, scope.variables[0], env)
     if not (curve.row_sums or curve.nested or scope.body.size > COSTLY):
         return _integral(curve, lo, hi)
+    if curve.nested and (whole := flattened(scope)) is not None:
+        from bayes_sym.numerics.lattice import by_lattice
+
+        if (total := by_lattice(whole, env)) is not None:
+            return total
     inputs = [env[symbol] for symbol in scope.body.free - {curve.variable}] + [lo()]
     if (anchor := scope.anchor) and all(map(operator.eq, anchor.inputs, inputs)) and type(hi()) is fmpq:
         if balls.accuracy(anchor.value) >= state.tolerance - 2 and anchor.ties == state.ties:

@@ -29,7 +29,7 @@ FEW_ROWS = 48  # up to which balls are as quick as arrays
 CHUNK = 2048  # rows in balls, between looks at the clock
 MOST_KEPT = 100_000  # rows that are kept as balls
 MOST_REMEMBERED = 20_000  # values
-SPARE_BITS = 4
+SPARE_BITS = 6
 SIGNPOSTS = 24  # rows, spread through the data, that tell a survey where to look
 
 

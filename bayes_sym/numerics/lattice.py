@@ -1,0 +1,220 @@
+"""Integrals in two or three dimensions whose mass lies in a few smooth peaks, as a posterior's does given data.
+
+Each range is stretched onto the whole line. A scan finds the peaks, and the trapezoid rule spreads out from each over
+a lattice that has the peak's own shape. Whatever does not fit that picture is left to nested quadrature.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb, ctx
+from scipy import ndimage, optimize
+
+from bayes_sym.numerics import balls, zeros
+from bayes_sym.numerics.balls import TWO, Ball, ball, is_infinite
+from bayes_sym.numerics.curves import ROUGH
+from bayes_sym.numerics.flattening import Flattened
+from bayes_sym.numerics.nodes import Env
+from bayes_sym.numerics.precision import check_time, state, working
+from bayes_sym.numerics.rows import Array
+
+NEAR = {2: (0.25, 0.5, 1, 2, 3, 4, 6), 3: (1, 3)}  # points of the scan on each side, by the dimension
+FAR = {2: (10, 20, 40), 3: (8, 24)}
+SIGNPOSTS = {2: 12, 3: 5}  # along each axis
+MOST_POINTS = {2: 40_000, 3: 150_000}  # of one lattice
+MOST_PEAKS = 6
+REFINEMENTS = 4
+NOTHING = -1e300  # the logarithm of what has no value
+
+
+class _MisfitError(Exception):
+    """The integrand is not of the kind that the rule is for."""
+
+
+class _Peak(NamedTuple):
+    centre: Array
+    shape: Array  # takes a standard normal to the peak
+    height: float
+
+
+def by_lattice(integral: Flattened, env: Env) -> Ball | None:
+    """The integral, if two staggered lattices agree and the scan shows nothing outside them."""
+    try:
+        with np.errstate(all="ignore"):
+            return _Lattices(integral, env).total()
+    except (_MisfitError, np.linalg.LinAlgError):
+        return None
+
+
+class _Lattices:
+    def __init__(self, integral: Flattened, env: Env) -> None:
+        self.integral, self.env, self.dimensions = integral, env, len(integral.variables)
+        self.box = [[ball(balls.real(end.value(env))) for end in ends] for ends in integral.ends]
+        if not all(lo < hi for lo, hi in self.box):
+            raise _MisfitError
+        self.depth = (state.tolerance + 6) * math.log(2)  # below a peak, where nothing counts
+
+    def _point(self, w: Sequence[Ball]) -> tuple[Env, Ball]:
+        """The variables' values, and the Jacobian."""
+        env, slope = dict(self.env), arb(1)
+        for variable, (lo, hi), each in zip(self.integral.variables, self.box, w, strict=True):
+            if is_infinite(lo) and is_infinite(hi):
+                env[variable] = each
+            elif is_infinite(lo) or is_infinite(hi):
+                slope *= (offset := each.exp())
+                env[variable] = lo + offset if is_infinite(hi) else hi - offset
+            else:
+                share = 1 / (1 + (-each).exp())
+                env[variable], slope = lo + (hi - lo) * share, slope * (hi - lo) * share / (1 + each.exp())
+        return env, slope
+
+    def _value(self, node: Any, w: Sequence[Ball]) -> Ball:
+        check_time()
+        env, slope = self._point(w)
+        value = ball(node.value(env)) * slope
+        return value if type(value) is arb else balls.NAN
+
+    def _log(self, node: Any, w: Sequence[float]) -> float:
+        with working(ctx.prec, ROUGH):
+            y = float(abs(self._value(node, list(map(arb, w)))).log())
+        return max(y, NOTHING) if y < math.inf else NOTHING
+
+    def _height(self, w: Sequence[float]) -> float:
+        return self._log(self.integral.weight, w)
+
+    def _axis(self, place: int) -> list[float]:
+        (lo, hi), variable = self.box[place], self.integral.variables[place]
+        posts = sorted(ball(x) for node in self.integral.row_sums for x in node.signposts(self.env, variable))
+        posts = [x for x in posts[:: 1 + len(posts) // SIGNPOSTS[self.dimensions]] if lo < x < hi]
+        steps = [*NEAR[self.dimensions], *FAR[self.dimensions]]
+        if is_infinite(lo) and is_infinite(hi):
+            near = [float(x) for x in posts] + [side * (2.0**step - 1) for step in steps for side in (-1, 1)]
+            return sorted({0.0, *near, *(side * 2**20 * max(map(abs, near)) for side in (-1, 1))})
+        ratios = ((1 if is_infinite(lo) else x - lo) / (1 if is_infinite(hi) else hi - x) for x in posts)
+        logs = {round(float(ratio.log()) * (-1 if is_infinite(lo) else 1) * 2) / 2 for ratio in ratios}
+        return sorted({0.0, *logs, *(side * step for step in steps for side in (-1.0, 1.0))})
+
+    def _require_smooth(self, axes: list[list[float]]) -> None:
+        """No part of the integrand at whose zero it would break may change its sign."""
+        body = self.integral.body
+        breaking = {n for v in self.integral.variables for n, breaks in zeros.critical_nodes(body, v).items() if breaks}
+        for node in breaking:
+            own = [axis if v in node.free else [0.0] for axis, v in zip(axes, self.integral.variables, strict=True)]
+            values = [] if node.positive else [self._value(node, list(map(arb, w))) for w in product(*own)]
+            if any(y > 0 for y in values) and any(y < 0 for y in values):
+                raise _MisfitError
+
+    def total(self) -> Ball:
+        axes = [self._axis(place) for place in range(self.dimensions)]
+        self._require_smooth(axes)
+        grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
+        heights = np.apply_along_axis(self._height, -1, grid)
+        tops = np.argwhere((heights == ndimage.maximum_filter(heights, 3, mode="nearest")) & (heights > NOTHING))
+        starts = sorted(map(tuple, tops), key=lambda cell: -heights[cell])[:MOST_PEAKS]
+        found = sorted((self._climb(axes, cell) for cell in starts), key=lambda pair: -pair[1])
+        if not found:
+            raise _MisfitError
+        first = self._peak(*found[0])
+        total, size, regions = arb(0), arb(0), list[tuple[_Peak, float, Any]]()
+        for centre, height in found:
+            if self._mass(centre, height, first) > first.height - self.depth and not _is_covered(centre, regions):
+                peak = self._peak(centre, height) if regions else first
+                more, larger, step, cells = self._spread(peak)
+                total, size = total + more, size + larger
+                regions.append((peak, step, cells))
+        masses = np.apply_along_axis(lambda w: self._mass(w, self._log(self.integral.body, w), first), -1, grid)
+        least = float(size.log()) - math.log(abs(np.linalg.det(first.shape))) - self.depth
+        if not all(_is_covered(w, regions) for w in grid[masses > least]) or not _dies_away(masses):
+            raise _MisfitError
+        return total
+
+    @staticmethod
+    def _mass(w: Array, height: float, peak: _Peak) -> float:
+        """A height, raised by the room that there is at its distance from a peak."""
+        return height + np.log1p(np.abs(w - peak.centre) / np.linalg.norm(peak.shape, axis=1)).sum()
+
+    def _climb(self, axes: list[list[float]], cell: tuple[int, ...]) -> tuple[Array, float]:
+        w = np.array([axis[k] for axis, k in zip(axes, cell, strict=True)])
+        steps = np.array([np.diff(axis[max(k - 1, 0) : k + 2]).min() / 2 for axis, k in zip(axes, cell, strict=True)])
+        height = NOTHING
+        for _ in range(4):
+            options = {"initial_simplex": np.vstack([w, w + np.diag(steps)]), "xatol": np.inf, "fatol": 0.01}
+            best = optimize.minimize(lambda w: -self._height(w), w, method="Nelder-Mead", options=options)
+            w, gain, height = best.x, -best.fun - height, -best.fun
+            if gain < 0.1:
+                break
+        return w, height
+
+    def _peak(self, centre: Array, height: float) -> _Peak:
+        """The normal law that has the curvature of the peak, measured over its own width."""
+        units = np.eye(self.dimensions)
+        shape = np.diag([self._width(centre, height, unit) for unit in units])
+        for _ in range(3):
+            sides = np.array([[self._height(centre + side * shape @ unit) for side in (1, -1)] for unit in units])
+            bends = np.diag(2 * height - sides.sum(axis=1))
+            for j, k in zip(*np.triu_indices(self.dimensions, 1), strict=True):
+                along = sum(self._height(centre + side * shape @ (units[j] + units[k])) for side in (1, -1))
+                bends[j, k] = bends[k, j] = (2 * height - along - bends[j, j] - bends[k, k]) / 2
+            sizes, turn = np.linalg.eigh(bends)
+            shape = shape @ turn / np.sqrt(np.maximum(np.abs(sizes), 1e-4))
+        if not (sizes > 0.1).all():
+            raise _MisfitError
+        return _Peak(centre, np.linalg.qr(shape.T, mode="r").T, height)
+
+    def _width(self, centre: Array, height: float, unit: Array) -> float:
+        width = 1.0
+        for _ in range(60):
+            drop = 2 * height - self._height(centre + width * unit) - self._height(centre - width * unit)
+            if 0.02 < drop < 0.2:
+                return width
+            width *= min(max(math.sqrt(0.06 / drop), 1e-3), 1e3) ** 0.7 if drop > 0 else 16
+        raise _MisfitError
+
+    def _spread(self, peak: _Peak) -> tuple[Ball, Ball, float, Any]:
+        """The integral over a peak and that of its absolute value; the step of the lattice, and its cells."""
+        step = 0.92 * math.pi * math.sqrt(2 / self.depth)  # a little finer than a normal law needs
+        for _ in range(REFINEMENTS):
+            (first, size, cells), (second, _, _) = (self._filled(peak, step, offset) for offset in (0.0, 0.5))
+            allowed = (size * TWO**-state.tolerance).upper()
+            if (change := abs((first - second).mid())) < allowed:
+                return (first + second) / 2 + arb(0, allowed), size, step, cells
+            step *= min(max(0.9 * float((size / change).log()) / self.depth, 0.4), 0.8)
+        raise _MisfitError
+
+    def _filled(self, peak: _Peak, step: float, offset: float) -> tuple[Ball, Ball, Any]:
+        """The trapezoid rule over the cells that can be reached from the centre through values that count."""
+        basis = [list(map(arb, row)) for row in peak.shape * step]
+        queue = [(0,) * self.dimensions]
+        seen, total, size, highest = set(queue), arb(0), arb(0), arb(0)
+        for cell in queue:
+            w = [sum((b * (k + offset) for b, k in zip(row, cell, strict=True)), arb(c)) for row, c in zip(basis, peak.centre, strict=True)]
+            y = self._value(self.integral.body, w)
+            if not y.is_finite() or len(queue) > MOST_POINTS[self.dimensions]:
+                raise _MisfitError
+            total, size, highest = total + y, size + abs(y), highest.max(abs(y).mid())
+            if abs(y).upper() > highest * TWO ** -(state.tolerance + 6) or max(map(abs, cell)) < 3:
+                beside = ((*cell[:j], cell[j] + side, *cell[j + 1 :]) for j in range(len(cell)) for side in (1, -1))
+                queue += (fresh := [other for other in beside if other not in seen])
+                seen.update(fresh)
+        volume = abs(math.prod(row[j] for j, row in enumerate(basis)))
+        return total * volume, size * volume, seen
+
+
+def _is_covered(w: Array, regions: list[tuple[_Peak, float, Any]]) -> bool:
+    places = ((np.linalg.solve(peak.shape * step, w - peak.centre), cells) for peak, step, cells in regions)
+    return any(tuple(np.rint(place).tolist()) in cells for place, cells in places)
+
+
+def _dies_away(masses: Array) -> bool:
+    """Whether the highest mass on the last face of the scan is below that on the face before, on every side."""
+    for axis in range(masses.ndim):
+        faces = np.moveaxis(masses, axis, 0).reshape(masses.shape[axis], -1).max(axis=1)
+        faces = faces[faces > NOTHING / 2]
+        if len(faces) < 3 or faces[0] > faces[1] - 0.1 or faces[-1] > faces[-2] - 0.1:
+            return False
+    return True
