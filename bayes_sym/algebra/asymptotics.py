@@ -127,6 +127,12 @@ class _Expansion:
         return term.times(self._exp(add(exponents))) if exponents else term
 
     def _exp(self, exponent: Expr) -> Leading:
+        for call in polynomial.bases_in(exponent):  # a sum over data is a product, once it is an exponent
+            if isinstance(call, Call) and SMALL in call.free and hasattr(call.head, "leading_of_exp"):
+                found = polynomial.powers_of(exponent, call)
+                if found.keys() - {0} != {1} or any(call in polynomial.bases_in(part) for part in found.values()):
+                    raise UnknownOrderError
+                return call.head.leading_of_exp(call, found[1]).times(self._exp(found.get(0, ZERO)))
         power = growth = ZERO
         while SMALL in exponent.free:
             term = self.of(exponent)

@@ -5,16 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 
 import numpy as np
-import sympy as sp
 
-from bayes_sym import special
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Call, Expr, Symbol, dummy, number, product
+from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Expr, Symbol, dummy, number, product
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import atom
 from bayes_sym.algebra.piecewise import kinks, tests
@@ -22,12 +19,11 @@ from bayes_sym.algebra.powers import exp, inside_bars
 from bayes_sym.algebra.products import logarithm, product_over, sum_over
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import refine, refine_given, substitute
-from bayes_sym.algebra.tidy.layout import arranged
-from bayes_sym.algebra.writing import Writer, to_sympy
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.data.columns import FEW, Column
 from bayes_sym.data.listed import Listed, Row
 from bayes_sym.data.moments import moment
-from bayes_sym.engine.totals import is_open
+from bayes_sym.data.sums import SumOverRows
 from bayes_sym.numerics.rows import Array, Numbers, Rows
 
 MOST_LISTED = 1000  # rows, up to which a few distinct ones are always written out
@@ -69,7 +65,7 @@ class Bulk:
         rows = list(zip(*map(Column, distinct.columns), strict=True))
         return Listed(self.symbols, rows if counts is None else dict(zip(rows, counts.tolist(), strict=True)))
 
-    def _inside(self) -> facts.under:
+    def inside(self) -> facts.under:
         """A block in which each symbol lies in the range of its column."""
         known: Facts = facts.current().without(*self.symbols)
         known = known.with_axes((s, c.kind == "i" and c.denominator == 1) for s, c in self._columns.items())
@@ -83,10 +79,10 @@ class Bulk:
         kept = {symbol: column for symbol, column in self._columns.items() if symbol in expr.free}
         return self if len(kept) in (0, len(self.symbols)) else Bulk(tuple(kept), Rows(list(kept.values())))
 
-    def _is_own(self, expr: Expr) -> bool:
+    def is_own(self, expr: Expr) -> bool:
         return bool(expr.free) and expr.free <= self._columns.keys()
 
-    def _cases(self, condition: Condition) -> list[tuple[Listed | Bulk, Condition]]:
+    def cases(self, condition: Condition) -> list[tuple[Listed | Bulk, Condition]]:
         """The rows at which a condition on the columns holds, and the others."""
         holds = self._holds(condition)
         sides = [(where, side) for where, side in ((holds, condition), (~holds, ~condition)) if where.any()]
@@ -95,24 +91,24 @@ class Bulk:
     def _own_test(self, expr: Expr) -> Condition | None:
         """A test that the columns alone decide, and that would remove a kink."""
         found = (test for kink in kinks(expr, *self.symbols) for test in tests(kink))
-        return next((test for test in found if self._is_own(test.expr) and facts.decide(test) is None), None)
+        return next((test for test in found if self.is_own(test.expr) and facts.decide(test) is None), None)
 
     def total(self, term: Expr) -> Expr:
-        with self._inside():
+        with self.inside():
             term = refine(term)
             if (test := self._own_test(term)) is None:
                 return sum_over(term, self.symbols, number(self.rows.size), self._sum)
-            return add(part.total(refine_given(term, side)) for part, side in self._cases(test))
+            return add(part.total(refine_given(term, side)) for part, side in self.cases(test))
 
     def product(self, factor: Expr) -> Expr:
-        with self._inside():
+        with self.inside():
             factor = refine(factor)
             if (test := self._own_test(factor)) is not None:
-                return product(part.product(refine_given(factor, side)) for part, side in self._cases(test))
+                return product(part.product(refine_given(factor, side)) for part, side in self.cases(test))
             if factor is ZERO:
                 return ZERO
             for base in factor.factors:  # a row at which a base vanishes has no logarithm
-                if self._is_own(inner := inside_bars(base)) and (zeros := self.failing(facts.nonzero(inner))):
+                if self.is_own(inner := inside_bars(base)) and (zeros := self.failing(facts.nonzero(inner))):
                     return self._apart({s: value for s, value in zeros[0].items() if s in inner.free}, factor)
             if facts.is_nonnegative(factor.split(*self.symbols)[0]):
                 return product_over(factor, self.symbols, number(self.rows.size), self._sum)
@@ -141,7 +137,7 @@ class Bulk:
             return few.total(term)
         entries = tuple(_entry(_name(symbol), place) for place, symbol in enumerate(needed.symbols))
         own = Bulk(entries, needed.rows)
-        with own._inside():
+        with own.inside():
             term = substitute(term, {old: new.expr for old, new in zip(needed.symbols, entries, strict=True)})
         return atom(SumOverRows(own, term, others), *(symbol.expr for symbol in others))
 
@@ -181,7 +177,7 @@ class Bulk:
 
     def failing(self, condition: Condition) -> list[Row]:
         """A row at which a condition on the columns fails, if there is one."""
-        with self._inside():
+        with self.inside():
             if facts.decide(condition):
                 return []
         holds = self._holds(condition)
@@ -208,59 +204,3 @@ def _sign_at(expr: Expr, row: Row) -> int:
     except ArithmeticError:
         return 0
     return NIL if signs & NONZERO == NONZERO else signs
-
-
-@dataclass(frozen=True)
-class SumOverRows:
-    """The head of the sum of `term` over the rows. Its arguments are the values of the term's other `symbols`."""
-
-    bulk: Bulk
-    term: Expr
-    symbols: tuple[Symbol, ...]
-    is_decimal = True  # without arguments, it shows as a decimal
-
-    def __repr__(self) -> str:
-        return f"Σ{self.bulk.rows.fingerprint:x}:{self.term.key}"
-
-    def _values(self, args: Sequence[Expr]) -> Row:
-        return {symbol: arg for symbol, arg in zip(self.symbols, args, strict=True) if arg is not symbol.expr}
-
-    def build(self, *args: Expr) -> Expr:
-        if not self._values(args) or any(map(is_open, args)):
-            return atom(self, *args)
-        with self.bulk._inside():
-            return self.bulk.total(substitute(self.term, self._values(args)))
-
-    def sign(self, call: Call) -> int:
-        if self._values(call.args):
-            return ANY
-        with self.bulk._inside():
-            signs = facts.sign(self.term)
-        return ANY if signs & NONZERO == NONZERO else signs
-
-    def derivative(self, call: Call, variable: Symbol) -> Expr:
-        slopes = []
-        for symbol, arg in zip(self.symbols, call.args, strict=True):
-            if variable in arg.free:
-                if kinks(self.term, symbol) or any(symbol in c.free for c in polynomial.calls_in(self.term, sp.floor)):
-                    raise NoDerivativeError(self)
-                with self.bulk._inside():
-                    partial = self.bulk.total(derivative(self.term, symbol))
-                slopes.append(substitute(partial, self._values(call.args)) * derivative(arg, variable))
-        return add(slopes)
-
-    def write(self, call: Call, writer: Writer) -> sp.Expr:
-        values = {symbol.source: writer(arg) for symbol, arg in self._values(call.args).items()}
-        term = Writer(writer.exact)(_laid_out(self)).xreplace(values)
-        return special.DataSum(term, [symbol.source for symbol in self.bulk.symbols], self.bulk.rows)
-
-    def __call__(self, *args: sp.Expr) -> sp.Expr:
-        term = to_sympy(self.term).xreplace({s.source: arg for s, arg in zip(self.symbols, args, strict=True)})
-        return special.DataSum(term, [symbol.source for symbol in self.bulk.symbols], self.bulk.rows)
-
-
-@lru_cache(64)
-def _laid_out(head: SumOverRows) -> Expr:
-    """The term with its squares completed, which reads better and cancels less."""
-    with facts.under(facts.NO_FACTS), head.bulk._inside():
-        return arranged(head.term)

@@ -15,7 +15,9 @@ Row = dict[Symbol, Expr]
 
 
 class Listed:
-    def __init__(self, symbols: Sequence[Symbol], rows: Iterable[tuple[Expr, ...]] | dict[tuple[Expr, ...], int]) -> None:
+    def __init__(
+        self, symbols: Sequence[Symbol], rows: Iterable[tuple[Expr, ...]] | dict[tuple[Expr, ...], int]
+    ) -> None:
         self.symbols, self.counts = tuple(symbols), Counter(rows)
 
     def rows(self) -> list[Row]:

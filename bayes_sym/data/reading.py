@@ -64,7 +64,9 @@ def _by_name(columns: list[tuple[Any, Any]], variables: Sequence[Symbol]) -> Tab
                 f"the data name {key}, which is not a variable of the model: its variables are {', '.join(named)}"
             )
         if not isinstance(key, str) and key != variable.source:
-            raise ModelError(f"two different symbols are both named {key}: create the symbol once, and use it everywhere")
+            raise ModelError(
+                f"two different symbols are both named {key}: create the symbol once, and use it everywhere"
+            )
         if variable in found:
             raise ModelError(f"the data name {key} twice")
         found[variable] = column
@@ -76,4 +78,6 @@ def _by_name(columns: list[tuple[Any, Any]], variables: Sequence[Symbol]) -> Tab
 
 def _table(columns: dict[Symbol, Any]) -> Table:
     several = len(columns) > 1
-    return Table({v: read_column(column, f"{WHAT} of {v.source}" if several else WHAT) for v, column in columns.items()})
+    return Table(
+        {v: read_column(column, f"{WHAT} of {v.source}" if several else WHAT) for v, column in columns.items()}
+    )

@@ -192,7 +192,10 @@ class _Lattices:
         queue = [(0,) * self.dimensions]
         seen, total, size, highest = set(queue), arb(0), arb(0), arb(0)
         for cell in queue:
-            w = [sum((b * (k + offset) for b, k in zip(row, cell, strict=True)), arb(c)) for row, c in zip(basis, peak.centre, strict=True)]
+            w = [
+                sum((b * (k + offset) for b, k in zip(row, cell, strict=True)), arb(c))
+                for row, c in zip(basis, peak.centre, strict=True)
+            ]
             y = self._value(self.integral.body, w)
             if not y.is_finite() or len(queue) > MOST_POINTS[self.dimensions]:
                 raise _MisfitError

@@ -88,7 +88,7 @@ class RowSum(Node):
         if precision < ctx.prec and not value.rad() <= scale * TWO**-bits:
             if len(self.known) > MOST_REMEMBERED:
                 self.known.clear()
-            value, scale, _ = self.known[key] = self._direct(env, bits, ROUGH >= state.tolerance)
+            value, scale, _ = self.known[key] = self._direct(env, bits, state.tolerance <= ROUGH)
             if self.patchwork is not None and bits > SINGLE.bits and balls.is_finite(value):
                 self.patchwork.note(point, bits)
         return value
