@@ -1,0 +1,15 @@
+from flint import fmpq
+
+from bayes_sym.numerics.precision import working
+from bayes_sym.numerics.terminating import terminating
+
+
+def test_it_encloses_the_exact_sum(dice):
+    degree, (a, b, above_a, above_b) = dice.randint(1, 400), (fmpq(dice.randint(1, 900), 3) for _ in range(4))
+    c, d = b + above_b, a + above_a
+    total = term = fmpq(1)
+    for k in range(degree):
+        term *= (k - degree) * (a + k) * (b + k) / ((k + 1) * (c + k) * (d + k))
+        total += term
+    with working(100):
+        assert abs(terminating(degree, [a, b], [c, d]) / total - 1) < 1e-25
