@@ -18,15 +18,16 @@ from bayes_sym.algebra.piecewise import indicator
 from bayes_sym.algebra.powers import log
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.data.reading import read_table
+from bayes_sym.data.table import Column, Table
 from bayes_sym.engine.totals import is_open
-from bayes_sym.errors import NumericalError, UndefinedError
+from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.hypotheses.hypothesis import Hypothesis, spent
 from bayes_sym.numerics import vectorise
 from bayes_sym.results.functions import _meant
 from bayes_sym.results.result import Result
 
 Array = Any
-Row = tuple[Expr, ...]  # one observation
 MOST_REPEATS = 50  # more ties are taken to add nothing
 MOST_DERIVATIONS = 600  # for training samples that their pattern's formula does not cover
 
@@ -77,14 +78,42 @@ def _double(value: Expr) -> float:
     return float(value.coefficient) if value.factors.keys() <= {INEXACT} else float(to_sympy(value))
 
 
-class Corrections:
-    """Training samples from some distinct observations. Each is a sorted row of their positions."""
+def _doubles(column: Column) -> Array:
+    entries = column.entries
+    return (
+        np.array([_double(value) for value in entries])
+        if isinstance(entries, tuple)
+        else entries.numerators.astype(float) / entries.denominator
+    )
 
-    def __init__(self, hypotheses: Sequence[Hypothesis], observations: Sequence[Row]) -> None:
-        self.hypotheses, self.observations = hypotheses, observations
-        self.doubles = np.array([[_double(value) for value in row] for row in observations])
+
+def _distinct(table: Table) -> tuple[Array, Array]:
+    """The position of the first of each distinct row, in order, and how often each occurs."""
+    codes = np.zeros(len(table), dtype=np.int64)
+    for entries in (column.entries for column in table.columns.values()):
+        keys = np.array([id(value) for value in entries]) if isinstance(entries, tuple) else entries.numerators
+        ranks = np.unique(keys, return_inverse=True)[1]
+        codes = np.unique(codes * len(table) + ranks, return_inverse=True)[1] if codes.any() else ranks
+    _, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
+    return np.sort(firsts), counts[np.argsort(firsts)]
+
+
+class Corrections:
+    """Training samples from some data. Each is a sorted row of positions among the distinct observations."""
+
+    def __init__(self, hypotheses: Sequence[Hypothesis], data: Any) -> None:
+        self.hypotheses, variables = hypotheses, hypotheses[0].model.variables
+        with facts.under(hypotheses[0].known):
+            table = read_table(data, variables)
+        if missing := [variable for variable in variables if variable not in table.columns]:
+            raise ModelError(f"training samples need the values of {missing[0].source} too")
+        self.columns, (self.firsts, self.counts) = [table.columns[v] for v in variables], _distinct(table)
+        self.doubles = np.column_stack([_doubles(column)[self.firsts] for column in self.columns])
         self.formulas: dict[tuple[int, ...], Formula | None] = {}
         self.exceptions: dict[tuple[int, ...], Result | None] = {}
+
+    def observation(self, position: int) -> list[Expr]:
+        return [column[int(self.firsts[position])] for column in self.columns]
 
     def _formula(self, pattern: tuple[int, ...]) -> Formula | None:
         if pattern not in self.formulas:
@@ -110,7 +139,7 @@ class Corrections:
                     "give numbers for the other symbols, or pass a smaller `samples`"
                 )
             try:
-                self.exceptions[key] = correction(self.hypotheses, [list(self.observations[k]) for k in key])
+                self.exceptions[key] = correction(self.hypotheses, [self.observation(k) for k in key])
             except UndefinedError:
                 self.exceptions[key] = None
         return self.exceptions[key]
@@ -139,13 +168,15 @@ class Corrections:
         runs = [(position, len(list(run))) for position, run in groupby(row)]
         formula = self._formula(tuple(count for _, count in runs))
         assert formula is not None
-        values = [value for position, _ in runs for value in self.observations[position]]
+        values = [value for position, _ in runs for value in self.observation(position)]
         return substitute(formula.result.outcome.values[0], dict(zip(formula.symbols, values, strict=True)))
 
     def logarithms(self, rows: Array) -> Array:
         """The logarithm of each correction, in doubles."""
         found = np.full(len(rows), np.nan)
-        is_usual = np.array([row not in self.exceptions for row in map(tuple, rows.tolist())])
+        is_usual = np.ones(len(rows), dtype=bool)
+        for row in (row for row, result in self.exceptions.items() if result and len(row) == rows.shape[1]):
+            is_usual &= (rows != row).any(axis=1)
         for formula, chosen, columns in self._by_pattern(rows):
             outcome, usual = formula.result.outcome, is_usual[chosen]
             with facts.under(outcome.known):

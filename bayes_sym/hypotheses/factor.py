@@ -154,7 +154,7 @@ class BayesFactor(Result):
         if value.free or self.first_outcome.conditions:
             return f"{name} = {formula(self.expr, as_latex)}{method}"
         shown = name
-        if len(value.key) <= LONGEST_EXACT and not is_open(value) and not self.variant.error:
+        if len(value.key) <= LONGEST_EXACT and not is_open(value) and not self.expr.has(sp.Float):
             exact = formula(self.expr, as_latex)
             shown += f" = {exact}" if len(exact) <= LONGEST_EXACT // 2 else ""
             if self.expr.is_Integer and shown != name:

@@ -22,6 +22,7 @@ from bayes_sym.inference.likelihood import observations
 from bayes_sym.laws.constructors import with_positive
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
+from bayes_sym.results.setting import Values
 from bayes_sym.results.steps import Label
 from bayes_sym.samples.sample import Sample
 
@@ -59,7 +60,7 @@ def bayes_factor(
     which average B10 over the minimal training samples, or over a seeded draw of so many `samples`.
     """
     _check_options(method, fraction, training, samples)
-    hypotheses = hypotheses_of([null, alternative], data, assume)
+    hypotheses, sizes = _read([null, alternative], data, assume)
     shared_variables(hypotheses, shared)
     if method in INTRINSIC:
         found = _intrinsic(hypotheses, data, method, samples, seed)
@@ -68,7 +69,7 @@ def bayes_factor(
     with facts.under(found.known):
         definition = found.values[0] / nonzero(found.values[1], "H1")
     result = Result([definition], found.known, None, found.lines, observed=found.observed)
-    return BayesFactor.of(_sized(result, hypotheses, data), Variant(0, method, found.error))
+    return BayesFactor.of(_sized(result, sizes), Variant(0, method, found.error))
 
 
 def model_probabilities(
@@ -89,7 +90,7 @@ def model_probabilities(
             f"{method} intrinsic factors compare two models: use bs.bayes_factor(...).probability(), "
             'or method="fractional"'
         )
-    read = hypotheses_of(hypotheses, data, assume)
+    read, sizes = _read(hypotheses, data, assume)
     found = _evidences(read, data, method, shared, fraction, training)
     weights, known, terms = [1] * len(read) if weights is None else weights, found.known, []
     if not hasattr(weights, "__len__") or len(weights) != len(read):
@@ -105,12 +106,19 @@ def model_probabilities(
         shares = [term / whole for term in terms]
     words = Line("Bayes", "Each probability is proportional to its weight times its marginal", None, None, known)
     label = Label("P(H | data)", r"P(H \mid \text{data})")
-    return _sized(Result(shares, known, label, [*found.lines, words], (len(read), 1), found.observed), read, data)
+    return _sized(Result(shares, known, label, [*found.lines, words], (len(read), 1), found.observed), sizes)
 
 
-def _sized(result: Result, hypotheses: Sequence[Hypothesis], data: Any) -> Result:
-    sizes = {size: value for size, value in sizes_in(hypotheses, data).items() if size in result.symbols}
-    return (result.afresh(sizes) if sizes else result).derived()
+def _read(pairs: Sequence[Any], data: Any, assume: Any) -> tuple[list[Hypothesis], Values]:
+    """The hypotheses, with the size of the data in the place of a symbolic one; and that size."""
+    hypotheses = hypotheses_of(pairs, data, assume)
+    sizes = {size: value for each in hypotheses for size, value in sizes_in([each], data).items()}
+    return [each.at(sizes) if sizes else each for each in hypotheses], sizes
+
+
+def _sized(result: Result, sizes: Values) -> Result:
+    """A fraction may mention the size too."""
+    return (result if result.symbols.isdisjoint(sizes) else result.afresh(result.completed(sizes))).derived()
 
 
 def _check_options(method: Any, fraction: Any, training: Any, samples: Any) -> None:
@@ -209,8 +217,7 @@ def _intrinsic(hypotheses: Sequence[Hypothesis], data: Any, method: str, samples
         if data is None:
             mean = symbolic_average(hypotheses, method)
         else:
-            items = [each.at(sizes_in(hypotheses, data)) for each in itemwise(hypotheses)]
-            mean = average(items, item_data(hypotheses, data), method, samples, seed)
+            mean = average(itemwise(hypotheses), item_data(hypotheses, data), method, samples, seed)
         values = [found.values[0], found.values[1] * mean.value]
     words = f"The constants cancel when B10 is multiplied by the {INTRINSIC[method]} of those factors; then invert"
     lines = [*found.lines, *mean.lines, Line("training", words, None, None, found.known)]

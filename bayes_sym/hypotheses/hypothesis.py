@@ -101,6 +101,8 @@ def _aligned(model: Law, first: Law, data: Any) -> Law:
     elif data is None or len(model.variables) != len(first.variables) or set(model.variables) & set(first.variables):
         names = (", ".join(str(v.source) for v in law.variables) for law in (first, model))
         raise ModelError("the models must describe the same observation, but one is of {} and one of {}".format(*names))
+    if isinstance(model, Sample) and isinstance(first, Sample) and data is None and model.span != first.span:
+        raise ModelError(f"the samples must have one size, and not {first.size} and {model.size}")
     if _densities(model) != _densities(first):
         raise ModelError("one model gives probabilities and another densities, whose ratio means nothing")
     return model

@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import sympy as sp
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import INEXACT, Expr, number
+from bayes_sym.algebra.functions import atom
 from bayes_sym.algebra.powers import exp, log
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
@@ -24,6 +27,7 @@ from bayes_sym.results.steps import Label
 MOST_EXACT = 2000  # distinct training samples in an exact sum; more are added in doubles
 MOST_OPEN = 100  # those whose factors need quadrature; beyond that, so many are drawn
 MOST_EXACT_OPEN = 12
+MOST_MERGED = 30  # logarithms that are taken apart into primes, so that they may cancel
 MOST_SYMBOLIC = 5000
 
 
@@ -63,7 +67,8 @@ def average(hypotheses: Sequence[Hypothesis], data: Any, method: str, samples: i
     ]
     if method == "arithmetic":
         return Average(summed([term * share for term, share in terms]), 0.0, lines)
-    return Average(exp(summed([log(term) * share for term, share in terms])), 0.0, lines)
+    logarithm = log if count <= MOST_MERGED else partial(atom, sp.log)
+    return Average(exp(summed([logarithm(term) * share for term, share in terms])), 0.0, lines)
 
 
 def _has_symbols(corrections: Corrections) -> bool:

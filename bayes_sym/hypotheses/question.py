@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 from bayes_sym.algebra import facts
+from bayes_sym.algebra.calculus import NoDerivativeError, log_derivative
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.piecewise import conjuncts, when
+from bayes_sym.algebra.indexed import is_itemwise
+from bayes_sym.algebra.piecewise import conjuncts, kinks, when
+from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import NIL
-from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.statistics import Statistic
+from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.regions import project
-from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.hypotheses.constants import require_one_constant
@@ -26,8 +31,9 @@ from bayes_sym.hypotheses.hypothesis import Hypothesis, restricted, within_range
 from bayes_sym.hypotheses.items import size_of, sizes_in
 from bayes_sym.hypotheses.reduction import by_pivot, reduction
 from bayes_sym.hypotheses.region import Region, by_formula, constant, ratio_undone
+from bayes_sym.hypotheses.shapes import shape_of
 from bayes_sym.hypotheses.sums import summed
-from bayes_sym.hypotheses.thresholds import Thresholds, shape_of
+from bayes_sym.hypotheses.thresholds import Thresholds
 from bayes_sym.inference.posterior import EVIDENCE, model_and_prior, posterior_law
 from bayes_sym.laws.constructors import with_positive
 from bayes_sym.laws.law import Law
@@ -181,20 +187,33 @@ class Question:
             return found
         if found := by_formula(summed(sides), observed):
             return found
-        if len(observed) > 1:
-            return by_pivot(self.belief, self.null, self.critical) or _in_one_statistic(gap, observed)
-        with facts.assuming(*about(self.known, self.prior.variables)):
-            shape = shape_of(self.belief, self.null, observed[0])
-        return Thresholds(gap, lambda: null / rest, observed[0]).region(shape)
+        if len(observed) > 1 and (found := by_pivot(self.belief, self.null, self.critical)):
+            return found
+        return self._in_one_statistic(gap, observed)
+
+    def _in_one_statistic(self, gap: Expr, observed: list[Symbol]) -> Region | None:
+        assert self.belief.update is not None
+        (prior, value, support), (null, rest) = self.belief.update, self.masses.outcome.values
+        kernel = value.split(*prior.variables)[1]
+        if (one := reduction(gap, _scores(kernel, support, prior), observed)) is None:
+            return None
+        if isinstance(whole := observed[0], Statistic):
+            support = tuple(for_all(c, whole.span) if is_itemwise(c) else c for c in support)
+        with facts.under(one.known):
+            gap, kernel = (refine(substitute(each, one.values)) for each in (gap, kernel))
+            with facts.assuming(*about(self.known, prior.variables)):
+                shape = shape_of(kernel, [at(c, one.values) for c in support], prior, self.null, one.variable)
+            search = Thresholds(gap, lambda: substitute(null / rest, one.values), one.variable)
+            found = (one.values and by_formula(gap, [one.variable])) or search.region(shape)
+        return found and found._replace(statistic=substitute(found.statistic, {one.variable: one.statistic}))
 
 
-def _in_one_statistic(gap: Expr, observed: list[Symbol]) -> Region | None:
-    if is_open(gap) or (found := reduction(gap, observed)) is None:
-        return None
-    with facts.under(found.known):
-        region = by_formula(found.formula, [found.variable])
-        region = region or Thresholds(found.formula, lambda: found.formula, found.variable).region(None)
-    return region and region._replace(statistic=substitute(region.statistic, {found.variable: found.statistic}))
+def _scores(kernel: Expr, support: Sequence[Condition], prior: Law) -> list[Expr]:
+    """The derivatives of the log likelihood, if they determine it."""
+    if not kinks(kernel) and all(edge.expr.free.isdisjoint(prior.variables) for edge in support):
+        with suppress(NoDerivativeError):
+            return [log_derivative(kernel, parameter) for parameter in prior.variables]
+    return []
 
 
 def _statistics(symbols: frozenset[Symbol], observed: frozenset[Symbol]) -> list[Symbol]:

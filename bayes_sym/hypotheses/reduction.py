@@ -9,47 +9,66 @@ from typing import NamedTuple
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Base, Expr, PoleError, Sum, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.indexed import tag_of
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import ANY
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine.derivation import derive
-from bayes_sym.engine.regions import Axis, as_bound
+from bayes_sym.engine.regions import Axis, as_bound, project
 from bayes_sym.hypotheses.region import Region
 from bayes_sym.hypotheses.roots import constant_for
 from bayes_sym.laws.family import Family
 from bayes_sym.laws.law import Law, Mass
-from bayes_sym.laws.operations import marginal_of
+from bayes_sym.laws.operations import about, marginal_of
+from bayes_sym.results.setting import at, closure
 from bayes_sym.summaries.quantiles import quantile_of
 
 MOST_CANDIDATES = 12
 
 
 class Reduction(NamedTuple):
-    """The `formula` in a new `variable`, which stands for the `statistic` and has its signs under the facts `known`."""
+    """`values` put the `variable` in the place of the data. It stands for the `statistic`, under the facts `known`."""
 
-    formula: Expr
+    values: dict[Symbol, Expr]
     variable: Symbol
     statistic: Expr
     known: facts.Facts
 
 
-def reduction(formula: Expr, observed: Sequence[Symbol]) -> Reduction | None:
-    """The formula in one of its own sums, if that is all that it needs of the data."""
-    sums = [base.expr for base in dict.fromkeys(_bases(formula)) if not base.free.isdisjoint(observed)]
-    parts = [*(formula - polynomial.expand_in(formula, *observed).get(ONE, ZERO) for formula in sums), *sums]
-    units = dict.fromkeys(part.split(*observed)[1] for part in [*parts, *(symbol.expr for symbol in observed)])
-    candidates = sorted(units, key=lambda unit: len(unit.key))[:MOST_CANDIDATES]
-    candidates = [_monic(unit, observed) for unit in candidates]
-    w = dummy("w", real=True)
-    for statistic in candidates:
-        signs = facts.sign(statistic)
-        with facts.assuming(*([] if signs == ANY else [facts.Condition(w.expr, signs)])):
-            for symbol, (intercept, slope) in _lines(statistic, observed):
-                with suppress(PoleError, NotRealError):
-                    found = refine(substitute(formula, {symbol: (w.expr - intercept) / slope}))
-                    if found.free.isdisjoint(observed):
-                        return Reduction(found, w, statistic, facts.current())
+def reduction(formula: Expr, scores: Sequence[Expr], observed: Sequence[Symbol]) -> Reduction | None:
+    """A sum within the formula or the likelihood's `scores`, if that is all that one of them needs of the data."""
+    if len(observed) == 1:
+        return Reduction({}, observed[0], observed[0].expr, facts.current())
+    sums = [
+        base.expr
+        for base in dict.fromkeys(base for each in (*scores, formula) for base in _bases(each))
+        if not base.free.isdisjoint(observed)
+    ]
+    parts = [each - polynomial.expand_in(each, *observed).get(ONE, ZERO) for each in sums]
+    units = dict.fromkeys(part.split(*observed)[1] for part in parts if part.free <= formula.free)
+    for unit in sorted(units, key=lambda unit: len(unit.key))[:MOST_CANDIDATES]:
+        statistic = unit if facts.is_integer(unit) else _monic(unit, observed)
+        w = dummy("w", integer=True) if facts.is_integer(statistic) else dummy("w", real=True)
+        for symbol, (intercept, slope) in _lines(statistic, observed):
+            values = {symbol: (w.expr - intercept) / slope}
+            with suppress(PoleError, NotRealError), facts.assuming(*_range(statistic, w, values, observed)):
+                if refine(substitute(formula, values)).free.isdisjoint(observed):
+                    return Reduction(values, w, statistic, facts.current())
+                is_sufficient = scores and all(substitute(score, values).free.isdisjoint(observed) for score in scores)
+                if is_sufficient and not about(facts.current(), observed):  # the rest of the data may be anything
+                    rest = {other: ZERO for other in observed if other is not symbol}
+                    return Reduction({symbol: substitute(values[symbol], rest), **rest}, w, statistic, facts.current())
     return None
+
+
+def _range(statistic: Expr, w: Symbol, values: dict[Symbol, Expr], observed: Sequence[Symbol]) -> list[Condition]:
+    """What the facts about the data say of the statistic."""
+    known, others = facts.current(), [Axis(symbol) for symbol in observed if symbol not in values]
+    moved = [at(c, values) for c in known.conditions if not c.expr.free.isdisjoint(observed) and not tag_of(c)]
+    with facts.under(known.without(*observed)):
+        implied = [c for c in project(others, moved)[1] if c.expr.free == {w}]
+    closed = (closure(c) if w.integer else c for c in implied)
+    return [c for c in (Condition(w.expr, known.sign(statistic)), *closed) if c.signs != ANY]
 
 
 def _lines(expr: Expr, observed: Sequence[Symbol]) -> Iterator[tuple[Symbol, tuple[Expr, Expr]]]:
@@ -61,7 +80,8 @@ def _lines(expr: Expr, observed: Sequence[Symbol]) -> Iterator[tuple[Symbol, tup
 
 
 def _monic(expr: Expr, observed: Sequence[Symbol]) -> Expr:
-    return next((expr / slope for _, (_, slope) in _lines(expr, observed)), expr)
+    slopes = [slope for _, (_, slope) in _lines(expr, observed)]
+    return expr / slopes[0] if slopes and ONE not in slopes else expr
 
 
 def _bases(expr: Expr) -> Iterator[Base]:

@@ -13,6 +13,8 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Expr
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import conjuncts, when
+from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.solving import linear_solution
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.engine.derivation import Outcome, derive
@@ -28,7 +30,7 @@ from bayes_sym.laws.law import Law
 from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import is_sequence
-from bayes_sym.results.result import Result
+from bayes_sym.results.result import SHORT_EFFORT, Result
 from bayes_sym.results.setting import Values, closure
 from bayes_sym.results.steps import Label, formula
 
@@ -175,6 +177,13 @@ class Test(Result):
             result.outcome = outcome
         return result.derived()
 
+    def _error(self, accepting: bool, where: Condition, label: Label, words: str) -> Result:
+        """At a point it is the probability there, which may be at the end of the parameter's range."""
+        constants = where.expr.free.difference(self.question.prior.variables)
+        if where.signs == NIL and (point := linear_solution(where.expr, constants)):
+            return self._chance(accepting, None, label, words).with_values(dict([point]))
+        return self._chance(accepting, where, label, words)
+
     def _probability_of(self, rule: Expr, accepting: bool, known: Facts) -> Expr:
         model = self.question.model
         with facts.under(known.merged(model.given)):
@@ -191,7 +200,7 @@ class Test(Result):
         named = known.given(*bounds)
         with facts.under(named.merged(self.question.model.given)):
             rule = when(region.condition, ONE)
-        outcome = derive([self._probability_of(rule, accepting, named)], named)
+        outcome = derive([self._probability_of(rule, accepting, named)], named, effort=SHORT_EFFORT)
         if outcome.conditions or is_open(outcome.values[0]):
             return None
         lines = [Line("substitute", "Put", name.expr, value, known) for name, value in values.items()]
@@ -214,13 +223,13 @@ class Test(Result):
     def type_I(self) -> Result:
         """The probability of rejecting, as a function of the parameters in the null."""
         words = "The type I error is the probability of rejecting under the null"
-        return self._chance(False, self.question.null, self._of_parameters("α", r"\alpha"), words)
+        return self._error(False, self.question.null, self._of_parameters("α", r"\alpha"), words)
 
     @cached_property
     def type_II(self) -> Result:
         """The probability of accepting, as a function of the parameters outside the null."""
         words = "The type II error is the probability of accepting under the alternative"
-        return self._chance(True, ~self.question.null, self._of_parameters("β", r"\beta"), words)
+        return self._error(True, ~self.question.null, self._of_parameters("β", r"\beta"), words)
 
     def _averaged(self, side: int, label: Label) -> Result:
         prior, name = self.question.sides[side], ("null", "alternative")[side]

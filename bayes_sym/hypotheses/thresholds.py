@@ -8,35 +8,29 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy as sp
 
-from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra import facts
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ZERO, Expr, Rational, Symbol, dummy, number
-from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.expr import Expr, Rational, Symbol, dummy, number
 from bayes_sym.algebra.functions import floor
-from bayes_sym.algebra.indexed import is_itemwise
-from bayes_sym.algebra.piecewise import conjuncts, kinks
-from bayes_sym.algebra.powers import NotRealError, inside_bars, is_absolute, log
-from bayes_sym.algebra.sample_facts import for_all
-from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO, POSITIVE
+from bayes_sym.algebra.piecewise import kinks
+from bayes_sym.algebra.signs import NEGATIVE, NONZERO, POSITIVE
 from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.solving import UnsolvedError
-from bayes_sym.algebra.statistics import Statistic
-from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.comparison.inequalities import signs_of
 from bayes_sym.comparison.ranges import span
 from bayes_sym.engine.deferred import root
-from bayes_sym.engine.regions import Axis, Limits, as_bound
+from bayes_sym.engine.regions import Axis, Limits
 from bayes_sym.errors import NumericalError
 from bayes_sym.hypotheses.region import Region, constant
 from bayes_sym.hypotheses.roots import Crossing, as_constant
-from bayes_sym.laws.law import Law
+from bayes_sym.hypotheses.shapes import Shape
 from bayes_sym.numerics import evaluate
-from bayes_sym.summaries.support import hull
 
 FARTHEST = 2**128  # a search that gets there gives up
 MOST_HALVINGS = 300
@@ -44,71 +38,6 @@ MOST_LISTED = 200  # values of a discrete statistic that are tried one by one, w
 MONOTONE = "The likelihood ratio is monotone, and so is the posterior probability: there is one threshold"
 SLOPE = "The posterior probability is monotone in the statistic: there is one threshold"
 UNIMODAL = "In an exponential family the posterior probability of an interval has one peak: there are two thresholds"
-
-
-class Shape(NamedTuple):
-    """The null's posterior probability rises (1) or falls (-1) with the statistic; if `turns`, it then turns back."""
-
-    direction: int
-    turns: bool = False
-
-
-def shape_of(belief: Law, null: Condition, statistic: Symbol) -> Shape | None:
-    """From the likelihood's total positivity, if there is one parameter and the null or its rest is an interval."""
-    if len(belief.variables) != 1 or belief.update is None:
-        return None
-    [parameter], (prior, value, constraints) = belief.variables, belief.update
-    if isinstance(statistic, Statistic):
-        constraints = tuple(for_all(c, statistic.span) if is_itemwise(c) else c for c in constraints)
-    edges = [c for c in constraints if {parameter, statistic} <= c.expr.free]
-    with suppress(NoDerivativeError, NotRealError), facts.assuming(*constraints, *prior.given.conditions):
-        kernel = refine(value).split(parameter)[1].split(statistic)[1]
-        logarithm, signs = log(kernel), 0
-        for kink in kinks(kernel, parameter, statistic):  # the second derivative of |u| is a spike
-            found = polynomial.powers_of(logarithm, kink)
-            if not is_absolute(kink) or not found.keys() <= {0, 1} or not facts.sign(found.get(1, ZERO)) & NONZERO:
-                return None
-            inner, weight = inside_bars(kink), found[1]
-            signs |= facts.sign(weight * derivative(inner, parameter) * derivative(inner, statistic))
-            if not (weight.free.isdisjoint((parameter, statistic)) and polynomial.linear(inner, parameter)):
-                return None
-            signs |= facts.sign(derivative(derivative(inner, parameter), statistic)) & NONZERO and ANY
-            logarithm = found.get(0, ZERO)
-        if kinks(logarithm, parameter, statistic) or polynomial.calls_in(logarithm, sp.floor):
-            return None
-        cross, is_smooth = derivative(derivative(logarithm, statistic), parameter), not signs and not edges
-        signs = (signs | facts.sign(cross)) & ~NIL
-        for edge in edges:  # an end of the support that moves with the parameter
-            signs |= facts.sign(-derivative(edge.expr, parameter) * derivative(edge.expr, statistic))
-        if signs not in (POSITIVE, NEGATIVE):
-            return None
-        is_exponential = is_smooth and parameter not in cross.split(statistic)[1].free
-        direction = 1 if signs == POSITIVE else -1
-        for event, side in ((null, 1), (~null, -1)):
-            with facts.under(belief.own_axes(belief.stated)):
-                bounded = _bounded(event, prior)
-            if bounded == (True, True) and is_exponential:
-                return Shape(side, turns=True)
-            if bounded in ((True, False), (False, True)):
-                return Shape(direction * side * (1 if bounded[0] else -1))
-    return None
-
-
-def _bounded(event: Condition, prior: Law) -> tuple[bool, bool] | None:
-    """If the event is an interval, whether the prior may have mass below it, and above it."""
-    (axis, *ends), found = hull(prior), [False, False]
-    for part in conjuncts(event):
-        sides = (
-            [facts.nonnegative(part.expr), facts.nonnegative(-part.expr)] if part.signs == NIL else [part]
-        )  # an equation bounds both ways
-        for side in sides:
-            if (bound := as_bound(side, axis)) is None:
-                return None
-            upper, end = bound[0], ends[bound[0]]
-            found[upper] |= end is None or not facts.decide(
-                Condition(substitute(side.expr, {axis.variable: end}), side.signs)
-            )
-    return found[0], found[1]
 
 
 @dataclass

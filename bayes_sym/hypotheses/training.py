@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
+from functools import cache
 from itertools import combinations
 from math import comb
 from typing import Any, NamedTuple
@@ -20,7 +20,6 @@ from bayes_sym.hypotheses.constants import require_one_constant
 from bayes_sym.hypotheses.corrections import Array, Corrections, Formula, formula_of
 from bayes_sym.hypotheses.hypothesis import Hypothesis, hypotheses_of
 from bayes_sym.hypotheses.items import item_data, itemwise
-from bayes_sym.inference.likelihood import observations
 from bayes_sym.results.steps import formula
 
 LARGEST_SIZE = 8
@@ -42,10 +41,8 @@ class Search:
     """The minimal training samples of some data, size by size."""
 
     def __init__(self, hypotheses: Sequence[Hypothesis], data: Any, most: int = MOST_SAMPLES, seed: int = 0) -> None:
-        model = hypotheses[0].model
-        with facts.under(hypotheses[0].known):
-            tally = Counter(tuple(row.get(v, v.expr) for v in model.variables) for row in observations(model, data))
-        self.corrections, self.counts = Corrections(hypotheses, list(tally)), np.array(list(tally.values()))
+        self.corrections = Corrections(hypotheses, data)
+        self.counts = self.corrections.counts
         self.most, self.rng = most, np.random.default_rng(seed)
         self.levels = self._levels()
 
@@ -72,8 +69,10 @@ class Search:
         return found
 
     def _subsets(self, pool: Array, size: int) -> Level:
+        if size == 1:
+            return Level(pool[:, None], self.counts[pool].astype(object), is_drawn=False)
         items = np.repeat(pool, np.minimum(self.counts[pool], size))
-        if size > 1 and comb(len(items), size) > self.most:
+        if comb(len(items), size) > self.most:
             return self._drawn(np.repeat(pool, self.counts[pool]), size)
         rows = np.array(list(dict.fromkeys(combinations(items.tolist(), size))))
         weights = np.ones(len(rows), dtype=object)
@@ -89,7 +88,7 @@ class Search:
             for column in places.T:
                 place += place >= column
             places = np.sort(np.column_stack([places, place]), axis=1)
-        return Level(items[places], np.full(self.most, Fraction(comb(len(items), size), self.most)), is_drawn=True)
+        return Level(items[places], np.full(self.most, comb(len(items), size) / self.most), is_drawn=True)
 
     def _hopeful(self, short: Array) -> Array:
         """The observations that a larger minimal sample could hold, given the samples that fall short.
@@ -171,11 +170,11 @@ def minimal_training_samples(first: Any, second: Any, data: Any = None, assume: 
         with facts.under(found.result.given):
             return TrainingSamples(len(symbols), symbols, statement(found.result.outcome.conditions))
     search = Search(hypotheses, item_data(whole, data))
-    shown = [_one_or_all([textbook(value) for value in row]) for row in search.corrections.observations]
+    shown = cache(lambda position: _one_or_all([textbook(value) for value in search.corrections.observation(position)]))
     counts = Counter[tuple[Any, ...]]()
     for rows, weights, _ in search.levels:
         for row, weight in zip(rows.tolist(), weights, strict=True):
-            counts[tuple(shown[position] for position in row)] += weight
+            counts[tuple(map(shown, row))] += weight
     complete = not any(level.is_drawn for level in search.levels)
     return TrainingSamples(search.levels[0].rows.shape[1], counts=dict(counts), complete=complete)
 

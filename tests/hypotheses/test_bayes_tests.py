@@ -133,6 +133,23 @@ def test_students_test_and_the_variance_test():
     assert variance.type_I.evalf(subs={s: 1, t: 0}) == close(0.05)
 
 
+@pytest.mark.parametrize(
+    ("model", "prior", "statistic"),
+    [
+        (UNIT * bs.Normal(y, t, sd=2), bs.Cauchy(t, location=0, scale=1), 4 * x + y),
+        (bs.Poisson(x, t) * bs.Poisson(y, 2 * t), bs.Gamma(t, 2, rate=1), x + y),
+        (bs.Exponential(x, rate=t) * bs.Exponential(y, rate=2 * t), bs.Gamma(t, 2, rate=0.1), x + 2 * y),
+    ],
+)
+def test_a_sufficient_statistic_of_two_observations(model, prior, statistic):
+    test = bs.bayes_test(model, prior, t <= 1)
+    assert test.statistic.expr == statistic
+    points = [{x: sp.Rational(j), y: sp.Rational(k)} for j, k in ((1, 0), (1, 1), (4, 1), (2, 5))]
+    decisions = [test.expr.subs(point) for point in points]
+    assert decisions == [int(bool(test.probability.evalf(5, point) > 0.5)) for point in points]
+    assert set(decisions) == {0, 1}
+
+
 def test_two_means():
     test = bs.bayes_test(UNIT * bs.Normal(y, m, sd=1), FLAT * bs.density(1, (m, -sp.oo, sp.oo)), t < m, a0=19)
     assert test.statistic.expr == x - y
