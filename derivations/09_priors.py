@@ -7,9 +7,10 @@ import sympy as sp
 
 import bayes_sym as bs
 
-x, x1, x2, p, theta, eta, mu, m1, m2 = sp.symbols("x x1 x2 p theta eta mu m1 m2")
-a, b, v, S, sigma, lam = sp.symbols("a b v S sigma lambda", positive=True)
+x, p, theta, eta, mu = sp.symbols("x p theta eta mu")
+a, v, sigma = sp.symbols("a v sigma", positive=True)
 n = sp.Symbol("n", positive=True, integer=True)
+i, k = sp.symbols("i k", integer=True)
 
 bs.section("Fisher information", "It is the mean square of the score, and minus the mean curvature of log f.")
 binomial = bs.Binomial(x, n, p)
@@ -17,6 +18,14 @@ log_likelihood = x * sp.log(p) + (n - x) * sp.log(1 - p)
 bs.claim("The information of a binomial", bs.fisher_information(binomial, p), r"\frac{n}{p (1 - p)}")
 bs.claim("From the score", bs.expectation(log_likelihood.diff(p) ** 2, binomial), r"\frac{n}{p (1 - p)}")
 bs.claim("From the curvature", bs.expectation(-log_likelihood.diff(p, 2), binomial), r"\frac{n}{p (1 - p)}")
+normal = bs.Normal(x, mu, sd=sigma)
+bs.claim("It adds up over a sample", bs.fisher_information(bs.iid(normal, n), mu, sigma), sp.diag(n, 2 * n) / sigma**2)
+natural = bs.exponential_family(normal, mu, sigma)
+bs.claim(
+    "In a natural family it is the Hessian of the cumulant",
+    bs.fisher_information(natural.law, *natural.eta),
+    natural.covariance(),
+)
 
 bs.section("Jeffreys' prior", "It is proportional to the square root of the determinant of the information.")
 jeffreys = bs.jeffreys_prior(binomial, p)
@@ -24,7 +33,7 @@ bs.claim("For a proportion", jeffreys, bs.Beta(p, 0.5, 0.5))
 bs.claim("For a Poisson mean", bs.jeffreys_prior(bs.Poisson(x, theta), theta), r"\pi(\theta) \propto \theta^{-1/2}")
 bs.claim(
     "For a normal mean and deviation",
-    bs.jeffreys_prior(bs.Normal(x, mu, sd=sigma), mu, sigma),
+    bs.jeffreys_prior(normal, mu, sigma),
     r"\pi(\mu, \sigma) \propto \frac{1}{\sigma^2}",
 )
 chance = 1 / (1 + sp.exp(-eta))
@@ -35,70 +44,95 @@ bs.claim(
     text="The prior for the log odds η is the prior for p, with its Jacobian.",
 )
 
-bs.section("Invariant priors", "In a location or a scale family, Jeffreys' prior is the invariant one.")
-bs.claim("For a location", bs.jeffreys_prior(bs.Cauchy(x, theta, 1), theta), r"\pi(\theta) \propto 1")
-bs.claim("For a scale", bs.jeffreys_prior(bs.Cauchy(x, 0, sigma), sigma), r"\pi(\sigma) \propto 1/\sigma")
+bs.section("Invariant priors", "A prior that shifts or scalings leave alone is a Haar measure of their group.")
+bs.claim("For a location", bs.invariant_prior(bs.Cauchy(x, theta, 1), theta), r"\pi(\theta) \propto 1")
+bs.claim("For a scale", bs.invariant_prior(bs.Cauchy(x, 0, sigma), sigma), r"\pi(\sigma) \propto 1/\sigma")
+bs.claim(
+    "For the end of a uniform law", bs.invariant_prior(bs.Uniform(x, 0, theta), theta), r"\pi(\theta) \propto 1/\theta"
+)
+bs.claim(
+    "For both, the right Haar measure", bs.invariant_prior(normal, mu, sigma), r"\pi(\mu, \sigma) \propto 1/\sigma"
+)
+bs.claim(
+    "The left one is Jeffreys' prior",
+    bs.invariant_prior(normal, mu, sigma, haar="left"),
+    bs.jeffreys_prior(normal, mu, sigma),
+)
+
+bs.section("Reference priors", "The parameter of interest comes first, and each later one is given the earlier.")
+bs.claim("For a normal mean", bs.reference_prior(normal, mu, sigma), r"\pi(\mu, \sigma) \propto 1/\sigma")
+bs.claim("For its deviation", bs.reference_prior(normal, sigma, mu), r"\pi(\sigma, \mu) \propto 1/\sigma")
+bs.claim(
+    "For the mean in units of the deviation",
+    bs.reference_prior(bs.Normal(x, theta * sigma, sd=sigma), theta, sigma),
+    r"\pi(\theta, \sigma) \propto \frac{1}{\sigma \sqrt{2 + \theta^2}}",
+)
 
 bs.section(
     "The Neyman-Scott problem",
-    """Each of n pairs has a mean of its own, and all have the deviation σ. With the means integrated out, the
-    likelihood is that of S, half the sum of the squared differences. S/n tends to σ², and Jeffreys' estimate to
-    half of that.""",
+    """Each of n pairs has a mean of its own, and all have the deviation σ. S is half the sum of the squared
+    differences. S/n tends to σ², and Jeffreys' estimate to half of that.""",
 )
-y1, y2 = sp.symbols("y1 y2")
-two_pairs = (
-    bs.Normal(x1, m1, sd=sigma)
-    * bs.Normal(x2, m1, sd=sigma)
-    * bs.Normal(y1, m2, sd=sigma)
-    * bs.Normal(y2, m2, sd=sigma)
+first, second, means = map(sp.IndexedBase, "xym")
+pairs = bs.plate(bs.Normal(first[i], means[i], sd=sigma) * bs.Normal(second[i], means[i], sd=sigma), (i, 1, n))
+S, variance = pairs.sum((first[i] - second[i]) ** 2) / 2, bs.losses.quadratic(sigma**2)
+jeffreys, reference = bs.jeffreys_prior(pairs, means[i], sigma), bs.reference_prior(pairs, sigma, means[i])
+bs.claim("Each mean adds a power to Jeffreys' prior", jeffreys, sigma ** -(n + 1))
+bs.claim("The reference prior has none of them", reference, 1 / sigma)
+estimate = bs.bayes_estimator(pairs, jeffreys, variance)
+bs.claim("The variance under Jeffreys' prior", estimate, S / (2 * n - 2), assume=[n > 1, S > 0])
+bs.claim(
+    "Its mean tends to half the variance",
+    bs.expectation(estimate.expr, pairs, assume=n > 1).asymptotic(n, 0),
+    sigma**2 / 2,
 )
 bs.claim(
-    "Each mean adds a power to Jeffreys' prior",
-    bs.jeffreys_prior(two_pairs, m1, m2, sigma),
-    r"\pi(m_1, m_2, \sigma) \propto \sigma^{-3}",
-)
-spread, variance = bs.Gamma(S, n / 2, scale=2 * sigma**2), bs.losses.quadratic(sigma**2)
-bs.claim(
-    "The variance under Jeffreys' prior",
-    bs.bayes_estimator(spread, bs.density(sigma ** -(n + 1), (sigma, 0, sp.oo)), variance),
-    r"\frac{S}{2n - 2}, \quad n > 1",
-)
-bs.claim(
-    "The variance under the reference prior 1/σ",
-    bs.bayes_estimator(spread, bs.density(1 / sigma, (sigma, 0, sp.oo)), variance),
-    r"\frac{S}{n - 2}, \quad n > 2",
+    "The variance under the reference prior",
+    bs.bayes_estimator(pairs, reference, variance),
+    S / (n - 2),
+    assume=[n > 2, S > 0],
 )
 
 bs.section(
     "Maximum entropy",
     "The law of greatest entropy with given means of some functions is the exponential of a combination of them.",
 )
+line = (theta, -sp.oo, sp.oo)
 bs.claim(
     "A mean and a variance give the normal",
-    bs.density(sp.exp(mu * theta / v - theta**2 / (2 * v)), (theta, -sp.oo, sp.oo)),
+    bs.maxent_prior(line, {theta: mu, (theta - mu) ** 2: v}),
     bs.Normal(theta, mu, variance=v),
 )
 bs.claim(
     "A mean on the half line gives the exponential",
-    bs.density(sp.exp(-theta / a), (theta, 0, sp.oo)),
+    bs.maxent_prior((theta, 0, sp.oo), {theta: a}),
     bs.Exponential(theta, scale=a),
 )
-bs.claim("A mean on the line gives nothing", bs.density(sp.exp(lam * theta), (theta, -sp.oo, sp.oo)).proper, False)
+try:
+    exists = bool(bs.maxent_prior(line, {theta: mu}))
+except bs.UndefinedError:
+    exists = False
+bs.claim("A mean alone on the line gives nothing", exists, False)
 bs.claim(
-    "A median on an interval gives a step function",
-    bs.density(sp.Piecewise((3, p < 0.25), (1, True)), (p, 0, 1)).quantile(0.5),
-    sp.Rational(1, 4),
-    text="On (0, 1), the density that is 3 times as high below 1/4 as above has that median.",
+    "Against a normal base, it shifts the base",
+    bs.maxent_prior(line, {theta: mu}, base=bs.Normal(theta, 0, sd=1)),
+    bs.Normal(theta, mu, sd=1),
 )
-die = bs.mass(lam**x, (x, 1, 6))
-loaded = die.subs({lam: sp.Rational(str(sp.nsolve(die.mean().expr - 4.5, lam, 1.5)))})
+bs.claim(
+    "Quantiles on an interval give a step function",
+    bs.maxent_prior((p, 0, 1), quantiles={0.5: 0.25, 0.75: 0.5}),
+    sp.Piecewise((2, p < 0.25), (1, p < 0.5), (0.5, True)),
+)
+die = bs.maxent_prior((k, 1, 6), {k: 4.5})
 bs.claim(
     "A die with the mean 4.5",
-    [bs.probability(sp.Eq(x, face), loaded) for face in range(1, 7)],
+    [bs.probability(sp.Eq(k, face), die) for face in range(1, 7)],
     [0.05435, 0.07877, 0.11416, 0.16545, 0.23977, 0.34749],
 )
 
 bs.section("Matching moments")
-beta = bs.Beta(p, a, b)
-[matched] = sp.solve([beta.mean().expr - sp.Rational(7, 10), beta.variance().expr - sp.Rational(1, 10)], dict=True)
-bs.claim("The Beta prior with mean 0.7 and variance 0.1", beta.subs(matched), bs.Beta(p, 0.77, 0.33))
+bs.claim(
+    "The Beta prior with mean 0.7 and variance 0.1",
+    bs.elicit(bs.Beta(p, *sp.symbols("alpha beta")), mean=0.7, variance=0.1),
+    bs.Beta(p, 0.77, 0.33),
+)

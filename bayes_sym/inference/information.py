@@ -1,9 +1,10 @@
-"""Fisher information, and Jeffreys' prior."""
+"""Fisher information."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 from bayes_sym.algebra import facts, polynomial
@@ -11,21 +12,20 @@ from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative, log_derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.matrices import determinant
+from bayes_sym.algebra.indexed import facts_at_index
 from bayes_sym.algebra.piecewise import Choice, condition_of, kinks, when
-from bayes_sym.algebra.powers import sqrt
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.meaning import Kind, Meaning
-from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
-from bayes_sym.inference.parameters import ParameterSpace, parameter_space
+from bayes_sym.inference.parameters import parameter_space
+from bayes_sym.inference.spaces import Items, ParameterSpace
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, density_of
 from bayes_sym.laws.validation import require_normalised
@@ -101,7 +101,7 @@ def _label(params: list[Symbol]) -> Label:
     return Label("I(%s)", "I(%s)", ([param.expr for param in params],))
 
 
-def _entries(model: Law, params: list[Symbol], known: Facts) -> tuple[list[Expr], list[Line]]:
+def entries_of(model: Law, params: list[Symbol], known: Facts) -> tuple[list[Expr], list[Line]]:
     with facts.under(known):
         premises = _regularity(model, params)
     inside = model.own_axes(known).given(*common_constraints(model.parts))
@@ -143,58 +143,48 @@ def _entries(model: Law, params: list[Symbol], known: Facts) -> tuple[list[Expr]
 
 
 def information_of(space: ParameterSpace) -> Result:
+    """The matrix. Of a parameter that each item has its own of, it holds the entries of one."""
+    if (items := space.items) and not items.tied:
+        one = information_of(items.space)
+        is_closed = not one.outcome.conditions and not any(map(is_open, one.outcome.values))
+        if is_closed or items.are_alike or items.own:
+            return _added_up(one, space, items)
+    if items and items.own:
+        raise ModelError("the entries of a simplex of symbolic size have no information matrix here: give the size")
     require_normalised(space.model, space.known, "Fisher information")
     symbols, size = list(space.symbols), len(space.symbols)
-    entries, lines = _entries(space.model, symbols, space.known)
+    entries, lines = entries_of(space.model, symbols, space.known)
     return Result(entries, space.known, _label(symbols), lines, (size, size) if size > 1 else None).derived()
 
 
-def rows_of(information: Result) -> list[tuple[Expr, ...]]:
-    """The matrix, worked out, which must be regular."""
-    values, size = information.outcome.values, (information.shape or (1, 1))[0]
-    rows = [values[i : i + size] for i in range(0, size * size, size)]
-    with facts.under(information.outcome.known):
-        if determinant(rows) is ZERO:
-            raise UndefinedError("the information matrix is singular: the model does not identify these parameters")
-    return rows
-
-
-def steps_to(information: Result) -> list[Line]:
-    outcome = information.outcome
-    return [
-        *information.opening,
-        *outcome.lines,
-        Line("information", "So", information.label, information, outcome.known),
+def _added_up(one: Result, space: ParameterSpace, items: Items) -> Result:
+    pairs = product(items.space.symbols, repeat=2)
+    known = facts_at_index(space.known, items.index.expr) if items.own else space.known
+    with facts.under(known):
+        entries = [
+            entry if set(pair) & set(items.own) else items.sum(entry)
+            for pair, entry in zip(
+                pairs, one.definitions if one.outcome.conditions else one.outcome.values, strict=True
+            )
+        ]
+    lines = [
+        *steps_to(one, "So one observation has"),
+        Line("additivity", "The information of independent observations adds up", None, None, known),
     ]
+    return Result(entries, known, one.label, lines, one.shape).derived()
+
+
+def steps_to(information: Result, reason: str = "So") -> list[Line]:
+    outcome = information.outcome
+    last = Line("information", reason, information.label, information, outcome.known)
+    return [*information.opening, *outcome.lines, last]
 
 
 def fisher_information(model: Law, *params: Any, assume: Any = ()) -> Result:
     """The information in one parameter, or its matrix for several. A parameter is t, or (t, lowest, highest)."""
-    return information_of(parameter_space(model, params, assume))
-
-
-@dataclass(frozen=True)
-class _RootOfDeterminant:
-    entries: tuple[Expr, ...]
-    size: int
-
-    def _of(self, entries: Sequence[Expr]) -> Expr:
-        return sqrt(determinant([entries[i : i + self.size] for i in range(0, len(entries), self.size)]))
-
-    def definition(self, at: Mapping[Symbol, Expr]) -> Expr:
-        return self._of([substitute(entry, at) for entry in self.entries])
-
-    def value(self, at: Mapping[Symbol, Expr]) -> Expr:
-        return self._of([evaluate(substitute(entry, at)) for entry in self.entries])
-
-
-def jeffreys_prior(model: Law, *params: Any, assume: Any = ()) -> Law:
-    """The prior proportional to √det I. It is normalised if it is proper and its mass has a closed form."""
     space = parameter_space(model, params, assume)
-    information = information_of(space)
-    outcome, rows = information.outcome, rows_of(information)
-    with facts.under(outcome.known):
-        facts.learn(facts.positive(volume := determinant(rows)))
-        exact = deferred(_RootOfDeterminant(information.definitions, len(rows)), information.symbols)
-        reason = "Jeffreys' prior is the square root of " + ("its determinant" if len(rows) > 1 else "that")
-        return space.prior(sqrt(volume), steps_to(information), reason, outcome.conditions, exact)
+    if space.has_columns:
+        from bayes_sym.inference.vector_information import vector_information
+
+        return vector_information(space)
+    return information_of(space)

@@ -123,7 +123,7 @@ def _tied_volume(diagonal: Expr, space: ParameterSpace, items: Items) -> Expr:
     with facts.under(space.model.given):
         common = items.common(space.model)
         whole = items.sum(entry.expr).base
-        if whole is None or statistics_in(common.free) != [whole]:
+        if not isinstance(whole, Symbol) or statistics_in(common.free) != [whole]:
             raise ModelError("the information of this law of symbolic size has no determinant here: give the size")
         coupling = -derivative(log_derivative(common, whole), whole)
     return items.product(diagonal) * (1 + coupling * reciprocals)

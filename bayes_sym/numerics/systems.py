@@ -187,7 +187,7 @@ def _solved(slopes: arb_mat, values: Point) -> Point:
 
 
 def _length(vector: Point) -> Ball:
-    return sum(x.abs_upper() for x in vector).mid()
+    return sum((x.abs_upper() for x in vector), arb(0)).mid()
 
 
 class SystemRoot(sp.NumberSymbol):

@@ -15,6 +15,7 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import Leading, Place, UnknownOrderError, leading, strict_sign
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
+from bayes_sym.algebra.indexed import Generic
 from bayes_sym.algebra.powers import absolute, exp, log
 from bayes_sym.engine.convergence import margin
 from bayes_sym.engine.derivation import derive
@@ -22,6 +23,7 @@ from bayes_sym.engine.regions import Limits
 from bayes_sym.engine.totals import total
 from bayes_sym.errors import UndefinedError
 
+EFFORT = 3  # dead ends in the search for an integral: the usual ones close at once
 INFINITY = Place(None, -1)
 
 
@@ -81,10 +83,16 @@ class Conditional:
     def depends_on(self) -> frozenset[Symbol]:
         return self.earlier & self.weight.free.union(*(end.free for end in self.ends))
 
-    def _integral(self, function: Expr) -> Expr:
+    def _refuse_vector(self) -> None:
+        if isinstance(self.variable, Generic):
+            raise NoLimitError(f"the information does not factorise between {self.variable.name} and what comes before")
+
+    def _integral(self, function: Expr, converges: bool = False) -> Expr:
         axis, lo, hi = self.limits
         definition = total(self.weight * function, [axis], axis.within(lo, hi), signed=function is not ONE)
-        outcome = derive([definition], facts.current().without(self.variable))
+        outcome = derive([definition], facts.current().without(self.variable), effort=EFFORT)
+        if outcome.conditions and converges:
+            return definition
         if outcome.conditions:
             raise NoLimitError(f"an integral over {self.variable.source} converges only for some parameters")
         return outcome.values[0]
@@ -120,6 +128,7 @@ class Conditional:
         """The mass on the sets, up to a factor that is free of the parameters."""
         if not self.depends_on:
             return ONE
+        self._refuse_vector()
         return self._proper_mass or add(end.mass for end in self._heaviest)
 
     def mean_of(self, function: Expr, live: frozenset[Symbol]) -> Expr:
@@ -129,6 +138,7 @@ class Conditional:
         return add(terms) - moving + (ZERO if moving is ZERO else self._mean(moving, live))
 
     def _mean(self, function: Expr, live: frozenset[Symbol]) -> Expr:
+        self._refuse_vector()
         if self._proper_mass is not None:
             return self._integral(function) / self._proper_mass
         whole = add(end.mass for end in self._heaviest)
@@ -162,4 +172,4 @@ class Conditional:
             gap = end.place.point and (t - end.place.point) * end.place.side
             model += end.term.coefficient / (1 + inward if gap is None else gap if width else gap * (1 + gap))
             constant += end.term.coefficient * (log(width or ONE) - log(end.distance.coefficient))
-        return self._integral(1 - model / self.weight) + constant
+        return self._integral(1 - model / self.weight, converges=True) + constant

@@ -10,34 +10,32 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import derivative
-from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, Symbol, dummy
-from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.expr import ONE, PI, Expr, Symbol
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import Says, Tag, items_in, markers_in, tag_of
 from bayes_sym.algebra.matrices import determinant
-from bayes_sym.algebra.powers import absolute, exp, is_log, log
-from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.powers import absolute, exp, log
 from bayes_sym.algebra.substitution import substitute
-from bayes_sym.algebra.tidy import statement
-from bayes_sym.algebra.trigonometry import waves_in
+from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.engine.derivation import derive, simplified
-from bayes_sym.engine.regions import Axis, as_bound
+from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
-from bayes_sym.inference.parameters import ParameterSpace, needed, parameter_space
+from bayes_sym.inference.parameters import parameter_space
+from bayes_sym.inference.spaces import Items, ParameterSpace, needed
 from bayes_sym.laws.law import IMPROPER, Law, Mass
 from bayes_sym.laws.operations import about
+from bayes_sym.laws.parts import Part
+from bayes_sym.priors.drafting import DENIAL, Draft
 from bayes_sym.priors.factorisation import Factorisation, factorised
-from bayes_sym.priors.functions import affine_span, dot, named, specialised
+from bayes_sym.priors.functions import dot, has_period, named, specialised
 from bayes_sym.priors.tilting import surely_finite
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import at
 from bayes_sym.results.steps import Label, formula
-
-DENIAL = "the model has no sufficient statistic of fixed size, and so no conjugate family"
-_POSITIVE_STEMS = ("b", "v", "kappa", "lambda")
-
-Terms = dict[Expr, Expr]
 
 
 @dataclass(eq=False, repr=False)
@@ -49,7 +47,8 @@ class ConjugatePrior(Law):
 
     @property
     def hyperparameters(self) -> tuple[sp.Symbol, ...]:
-        return tuple(symbol.source for symbol in self.own if symbol in self.free)
+        with facts.under(self.stated):
+            return tuple(textbook(symbol.expr) for symbol in self.own if symbol in self.free)
 
     @property
     def proper_when(self) -> sp.Basic:
@@ -57,7 +56,9 @@ class ConjugatePrior(Law):
         if not self.is_settled:
             raise NumericalError("when this prior is proper has no formula: give its hyperparameters values with subs")
         assumed = [Condition(symbol.expr, symbol.signs) for symbol in self.own if symbol in self.free]
-        conditions = [c for c in (*self.stated.conditions, *assumed) if not c.expr.free.isdisjoint(self.own)]
+        conditions = [
+            c for c in (*self.stated.conditions, *assumed) if not c.expr.free.isdisjoint(self.own) and not tag_of(c)
+        ]
         with facts.under(known := self.stated.without(*self.own).with_axes((symbol, False) for symbol in self.own)):
             return statement(simplified(conditions, known))
 
@@ -74,32 +75,31 @@ class ConjugatePrior(Law):
 
 def conjugate_prior(model: Law, *params: Any, names: Any = None, assume: Any = ()) -> Law:
     """A family of priors whose posteriors are in it too. `names` are the symbols to use for its hyperparameters."""
-    space = _with_angles(parameter_space(model, params, assume, whole=True).normalised())
+    whole = parameter_space(model, params, assume, whole=True).reduced
+    items = whole.items if whole.items and whole.items.own else None
+    if items and items.tied and items.common(whole.model) is not ONE:
+        raise ModelError("the conjugate family of this law of symbolic size is not derived: give the size")
+    space = _with_angles((items.space if items else whole).normalised())
     form = factorised(space, DENIAL)
     with facts.under(form.known):
-        draft = _Draft(space, form)
+        draft = Draft(space, form)
         likelihood = exp(dot(form.natural, form.statistics) - form.cumulant).split(*space.symbols)[1]
-    if not draft.stems:
+        symbols = named(names, draft.usual_names(), whole.model.symbols, "hyperparameter")
+        if items:  # what stands with an item's own parameter is updated by that item alone
+            pairs = zip(draft.stems, symbols, strict=True)
+            symbols = [items.entry(symbol) if draft.meets(slot, items.own) else symbol for slot, symbol in pairs]
+    if not symbols:
         raise ModelError(f"the law of the observation does not depend on {space.names}")
-    symbols = named(names, draft.usual_names(), space.model.symbols, "hyperparameter")
-    values = {slot: symbol.expr for slot, symbol in zip(draft.stems, symbols, strict=True)}
-    stated = form.known.without(*space.model.variables, *space.symbols)
-    stated = stated.with_integers(symbol for slot, symbol in zip(draft.stems, symbols, strict=True) if slot.integer)
-    with facts.under(stated):
-        bounds = [at(bound, values) for bound in draft.bounds]
-        stated = inputs.with_assumptions(stated, [at(condition, values) for condition in draft.assumptions()])
-    part = replace(
-        space.part, constraints=needed([*bounds, *space.part.constraints], stated.with_axes(space.part.axes))
-    )
-    with facts.under(part.inside(stated)):
-        part = replace(part, weight=exp(substitute(draft.exponent, values)).split(*space.symbols)[1])
+    part, stated = _filled(draft, symbols, form)
     label = Label("L(%s)", "L(%s)", ([symbol.expr for symbol in space.symbols],))
     reason = "Hyperparameters in the place of the data give a family that the likelihood keeps"
     opening = Line("likelihood", "As a function of the parameters", label, likelihood, form.known, form.edges, "∝")
 
     def family(measure: Expr) -> Law:
-        line = Line("conjugate", reason, space.label, part.weight * measure, part.inside(stated), (), "∝")
-        return as_family(space.law(part.scaled(measure), stated, Mass.RAW, [opening, line]), symbols)
+        lines = [opening, Line("conjugate", reason, space.label, part.weight * measure, part.inside(stated), (), "∝")]
+        if items:
+            return _for_each_item(whole, items, space.law(part.scaled(measure), stated, Mass.RAW, lines), symbols)
+        return as_family(space.law(part.scaled(measure), stated, Mass.RAW, lines), symbols)
 
     try:
         return family(ONE)
@@ -112,13 +112,38 @@ def conjugate_prior(model: Law, *params: Any, names: Any = None, assume: Any = (
         return family(absolute(jacobian).split(*space.symbols)[1])
 
 
+def _filled(draft: Draft, symbols: Sequence[Symbol], form: Factorisation) -> tuple[Part, Facts]:
+    """The prior in these hyperparameters, and the facts about them."""
+    space, values = draft.space, {slot: symbol.expr for slot, symbol in zip(draft.stems, symbols, strict=True)}
+    stated = replace(space, known=form.known.without(*space.model.variables)).outside
+    stated = stated.with_integers(symbol for slot, symbol in zip(draft.stems, symbols, strict=True) if slot.integer)
+    with facts.under(stated):
+        bounds = [at(bound, values) for bound in draft.bounds]
+        stated = inputs.with_assumptions(stated, [at(condition, values) for condition in draft.assumptions()])
+    part = space.part
+    part = replace(part, constraints=needed([*bounds, *part.constraints], stated.with_axes(part.axes)))
+    with facts.under(part.inside(stated)):
+        return replace(part, weight=exp(substitute(draft.exponent, values)).split(*space.symbols)[1]), stated
+
+
+def _for_each_item(space: ParameterSpace, items: Items, one: Law, symbols: Sequence[Symbol]) -> Law:
+    """The family for the whole plate, from that for one item."""
+    [part], vectors = one.parts, [items.whole(symbol) for symbol in symbols]
+    extents = [Tag(Says.EXTENT, items.index.source).on(each, *items.span) for each in markers_in(vectors)]
+    stated = space.outside.given(*extents, *items.every(one.stated.conditions))
+    region = tuple(dict.fromkeys([*space.part.constraints, *items.every(part.constraints)]))
+    with facts.under(one.given):
+        own = exp(add(term for term in polynomial.terms(log(part.weight)) if items_in(term, items.index)))
+    with facts.under(stated.given(*region)):
+        whole = replace(space.part, weight=part.weight / own * items.product(own), constraints=region)
+    return as_family(space.law(whole, stated, Mass.RAW, one.opening), vectors)
+
+
 def _with_angles(space: ParameterSpace) -> ParameterSpace:
     """A parameter in which the model has the period 2π, and which has no range, gets one turn."""
     for symbol in space.symbols:
         with facts.under(space.model.given):
-            turned = (substitute(part.weight, {symbol: symbol.expr + 2 * PI}) for part in space.model.parts)
-            waves = any(waves_in(part.weight, symbol) for part in space.model.parts)
-            is_angle = waves and all(a is b.weight for a, b in zip(turned, space.model.parts, strict=True))
+            is_angle = all(has_period(part.weight, symbol) for part in space.model.parts)
         if is_angle and not about(space.known, [symbol]):
             space = replace(space, known=space.known.given(*Axis(symbol).within(-PI, PI)))
     return space
@@ -137,125 +162,3 @@ def as_family(law: Law, hyperparameters: Sequence[Symbol]) -> Law:
         with facts.under(law.stated):
             law = replace(law, mass=Mass.ONE, scale=1 / (outcome.values[0] if closed else IMPROPER.of(law.integral())))
     return specialised(law, ConjugatePrior, own=tuple(hyperparameters), is_settled=is_settled).derived()
-
-
-class _Draft:
-    """The logarithm of the prior and the bounds of its support, in slots for hyperparameters that have no names yet."""
-
-    def __init__(self, space: ParameterSpace, form: Factorisation) -> None:
-        self.space, self.parameters = space, space.symbols
-        self.stems: dict[Symbol, str] = {}
-        self.exponent = ZERO
-        self.bounds: list[Condition] = []
-        self.ends: dict[Symbol, list[Expr]] = {}
-        # The log likelihood is the sum of these functions of the parameters, each times a function of the data.
-        functions, weights = [*form.natural, -form.cumulant], [*form.statistics, ONE]
-        self.rows = [(self._terms(function), weight) for function, weight in zip(functions, weights, strict=True)]
-        self.whole = self._terms(dot(functions, weights))
-        for key in sorted(filter(self._is_log_of_line, self.whole), key=self._order):
-            self._power(key)
-        squares = [(key, parameter) for parameter in self.parameters for key in self.whole]
-        for key, parameter in squares:
-            self._square(key, parameter)
-        self._others()
-        for shape, side in dict.fromkeys(map(self._edge, form.edges)):
-            self._bound(shape, side)
-
-    def _terms(self, function: Expr) -> Terms:
-        found = polynomial.expand_in(function, *self.parameters) if function is not ZERO else {}
-        return {key: value for key, value in found.items() if key is not ONE}
-
-    def _order(self, key: Expr) -> tuple[int, int]:
-        return max(map(self.parameters.index, key.free.intersection(self.parameters))), len(key.key)
-
-    def _slot(self, stem: str, whole: bool = False) -> Expr:
-        slot = dummy(stem, integer=True) if whole else dummy(stem, real=True)
-        self.stems[slot] = stem
-        return slot.expr
-
-    def _drop(self, *keys: Expr) -> None:
-        """Forget functions that now have a hyperparameter to themselves."""
-        self.rows = [({k: c for k, c in terms.items() if k not in keys}, weight) for terms, weight in self.rows]
-        self.whole = {key: value for key, value in self.whole.items() if key not in keys}
-
-    def _is_log_of_line(self, key: Expr) -> bool:
-        if key.base is None or not is_log(key.base):
-            return False
-        lines = (polynomial.linear(exp(key), parameter) for parameter in self.parameters)
-        return all(line is not None and line[1].free.isdisjoint(self.parameters) for line in lines)
-
-    def _power(self, logarithm: Expr) -> None:
-        """u^(a − 1), or u^(−a − 1) where the data lower the power, so that a > 0 is what makes the prior proper."""
-        side = 1 if facts.sign(self.whole[logarithm]) & POSITIVE else -1
-        self.exponent += (side * self._slot("a") - 1) * logarithm
-        self._drop(logarithm)
-
-    def _square(self, key: Expr, parameter: Symbol) -> None:
-        """Complete the square, where t comes only as w t² and w t."""
-        t = parameter.expr
-        factor = key / (t * t)
-        if parameter in factor.free or {k for k in self.whole if parameter in k.free} != {key, factor * t}:
-            return
-        if facts.sign(self.whole[key]) & POSITIVE or not facts.is_positive(factor):
-            return
-        square = (t - self._slot("mu")) ** 2 / 2
-        self.exponent -= square / self._slot("v") if factor is ONE else square * factor * self._slot("kappa")
-        self._drop(key, factor * t)
-        if factor is not ONE:
-            self.exponent += log(factor) / 2  # so that the other hyperparameters are those of the marginal
-            self.rows.insert(0, ({factor: -ONE}, ONE))
-
-    def _others(self) -> None:
-        """A hyperparameter for each function that is left: first for those of one term, which the others then lose."""
-        while alone := next(((terms, weight) for terms, weight in self.rows if len(terms) == 1), None):
-            [(key, coefficient)] = alone[0].items()
-            self._line(key, self.whole.get(key, coefficient * alone[1]))
-            self._drop(key)
-        functions = [dot(terms, terms.values()) for terms, _ in self.rows]
-        for position in affine_span(functions, self.parameters).basis:
-            is_count = position == len(functions) - 1
-            self.exponent += self._slot("lambda" if is_count else "c") * functions[position]
-
-    def _line(self, function: Expr, weight: Expr) -> None:
-        signs = facts.sign(weight)
-        if not signs & POSITIVE and not facts.sign(function) & NEGATIVE:
-            self.exponent -= self._slot("b") * function
-        elif signs in (POSITIVE, NEGATIVE) and weight.free.isdisjoint(self.space.model.variables):
-            self.exponent += self._slot("lambda") * function * (1 if signs == POSITIVE else -1)
-        else:
-            self.exponent += self._slot("c") * function
-
-    def _edge(self, edge: Condition) -> tuple[Expr, int]:
-        """A function of the parameters that an edge of the support bounds by the data, from below (1) or above (-1)."""
-        expr, signs = edge
-        variables, own = self.space.model.variables, expr.free.intersection(self.parameters)
-        with facts.under(self.space.known.merged(facts.current().without(*self.parameters))):
-            if len(own) == 1 and (bound := as_bound(edge, Axis(*own))):
-                return next(iter(own)).expr, -1 if bound[0] else 1
-        terms = self._terms(expr)
-        if all(key.free.isdisjoint(variables) and value.free.isdisjoint(variables) for key, value in terms.items()):
-            return dot(terms, terms.values()), 1 if signs & POSITIVE else -1
-        raise UndefinedError(
-            f"{DENIAL}: its support, where {inputs.shown(edge)}, bounds no one function of {self.space.names}"
-        )
-
-    def _bound(self, shape: Expr, side: int) -> None:
-        whole = facts.is_integer(shape)
-        end = self._slot("u", whole)
-        self.bounds.append((facts.nonnegative if whole else facts.positive)((shape - end) * side))
-        if isinstance(shape.base, Symbol):
-            self.ends.setdefault(shape.base, []).append(end)
-
-    def assumptions(self) -> list[Condition]:
-        """That scales and counts are positive, and that each bound lies in its parameter's range."""
-        found = [facts.positive(slot.expr) for slot, stem in self.stems.items() if stem in _POSITIVE_STEMS]
-        for position in (0, -1):
-            ends = {parameter: values[position] for parameter, values in self.ends.items()}
-            there = (at(condition, ends) for condition in self.space.part.constraints)
-            found += (condition for condition in there if condition.expr.free.isdisjoint(self.parameters))
-        return found
-
-    def usual_names(self) -> list[str]:
-        """The stems, but a and b for two powers alone, and b for a bound on a power: as for a Beta and a Pareto law."""
-        stems = list(self.stems.values())
-        return ["a", "b"] if stems in (["a", "a"], ["a", "u"]) else stems

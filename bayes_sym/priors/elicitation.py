@@ -75,8 +75,8 @@ def elicit(
     if variable in mentioned or len(values) + len(points) < len(unknowns):
         names = ", ".join(str(unknown.source) for unknown in unknowns)
         raise ModelError(
-            f"it takes {len(unknowns)} of mean=, variance=, sd=, mode= and quantiles=, free of {variable.source}, to fix "
-            f"{names}; or name fewer unknowns with solve_for="
+            f"it takes {len(unknowns)} of mean=, variance=, sd=, mode= and quantiles=, free of {variable.source}, "
+            f"to fix {names}; or name fewer unknowns with solve_for="
         )
     family = replace(prior, stated=_with_room(prior, values, points))
     targets = [
@@ -85,9 +85,11 @@ def elicit(
     ]
     known = family.stated.given(*(condition for target in targets for condition in target.conditions))
     (solution, stated), *others = matching(targets, unknowns, known, partial(_guess, family, unknowns, values, points))
-    law = replace(prior, stated=stated.given(*about(prior.stated, unknowns))).with_parameters(solution)
+    plain = specialised(replace(prior, stated=stated.given(*about(prior.stated, unknowns))), Law)
+    law = plain.with_parameters(solution)
     wanted = equations((target.label, target.value) for target in targets)
     found, *further = (equations((s.expr, v) for s, v in each.items()) for each in (solution, *(o for o, _ in others)))
+    law.label = Label("π(%s)", r"\pi(%s)", (variable.expr,))
     law.preface = (
         *(line for target in targets for line in target.lines),
         Line("targets", "We need", wanted, None, known),

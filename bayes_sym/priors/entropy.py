@@ -16,16 +16,15 @@ from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of, kinks, tests, when
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONZERO, POSITIVE
-from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.regions import project
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.constructors import atoms, density, mass
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import stated_together
-from bayes_sym.laws.parts import Part, common_constraints, loosened
+from bayes_sym.laws.parts import common_constraints, loosened
 from bayes_sym.priors.cells import by_cells
-from bayes_sym.priors.functions import NO_PRIOR, Span, equations, span_on
+from bayes_sym.priors.functions import NO_PRIOR, Span, equations, signs_on, span_on
 from bayes_sym.priors.multipliers import by_multipliers
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import at
@@ -38,7 +37,7 @@ Constraint = tuple[Expr, Expr]
 def maxent_prior(
     domain: Any, constraints: Any = None, base: Any = None, quantiles: Any = None, assume: Any = ()
 ) -> Law:
-    """The law of greatest entropy under `constraints`, a dict from functions to their means and events to their chances.
+    """The law of greatest entropy under `constraints`: a dict from functions to means, and events to chances.
 
     The domain is (t, lo, hi), of integers if t is an integer symbol or `base` is a law on them, or (t, [values]).
     The entropy is relative to `base`, a law or a density. `quantiles` is a dict from probabilities to values.
@@ -120,7 +119,7 @@ def _name(key: Any) -> Label:
 
 def _inner_cuts(measure: Law, wanted: Sequence[Constraint]) -> list[Condition]:
     """A symbolic quantile is taken to lie inside the domain."""
-    [variable], found = measure.variables, []
+    [variable], found = measure.variables, list[Condition]()
     for function in (function for function, _ in wanted if len(measure.parts) == 1):
         for test in (test for kink in kinks(function, variable) for test in tests(kink) if len(test.expr.free) > 1):
             for side in (POSITIVE, NEGATIVE) if test.signs not in (NIL, NONZERO) and function.base else ():
@@ -137,14 +136,6 @@ def _inner_means(measure: Law, wanted: Sequence[Constraint]) -> list[Condition]:
         means = (mean for function, mean in wanted if function is axis.variable.expr and mean.free)
         inside = (at(end, {axis.variable: mean}) for mean in means for end in axis.within(lo, hi))
         return [condition for condition in inside if facts.decide(condition) is None]
-
-
-def _signs(function: Expr, parts: Sequence[Part]) -> int:
-    signs = 0
-    for part in parts:
-        with facts.under(part.inside(facts.current())):
-            signs |= facts.sign(substitute(function, dict(part.points)))
-    return signs
 
 
 def _spreads(measure: Law, wanted: Sequence[Constraint]) -> Iterator[Constraint]:
@@ -174,10 +165,10 @@ def _where_equal(function: Expr, value: Expr) -> list[Condition]:
 
 
 def _reduced(measure: Law, wanted: Sequence[Constraint]) -> tuple[Law, list[Constraint]]:
-    """The problem without the values that a mean at the end of its range rules out, or the constraints that others imply."""
+    """The problem without the values that an extreme mean rules out, or the constraints that others imply."""
     for function, mean in (*wanted, *_spreads(measure, wanted)):
-        signs = _signs(function - mean, measure.parts)
-        if facts.is_negative(mean) and not _signs(function, measure.parts) & NEGATIVE:
+        signs = signs_on(function - mean, measure.parts)
+        if facts.is_negative(mean) and not signs_on(function, measure.parts) & NEGATIVE:
             signs = POSITIVE
         if signs & NONZERO in (POSITIVE, NEGATIVE):
             kept = (part.times(ONE, _where_equal(function, mean)) for part in measure.parts)

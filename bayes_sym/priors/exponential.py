@@ -12,7 +12,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.calculus import derivative
-from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol, call_base
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.matrices import determinant
 from bayes_sym.algebra.piecewise import kinks
@@ -21,14 +21,15 @@ from bayes_sym.algebra.solving import UnsolvedError
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.systems import solve_system
 from bayes_sym.algebra.tidy import statement, textbook
-from bayes_sym.engine.derivation import Outcome
+from bayes_sym.engine.derivation import Outcome, derive
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
-from bayes_sym.inference.parameters import ParameterSpace, parameter_space
+from bayes_sym.inference.parameters import parameter_space
+from bayes_sym.inference.spaces import ParameterSpace
 from bayes_sym.laws.law import IMPROPER, Law, Mass
-from bayes_sym.priors.factorisation import Factorisation, base_parts, factorised
-from bayes_sym.priors.functions import dot, equations, named
+from bayes_sym.priors.factorisation import Factorisation, base_parts, factorised, of_sample
+from bayes_sym.priors.functions import by_regime, dot, equations, named, regimes
 from bayes_sym.priors.tilting import Tilt
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
@@ -40,14 +41,21 @@ DENIAL = "the model is no exponential family"
 
 def exponential_family(model: Law, *params: Any, names: Any = None, assume: Any = ()) -> ExponentialFamily:
     """The model as h(x) exp(η·T(x) − ψ(η)), with the fewest statistics. `names` are the symbols to use for η."""
-    space = parameter_space(model, params, assume, whole=True).normalised()
+    whole = parameter_space(model, params, assume, whole=True)
+    if whole.items and whole.items.own:
+        raise ModelError("the family would have a symbolic dimension: give the size, or ask this of the plate's .item")
+    space = whole.reduced.normalised()
     form = factorised(space, DENIAL)
     if form.edges:
         moving = next(symbol.source for symbol in space.symbols if symbol in form.edges[0].expr.free)
         raise UndefinedError(f"{DENIAL}: its support, where {inputs.shown(form.edges[0])}, moves with {moving}")
     if not form.statistics:
         raise ModelError(f"the law of the observation does not depend on {space.names}")
-    return ExponentialFamily(space, form, named(names, ["eta"] * len(form.natural), space.model.symbols, "coordinate"))
+    eta = named(names, ["eta"] * len(form.natural), whole.model.symbols, "coordinate")
+    family = ExponentialFamily(space, form, eta)
+    if not whole.items or not whole.items.are_alike:
+        return family
+    return ExponentialFamily(whole, of_sample(form, whole, whole.items), eta, family)
 
 
 class ExponentialFamily(Result):
@@ -56,9 +64,11 @@ class ExponentialFamily(Result):
     What has one entry for each statistic is a scalar if there is one statistic, and else a column.
     """
 
-    def __init__(self, space: ParameterSpace, form: Factorisation, eta: Sequence[Symbol]) -> None:
-        self.space, self.form, self.coordinates = space, form, tuple(eta)
-        self.outside = form.known.without(*space.symbols, *space.model.variables)
+    def __init__(
+        self, space: ParameterSpace, form: Factorisation, eta: Sequence[Symbol], item: ExponentialFamily | None = None
+    ) -> None:
+        self.space, self.form, self.coordinates, self.item = space, form, tuple(eta), item
+        self.outside = replace(space, known=form.known.without(*space.model.variables)).outside
         with facts.under(form.known):
             density = form.base * exp(dot(form.natural, form.statistics) - form.cumulant)
         super().__init__([density], form.known, Label("f(%s)", "f(%s)", (self._variables,)))
@@ -110,19 +120,34 @@ class ExponentialFamily(Result):
             parts = base_parts(self.space.model, self.form.base)
         return Tilt(parts, self.form.statistics, self.coordinates, self.outside)
 
+    @property
+    def _domain(self) -> Tilt:
+        """What has a finite mass for the same η: a sample's family has the space of its item's."""
+        return (self.item or self)._tilt
+
     @cached_property
     def _interior(self) -> Facts:
-        faces = self._tilt.faces
+        faces = self._domain.faces
         return self.outside.given(*(faces[0].conditions if faces else ()))
+
+    @property
+    def _count(self) -> Expr:
+        return self.space.items.span.size if self.item and self.space.items else ONE
 
     @cached_property
     def cumulant(self) -> Result:
         """ψ(η), the logarithm of the mass of h exp(η·T), inside the natural parameter space."""
         with facts.under(self._interior):
-            definition, label = log(IMPROPER.of(self._tilt.integral())), self._of_eta("ψ", r"\psi")
-        opening = Line("definition", "The cumulant makes the mass 1", label, definition, self._interior)
-        result = Result([definition], self._interior, label, [opening]).derived()
-        if is_open(result.outcome.values[0]) and (value := self._by_inverting()) is not None:
+            mass, label = IMPROPER.of(self._domain.integral()), self._of_eta("ψ", r"\psi")
+            definition = self._count * log(mass)
+        lines = [Line("definition", "The cumulant makes the mass 1", label, definition, self._interior)]
+        result, outcome = Result([definition], self._interior, label, lines), derive([mass], self._interior)
+        if not is_open(outcome.values[0]):
+            with facts.under(outcome.known):
+                result.outcome = replace(
+                    outcome, values=(self._count * _logarithm(outcome.values[0], self.coordinates),)
+                )
+        elif (value := self._by_inverting()) is not None:
             line = Line("inverse", "Write the model's own constant in terms of η", label, value, self._interior)
             result.outcome = Outcome((value,), (), (line,), self._interior)
         return result
@@ -143,10 +168,10 @@ class ExponentialFamily(Result):
     @property
     def natural_space(self) -> sp.Basic:
         """The η for which ψ is finite: a SymPy Boolean."""
-        if self._tilt.regions is None:
+        if self._domain.regions is None:
             raise ModelError("the natural parameter space of this family could not be found")
         with facts.under(self.outside):
-            return sp.Or(*map(statement, self._tilt.regions))
+            return sp.Or(*map(statement, self._domain.regions))
 
     @cached_property
     def curved(self) -> bool:
@@ -166,22 +191,37 @@ class ExponentialFamily(Result):
     @property
     def regular(self) -> bool | None:
         """Whether it is not curved, and its natural parameter space is open. None if that space is not known."""
-        if self.curved or self._tilt.regions is None:
+        if self.curved or self._domain.regions is None:
             return False if self.curved else None
-        return not any(face.pinned for face in self._tilt.faces)
+        return not any(face.pinned for face in self._domain.faces)
 
     def _derivatives(self, order: int, label: Label, reason: str) -> Result:
-        outcome = self.cumulant.outcome
-        with facts.under(outcome.known):
-            [value] = outcome.values
-            is_formula = not is_open(value) and not kinks(value) and not outcome.conditions
-            entries = [value if is_formula else log(self._tilt.integral())]
+        def differentiated(value: Expr) -> list[Expr]:
+            entries = [value]
             for _ in range(order):
                 entries = [derivative(entry, each) for entry in entries for each in self.coordinates]
-        lines = [*self.cumulant.lines[:-1], self.cumulant.lines[-1]._replace(name="moment", reason="So")]
-        lines.append(Line("derivative", reason, None, None, outcome.known))
+            return entries
+
+        outcome, closed = self.cumulant.outcome, None
+        with facts.under(outcome.known):
+            if not is_open(outcome.values[0]) and not kinks(outcome.values[0], *self.coordinates):
+                closed = replace(outcome, values=tuple(differentiated(outcome.values[0])), lines=())
+        with facts.under(self._interior):
+            is_plain = not (self.item or self).space.model.vectors
+            exact = (
+                differentiated(self._count * log(self._domain.integral())) if is_plain or not closed else closed.values
+            )
+        lines = [*self._cumulant_lines, Line("derivative", reason, None, None, outcome.known)]
         shape = (self.dimension, self.dimension ** (order - 1)) if self.dimension > 1 else None
-        return Result(entries, self._interior, label, lines, shape).derived()
+        result = Result(exact, self._interior, label, lines, shape)
+        if closed:
+            result.outcome = closed
+        return result.derived()
+
+    @property
+    def _cumulant_lines(self) -> list[Line]:
+        *working, last = self.cumulant.lines
+        return [*working, last._replace(name="moment", reason="So")]
 
     def mean(self) -> Result:
         """E[T] = ∇ψ, in η."""
@@ -217,7 +257,7 @@ class ExponentialFamily(Result):
 
     @property
     def _space_label(self) -> Label:
-        if self._tilt.regions is None:
+        if self._domain.regions is None:
             return Label("not known", r"\text{not known}")
         every = f"ℝ^{self.dimension}" if self.dimension > 1 else "ℝ"
         if self.natural_space is sp.true:
@@ -233,15 +273,16 @@ class ExponentialFamily(Result):
     @property
     def lines(self) -> tuple[Line, ...]:
         known, base = self.given, self.base_measure
-        general = Label("h exp{η·T − ψ(η)}", r"h \exp\{\eta \cdot T - \psi(\eta)\}")
+        general = Label(
+            "h(%s) exp{η·T(%s) - ψ(η)}", r"h(%s) \exp\{\eta \cdot T(%s) - \psi(\eta)\}", (self._variables,) * 2
+        )
         with facts.under(known):
             parts = [*self._summary(), (base.label, base.expr)]
         reason = "Collect the logarithm of the density by functions of the observation"
         return (
             Line("factorise", reason, self.label, general, known),
             *(Line("parts", "Here", left, right, known) for left, right in parts),
-            *self.cumulant.lines[:-1],
-            self.cumulant.lines[-1]._replace(name="moment", reason="So"),
+            *self._cumulant_lines,
             Line("space", "It is finite on the natural parameter space", Label("N", "N"), self._space_label, known),
             Line("kind", f"The family is {self._kind}, and this form of it is minimal", None, None, known),
         )
@@ -252,6 +293,16 @@ class ExponentialFamily(Result):
             pairs = [*self._summary(), *results, (Label("N", "N"), self._space_label)]
             kind = rf"\quad\text{{({self._kind})}}" if as_latex else f"  ({self._kind})"
             return formula(equations(pairs), as_latex) + kind
+
+
+def _logarithm(mass: Expr, eta: Sequence[Symbol]) -> Expr:
+    """The logarithm in each case. It stays whole where its factors change sign together, as in (e^η − 1)/η."""
+    cells = []
+    for region, [value] in regimes([mass], eta):
+        with facts.assuming(*region):
+            apart = log(value)
+        cells.append((region, call_base(sp.log, (value,)).expr if kinks(apart, *eta) else apart))
+    return by_regime(cells)
 
 
 def _vector(entries: Sequence[sp.Basic]) -> sp.Basic:

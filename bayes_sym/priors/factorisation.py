@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product as combinations
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
@@ -14,18 +13,21 @@ from bayes_sym.algebra.functions import cos, sin
 from bayes_sym.algebra.piecewise import indicator, kinks, tests, when
 from bayes_sym.algebra.powers import NotRealError, exp, log
 from bayes_sym.algebra.products import logarithm, separated
+from bayes_sym.algebra.reading import from_sympy
 from bayes_sym.algebra.shifts import cancel_gammas
+from bayes_sym.algebra.statistics import replacements
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.trigonometry import in_terms_of, waves_in
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.regions import project
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, UndefinedError
-from bayes_sym.inference.parameters import ParameterSpace
+from bayes_sym.inference.spaces import Items, ParameterSpace
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import Part, common_constraints, density_of
-from bayes_sym.priors.functions import affine_span, by_regime, dot, regimes, span_on
+from bayes_sym.priors.functions import affine_span, by_regime, dot, regimes, require_scalars, span_on
 from bayes_sym.results.steps import formula
+from bayes_sym.samples.sample import Sample
 
 MOST_POINTS = 12  # of a finite support that is treated point by point
 
@@ -49,6 +51,7 @@ class Factorisation:
 
 def factorised(space: ParameterSpace, denial: str) -> Factorisation:
     """The factorisation of a normalised model, or an error that opens with `denial` and says what stands in the way."""
+    require_scalars(space)
     model, parameters = space.model, space.symbols
     edges = [c for part in model.parts for c in (*part.constraints, *part.equations) if _mixes(c.expr, space)]
     if any(c not in common_constraints(model.parts) or c not in model.parts[0].constraints for c in edges):
@@ -68,7 +71,18 @@ def factorised(space: ParameterSpace, denial: str) -> Factorisation:
         return replace(_fewest(terms, space, points), edges=tuple(dict.fromkeys(edges)))
 
 
+def of_sample(form: Factorisation, space: ParameterSpace, items: Items) -> Factorisation:
+    """The factorisation of a sample of like observations, from that of one."""
+    assert isinstance(space.model, Sample)
+    entries = {variable: from_sympy(space.model.entries[variable.source]) for variable in items.space.model.variables}
+    with facts.under(space.model.given.merged(space.known).merged(form.known.without(*entries))):
+        statistics = tuple(items.sum(substitute(each, entries)) for each in form.statistics)
+        base = items.product(substitute(form.base, entries))
+        return Factorisation(statistics, form.natural, form.cumulant * items.span.size, base, (), facts.current())
+
+
 def _worked_out(density: Expr, model: Law) -> Expr:
+    density = substitute(density, replacements(density.free, lambda each: each.again(each.span)))  # with t's sign
     if not is_open(density.split(*model.variables)[1]):
         return density
     facts.learn(*(outcome := derive([density], facts.current())).conditions)
@@ -82,7 +96,7 @@ def _mixes(expr: Expr, space: ParameterSpace) -> bool:
 def _refusal(denial: str, term: Expr, space: ParameterSpace, is_finite: bool) -> Exception:
     if is_open(term):
         return ModelError("the density has an integral or a sum with no closed form, so it cannot be factorised")
-    variables = ", ".join(str(variable.source) for variable in space.model.variables)
+    variables = ", ".join(formula(each, as_latex=False) for each in space.model.coordinates)
     trivially = " (but for the curved family of indicators that any law on finitely many values is)" * is_finite
     return UndefinedError(
         f"{denial}{trivially}: the logarithm of its density has the term {formula(term, as_latex=False)}, which is no "
@@ -117,11 +131,14 @@ def _points(model: Law) -> list[Point]:
     for part in model.parts:
         with facts.under(model.stated):
             box, others = project(part.axes, part.constraints)
-        ends = [(lo and lo.integer, hi and hi.integer) if axis.discrete else (None, None) for axis, lo, hi in box]
-        if others or any(lo is None or hi is None or hi - lo > MOST_POINTS for lo, hi in ends) or len(box) > 1:
+        if not box:
+            found.append(dict(part.points))
+            continue
+        axis, lo, hi = box[0]
+        first, last = (None if end is None else end.integer for end in (lo, hi))
+        if others or len(box) > 1 or not axis.discrete or first is None or last is None or last - first > MOST_POINTS:
             return []
-        for values in combinations(*(range(lo, hi + 1) for lo, hi in ends)):  # type: ignore[arg-type,operator]
-            point = {axis.variable: number(value) for (axis, _, _), value in zip(box, values, strict=True)}
+        for point in ({axis.variable: number(value)} for value in range(first, last + 1)):
             found.append(point | {variable: substitute(value, point) for variable, value in part.points})
     return [point for position, point in enumerate(found) if point not in found[:position]]
 

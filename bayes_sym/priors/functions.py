@@ -11,12 +11,14 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, Base, Expr, Symbol, monomial, symbol
+from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Expr, Symbol, monomial, symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import indicator, kinks, tests, when
 from bayes_sym.algebra.solving import pinned_values
 from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.trigonometry import waves_in
 from bayes_sym.errors import ModelError
+from bayes_sym.inference.spaces import ParameterSpace
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
@@ -56,7 +58,7 @@ def by_regime(cells: Sequence[tuple[Sequence[Condition], Expr]]) -> Expr:
 
 
 def coefficient_rows(functions: Sequence[Expr], variables: Sequence[Symbol]) -> list[dict[Expr, Expr]]:
-    """Each function times their common denominator, as coefficients of functions of the variables that are unrelated."""
+    """Each function times their common denominator, as coefficients of unrelated functions of the variables."""
     below: dict[Base, int] = {}
     for function in functions:
         for base, power in function.split(*variables)[1].factors.items():
@@ -130,13 +132,32 @@ def _minus(first: dict[Key, Expr], factor: Expr, second: dict[Key, Expr]) -> dic
     return {key: value for key, value in differences if value is not ZERO}
 
 
+def signs_on(function: Expr, parts: Sequence[Part]) -> int:
+    """The signs that a function may have on the support of some parts."""
+    signs = 0
+    for part in parts:
+        with facts.under(part.inside(facts.current())):
+            signs |= facts.sign(substitute(function, dict(part.points)))
+    return signs
+
+
+def has_period(function: Expr, angle: Symbol) -> bool:
+    """Whether a function of an angle has the period 2π."""
+    return bool(waves_in(function, angle)) and substitute(function, {angle: angle.expr + 2 * PI}) is function
+
+
+def require_scalars(space: ParameterSpace) -> None:
+    if space.has_columns:
+        raise ModelError("this is derived for scalar parameters, not matrix symbols: write the model with bs.plate")
+
+
 def dot(first: Iterable[Expr], second: Iterable[Expr]) -> Expr:
     return add(a * b for a, b in zip(first, second, strict=True))
 
 
 def fresh(stems: Sequence[str], taken: Iterable[Symbol]) -> list[Symbol]:
     """A plain symbol for each stem. A stem that is taken, or that repeats, gets a number."""
-    names, made = {each.key for each in taken}, []
+    names, made = {str(getattr(each.source, "base", each.key)) for each in taken}, []
     for stem in stems:
         numbered = (f"{stem}{k}" for k in count(stems.count(stem) > 1))
         name = next(name for name in chain([stem] * (stems.count(stem) == 1), numbered) if name not in names)
@@ -168,7 +189,7 @@ def equations(pairs: Iterable[tuple[object, object]]) -> Label:
 
 
 def specialised(law: Law, kind: type[Kind], **extra: Any) -> Kind:
-    """The same law as one of a subclass, with what has been worked out of it."""
+    """The same law as one of a subclass, with its outcome if that is worked out."""
     made = kind(**{field.name: getattr(law, field.name) for field in fields(Law)}, **extra)
-    vars(made).update(vars(law))
+    vars(made).update({name: value for name, value in vars(law).items() if name == "outcome"})
     return made

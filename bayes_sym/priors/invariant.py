@@ -16,7 +16,8 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative, log_derivative
-from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, PoleError, Symbol, dummy, product
+from bayes_sym.algebra.indexed import entry_of, reindexed
 from bayes_sym.algebra.matrices import determinant, solve_linear
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, log
 from bayes_sym.algebra.signs import POSITIVE
@@ -28,10 +29,11 @@ from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import is_open, total
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
-from bayes_sym.inference.parameters import ParameterSpace, parameter_space
+from bayes_sym.inference.parameters import parameter_space
+from bayes_sym.inference.spaces import ParameterSpace
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import Part
-from bayes_sym.priors.functions import coefficient_rows, dot, equations, regimes
+from bayes_sym.priors.functions import coefficient_rows, dot, equations, has_period, regimes
 from bayes_sym.results.setting import at
 from bayes_sym.results.steps import Label
 
@@ -45,29 +47,64 @@ def invariant_prior(model: Law, *params: Any, haar: str = "right", assume: Any =
     """
     if haar not in ("right", "left"):
         raise ModelError(f'haar is "right" or "left", not {haar!r}')
-    space = parameter_space(model, params, assume).normalised()
+    space = parameter_space(model, params, assume).reduced.normalised()
     if (prior := haar_prior(space, haar)) is None:
-        counts = any(axis.discrete or part.is_atom for part in space.model.parts for axis in part.axes)
+        is_count = any(axis.discrete for part in space.model.parts for axis in part.axes)
+        subject = "the observation, which is a count" if is_count else "the observation or of its logarithm"
         raise UndefinedError(
-            f"the model has no invariant prior that shifts and scalings give: a change of {space.names} is no shift or "
-            f"scaling of the observation{', which is a count' * counts or ' or of its logarithm'}, or the changes form no "
-            "group. Try jeffreys_prior or reference_prior"
+            f"the model is no location or scale family in {space.names}: their changes are no group of shifts and "
+            f"scalings of {subject}. Try jeffreys_prior or reference_prior"
         )
     return prior
 
 
 def haar_prior(space: ParameterSpace, haar: str = "right", opening: Sequence[Line] = ()) -> Law | None:
     """The invariant prior, if a normalised model has one."""
-    model = space.model
-    if any(axis.discrete for part in model.parts for axis in part.axes):
+    if space.has_columns or space.model.has_columns:
+        raise ModelError("an invariant prior is derived for scalars, not matrix symbols: write the model with bs.plate")
+    if any(axis.discrete for part in space.model.parts for axis in part.axes):
         return None
+    if space.model.vectors:
+        return _of_plate(space, haar, opening)
+    if (group := _found(space)) is None:
+        return None
+    with facts.under(space.model.own_axes(space.known)):
+        weight, lines = group.measure(haar), [*opening, *group.lines()]
+    with facts.under(space.known):
+        return space.prior(weight, lines, group.conclusion(haar))
+
+
+def _found(space: ParameterSpace) -> _Group | None:
+    model = space.model
     with facts.under(model.own_axes(space.known)):
         parts = [part.scaled(model.scale) for part in model.parts]
         for is_logarithmic in (False, True) if _is_positive(model) else (False,):
             with suppress(UnsolvedError, UnknownOrderError, NoDerivativeError, PoleError, NotRealError):
                 if group := _group(space, parts, is_logarithmic):
-                    return group.prior(haar, opening)
+                    return group
     return None
+
+
+def _of_plate(space: ParameterSpace, haar: str, opening: Sequence[Line]) -> Law | None:
+    """A group acts on any number of items as it does on the first few. Each further one multiplies its measure."""
+    if (items := space.items) is None or items.tied:
+        raise ModelError("an invariant prior needs one observation, or a sample or plate of independent ones")
+    shared = len(space.symbols) - len(items.own)
+    few = min(shared + 1, items.span.size.integer or shared + 1)
+    groups = [_found(items.first(count).normalised()) for count in (few, few + 1)[: 1 + bool(items.own)]]
+    if groups[0] is None or groups[-1] is None:
+        return None
+    with facts.under(groups[-1].space.known):
+        weight, last = (group.measure(haar).split(*group.space.symbols)[1] for group in (groups[0], groups[-1]))
+        each = last / weight
+        places = [items.span.lo + k for k in range(few + 1)]
+        entries = {entry_of(items.whole(s), places[-1]): s.expr for s in items.own}
+        factor = substitute(each, entries)
+        weight /= product(reindexed(factor, items.index, place) for place in places[:-1])
+    if not weight.free.union(factor.free).issubset(space.model.free.union(items.own)):
+        return None
+    with facts.under(space.known):
+        return space.prior(weight * items.product(factor), opening, groups[0].conclusion(haar))
 
 
 def _is_positive(model: Law) -> bool:
@@ -94,17 +131,20 @@ class _Group:
         name = "-".join(["location"] * (shifts > 0) + ["scale"] * (scales > 0))
         return f"a {name} family" + " for the logarithm of the observation" * self.is_logarithmic
 
-    def prior(self, haar: str, opening: Sequence[Line]) -> Law:
-        weight = absolute(determinant([[row[k] for k in self.free] for row in self.rates]))
-        stretched = [k - self.size for k in self.free if k >= self.size]
-        slopes = [sum((row[k] for k in stretched), ZERO) for row in self.rates]
-        if haar == "left":
-            weight *= exp(-_potential(slopes, self.space))
-        side = f"its {haar}" if any(slope is not ZERO for slope in slopes) else "its left and right"
-        reason = f"So this is {self.kind}, and the invariant prior is {side} Haar measure"
-        return self.space.prior(weight, [*opening, *self._lines()], reason)
+    @property
+    def _stretching(self) -> list[Expr]:
+        """For each parameter, the rate at which it stretches the group's shifts."""
+        return [add(row[k - self.size] for k in self.free if k >= self.size) for row in self.rates]
 
-    def _lines(self) -> Iterator[Line]:
+    def measure(self, haar: str) -> Expr:
+        right = absolute(determinant([[row[k] for k in self.free] for row in self.rates]))
+        return right * exp(-_potential(self._stretching, self.space)) if haar == "left" else right
+
+    def conclusion(self, haar: str) -> str:
+        side = haar if any(rate is not ZERO for rate in self._stretching) else "left and right"
+        return f"This is {self.kind}, and the invariant prior is its {side} Haar measure"
+
+    def lines(self) -> Iterator[Line]:
         reason = "A small change of a parameter is the same as moving the observation at the rate"
         for parameter, row in zip(self.space.symbols, self.rates, strict=True):
             moves = _moves(self.space.model.variables, row, self.is_logarithmic)
@@ -170,17 +210,10 @@ def _carried(part: Part, moves: dict[Symbol, Expr]) -> Iterator[Expr]:
 
 def _is_circle(part: Part) -> bool:
     """Whether the variable is an angle, so that a shift is a rotation."""
-    (axis, lo, hi), *others = project(part.axes, part.constraints)[0] or [(None, None, None)]
-    if (
-        others
-        or axis is None
-        or lo is None
-        or hi is None
-        or hi - lo is not 2 * PI
-        or axis.variable not in part.weight.free
-    ):
+    box = project(part.axes, part.constraints)[0]
+    if len(box) != 1 or box[0].lo is None or box[0].hi is None or box[0].hi - box[0].lo is not 2 * PI:
         return False
-    return substitute(part.weight, {axis.variable: axis.variable.expr + 2 * PI}) is part.weight
+    return has_period(part.weight, box[0].axis.variable)
 
 
 def _constant_span(rates: list[Rates], parameters: Sequence[Symbol]) -> list[int]:

@@ -21,7 +21,7 @@ from bayes_sym.engine.regions import project
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import UndefinedError
 from bayes_sym.inference.information import NotRegularError
-from bayes_sym.inference.parameters import ParameterSpace
+from bayes_sym.inference.spaces import ParameterSpace
 from bayes_sym.laws.law import Law
 from bayes_sym.priors.functions import equations
 from bayes_sym.priors.invariant import haar_prior

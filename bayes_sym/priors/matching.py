@@ -49,12 +49,12 @@ Guess = Callable[[], Solution]  # rough values of the unknowns, or none
 
 
 class Target(NamedTuple):
-    """A `formula` that must equal `value`, where its `conditions` hold. Both are "real", "positive" or a "probability"."""
+    """A `formula` that must equal `value`, where its `conditions` hold. Their `kind` is their range."""
 
     label: Label | None
     formula: Expr
     value: Expr
-    kind: str
+    kind: str  # "real", "positive" or "probability"
     conditions: tuple[Condition, ...]
     lines: tuple[Line, ...]
 
@@ -77,7 +77,7 @@ def matching(
 ) -> list[tuple[Solution, Facts]]:
     """The solutions at which the facts hold, each with the facts and with what it needs of other symbols."""
     ranges = [*known.conditions, *(Condition(s.expr, s.signs) for s in unknowns if s.signs != ANY)]
-    outside, found, rejected = known.without(*unknowns), [], []
+    outside, found, rejected = known.without(*unknowns), list[tuple[Solution, Facts]](), []
     for values, needs in _candidates(targets, unknowns, known, guess):
         with facts.under(outside):
             conditions = {at(condition, values): condition for condition in ranges} | {need: need for need in needs}
@@ -148,11 +148,11 @@ def _numerically(targets: Sequence[Target], unknowns: Sequence[Symbol], known: F
                 reached.append(rough.point)
     roots = []
     for point in reached:
-        start = [
+        there = [
             sp.Rational(numerics.evaluate(each, 15, dict(zip(free, point, strict=True)))) for each in maps.values()
         ]
         with suppress(NumericalError):
-            if (system := System(gaps, list(maps), inside)).search(start):
+            if (system := System(gaps, list(maps), inside)).search(there):
                 roots.append(_exact_if_simple(targets, unknowns, system))
     if not roots:
         raise NumericalError("no member of the family was found that has these properties: there may be none")

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import sympy as sp
+
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.asymptotics import UnknownOrderError, leading, limit
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
-from bayes_sym.algebra.matrices import determinant
+from bayes_sym.algebra.indexed import is_itemwise, markers_in
 from bayes_sym.algebra.powers import exp, log, sqrt
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
 from bayes_sym.algebra.tidy import textbook
@@ -18,14 +20,14 @@ from bayes_sym.engine.meaning import Meaning
 from bayes_sym.engine.regions import Limits, project
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
-from bayes_sym.inference.information import information_of, rows_of, steps_to
-from bayes_sym.inference.parameters import ParameterSpace, parameter_space
+from bayes_sym.inference.jeffreys import Minors
+from bayes_sym.inference.parameters import parameter_space, symbol_of
+from bayes_sym.inference.spaces import ParameterSpace
 from bayes_sym.laws.law import Law
 from bayes_sym.priors.compacts import INFINITY, Conditional, NoLimitError, usual_ends
 from bayes_sym.priors.functions import fresh, specialised
 from bayes_sym.priors.irregular import irregular_prior
 from bayes_sym.results import inputs
-from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 
 _BETWEEN = (("≤", ",  "), (r"\leq", r",\quad "))
@@ -45,20 +47,24 @@ def reference_prior(model: Law, *params: Any, sets: Any = None, assume: Any = ()
     `sets=(l, {t: (lo, hi)})` gives others, whose ends may mention l and the earlier parameters.
     """
     groups = [list(each) if isinstance(each, list) and not _is_range(each) else [each] for each in params]
-    space = parameter_space(model, [param for group in groups for param in group], assume)
-    named = [[inputs.variable(p[0] if isinstance(p, tuple | list) else p) for p in group] for group in groups]
-    ordered = [kept for group in named if (kept := [symbol for symbol in group if symbol in space.symbols])]
+    space = parameter_space(model, [param for group in groups for param in group], assume).reduced
+    ordered, rest = [], list(space.symbols)
+    for group in groups:
+        size = sum(isinstance(each, sp.IndexedBase) or symbol_of(each) not in dict(space.points) for each in group)
+        ordered += [rest[:size]] * (size > 0)
+        del rest[:size]
+    minors = Minors(space)
     try:
-        information = information_of(space)
+        _ = minors.information
     except UndefinedError as error:
         return specialised(irregular_prior(space, error), ReferencePrior)
-    with facts.under(information.outcome.known):
+    with facts.under(minors.known):
         try:
-            return _Algorithm(space, ordered, information, *_sets(sets, space)).prior()
+            return _Algorithm(space, ordered, minors, *_sets(sets, space)).prior()
         except (NoLimitError, UnknownOrderError) as error:
             reason = str(error) if isinstance(error, NoLimitError) else "a leading term could not be found"
             raise ModelError(
-                f"the limit over compact sets could not be taken: {reason}. Try other sets=, or other nuisance parameters"
+                f"the limit over compact sets could not be taken: {reason}. Try other sets=, or other parameters"
             ) from None
 
 
@@ -93,17 +99,14 @@ def _sets(sets: Any, space: ParameterSpace) -> tuple[Symbol, dict[Symbol, tuple[
 class _Algorithm:
     space: ParameterSpace
     groups: list[list[Symbol]]
-    information: Result
+    minors: Minors
     size: Symbol
     given: dict[Symbol, tuple[Expr, Expr]]
 
     def prior(self) -> Law:
         """From the last group to the first, each gets Jeffreys' prior for its information, averaged over the later."""
-        rows, outcome = rows_of(self.information), self.information.outcome
-        starts = (self.space.symbols.index(group[0]) for group in self.groups)
-        minors = [*(determinant([row[k:] for row in rows[k:]]) for k in starts), ONE]
-        facts.learn(*map(facts.positive, minors))
-        lines, later, prior = steps_to(self.information), list[Conditional](), ONE
+        minors = [*(self.minors.after(self.space.symbols.index(group[0])) for group in self.groups), ONE]
+        lines, later, prior = self.minors.lines, list[Conditional](), ONE
         for position, group in reversed(list(enumerate(self.groups))):
             own = minors[position] / minors[position + 1]
             weight = (exp(self._mean_log(own, later, group) / 2) if later else sqrt(own)).split(*group)[1]
@@ -119,10 +122,10 @@ class _Algorithm:
             reason = "With one group the reference prior is Jeffreys', whatever the compact sets"
         else:
             reason = "The reference prior is the product of these"
-            lines.insert(len(steps_to(self.information)), self._sets_line())
-        exact = Meaning.provided(prior, self.information.definitions)
-        law = self.space.prior(prior, lines, reason, outcome.conditions, exact)
-        shown = {symbol.source: tuple(map(textbook, ends)) for symbol, ends in self.ends.items()}
+            lines.insert(len(self.minors.lines), self._sets_line())
+        exact = Meaning.provided(prior, self.minors.information.definitions)
+        law = self.space.prior(prior, lines, reason, self.minors.conditions, exact)
+        shown = {textbook(symbol.expr): tuple(map(textbook, ends)) for symbol, ends in self.ends.items()}
         return specialised(law, ReferencePrior, sets=shown)
 
     def _before(self, symbol: Symbol) -> frozenset[Symbol]:
@@ -137,7 +140,7 @@ class _Algorithm:
     @cached_property
     def box(self) -> dict[Symbol, Limits]:
         part = self.space.part
-        box, others = project(part.axes, part.constraints)
+        box, others = project(part.axes, [c for c in part.constraints if is_itemwise(c) or not markers_in(c.expr.free)])
         if bent := [c for c in others if not c.expr.free.isdisjoint(self.space.symbols)]:
             raise NoLimitError(f"the range {inputs.shown(bent[0])} must be given as (t, lowest, highest)")
         return {limits.axis.variable: limits for limits in box}

@@ -138,7 +138,7 @@ def _by_signs(problem: Problem, multipliers: Sequence[Symbol]) -> list[Region] |
             return _is_plain(above) + _is_plain(_at_ends(problem))
 
     chosen = max(reversed(multipliers), key=decides)
-    rest, cases = [each for each in multipliers if each is not chosen], {}
+    rest, cases = [each for each in multipliers if each is not chosen], dict[Region, int]()
     for signs in (NEGATIVE, POSITIVE, NIL):
         with facts.assuming(Condition(chosen.expr, signs)):
             body = substitute(problem.body, {chosen: ZERO}) if signs == NIL else problem.body
@@ -155,17 +155,21 @@ def _by_integrating(part: Part) -> list[Region] | None:
     outcome = derive([IMPROPER.of(part.integral())], known)
     if is_open(outcome.values[0]):
         return None
-    for condition in outcome.conditions:
+    with facts.under(outcome.known):  # η ≤ 0 and η ≠ 0 are one condition
+        region = tuple(dict.fromkeys(Condition(c.expr, facts.sign(c.expr) & c.signs) for c in outcome.conditions))
+    for condition in region:
         if condition.signs & NIL or (edge := linear_solution(condition.expr)) is None:
             return None
         values = dict([edge])
         try:
-            with facts.under(known.given(*(closure(at(c, values)) for c in outcome.conditions if c != condition))):
+            with facts.under(outcome.known.without(*values)):
+                substitute(outcome.values[0], values)  # the mass at an edge is the limit of that inside
+            with facts.under(known.given(*(closure(at(c, values)) for c in region if c != condition))):
                 derive([part.with_values(values).integral()], facts.current())
         except (UndefinedError, PoleError, NotRealError):
             continue
         return None
-    return [outcome.conditions]
+    return [region]
 
 
 def surely_finite(outcome: Outcome) -> bool:
