@@ -11,6 +11,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "bayes_sym"
 LAYERS = [
     "errors",
+    "limits",
     "special",
     "numerics",
     "notation",

@@ -58,7 +58,9 @@ def test_posterior_means_and_evidence(name, size):
     truth = bs.expectation(t, bs.posterior(explicit, prior, data=point)).evalf()
     assert same(bs.expectation(t, bs.posterior(sample, prior)).evalf(subs={x: data[:size]}), truth)
     assert same(bs.expectation(t, bs.posterior(sample, prior, data=data[:size])).evalf(), truth)
-    assert same(bs.marginal(sample, prior).evalf(subs={x: data[:size]}), bs.marginal(explicit, prior, data=point).evalf())
+    assert same(
+        bs.marginal(sample, prior).evalf(subs={x: data[:size]}), bs.marginal(explicit, prior, data=point).evalf()
+    )
 
 
 def spread(values):
@@ -66,10 +68,18 @@ def spread(values):
 
 
 MEANS = {
-    "squared error": (lambda x: bs.Poisson(x, t), lambda s: (s.mean() - t) ** 2, lambda xs: (sum(xs) / len(xs) - t) ** 2),
+    "squared error": (
+        lambda x: bs.Poisson(x, t),
+        lambda s: (s.mean() - t) ** 2,
+        lambda xs: (sum(xs) / len(xs) - t) ** 2,
+    ),
     "exponential": (lambda x: bs.Bernoulli(x, t), lambda s: sp.exp(s.sum()), lambda xs: sp.exp(sum(xs))),
     "reciprocal": (lambda x: bs.Bernoulli(x, t), lambda s: 1 / (1 + s.sum()), lambda xs: 1 / (1 + sum(xs))),
-    "spread": (lambda x: bs.Exponential(x, rate=t), lambda s: s.sum((x - s.mean()) ** 2) ** 2, lambda xs: spread(xs) ** 2),
+    "spread": (
+        lambda x: bs.Exponential(x, rate=t),
+        lambda s: s.sum((x - s.mean()) ** 2) ** 2,
+        lambda xs: spread(xs) ** 2,
+    ),
     "first and mean": (lambda x: bs.Uniform(x, 0, t), lambda s: s[1] * s.mean(), lambda xs: xs[0] * sum(xs) / len(xs)),
     "discrete maximum": (lambda x: bs.Binomial(x, 2, t), lambda s: s.max(), lambda xs: sp.Max(*xs)),
     "discrete range": (lambda x: bs.Bernoulli(x, t), lambda s: s.max() - s.min(), lambda xs: sp.Max(*xs) - sp.Min(*xs)),

@@ -114,3 +114,56 @@ def test_sufficient_statistics():
 def test_a_size_must_be_a_positive_integer(size):
     with pytest.raises(bs.ModelError, match="size"):
         bs.iid(bs.Poisson(x, t), size)
+
+
+P, A, Z = map(sp.IndexedBase, "paz")
+k, c = sp.Symbol("k", positive=True, integer=True), sp.Symbol("c", positive=True)
+lifetimes, shares = bs.iid(bs.Exponential(x, rate=t), n), bs.Dirichlet(P, A, size=k)
+growing = bs.plate(bs.Uniform(X[i], 0, i * t), (i, 1, n))
+
+
+@pytest.mark.parametrize(
+    ("function", "law", "truth"),
+    [
+        (normal.sum(abs(x - normal.mean())), normal, sp.sqrt(2 * n * (n - 1) * v / sp.pi)),
+        (sp.Sum((X[i] - X[i - 1]) ** 2, (i, 2, n)), normal, 2 * (n - 1) * v),
+        (sp.Sum(X[i], (i, 1, n - 1)) ** 2, normal, (n - 1) * v + (n - 1) ** 2 * t**2),
+        (growing.max(X[i] / i), growing, n * t / (n + 1)),
+        (lifetimes.min(), lifetimes.censor(time=c), (1 - sp.exp(-n * c * t)) / (n * t)),
+        (lifetimes.sum(), bs.Poisson(n, a) * lifetimes, a / t),
+        (-sp.Sum(P[i] * sp.log(P[i]), (i, 1, k)), shares.subs({A: 1}), sp.digamma(k + 1) - sp.digamma(2)),
+    ],
+)
+def test_textbook_means(function, law, truth):
+    assert bs.verify(bs.expectation(function, law), truth)
+
+
+@pytest.mark.parametrize(
+    ("ask", "words"),
+    [
+        (lambda: bs.risk(normal, x, bs.losses.quadratic(t)), "one observation"),
+        (lambda: bs.expectation(X[0], normal), "no x"),
+        (lambda: bs.expectation(X[1] * X[n], normal).subs({n: 1}), "both item 1"),
+        (lambda: bs.expectation(X[1], lifetimes.censor(failures=k)), "no order"),
+        (lambda: bs.plate(bs.Bernoulli(X[i], 1 / i), (i, 1, n)), "at i = 1"),
+    ],
+)
+def test_slips_are_refused(ask, words):
+    with pytest.raises(bs.ModelError, match=words):
+        ask()
+
+
+def test_a_degenerate_statistic_has_a_condition():
+    assert normal.law_of(squares, d).conditions == (n > 1)
+
+
+def test_a_condition_on_every_covariate_is_checked_against_the_data():
+    exposed = bs.plate(bs.Exponential(X[i], rate=t * Z[i]), (i, 1, n))
+    transform = bs.expectation(sp.exp(c * exposed.sum(X[i])), exposed)
+    assert transform.evalf(subs={Z: [3, 3], t: 1, c: 2}) == pytest.approx(9)
+    with pytest.raises(bs.UndefinedError):
+        transform.evalf(subs={Z: [3, 1], t: 1, c: 2})
+
+
+def test_a_claim_that_fails_only_for_large_samples_is_refuted():
+    assert bs.verify(bs.bayes_estimator(counts, prior), (a + counts.sum()) / (b + sp.Min(n, 8))).status == "refuted"
