@@ -75,7 +75,7 @@ def _partial(call: Call, position: int) -> Expr:
     if head is sp.polygamma and position:
         return functions.polygamma(args[0] + 1, args[1])
     if head is sp.zeta and not position:
-        return functions.atom(special.zeta_derivative, ONE, *args)
+        return functions.call(special.zeta_derivative, ONE, *args)
     if head is sp.floor:
         return ZERO
     slots, formula = _formula(head, len(args), position)

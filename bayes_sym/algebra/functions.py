@@ -153,6 +153,13 @@ def zeta(s: Expr, start: Expr = ONE) -> Expr:
     return atom(sp.zeta, s, start)
 
 
+@builds(special.zeta_derivative)
+def zeta_derivative(order: Expr, s: Expr, start: Expr) -> Expr:
+    if order is ONE and s is ZERO and facts.is_positive(start):
+        return log(gamma(start) / sqrt(2 * PI))  # Lerch's formula
+    return atom(special.zeta_derivative, order, s, start)
+
+
 @builds(sp.lerchphi)
 def lerch(z: Expr, s: Expr, start: Expr) -> Expr:
     """Σ z^k/(k + start)^s over k >= 0."""

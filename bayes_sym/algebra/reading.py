@@ -29,6 +29,8 @@ def from_sympy(expr: sp.Basic) -> Expr:
         return number(expr.p if expr.q == 1 else Fraction(expr.p, expr.q))
     if reader := READERS.get(type(expr)):
         return reader(expr)
+    if isinstance(expr, sp.Derivative | sp.Limit | sp.Subs) and not (done := expr.doit()).has(type(expr)):
+        return from_sympy(done)
     if expr.is_Function and all(isinstance(arg, sp.Expr) for arg in expr.args) and expr.func not in (sp.re, sp.im):
         return functions.call(expr.func, *map(from_sympy, expr.args))
     if expr.is_Atom:

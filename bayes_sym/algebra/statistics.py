@@ -30,6 +30,7 @@ from bayes_sym.algebra.indexed import (
     at_any_item,
     at_index,
     data_of,
+    entry_of,
     facts_at_index,
     for_every,
     items_in,
@@ -47,6 +48,7 @@ from bayes_sym.algebra.writing import Writer, to_sympy
 from bayes_sym.errors import ModelError
 
 SUM, GREATEST, LEAST = sp.Sum, special.Greatest, special.Least
+MOST_COMPARED = 100  # values of a function of the index alone
 OPPOSITE = {GREATEST: LEAST, LEAST: GREATEST}
 
 
@@ -236,11 +238,15 @@ def completed(values: Mapping[Symbol, Expr], symbols: Iterable[Symbol]) -> dict[
 
     def entry(each: Symbol) -> Expr:
         moved = symbol(each.source.base[tuple(k.xreplace(indices) for k in each.source.indices)])
-        places = ((marker, marker.position_of(moved)) for marker in markers if isinstance(marker, Generic))
-        return next((marker.at(place) for marker, place in places if place is not None), moved.expr)
+        places = ((m, m.position_of(moved)) for m in (*markers, *values) if isinstance(m, Generic))
+        return next((at_index(values.get(m, m.expr), place) for m, place in places if place is not None), moved.expr)
 
     def again(each: Statistic) -> Expr | None:
         span = Span(*(substitute(end, values) for end in each.span))
+        if formulas := {
+            entry_of(m, ITEM.expr): at_index(values[m], ITEM.expr) for m in markers_in(each.free) if m in values
+        }:
+            return None if each in values else each.again(span, formulas)
         return (
             each.again(span)
             if each not in values and (span != each.span or not each.free.isdisjoint(markers))
@@ -277,6 +283,11 @@ def _irreducible(kind: type, index: Symbol, span: Span, term: Expr) -> Expr:
 
         axis = Axis(index, discrete=True)
         return total(term, [axis], axis.within(*span), signed=True)
+    if term is index.expr:
+        return span.hi if kind is GREATEST else span.lo
+    if items == [index] and (span.size.integer or MOST_COMPARED) < MOST_COMPARED:
+        values = (substitute(term, {index: span.lo + k}) for k in range(int(span.size.coefficient)))
+        return (maximum if kind is GREATEST else minimum)(*values)
     whole = statistic(kind, for_every(term, index), span)
     data = [data_of(marker) for marker in markers_in(whole.free)]
     if data and None not in data and span.size.integer is not None and all(each.covers(span) for each in data):

@@ -22,6 +22,7 @@ from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.laws.law import IMPROPER, Law
 from bayes_sym.laws.properties import NO_EXPECTATION, assumed, conditional_label
+from bayes_sym.limits import MOST_DRAWS
 from bayes_sym.numerics.precision import Divergent, time_limit
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
@@ -171,4 +172,6 @@ def number(value: Any) -> Expr:
 def count(value: Any, what: str, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, int | np.integer | sp.Integer) or value < least:
         raise ModelError(f"{what} must be an integer of at least {least}, not {value!r}")
+    if value > MOST_DRAWS:
+        raise ModelError(f"{what} may be at most {MOST_DRAWS:,}, and is {value:,}")
     return int(value)

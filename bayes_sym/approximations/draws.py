@@ -32,6 +32,10 @@ Sampler: TypeAlias = Callable[[Points, int, np.random.Generator], Points]
 
 def sample(law: Law, size: int, seed: Any = None, subs: Any = None) -> Array:
     """An array of `size` draws, with a column for each variable if there are several."""
+    if law.has_columns:
+        from bayes_sym.vectors.frozen import draws
+
+        return draws(law, count(size, "the size", 0), generator(seed), subs)
     law = Question.read(1, law, subs).numeric().law
     points = sampler_of(law)({}, count(size, "the size", 0), generator(seed))
     table = np.column_stack([points[variable] for variable in law.variables])

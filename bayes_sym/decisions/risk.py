@@ -120,7 +120,7 @@ def risk(model: Law, estimator: Any, loss: Loss, assume: Any = ()) -> Result:
         if s.source in loss.expr.free_symbols and not known.is_integer(s.expr)
     ]
     label = Label("R(%s)", "R(%s)", (parameters,)) if parameters else Label("R", "R")
-    if not isinstance(estimator, Law):
+    if not isinstance(estimator, Law) and not model.has_columns:
         with facts.under(known.merged(model.given)):
             if (shrunk := stein_risk(model, loss.read(), rule_of(estimator, loss), known, label)) is not None:
                 return shrunk

@@ -94,7 +94,7 @@ def atoms(variable: Any, weights: Mapping[Any, Any], assume: Any = ()) -> Law:
     if not isinstance(weights, Mapping) or not weights:
         raise ModelError("atoms takes a dict from values to weights, with at least one entry")
     several = isinstance(variable, tuple | list)
-    variables = tuple(map(inputs.variable, variable if several else [variable]))
+    variables = tuple(map(inputs.scalar_variable, variable if several else [variable]))
     stated, parts = inputs.facts_of(assume=assume), []
     for key, value in weights.items():
         with facts.under(stated):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr, Operand, Symbol, lift
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.statistics import completed
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.engine.regions import Axis
@@ -68,7 +69,7 @@ class Family:
 
     def __call__(self, variable: Any, *arguments: Any, assume: Any = ()) -> Law:
         symbol, stated = (
-            inputs.variable(variable, f"the variable of a {self.name} law"),
+            inputs.scalar_variable(variable, f"the variable of a {self.name} law"),
             inputs.facts_of(*arguments, assume=assume),
         )
         if len(arguments) != len(self.parameters):
@@ -148,6 +149,8 @@ class Member:
         return [tuple(map(function, value)) if isinstance(value, tuple) else function(value) for value in self.values]
 
     def with_values(self, values: Values) -> Member:
+        free = (s for value in self.values if isinstance(value, Expr) for s in value.free if s.source.is_Indexed)
+        values = completed(values, entries) if (entries := list(free)) else values
         return Member(self.family, tuple(self._mapped(lambda value: substitute(value, values))))
 
     def by_name(self) -> dict[str, Any]:

@@ -327,6 +327,7 @@ class Law(Result):
             from bayes_sym.vectors.moments import law_of_entry
 
             return law_of_entry(self, variables[0])
+        variables = tuple(variables[0]) if len(variables) == 1 and isinstance(variables[0], list | tuple) else variables
         named = {name: m for m in self.vectors for name in (m.source.base, m.source.base.label)}
         return marginal_of(self, [named.get(each) or inputs.variable(each) for each in variables]).derived()
 

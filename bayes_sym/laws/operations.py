@@ -15,7 +15,7 @@ from bayes_sym.algebra.powers import absolute
 from bayes_sym.algebra.sample_facts import facts_at_entries
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.meaning import Kind, Meaning
-from bayes_sym.engine.plates.total import Region, vectors_like, with_item_apart
+from bayes_sym.engine.plates.regions import Region, vectors_like, with_item_apart
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import total
 from bayes_sym.errors import ModelError

@@ -20,9 +20,11 @@ from bayes_sym.algebra.indexed import (
     Tag,
     at_index,
     data_of,
+    for_every,
     is_itemwise,
     markers_in,
     mentions,
+    shown_index,
     tags,
 )
 from bayes_sym.algebra.piecewise import conjuncts
@@ -225,7 +227,7 @@ def filled(result: Result, values: Mapping[Any, Any], afresh: bool = False) -> R
     }
     others = {key: value for key, value in values.items() if _name(key) not in lists or not is_sequence(value)}
     equations = {k: v for k, v in others.items() if isinstance(k, sp.Expr) and not k.is_symbol and not k.is_Matrix}
-    plain = {_own(key, result): value for key, value in others.items() if key not in equations}
+    plain = dict(_own(key, value, result) for key, value in others.items() if key not in equations)
     scalars = inputs.substitutions(plain, result.symbols)
     data = data_tags(lists, scalars, result)
     with facts.under(result.given.given(*data)):
@@ -250,10 +252,17 @@ def with_data(result: Result, scalars: dict[Symbol, Expr], data: list[Condition]
     return there
 
 
-def _own(key: Any, result: Result) -> Any:
-    """An index is known by its name, since a vector of symbolic size is made without one."""
+def _own(key: Any, value: Any, result: Result) -> tuple[Any, Any]:
+    """An index is known by its name. A formula for a vector, or for an entry at any index, is one for every entry."""
     indices = {str(call.head.payload): call.head.payload for call in tags(result.given.conditions, Says.EXTENT)}
-    return indices.get(str(key), key)
+    marker = next((m for m in markers_in(result.symbols) if m.source.base == getattr(key, "base", key)), None)
+    if marker is None or marker.source.rank > 1:
+        return indices.get(str(key), key), value
+    index = key.indices[0] if key.is_Indexed else shown_index(marker, result.given.conditions)
+    if key.is_Indexed and (str(index) not in indices or symbol(key) in result.symbols):
+        return key, value
+    value = value[index] if isinstance(value, sp.IndexedBase) else value
+    return marker, for_every(inputs.expression(value, f"the value of {key}"), symbol(index))
 
 
 def free_indices(result: Result) -> list[Symbol]:

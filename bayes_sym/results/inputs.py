@@ -19,14 +19,16 @@ from bayes_sym.algebra.tidy import statement
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import read_limit
 from bayes_sym.errors import ModelError
+from bayes_sym.limits import within_limits
 
 
 def sympy_of(value: Any, what: str) -> Any:
     """A SymPy object. Text is refused, because SymPy would run it as Python."""
     if isinstance(value, sp.Basic):
-        return value
+        return value if value.is_Symbol else within_limits(value, what)
     try:
-        return sp.sympify(value, strict=True)
+        read = sp.sympify(value, strict=True)
+        return within_limits(read, what) if isinstance(read, sp.Basic) else read
     except sp.SympifyError:
         raise ModelError(
             f"{what} must be a SymPy expression or a number, not {type(value).__name__} {value!r}"
@@ -61,6 +63,12 @@ def variable(value: Any, what: str = "a variable") -> Symbol:
     if not isinstance(value, sp.Symbol | sp.Indexed | sp.Idx):
         raise ModelError(f"{what} must be a SymPy symbol, not {value!r}")
     return symbol(value)
+
+
+def scalar_variable(value: Any, what: str = "a variable") -> Symbol:
+    if isinstance(value, sp.MatrixSymbol):
+        raise ModelError(f"{what} must be a scalar: the law of a vector is a bs.MultivariateNormal or a bs.density")
+    return variable(value, what)
 
 
 def event(value: Any, what: str = "an event") -> Condition:
@@ -117,6 +125,10 @@ def read_range(limits: Any, discrete: bool) -> tuple[Axis, tuple[Condition, ...]
         raise ModelError(f"the limits of {limits[0]} mention {limits[0]} itself")
     if lo is not None and hi is not None and facts.decide(axis.beyond(hi - lo)) is False:
         raise ModelError(f"the range of {limits[0]}, from {limits[1]} to {limits[2]}, is empty")
+    if axis.variable.source.is_Matrix and (discrete or lo or hi or axis.variable.source.shape[1] != 1):
+        raise ModelError(
+            f"a matrix symbol must be one column with a density on the whole space: ({limits[0]}, -oo, oo)"
+        )
     if axis.variable.integer and not discrete:
         raise ModelError(f"{limits[0]} is an integer symbol, so it cannot have a density: use bs.mass")
     return axis, axis.within(lo, hi)

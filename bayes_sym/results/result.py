@@ -26,6 +26,7 @@ from bayes_sym.engine.meaning import InfiniteError, Kind, Meaning
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
+from bayes_sym.limits import checked_digits
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import filled, is_sequence
 from bayes_sym.results.setting import Values, at, described, facts_at
@@ -223,8 +224,7 @@ class Result:
 
     def evalf(self, digits: int = 15, subs: Mapping[Any, Any] | None = None) -> Any:
         """The number, or matrix, right to this many digits."""
-        if not isinstance(digits, int) or digits < 1:
-            raise ModelError(f"the number of digits must be a positive integer, not {digits!r}")
+        checked_digits(digits)
         if subs and self.has_entries:
             return self.subs(subs).evalf(digits)
         values = inputs.substitutions(subs, self.symbols)
@@ -373,28 +373,9 @@ class Result:
         return Result([self.definitions[position]], self.given, observed=self.observed)
 
     def _combined(self, other: Any, operation: Callable[[Expr, Expr], Expr]) -> Result:
-        if hasattr(self, "parts") or hasattr(other, "parts"):
-            raise ModelError("between laws only * is defined, as the joint law; for the density use .expr")
-        given = inputs.facts_of(self, other)
-        with facts.under(given):
-            left, right = _entries(self), _entries(other)
-            shapes = {side.shape for side in (self, other) if isinstance(side, Result | sp.MatrixBase)} - {None}
-            if len(left) > 1 and len(right) > 1 and (len(shapes) > 1 or operation not in (operator.add, operator.sub)):
-                raise ModelError("two matrix results can only be added or subtracted, and need the same shape")
-            size = max(len(left), len(right))
-            with inputs.reading("the arithmetic"):
-                entries = [operation(left[i % len(left)], right[i % len(right)]) for i in range(size)]
-        # What cancels must still exist.
-        results = [side for side in (self, other) if isinstance(side, Result)]
-        needed = [
-            d
-            for side in results
-            if side.outcome.conditions or INFINITY in side.outcome.values
-            for d in side.definitions
-        ]
-        entries = [Meaning.provided(entry, needed) for entry in entries]
-        observed = self.observed | getattr(other, "observed", frozenset())
-        return Result(entries, given, shape=next(iter(shapes), None), observed=observed).derived()
+        from bayes_sym.results.arithmetic import combined
+
+        return combined(self, other, operation)
 
     def __add__(self, other: Any) -> Result:
         return self._combined(other, operator.add)
@@ -427,14 +408,6 @@ class Result:
 
     __radd__ = __add__
     __rmul__ = __mul__
-
-
-def _entries(value: Any) -> list[Expr]:
-    if isinstance(value, Result) and value.shape is not None:
-        return list(value.definitions)
-    return [
-        inputs.expression(entry, "an operand") for entry in (value if isinstance(value, sp.MatrixBase) else [value])
-    ]
 
 
 def _need_values(missing: frozenset[Symbol]) -> None:

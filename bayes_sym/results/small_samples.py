@@ -12,7 +12,7 @@ from bayes_sym.algebra.solving import linear_solution
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
-from bayes_sym.engine.plates.total import plate_spans
+from bayes_sym.engine.plates.whole import plate_spans
 from bayes_sym.errors import BayesSymError
 from bayes_sym.results.filling import Data, free_indices, reach, with_data
 from bayes_sym.results.result import Result

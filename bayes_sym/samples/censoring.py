@@ -31,6 +31,11 @@ class CensoredSample(Sample):
     failures: sp.Expr = field(default=sp.S.Zero)
     time_on_test: sp.Expr = field(default=sp.S.Zero)
 
+    def refuse_lone_variable(self, function: Expr) -> None:
+        super().refuse_lone_variable(function)
+        if self.item is None and any(self.vectors[0].position_of(each) for each in function.free):
+            raise ModelError("the failures are in no order: the first is sample.min(), and the last is sample.max()")
+
     def with_parameters(self, values: Values) -> Law:
         put = {symbol.source: to_sympy(value) for symbol, value in values.items() if symbol.source.is_Symbol}
         law = super().with_parameters(values)

@@ -11,7 +11,7 @@ from bayes_sym.algebra.statistics import flattened, summed
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.plates.closing import Pin
 from bayes_sym.engine.plates.items import Items
-from bayes_sym.engine.plates.total import items_of, vectors_like
+from bayes_sym.engine.plates.regions import items_of, vectors_like
 from bayes_sym.engine.trace import NoRuleError
 from bayes_sym.laws.families.simplex import DIRICHLET, MULTINOMIAL
 from bayes_sym.laws.family import Member

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
@@ -23,7 +23,7 @@ from bayes_sym.laws.law import Law, law_of
 from bayes_sym.laws.operations import joint
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
-from bayes_sym.results.setting import Values, closure
+from bayes_sym.results.setting import Values, at, closure
 from bayes_sym.samples.factorisation import factorised, renamed
 
 MOST_WRITTEN_OUT = 50  # items
@@ -116,6 +116,29 @@ class Sample(Law):
         draws = law.item.sample(size * count, seed)
         return draws.reshape(size, count, *draws.shape[1:])
 
+    def _of_each(self, function: Any, change: Callable[[Law], Law]) -> Sample | None:
+        """The sample with each item changed, if the function is of one observation."""
+        free = inputs.sympy_of(function, "the function").xreplace(self.entries).atoms(sp.Indexed)
+        if function.has(SUM, GREATEST, LEAST) or self.item is None or free.isdisjoint(self.entries.values()):
+            return None
+        item = change(self.item)
+        return repeated(item, self.index, self.span, item.stated.merged(self.stated))
+
+    def transform(self, variable: Any, function: Any) -> Law:
+        """The sample of a function of each observation, or the law of a statistic."""
+        function = inputs.sympy_of(function, "the function")
+        return self._of_each(function, lambda item: item.transform(variable, function)) or self.law_of(
+            function, variable
+        )
+
+    def weight(self, weight: Any) -> Law:
+        weight = inputs.sympy_of(weight, "a weight")
+        return self._of_each(weight, lambda item: item.weight(weight)) or super().weight(weight)
+
+    def truncate(self, lo: Any = -sp.oo, hi: Any = sp.oo) -> Law:
+        """The sample in which each observation lies between `lo` and `hi`."""
+        return self._of_each(next(iter(self.entries)), lambda item: item.truncate(lo, hi)) or super().truncate(lo, hi)
+
     def refuse_lone_variable(self, function: Expr) -> None:
         if lone := next((s for s in function.free if s.source.is_Symbol and s.source in self.entries), None):
             raise ModelError(
@@ -179,12 +202,18 @@ def _with_signs_apart(known: Facts, index: Symbol, span: Span) -> Facts:
     """A rate t z_i is positive because t and the exposure both are, and t i because t is."""
     kept = []
     for condition in known.conditions:
-        expr, signs = known.reduced(condition)
-        symbols = [base for base in expr.factors if isinstance(base, Symbol) and expr.factors[base] is ONE]
-        if signs == POSITIVE and len(symbols) == len(expr.factors) > 1 and items_in(expr, index):
-            kept += [facts.positive(each.expr) for each in symbols if each is not index]
+        expr, signs = facts.NO_FACTS.reduced(condition)
+        is_product = len(expr.factors) > 1 and all(isinstance(base, Symbol) for base in expr.factors)
+        if signs == POSITIVE and is_product and items_in(expr, index):
+            kept += [facts.positive(base.expr) for base in expr.factors if base is not index]
         elif index in expr.free:
             with facts.under(known.without(index)), at_any_item(index, span):
+                for end in (end for end in span if facts.decide(at(condition, {index: end})) is False):
+                    if not is_product and expr is not index.expr:
+                        raise ModelError(
+                            f"at {index.source} = {to_sympy(end)} the law is at the edge of {inputs.shown(condition)}: "
+                            "leave that item out of the plate"
+                        )
                 kept += [] if facts.decide(closure(condition)) else [facts.current().reduced(condition)]
     return known.without(index).given(*kept)
 

@@ -18,7 +18,7 @@ from bayes_sym.engine.deferred import provided
 from bayes_sym.engine.derivation import EFFORT, simplified
 from bayes_sym.engine.plates.closing import integral
 from bayes_sym.engine.plates.images import MOVES, Image
-from bayes_sym.engine.plates.total import items_of
+from bayes_sym.engine.plates.regions import items_of
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.trace import Line, NoRuleError, UndecidedError
 from bayes_sym.errors import ModelError
@@ -38,6 +38,7 @@ def sampling_law(sample: Sample, statistic: Any, variable: Any) -> Law:
     new = inputs.variable(variable, "the variable of the statistic's law")
     with facts.under(sample.given):
         function = inputs.expression(statistic, "the statistic")
+    sample.refuse_lone_variable(function)
     if new in sample.symbols | function.free:
         raise ModelError(f"{variable} is already a symbol of the sample: give the statistic's law a new one")
     if not mentions(function, sample.variables):

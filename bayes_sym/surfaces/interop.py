@@ -180,6 +180,10 @@ def to_scipy(law: Law, subs: Any = None) -> Any:
     """A frozen SciPy distribution: SciPy's own for a named family, and otherwise one built on the law's density."""
     from scipy import stats
 
+    if law.has_columns or (len(law.variables) > 1 and (law.family or "").startswith("Multivariate")):
+        from bayes_sym.vectors.frozen import frozen
+
+        return frozen(law, subs)
     law, subs = law.with_data(subs)
     law = law.with_parameters(
         {s: v for s, v in inputs.substitutions(subs, law.symbols).items() if s in law.symbols.difference(law.variables)}

@@ -13,6 +13,7 @@ import sympy as sp
 
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.errors import BayesSymError, ModelError, UndefinedError
+from bayes_sym.limits import checked_digits
 from bayes_sym.notation import escape_latex, latex, text
 from bayes_sym.notation.escaping import escape_markdown
 from bayes_sym.notation.mathml import mathml
@@ -34,8 +35,7 @@ def table(results: Any, grid: Mapping[Any, Any], subs: Mapping[Any, Any] | None 
     symbols = symbols_of(named.values())
     if not isinstance(grid, Mapping) or not grid:
         raise ModelError(f"the grid is a dict from symbols to their values, as in {{p: [0.1, 0.5]}}, not {grid!r}")
-    if not isinstance(digits, int) or digits < 1:
-        raise ModelError(f"the number of digits must be a positive integer, not {digits!r}")
+    checked_digits(digits)
     keys, fixed = [symbol_in(key, symbols) for key in grid], inputs.substitutions(subs, symbols)
     if twice := [key for key in keys if key in fixed]:
         raise ModelError(f"{twice[0].source} is both in the grid and in subs")

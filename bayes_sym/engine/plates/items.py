@@ -23,7 +23,7 @@ from bayes_sym.algebra.indexed import (
 )
 from bayes_sym.algebra.piecewise import Choice, condition_of, indicator
 from bayes_sym.algebra.powers import exp, value_of
-from bayes_sym.algebra.sample_facts import facts_at_entries
+from bayes_sym.algebra.sample_facts import facts_at_entries, for_all
 from bayes_sym.algebra.signs import NONZERO
 from bayes_sym.algebra.statistics import SUM, Statistic, multiplied, statistics_in, summed
 from bayes_sym.algebra.substitution import refine, substitute
@@ -50,6 +50,7 @@ class Items:
     atoms: tuple[Expr, ...]
     spread: bool
     kernel: Expr = ONE
+    lagged: bool = False  # whether a term may hold earlier entries, which its integral then takes as given
     done: dict[Expr, Expr] = field(default_factory=dict, init=False, compare=False)
 
     @property
@@ -82,9 +83,8 @@ class Items:
 
     def term_of(self, whole: Statistic) -> Expr:
         """What one item brings to a statistic."""
-        if any(not param.free.isdisjoint(self.markers) for param in whole.params) or any(
-            isinstance(s, Generic) and s is not s.marker and s.marker in self.markers for s in whole.body.free
-        ):
+        lags = (s for s in whole.body.free if isinstance(s, Generic) and s is not s.marker and s.marker in self.markers)
+        if any(not param.free.isdisjoint(self.markers) for param in whole.params) or (any(lags) and not self.lagged):
             raise NoRuleError  # the items are tied together
         with self.inside():
             return at_index(whole.body, ITEM.expr)
@@ -173,7 +173,10 @@ def of_any_item(definition: Expr, index: Symbol, span: Span) -> Expr:
     doubtful = [p for p in log.provisos[start[1] :] if items_in(p, index)]
     log.provisos[start[1] :] = [p for p in log.provisos[start[1] :] if p not in doubtful]
     needs = [*log.requirements[start[0] :], *map(facts.nonzero, doubtful)]
-    log.requirements[start[0] :] = [Condition(for_every(c.expr, index), c.signs) for c in needs]
+    generic = [Condition(for_every(c.expr, index), c.signs) for c in needs]
+    del log.requirements[start[0] :]
+    trace.require(*(c if c in needs else for_all(c, span) for c in generic))
+    facts.learn(*generic)
     trace.relearn()
     raise_failure(value := in_one_case(value, lambda test: not items_in(test, index)))
     return value

@@ -70,7 +70,7 @@ def zeta_sum(p: Problem) -> Expr | None:
 
     def tail(start: Expr) -> Expr:
         if logs:
-            return (-1) ** count * functions.atom(special.zeta_derivative, count, s, start - root)
+            return (-1) ** count * functions.call(special.zeta_derivative, count, s, start - root)
         return zeta(s, start - root) if z is ONE else lerch(z, s, start - root)
 
     ends = [(p.lo, 1)] + ([] if p.hi is None else [(p.hi + 1, -1)])

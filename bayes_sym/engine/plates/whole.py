@@ -1,0 +1,173 @@
+"""The integral over the items of vectors, as an expression, and the order in which the methods are tried."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import cast
+
+import sympy as sp
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol, call_base, dummy
+from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import (
+    Generic,
+    Says,
+    Span,
+    at_any_item,
+    is_itemwise,
+    span_of,
+    tag_of,
+    tags,
+)
+from bayes_sym.algebra.piecewise import indicator
+from bayes_sym.algebra.sample_facts import relations
+from bayes_sym.algebra.signs import ANY, NIL, NONNEGATIVE, NONZERO
+from bayes_sym.algebra.statistics import SUM, flattened, statistics_in, summed
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.writing import Writer, to_sympy
+from bayes_sym.engine import trace
+from bayes_sym.engine.branching import by_cases
+from bayes_sym.engine.convergence import DivergentError
+from bayes_sym.engine.plates.closing import integral
+from bayes_sym.engine.plates.items import in_one_case, of_any_item
+from bayes_sym.engine.plates.regions import Region, items_of, written_out
+from bayes_sym.engine.primitive import evaluate
+from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.totals import is_open, total
+from bayes_sym.engine.trace import NoRuleError, Role, attempt
+from bayes_sym.errors import ModelError, NumericalError
+
+
+def unreduced(region: Region) -> Expr:
+    head = PlateTotal(region.axes, tuple(c.signs for c in region.constraints))
+    return call_base(head, (region.body, *(c.expr for c in region.constraints))).expr
+
+
+def inside_plate(vectors: Sequence[Axis], constraints: Sequence[Condition], body: Expr) -> Facts:
+    known = facts.current().without(*(axis.variable for axis in vectors)).with_axes(vectors)
+    with facts.under(known.given(*(c for c in constraints if c.signs != NIL))):
+        return facts.current().given(*relations(body.free))
+
+
+@dataclass(frozen=True)
+class PlateTotal:
+    """The head of (body, *constraints): the integral or sum over all the items of some `vectors`."""
+
+    vectors: tuple[Axis, ...]
+    masks: tuple[int, ...]
+
+    @property
+    def bound(self) -> tuple[Symbol, ...]:
+        return tuple(axis.variable for axis in self.vectors)
+
+    def rebound(self, variables: tuple[Symbol, ...]) -> PlateTotal:
+        raise ModelError(f"{self.bound[0].source.base} is integrated out here, so another vector needs another name")
+
+    def inner_facts(self, outer: Facts) -> Facts:
+        return outer.with_axes(self.vectors)
+
+    def constraints(self, call: Call) -> list[Condition]:
+        return [Condition(*pair) for pair in zip(call.args[1:], self.masks, strict=True)]
+
+    def span(self, call: Call) -> Span:
+        return span_of(cast(Generic, self.bound[0]), self.constraints(call))
+
+    def sign(self, call: Call) -> int:
+        with facts.under(inside_plate(self.vectors, self.constraints(call), ONE)):
+            return NONNEGATIVE if facts.is_nonnegative(call.args[0]) else ANY
+
+    def close(self, call: Call) -> Expr:
+        constraints = self.constraints(call)
+        self._require_items_apart(constraints)
+        body, signs = call.args[0], ANY
+        try:
+            with attempt():
+                with facts.under(inside_plate(self.vectors, constraints, body)):
+                    items, ties = items_of(self.vectors, constraints)
+                    if is_open(body):
+                        role = Role.CONTINUOUS if items.is_continuous else Role.DISCRETE
+                        with trace.playing(dict.fromkeys(self.bound, role)):
+                            body = by_cases(lambda values: evaluate(substitute(call.args[0], values)))
+                    signs = facts.sign(body)
+                trace.relearn()
+                before = facts.current()
+                facts.restore(before.without(*self.bound))
+                body = in_one_case(body, lambda test: test.free.isdisjoint(self.bound))
+                value = integral(items, flattened(body * ties))
+                facts.restore(facts.current().merged(before))
+                return value
+        except DivergentError as error:
+            error.signs = signs & NONZERO if signs & NONZERO != NONZERO else error.signs
+            raise
+        except NoRuleError:
+            with suppress(NoRuleError), attempt():
+                return self._item_by_item(call)
+            return call.expr if (written := self._written_out(call)) is None else evaluate(written)
+
+    def _item_by_item(self, call: Call) -> Expr:
+        """Linearity: the integral of a sum over the items is the sum of integrals in which one item stands apart."""
+        body, constraints, span = flattened(call.args[0]), self.constraints(call), self.span(call)
+        if tags(constraints, Says.OMITTED):
+            raise NoRuleError
+        own = (s for s in statistics_in(body.free) if s.kind is SUM and not s.free.isdisjoint(self.bound))
+        for whole in sorted(own, key=lambda s: not s.params):
+            terms = polynomial.powers_of(body, whole)
+            if terms.keys() in ({1}, {0, 1}) and not any(
+                s is not s.marker for s in whole.body.free if isinstance(s, Generic)
+            ):
+                break
+        else:
+            raise NoRuleError
+        index, restored = dummy("k", integer=True), {s: s.value for s in statistics_in(body.free) if s.params}
+        rest, slope = (substitute(terms.get(degree, ZERO), restored) for degree in (0, 1))
+        with at_any_item(index, span):
+            apart = total(slope * whole.at(index.expr), self.vectors, constraints, signed=True)
+        trace.note("linearity", "Take the sum outside, and let each item in turn be a variable of its own", None, None)
+        values = [of_any_item(apart, index, span), evaluate(total(rest, self.vectors, constraints))]
+        if any(map(is_open, values)):
+            raise NoRuleError
+        with at_any_item(index, span):
+            return summed(values[0], index, span) + values[1]
+
+    def _require_items_apart(self, constraints: list[Condition]) -> None:
+        """Each lies in the plate, and they differ. An index that is just a symbol means any item."""
+        indices = [call.args[1] for call in tags(constraints, Says.OMITTED, self.bound[0])]
+        lo, hi = span_of(cast(Generic, self.bound[0]), constraints)
+        for count, index in enumerate(indices):
+            if index.base is None or index.free <= lo.free | hi.free:
+                needs = [facts.nonnegative(index - lo), facts.nonnegative(hi - index)]
+                if any(facts.decide(need) is False for need in needs):
+                    raise ModelError(f"the index {to_sympy(index)} is not between {to_sympy(lo)} and {to_sympy(hi)}")
+                trace.require(*needs)
+            if index in indices[:count]:
+                raise ModelError(f"two entries are both item {to_sympy(index)} here: ask the question at this size")
+            trace.require(*(facts.nonzero(index - other) for other in indices[:count]))
+
+    def _written_out(self, call: Call) -> Expr | None:
+        return written_out(Region(call.args[0], self.vectors, tuple(self.constraints(call))))
+
+    def write(self, call: Call, writer: Writer) -> sp.Expr:
+        if (written := self._written_out(call)) is not None:
+            return writer(written)
+        if writer.exact and not call.free:
+            raise NumericalError(
+                "no law is known for this function of the sample, and it has too many observations to integrate over: "
+                "use bs.monte_carlo"
+            )
+        constraints = self.constraints(call)
+        with facts.under(facts.current().given(*(c for c in constraints if tag_of(c)))):
+            body = writer(call.args[0] * indicator(c for c in constraints if not tag_of(c) and not is_itemwise(c)))
+        made = sp.Expr.__new__(sp.Integral, body, *(sp.Tuple(v.source.base.label) for v in self.bound))
+        made.is_commutative = True
+        return made
+
+
+def plate_spans(expr: Expr) -> Iterator[Span]:
+    """The spans of the plates that are integrated out, at any depth."""
+    for call in (base for base in polynomial.bases_in(expr) if isinstance(base, Call) and hasattr(base.head, "bound")):
+        if isinstance(call.head, PlateTotal):
+            yield call.head.span(call)
+        yield from (span for arg in call.args for span in plate_spans(arg))
