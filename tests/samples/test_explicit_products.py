@@ -3,6 +3,7 @@
 import math
 import operator
 from functools import reduce
+from itertools import pairwise
 
 import pytest
 import sympy as sp
@@ -119,7 +120,7 @@ def test_a_hierarchy_with_one_mean_for_each_group(size):
 def test_an_autoregression(size):
     series, path = bs.plate(bs.Normal(X[i], t * X[i - 1], sd=1), (i, 1, n)), [1, *REALS[:size]]
     symbols = sp.symbols(f"x0:{size + 1}")
-    explicit = reduce(operator.mul, (bs.Normal(b, t * a, sd=1) for a, b in zip(symbols, symbols[1:], strict=False)))
+    explicit = reduce(operator.mul, (bs.Normal(b, t * a, sd=1) for a, b in pairwise(symbols)))
     truth = bs.predictive(explicit, NORMAL, bs.Normal(y, t * symbols[-1], sd=1))
     found = bs.predictive(series, NORMAL, bs.Normal(y, t * X[n], sd=1))
     assert same(found.evalf(subs={X: path, y: 2}), truth.evalf(subs={**dict(zip(symbols, path, strict=True)), y: 2}))
