@@ -49,7 +49,7 @@ from bayes_sym.errors import ModelError
 
 SUM, GREATEST, LEAST = sp.Sum, special.Greatest, special.Least
 MOST_COMPARED = 100  # values of a function of the index alone
-OPPOSITE = {GREATEST: LEAST, LEAST: GREATEST}
+OPPOSITE: dict[type, type] = {GREATEST: LEAST, LEAST: GREATEST}
 
 
 def over(kind: type, body: sp.Expr, index: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> sp.Expr:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TypeVar
 
 import sympy as sp
 
@@ -27,6 +28,8 @@ from bayes_sym.algebra.expr import (
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, when
 from bayes_sym.algebra.signs import NEGATIVE
+
+_Replaced = TypeVar("_Replaced", bound=Base)
 
 
 class Rewriter:
@@ -133,7 +136,7 @@ class _Substitution(Rewriter):
             return call_base(head, (*map(put, base.args[:1]), *rest)).expr
 
 
-def substitute(expr: Expr, values: Mapping[Symbol, Operand] | Mapping[Call, Expr] | Mapping[Base, Expr]) -> Expr:
+def substitute(expr: Expr, values: Mapping[_Replaced, Operand]) -> Expr:
     """Replace symbols, or other bases, all at once. It raises `PoleError` where the result is infinite."""
     return _Substitution({base: lift(value) for base, value in values.items()})(expr)
 

@@ -68,7 +68,7 @@ class Writer:
         value = self.written[base]
         if exponent is ONE:
             return value
-        is_small = not exponent.free and abs(exponent.coefficient) <= LARGEST_NUMBER_POWER
+        is_small = not exponent.free and -LARGEST_NUMBER_POWER <= exponent.coefficient <= LARGEST_NUMBER_POWER
         return sp.Pow(value, self(exponent), evaluate=bool(value.is_Number) and is_small)
 
     def _base(self, base: Base) -> sp.Expr:

@@ -80,7 +80,7 @@ def total(body: Expr, axes: Sequence[Axis], constraints: Iterable[Condition], si
     if body is ZERO or not axes:
         return body * indicator(kept)
     if vector := next((axis.variable for axis in reversed(axes) if hasattr(axis.variable, "total")), None):
-        return cast(Expr, vector.total(body, axes, kept, signed))  # type: ignore[attr-defined]
+        return cast(Expr, vector.total(body, axes, kept, signed))
     if any(axis.variable.source.is_Indexed for axis in axes):
         body = written_out(body, [axis.variable for axis in axes])
     head = Total(tuple(axes), tuple(condition.signs for condition in kept), signed)

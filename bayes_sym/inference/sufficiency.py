@@ -41,7 +41,7 @@ def sufficient_statistic(sample: Law, *params: Any) -> Result:
         for whole in (s for each in found for s in _of_data(each, sample)):
             if not whole.value.free.isdisjoint(parameters):
                 raise UndefinedError(
-                    "the factorisation gives no statistic of fixed dimension: the likelihood depends on the data through "
+                    "the factorisation gives no statistic of fixed dimension: the likelihood holds "
                     f"{formula(whole.value, as_latex=False)}, from which the parameters cannot be taken out"
                 )
     if not found:
@@ -64,14 +64,14 @@ def sufficient_statistic(sample: Law, *params: Any) -> Result:
 def _parameters(sample: Law, params: Sequence[Any]) -> list[Symbol]:
     if not params:
         raise ModelError("name the parameters")
-    found = []
+    found: list[Symbol] = []
     for param in params:
         named = inputs.variable(param[0] if isinstance(param, tuple) else param, "a parameter")
         vectors = [marker for marker in markers_in(sample.free) if marker.position_of(named) is not None]
         if not vectors and named not in sample.free:
             inputs.check_names([*sample.symbols, named])
             raise ModelError(f"{to_sympy(named.expr)} is not a parameter of the sample")
-        found += vectors or [named]
+        found += [*vectors] or [named]
     return found
 
 

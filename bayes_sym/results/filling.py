@@ -29,6 +29,7 @@ from bayes_sym.algebra.indexed import (
 )
 from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.sample_facts import for_all
+from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import linear_solution
 from bayes_sym.algebra.statistics import GREATEST, SUM, Statistic, flattened, statistics_in
 from bayes_sym.algebra.substitution import substitute
@@ -244,7 +245,11 @@ def with_data(result: Result, scalars: dict[Symbol, Expr], data: list[Condition]
     if not set(markers).isdisjoint(getattr(result, "variables", ())):
         result = result.as_formula()
     result = result.with_facts(lambda stated: stated.given(*needs))
-    there = (result.afresh if afresh else result.with_values)(result.completed(scalars))
+    values = dict(result.completed(scalars))
+    for equation in (c.expr for c in result.given.conditions if c.signs == NIL and not c.expr.free.isdisjoint(markers)):
+        if len((rest := substitute(equation, values)).free) == 1 and (total := linear_solution(rest)):
+            values = dict(result.completed({**values, total[0]: total[1]}))  # counts give their own total
+    there = (result.afresh if afresh else result.with_values)(values)
     spent = [m for m in markers if not any(mentions(definition, [m]) for definition in there.definitions)]
     if spent:
         there = there.with_facts(lambda stated: stated.without(*spent))

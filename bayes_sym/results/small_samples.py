@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr, Symbol, number
+from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.indexed import Says, Span, Tag, entry_of, markers_in, tags
 from bayes_sym.algebra.solving import linear_solution
 from bayes_sym.algebra.statistics import statistics_in
@@ -55,6 +57,6 @@ def written_out(results: Sequence[Result], sizes: Sequence[int]) -> Iterator[tup
             values |= {s: number(hi) for s in indices if s not in values}
         with suppress(BayesSymError), facts.under(facts.NO_FACTS):
             plain = [
-                r.as_formula().with_facts(lambda given, whole=integers: given.with_integers(whole)) for r in results
-            ]  # type: ignore[misc]
+                result.as_formula().with_facts(partial(Facts.with_integers, symbols=integers)) for result in results
+            ]
             yield values, [with_data(result, dict(values), data) for result in plain]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol, symbol
 from bayes_sym.algebra.facts import Condition
@@ -47,7 +49,7 @@ def _listed(member: Member | None, index: Expr, span: Span) -> Member | None:
     """Parameters that differ between items, as lists, once the items have data."""
     if member is None or not tags(facts.current().conditions, Says.DATA) or span.size.integer is None:
         return member
-    assert isinstance(running := index.base, Symbol)
+    running = cast(Symbol, index.base)
     places = [span.lo + k for k in range(span.size.integer)]
     values = (tuple(reindexed(v, running, k) for k in places) if items_in(v, running) else v for v in member.values)
     return Member(member.family, tuple(values))

@@ -12,7 +12,7 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol, number, symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import USUAL_INDEX, Generic, Span, at_any_item, items_in, reindexed, span_of
+from bayes_sym.algebra.indexed import USUAL_INDEX, Span, at_any_item, items_in, reindexed, span_of
 from bayes_sym.algebra.signs import POSITIVE
 from bayes_sym.algebra.statistics import GREATEST, LEAST, SUM, apart_from, over
 from bayes_sym.algebra.writing import to_sympy
@@ -42,8 +42,7 @@ class Sample(Law):
 
     @property
     def span(self) -> Span:
-        assert isinstance(marker := self.variables[0], Generic)
-        return span_of(marker, self.parts[0].constraints)
+        return span_of(self.vectors[0], self.parts[0].constraints)
 
     @property
     def size(self) -> sp.Expr:
@@ -142,8 +141,8 @@ class Sample(Law):
     def refuse_lone_variable(self, function: Expr) -> None:
         if lone := next((s for s in function.free if s.source.is_Symbol and s.source in self.entries), None):
             raise ModelError(
-                f"{lone.source} is the variable of one observation: use a statistic such as sample.mean({lone.source}), "
-                "or one entry, sample[1]"
+                f"{lone.source} is the variable of one observation: use a statistic "
+                f"such as sample.mean({lone.source}), or one entry, sample[1]"
             )
 
     def integral(self, function: Expr = ONE, signed: bool = False) -> Expr:
@@ -256,7 +255,7 @@ def iid(model: Law, size: Any, assume: Any = ()) -> Sample:
 
 
 def plate(law: Law | Result, over: Any, assume: Any = ()) -> Sample:
-    """The product of a law over the range (i, lowest, highest). Its parameters may have entries such as z[i] or x[i - 1]."""
+    """The product of a law over the range (i, lowest, highest). It may have entries such as z[i] or x[i - 1]."""
     item = law_of(law, "the law of a plate")
     if isinstance(over, sp.Idx) and over.upper is not None:
         over = (over, over.lower, over.upper)

@@ -105,7 +105,7 @@ def normal_means(model: Law, loss: Expr, decisions: Sequence[Symbol]) -> NormalM
         variances = {-1 / line[1] for line in lines if line}
         if len(means) < len(decisions) or len(variances) > 1 or any(mentions(e, model.variables) for e in means):
             return None
-        if plate and (not decisions[0].source.is_Indexed or items_in(min(variances), plate[0])):
+        if plate and (not decisions[0].source.is_Indexed or items_in(next(iter(variances)), plate[0])):
             return None
         targets = list(means) if plate else [_target(loss, decision) for decision in decisions]
         if set(targets) != set(means):

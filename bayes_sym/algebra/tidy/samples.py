@@ -47,7 +47,7 @@ def _with_products(expr: Expr) -> Grouping:
     """exp(c Σ log f) is (∏ f)^c."""
     exponent, groups = expr.factors.get(E, ZERO), dict[Hashable, list[tuple[Statistic, Expr]]]()
     for whole in statistics_in(exponent.free):
-        terms, factor = polynomial.powers_of(exponent, whole.value.base), exp(whole.body)  # type: ignore[arg-type]
+        terms, factor = polynomial.powers_of(exponent, whole.value.base), exp(whole.body)
         if whole.kind is SUM and E not in factor.factors and 1 in terms and terms.keys() <= {0, 1}:
             groups.setdefault((whole.span, *factor.factors), []).append((whole, terms[1]))
             exponent = terms.get(0, ZERO)

@@ -79,7 +79,7 @@ def _by_recurrence(region: Region) -> Expr:
             if base is None:
                 means.append(coefficient)
             elif not more and base in entries and (power.integer or 0) > 0:
-                means.append(coefficient * moments.of(power.integer, entries[base]))
+                means.append(coefficient * moments.of(int(power.coefficient), entries[base]))
             elif not more and power is ONE and getattr(base, "kind", None) is SUM:
                 with facts.under(facts.current().with_axes([index]).given(*index.within(*base.span))):  # type: ignore[attr-defined]
                     each = moments.mean(moments.step(items.term_of(base)), index.variable.expr - 1)  # type: ignore[arg-type]
