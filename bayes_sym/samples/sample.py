@@ -88,6 +88,12 @@ class Sample(Law):
 
         return sampling_law(self, statistic, variable)
 
+    def transform(self, variable: Any, function: Any) -> Law:
+        """The sample of a function of each observation, or else the law of a statistic."""
+        from bayes_sym.samples.functions import transformed_sample
+
+        return transformed_sample(self, variable, function)
+
     def censor(self, *, failures: Any = None, time: Any = None) -> Sample:
         """What is seen if a test stops at a number of `failures`, or at a `time`."""
         from bayes_sym.samples.censoring import censored
