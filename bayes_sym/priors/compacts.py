@@ -90,6 +90,8 @@ class Conditional:
     def _integral(self, function: Expr, converges: bool = False) -> Expr:
         axis, lo, hi = self.limits
         definition = total(self.weight * function, [axis], axis.within(lo, hi), signed=function is not ONE)
+        if converges and any(power.integer is None for power in self.weight.factors.values()):
+            return definition  # the rules would search long, and in vain, for a difference of radicals
         outcome = derive([definition], facts.current().without(self.variable), effort=EFFORT)
         if outcome.conditions and converges:
             return definition

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.powers import exp, is_log, log
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.regions import Axis, as_bound
 from bayes_sym.errors import UndefinedError
 from bayes_sym.inference.spaces import ParameterSpace
@@ -39,11 +41,13 @@ class Draft:
         self.whole = self._terms(dot(functions, weights))
         for key in sorted(filter(self._is_log_of_line, self.whole), key=self._order):
             self._power(key)
-        squares = [(key, parameter) for parameter in self.parameters for key in self.whole]
-        for key, parameter in squares:
-            self._square(key, parameter)
+        for parameter in self.parameters:  # each with those that it is multiplied by and that are squared too
+            if squared := [each for each in self.parameters if self._is_squared_with(each, parameter)]:
+                self._square(squared)
         self._others()
-        for shape, side in dict.fromkeys(map(self._edge, form.edges)):
+        for shape, side in sorted(
+            set(map(self._edge, form.edges)), key=lambda edge: (self._order(edge[0]), edge[0].key, -edge[1])
+        ):
             self._bound(shape, side)
 
     def _terms(self, function: Expr) -> Terms:
@@ -75,19 +79,33 @@ class Draft:
         self.exponent += (side * self._slot("a") - 1) * logarithm
         self._drop(logarithm)
 
-    def _square(self, key: Expr, parameter: Symbol) -> None:
-        """Complete the square, where t comes only as w t² and w t."""
-        t = parameter.expr
-        factor = key / (t * t)
-        if parameter in factor.free or {k for k in self.whole if parameter in k.free} != {key, factor * t}:
+    def _is_squared_with(self, first: Symbol, second: Symbol) -> bool:
+        degrees = ([key.factors.get(each, ZERO).integer for each in (first, second)] for key in self.whole)
+        return ([2, 2] if first is second else [1, 1]) in degrees and any(
+            key.factors.get(first) is 2 * ONE for key in self.whole
+        )
+
+    def _square(self, group: Sequence[Symbol]) -> None:
+        """Complete the square, where some parameters come only in a quadratic, times a common factor w."""
+        keys = [key for key in self.whole if not key.free.isdisjoint(group)]
+        factors, shapes = ({key.split(*group)[side] for key in keys} for side in (0, 1))
+        lines = [parameter.expr for parameter in group]
+        squares = {a * b for a in lines for b in lines}
+        if len(factors) != 1 or not {*lines, *(a * a for a in lines)} <= shapes <= {*lines, *squares}:
             return
-        if facts.sign(self.whole[key]) & POSITIVE or not facts.is_positive(factor):
+        [factor] = factors
+        form = add(self.whole[key] * key / factor for key in keys if key / factor in squares)
+        if not facts.is_positive(factor) or any(facts.sign(self.whole[a * a * factor]) & POSITIVE for a in lines):
             return
-        square = (t - self._slot("mu")) ** 2 / 2
-        self.exponent -= square / self._slot("v") if factor is ONE else square * factor * self._slot("kappa")
-        self._drop(key, factor * t)
+        if len(group) == 1:
+            form = -(lines[0] ** 2) / 2
+        elif not form.free.isdisjoint(self.space.model.variables):
+            return
+        centred = substitute(form, {parameter: parameter.expr - self._slot("mu") for parameter in group})
+        self.exponent += centred / self._slot("v") if factor is ONE else centred * factor * self._slot("kappa")
+        self._drop(*keys)
         if factor is not ONE:
-            self.exponent += log(factor) / 2  # so that the other hyperparameters are those of the marginal
+            self.exponent += log(factor) * len(group) / 2  # so that the other hyperparameters are the marginal's
             self.rows.insert(0, ({factor: -ONE}, ONE))
 
     def _others(self) -> None:

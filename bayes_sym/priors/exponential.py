@@ -11,7 +11,7 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.calculus import derivative
+from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol, call_base
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.matrices import determinant
@@ -203,7 +203,7 @@ class ExponentialFamily(Result):
             return entries
 
         outcome, closed = self.cumulant.outcome, None
-        with facts.under(outcome.known):
+        with facts.under(outcome.known), suppress(NoDerivativeError):
             if not is_open(outcome.values[0]) and not kinks(outcome.values[0], *self.coordinates):
                 closed = replace(outcome, values=tuple(differentiated(outcome.values[0])), lines=())
         with facts.under(self._interior):

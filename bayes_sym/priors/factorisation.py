@@ -10,7 +10,7 @@ from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Sum, Symbol, number
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import cos, sin
-from bayes_sym.algebra.piecewise import indicator, kinks, tests, when
+from bayes_sym.algebra.piecewise import Choice, indicator, kinks, tests, when
 from bayes_sym.algebra.powers import NotRealError, exp, log
 from bayes_sym.algebra.products import logarithm, separated
 from bayes_sym.algebra.reading import from_sympy
@@ -26,6 +26,7 @@ from bayes_sym.inference.spaces import Items, ParameterSpace
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import Part, common_constraints, density_of
 from bayes_sym.priors.functions import affine_span, by_regime, dot, regimes, require_scalars, span_on
+from bayes_sym.priors.rank import may_separate
 from bayes_sym.results.steps import formula
 from bayes_sym.samples.sample import Sample
 
@@ -63,7 +64,7 @@ def factorised(space: ParameterSpace, denial: str) -> Factorisation:
         terms = _terms(_worked_out(density_of(spread) * scale, model), space, edges) if spread else {}
         if tangled := [key for key in terms if not key.free.isdisjoint(parameters)]:
             if not 0 < len(points) <= len(parameters) + 1:
-                raise _refusal(denial, tangled[0], space, bool(points))
+                raise _refusal(denial, {key: terms[key] for key in tangled}, space, bool(points))
             terms, atoms = {}, points
         if atoms:
             terms = _with_atoms(terms, _worked_out(density_of(model.parts) * scale, model), atoms)
@@ -93,9 +94,13 @@ def _mixes(expr: Expr, space: ParameterSpace) -> bool:
     return not expr.free.isdisjoint(space.symbols) and not expr.free.isdisjoint(space.model.variables)
 
 
-def _refusal(denial: str, term: Expr, space: ParameterSpace, is_finite: bool) -> Exception:
-    if is_open(term):
-        return ModelError("the density has an integral or a sum with no closed form, so it cannot be factorised")
+def _refusal(denial: str, tangled: dict[Expr, Expr], space: ParameterSpace, is_finite: bool) -> Exception:
+    term, whole = next(iter(tangled)), dot(tangled, tangled.values())
+    if not is_finite and may_separate(whole, space.model.variables, space.symbols):
+        return ModelError(
+            f"the term {formula(term, as_latex=False)} of the log density seems to be a sum of functions of the "
+            "observation times functions of the parameters, but could not be taken apart: write it so"
+        )
     variables = ", ".join(formula(each, as_latex=False) for each in space.model.coordinates)
     trivially = " (but for the curved family of indicators that any law on finitely many values is)" * is_finite
     return UndefinedError(
@@ -118,7 +123,8 @@ def _terms(density: Expr, space: ParameterSpace, edges: list[Condition]) -> dict
     cells = [(region, there) for region, [there] in regimes([density], variables) if there is not ZERO]
     if len(cells) > 1 and any(isinstance(base, Sum) and kinks(base.expr, *variables) for base in density.factors):
         density = by_regime(cells)  # a sum of pieces on different regions
-    value = logarithm(density)
+    rest = density.without(*(call for call in polynomial.calls_in(density, Choice) if call.free.isdisjoint(variables)))
+    value = logarithm(rest) + logarithm(density / rest)  # a normalising constant may be by cases
     for variable in variables:
         if any(_mixes(wave.args[0], space) for wave in waves_in(value, variable)):
             value = in_terms_of(value, variable, cos(variable.expr), sin(variable.expr)) or value

@@ -24,7 +24,9 @@ from bayes_sym.algebra.solving import UnsolvedError
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.systems import solve_system
 from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.engine.deferred import root
 from bayes_sym.engine.derivation import derive, simplified
+from bayes_sym.engine.regions import Axis, Limits
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
@@ -35,6 +37,7 @@ from bayes_sym.priors.tilting import Face, Tilt
 from bayes_sym.results.result import SHORT_EFFORT
 from bayes_sym.results.setting import Values, at
 from bayes_sym.results.steps import Label, formula
+from bayes_sym.summaries.support import hull
 
 MOST_CONSTRAINTS = 8
 
@@ -125,9 +128,18 @@ class _Dual:
                 return _Member(self._completed(face, values), conditions)
         return None
 
+    @property
+    def _is_one_bounded_mean(self) -> bool:
+        """Then each mean inside the domain has its multiplier."""
+        is_bounded = None not in hull(self.measure)[1:]
+        return is_bounded and self.tilt.statistics == (self.measure.variables[0].expr,) and self.tilt.regions == [()]
+
     def _numerically(self, face: Face, nearby: _Member | None) -> _Member | None:
         tilt = self._on(face)
         if missing := tilt.integral().free.difference(tilt.multipliers):
+            if self._is_one_bounded_mean:
+                [multiplier] = tilt.multipliers
+                return _Member({multiplier: root(tilt.integral(self.gaps[0]), Limits(Axis(multiplier), None, None))})
             names = ", ".join(sorted(str(symbol.source) for symbol in missing))
             raise ModelError(f"the multipliers have no closed form, so they need numbers for {names}")
         shift = dot(self._completed(face, {}).values(), self.means)
