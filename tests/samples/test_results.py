@@ -143,7 +143,6 @@ def test_textbook_means(function, law, truth):
     [
         (lambda: bs.risk(normal, x, bs.losses.quadratic(t)), "one observation"),
         (lambda: bs.expectation(X[0], normal), "no x"),
-        (lambda: bs.expectation(X[1] * X[n], normal).subs({n: 1}), "both item 1"),
         (lambda: bs.expectation(X[1], lifetimes.censor(failures=k)), "no order"),
         (lambda: bs.plate(bs.Bernoulli(X[i], 1 / i), (i, 1, n)), "at i = 1"),
     ],
@@ -167,3 +166,23 @@ def test_a_condition_on_every_covariate_is_checked_against_the_data():
 
 def test_a_claim_that_fails_only_for_large_samples_is_refuted():
     assert bs.verify(bs.bayes_estimator(counts, prior), (a + counts.sum()) / (b + sp.Min(n, 8))).status == "refuted"
+
+
+dice_throws = bs.iid(bs.DiscreteUniform(x, 1, 3), n)
+
+
+@pytest.mark.parametrize(
+    ("function", "law", "point", "truth"),
+    [
+        (X[1] * X[n], normal, {n: 1, t: 2, v: 1}, 5),
+        (P[1] * P[2], shares, {A: [2, 1]}, 1 / 6),
+        (sp.Heaviside(P[1] - P[2]), shares, {A: [2, 1, 1]}, 3 / 4),
+        (sp.KroneckerDelta(X[1], dice_throws.sum()), dice_throws, {n: 1}, 1),
+        (dice_throws.sum(abs(x - dice_throws.mean())), dice_throws, {n: 1}, 0),
+        (dice_throws.max(2**x), dice_throws, {n: 2}, (2 + 3 * 4 + 5 * 8) / 9),
+        (sp.Heaviside(sp.Product(X[i], (i, 1, n))), normal, {n: 2, t: 0, v: 1}, 1 / 2),
+        (sp.Product(Z[i] ** X[i], (i, 1, k)), bs.Multinomial(X, 3, P, size=k), {Z: [-3, 1], P: [0.5, 0.5]}, -1),
+    ],
+)
+def test_entries_that_coincide_or_leave_no_others_and_products_of_either_sign(function, law, point, truth):
+    assert float(bs.expectation(function, law).evalf(subs=point)) == pytest.approx(truth)
