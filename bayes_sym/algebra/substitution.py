@@ -130,7 +130,7 @@ class _Substitution(Rewriter):
             head = head.rebound(tuple(captured.get(v, v) for v in bound))
             values |= {old: new.expr for old, new in captured.items()}
         with facts.under(head.inner_facts(facts.current().without(*head.bound))):
-            put = _Substitution(values)
+            put = _Substitution(head.completed(values, base) if hasattr(head, "completed") else values)
             rest = tuple(map(put, base.args[1:]))
             facts.learn(*map(Condition, rest, getattr(head, "masks", ())))
             return call_base(head, (*map(put, base.args[:1]), *rest)).expr
