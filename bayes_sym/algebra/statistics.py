@@ -19,7 +19,20 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.compound import Compound
-from bayes_sym.algebra.expr import HALF, ONE, ZERO, Call, Expr, Sum, Symbol, call_base, intern, monomial, symbol
+from bayes_sym.algebra.expr import (
+    HALF,
+    ONE,
+    ZERO,
+    Call,
+    Expr,
+    Sum,
+    Symbol,
+    call_base,
+    intern,
+    monomial,
+    product,
+    symbol,
+)
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.indexed import (
     EVERY,
@@ -43,18 +56,19 @@ from bayes_sym.algebra.piecewise import kinks, maximum, minimum
 from bayes_sym.algebra.products import product_over, separated, sum_over
 from bayes_sym.algebra.reading import READERS, from_sympy
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO, POSITIVE, plus
+from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import Writer, to_sympy
 from bayes_sym.errors import ModelError
 
-SUM, GREATEST, LEAST = sp.Sum, special.Greatest, special.Least
+SUM, PRODUCT, GREATEST, LEAST = sp.Sum, sp.Product, special.Greatest, special.Least
 MOST_COMPARED = 100  # values of a function of the index alone
 OPPOSITE: dict[type, type] = {GREATEST: LEAST, LEAST: GREATEST}
 
 
 def over(kind: type, body: sp.Expr, index: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> sp.Expr:
     """The SymPy form. SymPy's own constructor of a sum is slow, and folds every `Piecewise` in the body."""
-    if kind is not SUM:
+    if kind in OPPOSITE:
         return kind(body, (index, lo, hi))
     made = sp.Expr.__new__(kind, body, sp.Tuple(index, lo, hi))
     made.is_commutative = True
@@ -62,7 +76,7 @@ def over(kind: type, body: sp.Expr, index: sp.Expr, lo: sp.Expr, hi: sp.Expr) ->
 
 
 class Statistic(Compound):
-    """The sum, the greatest or the least of a generic `body` over a `span`.
+    """The sum, the greatest or the least of a generic `body` over a `span`; or its product, if it may not be positive.
 
     One that has `params`, other symbols in its body, stands only as the first argument of an `Aggregate`.
     """
@@ -93,6 +107,8 @@ class Statistic(Compound):
 
     def sign(self, known: Facts) -> int:
         signs = known.given(*[facts.nonnegative(EVERY.expr - self.span.lo)] * (EVERY in self.body.free)).sign(self.body)
+        if self.kind is PRODUCT:
+            return ANY if signs & NEGATIVE else signs | POSITIVE
         return _of_many(signs, self.span.size) if self.kind is SUM else signs
 
     def is_integer(self, known: Facts) -> bool:
@@ -109,6 +125,7 @@ class Statistic(Compound):
     def _sign_by_terms(self, base: Sum, sign: Callable[[Expr], int]) -> int:
         """A combination of sums has the sign of the same combination of their terms."""
         inside, outside, size = [], NIL, self.span.size
+        has_square = any(square_root(each.body) for each in statistics_in(base.free))
         for term in base.terms if self.kind is SUM else ():
             wholes = statistics_in(term.free)
             if markers_in(term.without(*wholes).free):
@@ -120,7 +137,9 @@ class Statistic(Compound):
                 and term.factors.get(wholes[0]) is ONE
             ):
                 inside.append(term.without(wholes[0]) * wholes[0].body)
-            elif not wholes and size.factors and size.factors.keys() <= term.factors.keys():
+            elif (
+                not wholes and size.factors.keys() <= term.factors.keys() and (size.free or has_square or not term.free)
+            ):
                 inside.append(term / size)
             else:
                 outside = plus(outside, sign(term))
@@ -137,7 +156,9 @@ class Statistic(Compound):
 
     def joined(self, values: Iterable[Expr]) -> Expr:
         """The statistic of some items, from its value at each."""
-        return add(values) if self.kind is SUM else (maximum if self.kind is GREATEST else minimum)(*values)
+        if self.kind in OPPOSITE:
+            return (maximum if self.kind is GREATEST else minimum)(*values)
+        return add(values) if self.kind is SUM else product(values)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return statistic, (self.kind, self.body, self.span)
@@ -154,7 +175,7 @@ def _sign_by_spread(base: Sum, sign: Callable[[Expr], int]) -> int:
 
 def _of_many(signs: int, size: Expr) -> int:
     """The signs of a sum of terms of these signs. A size that is a symbol is at least 1."""
-    may_be_empty = (size.number or 0) <= 0 and size.base is None
+    may_be_empty = (size.number or 0) <= 0 and not isinstance(size.base, Symbol)
     return signs | NIL if may_be_empty or signs & NONZERO == NONZERO else signs
 
 
@@ -176,7 +197,7 @@ def statistics_in(symbols: Iterable[Symbol]) -> list[Statistic]:
 def apart_from(body: sp.Expr, index: sp.Expr) -> sp.Expr:
     """The body of a sum over an index, with the sums inside it over another."""
     other = sp.Symbol("k" if str(index) == "j" else "j", integer=True)
-    inner = (each for each in body.atoms(SUM, GREATEST, LEAST) if each.args[1][0] == index)
+    inner = (each for each in body.atoms(SUM, PRODUCT, GREATEST, LEAST) if each.args[1][0] == index)
     return body.xreplace({each: each.xreplace({index: other}) for each in inner})
 
 
@@ -283,11 +304,11 @@ def _irreducible(kind: type, index: Symbol, span: Span, term: Expr) -> Expr:
 
         axis = Axis(index, discrete=True)
         return total(term, [axis], axis.within(*span), signed=True)
-    if term is index.expr:
+    if kind in OPPOSITE and term is index.expr:
         return span.hi if kind is GREATEST else span.lo
     if items == [index] and (span.size.integer or MOST_COMPARED) < MOST_COMPARED:
         values = (substitute(term, {index: span.lo + k}) for k in range(int(span.size.coefficient)))
-        return (maximum if kind is GREATEST else minimum)(*values)
+        return statistic(kind, EVERY.expr, span).joined(values)
     whole = statistic(kind, for_every(term, index), span)
     data = [data_of(marker) for marker in markers_in(whole.free)]
     if data and None not in data and span.size.integer is not None and all(each.covers(span) for each in data):
@@ -313,7 +334,16 @@ def aggregate(kind: type, term: Expr, index: Symbol, span: Span) -> Expr:
     if kind is SUM:
         return summed(term, index, span)
     if not (items := items_in(term, index)):
-        return term
+        return term**span.size if kind is PRODUCT else term
+    if kind is PRODUCT:
+        if facts.is_positive(term):
+            return multiplied(term, index, span)
+        scale, moving = term.split(*items)
+        return scale**span.size * _irreducible(kind, index, span, moving)
+    if len(items) == 1 and term is not items[0].expr and not kinks(term) and is_smooth(term, items[0]):
+        if (slope := facts.sign(derivative(term, items[0]))) in (POSITIVE, NEGATIVE):  # max g(x) is g(max x)
+            extreme = _irreducible(kind if slope == POSITIVE else OPPOSITE[kind], index, span, items[0].expr)
+            return substitute(term, {items[0]: extreme})
     found = dict(separated(term, items))
     constant = found.pop(ONE, ZERO)
     scale, moving = (term - constant).split(*items)
@@ -340,7 +370,7 @@ def read_aggregate(expr: sp.Expr) -> Expr:
     index, span = symbol(limits[-1][0]), Span(*map(from_sympy, limits[-1][1:]))
     with at_any_item(index, span):
         term = from_sympy(body)
-        return multiplied(term, index, span) if expr.func is sp.Product else aggregate(expr.func, term, index, span)
+        return aggregate(expr.func, term, index, span)
 
 
 def _read_product(expr: sp.Product) -> Expr:

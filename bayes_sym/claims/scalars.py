@@ -28,7 +28,7 @@ from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import free_indices
 from bayes_sym.results.result import INFINITY, Result
-from bayes_sym.results.small_samples import LARGEST, is_about_samples, written_out
+from bayes_sym.results.small_samples import LARGEST, MOST_DISTINCT, is_about_samples, written_out
 from bayes_sym.results.verdict import Verdict, worst
 
 SIZES = (2, 1, 3, 5)  # of the samples on which a claim is tried
@@ -99,7 +99,9 @@ def judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] |
         if verdict.witness:
             point = {s.source: to_sympy(value) for s, value in sizes.items()}
             point |= {key: value for key, value in verdict.witness.point.items() if not key.has(EVERY.source)}
-            return replace(verdict, witness=replace(verdict.witness, point=point))
+            repeats = any((substitute(whole.span.size, sizes).integer or 0) > MOST_DISTINCT for whole in wholes)
+            reason = verdict.reason + " on a sample that repeats three values in turn" * repeats
+            return replace(verdict, reason=reason, witness=replace(verdict.witness, point=point))
         if sizes and verdict:
             verdict = replace(verdict, status="supported", reason="it agrees on samples of several small sizes")
         verdicts.append(verdict)

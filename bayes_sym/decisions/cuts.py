@@ -78,8 +78,9 @@ def _around_atoms(objective: Objective, single: Minimise) -> Expr:
     spread = tuple(part for part in law.parts if part.axes)
     if objective.slope is not ZERO or not spread or any(p.is_atom or any(a.discrete for a in p.axes) for p in spread):
         raise UnsolvedError
-    outside = facts.current().without(d)
-    with facts.under(outside):
+    if law.free or objective.loss.free.difference([d], law.variables):
+        raise ModelError("a loss in steps, under atoms beside a density, needs values for the data and the parameters")
+    with facts.under(facts.current().without(d)):
         steps = add(part.weight * substitute(objective.loss, dict(part.points)) for part in law.parts if not part.axes)
         level = dummy("level", positive=True).expr  # so that no range is dropped for having no loss
         ranges = smooth_ranges(steps + level, Axis(d), objective.domain)

@@ -31,7 +31,7 @@ from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import linear_solution
-from bayes_sym.algebra.statistics import GREATEST, SUM, Statistic, flattened, statistics_in
+from bayes_sym.algebra.statistics import GREATEST, PRODUCT, SUM, Statistic, flattened, statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.errors import ModelError, UndefinedError
@@ -65,6 +65,8 @@ class Data:
 
     @staticmethod
     def measure(whole: Statistic) -> Expr:
+        if whole.kind is PRODUCT:
+            return whole.joined(whole.at(whole.span.lo + k) for k in range(int(whole.span.size.coefficient)))
         table = _table(whole.body, whole.span)
         return (table.total if whole.kind is SUM else table.maximum if whole.kind is GREATEST else table.minimum)(
             whole.body
@@ -188,6 +190,9 @@ def _validated(scalars: Mapping[Symbol, Expr], result: Result) -> Iterator[Condi
             there, span = at(condition, scalars), _span_at(markers[0], scalars, result)
             if (row := _table(there.expr, span).first_failure(there)) is not None:
                 _refuse(markers, row, span, result, inputs.shown(there))
+            given = {s for s in there.expr.free if isinstance(s, Generic)} - result.observed
+            if result.observed and given and facts.decide(for_all(there, span)) is False:
+                raise ModelError(f"the formula needs {inputs.shown(there)} for every item: leave out those at the edge")
             entries = (at_index(there.expr, span.lo + k) for k in range(min(span.size.integer or 0, MOST_LISTED_FACTS)))
             if any(entry.free for entry in entries):
                 yield from (part for part in conjuncts(for_all(there, span)) if part.expr.free)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import cycle, islice
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr, Symbol, number
@@ -13,13 +14,13 @@ from bayes_sym.algebra.indexed import Says, Span, Tag, entry_of, markers_in, tag
 from bayes_sym.algebra.solving import linear_solution
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
-from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.plates.whole import plate_spans
 from bayes_sym.errors import BayesSymError
 from bayes_sym.results.filling import Data, free_indices, reach, with_data
 from bayes_sym.results.result import Result
 
-LARGEST = 12  # a sample whose size is a greater number is not written out
+LARGEST = 100_000  # a sample whose size is a greater number is not written out
+MOST_DISTINCT = 12  # a larger sample repeats its first three values
 
 
 def is_about_samples(*results: Result) -> bool:
@@ -50,8 +51,11 @@ def written_out(results: Sequence[Result], sizes: Sequence[int]) -> Iterator[tup
             lo, hi = (substitute(end, values).integer for end in span)
             if lo is None or hi is None or hi - lo >= LARGEST:
                 return
-            entries = [entry_of(marker, number(index)) for index in range(lo + before, hi + after + 1)]
-            column = read_column([to_sympy(entry.expr) for entry in entries], marker.name)
+            length = hi + after + 1 - lo - before
+            entries = [
+                entry_of(marker, number(lo + before + k)) for k in range(3 if length > MOST_DISTINCT else length)
+            ]
+            column = read_column(list(islice(cycle(entry.source for entry in entries), length)), marker.name)
             data.append(Tag(Says.DATA, Data(marker.name, column, lo + before)).on(marker))
             integers += entries if known.is_integer(marker.expr) else []
             values |= {s: number(hi) for s in indices if s not in values}

@@ -129,13 +129,6 @@ class Sample(Law):
         item = change(self.item)
         return repeated(item, self.index, self.span, item.stated.merged(self.stated))
 
-    def transform(self, variable: Any, function: Any) -> Law:
-        """The sample of a function of each observation, or the law of a statistic."""
-        function = inputs.sympy_of(function, "the function")
-        return self._of_each(function, lambda item: item.transform(variable, function)) or self.law_of(
-            function, variable
-        )
-
     def weight(self, weight: Any) -> Law:
         weight = inputs.sympy_of(weight, "a weight")
         return self._of_each(weight, lambda item: item.weight(weight)) or super().weight(weight)

@@ -2,62 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, dummy, free_of
-from bayes_sym.algebra.indexed import ITEM, Generic, at_any_item, entry_of, items_in, span_of
-from bayes_sym.algebra.statistics import SUM, completed, flattened
-from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, dummy
+from bayes_sym.algebra.indexed import ITEM, Generic, at_any_item, entry_of, items_in
+from bayes_sym.algebra.statistics import SUM, flattened
 from bayes_sym.engine import trace
-from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.plates.items import Items
-from bayes_sym.engine.plates.regions import Region, items_of, lags_in, symbols_of, with_values, written_out
-from bayes_sym.engine.plates.whole import unreduced
+from bayes_sym.engine.plates.regions import Region, items_of
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import total
-from bayes_sym.engine.trace import NoRuleError, attempt
+from bayes_sym.engine.trace import NoRuleError
 
 HIGHEST_MOMENT = 4
 
 
-def chain_total(region: Region) -> Expr:
-    """The integral over vectors whose items depend on earlier ones."""
-    markers = [axis.variable for axis in region.axes if isinstance(axis.variable, Generic)]
-    lo, symbols = span_of(markers[0], region.constraints).lo, symbols_of(region)
-    starts = [entry_of(lag, lo) for lag in lags_in(region)]
-    places = {s: place for s in symbols for m in markers if (place := m.position_of(s)) and s not in starts}
-    free = free_of(symbols.difference(places), markers).union(starts, *(place.free for place in places.values()))
-    return deferred(_Chain(region, tuple(starts)), free)
-
-
-@dataclass(frozen=True)
-class _Chain:
-    region: Region
-    starts: tuple[Symbol, ...]  # the entries before the first, which are given
-
-    def _region(self, at: Mapping[Symbol, Expr]) -> Region:
-        values = {symbol: value for symbol, value in at.items() if symbol not in self.starts}
-        return with_values(self.region, completed(values, symbols_of(self.region)))
-
-    def definition(self, at: Mapping[Symbol, Expr]) -> Expr:
-        region = self._region(at)
-        whole = written_out(region) or unreduced(region)
-        return substitute(whole, {symbol: value for symbol, value in at.items() if symbol in self.starts})
-
-    def value(self, at: Mapping[Symbol, Expr]) -> Expr:
-        try:
-            with attempt():
-                mean = _by_recurrence(self._region(at))
-        except NoRuleError:
-            return evaluate(self.definition(at)) if written_out(self._region(at)) else self.definition(at)
-        return substitute(mean, {symbol: value for symbol, value in at.items() if symbol in self.starts})
-
-
-def _by_recurrence(region: Region) -> Expr:
+def by_recurrence(region: Region) -> Expr:
     """A linear combination of sums of polynomials in (x_i, x_(i-1)), and of powers of one entry."""
     [(marker, _), *others] = region.axes
     assert isinstance(marker, Generic)

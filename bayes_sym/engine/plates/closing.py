@@ -35,6 +35,8 @@ def pinned(equation: Expr) -> Expr:
 
 def integral(items: Items, body: Expr) -> Expr:
     """The integral in closed form, or as scalar integrals. It raises `NoRuleError` if the plate cannot be removed."""
+    if body is ZERO:
+        return ZERO
     items, rest = items.absorbing(body)
     constant, rest = rest.split(*items.markers)
     if (value := by_moments(items, rest)) is not None:

@@ -13,11 +13,11 @@ from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, PI, ZERO, E, Expr, PoleError, Sum, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.functions import gamma
-from bayes_sym.algebra.indexed import markers_in
+from bayes_sym.algebra.indexed import EVERY, markers_in
 from bayes_sym.algebra.piecewise import kinks
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, sqrt
-from bayes_sym.algebra.signs import POSITIVE
-from bayes_sym.algebra.statistics import GREATEST, SUM, Statistic
+from bayes_sym.algebra.signs import ANY, POSITIVE
+from bayes_sym.algebra.statistics import GREATEST, OPPOSITE, SUM, Statistic
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases
@@ -92,7 +92,7 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
     """A function of a maximum, a minimum or both: the maximum is below w when every item is."""
     wholes = sorted(items.statistics(function), key=lambda s: s.kind is not GREATEST)
     terms = [items.term_of(whole) for whole in wholes]
-    if any(whole.kind is SUM for whole in wholes) or len(set(terms)) > 1:
+    if any(whole.kind not in OPPOSITE for whole in wholes) or len(set(terms)) > 1:
         raise NoRuleError
     has_counts = any(axis.discrete for axis in items.axes)
     with items.inside():
@@ -106,6 +106,9 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
     if isinstance(variable := terms[0].base, Symbol) and len(items.axes) == 1:
         shared = [c for c in items.region if not items.differs(c.expr)]
         region += [Condition(substitute(c.expr, {variable: end}), c.signs) for end in ends for c in shared]
+    else:
+        with items.inside():
+            region += [Condition(end, signs) for end in ends if (signs := facts.sign(terms[0])) != ANY]
     sides = [1 if whole.kind is GREATEST else -1 for whole in wholes]
 
     def mass_within(margins: Sequence[int]) -> Expr:
@@ -136,7 +139,7 @@ def _jump(
     items: Items, atom: Expr, term: Expr, whole: Statistic, function: Expr, weight: Expr, integral: Integrator
 ) -> Image:
     """The mass with which an extreme falls on an atom of the items."""
-    if term is not items.axes[0].variable.expr or markers_in(atom.free):
+    if term is not items.axes[0].variable.expr or markers_in(atom.free) or EVERY in atom.free:
         raise NoRuleError
     gap = (atom - term) * (1 if whole.kind is GREATEST else -1)
     upto, before = (integral(items.within([bound(gap)]), weight) for bound in (facts.nonnegative, facts.positive))

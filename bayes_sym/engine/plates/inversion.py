@@ -178,8 +178,8 @@ def _lattice(transform: Expr, u: Symbol) -> Iterator[Measure]:
             region.append(facts.nonnegative(power - k.expr))
             with facts.assuming(*region):
                 mass = binomial(power, k.expr) * a ** (power - k.expr) * b**k.expr
-        elif facts.is_negative(a * b):
-            trace.require(facts.positive(-power))
+        elif facts.is_negative(a * b) or facts.is_negative(power):
+            trace.require(facts.positive(-power), facts.positive(-a * b))
             mass = gamma(k.expr - power) / (gamma(-power) * factorial(k.expr)) * a**power * (-b / a) ** k.expr
         else:
             raise NoRuleError

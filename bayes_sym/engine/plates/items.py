@@ -21,14 +21,15 @@ from bayes_sym.algebra.indexed import (
     items_in,
     markers_in,
 )
-from bayes_sym.algebra.piecewise import Choice, condition_of, indicator
+from bayes_sym.algebra.piecewise import Choice, condition_of, indicator, kinks, tests
 from bayes_sym.algebra.powers import exp, value_of
 from bayes_sym.algebra.sample_facts import facts_at_entries, for_all
 from bayes_sym.algebra.signs import NONZERO
-from bayes_sym.algebra.statistics import SUM, Statistic, multiplied, statistics_in, summed
+from bayes_sym.algebra.statistics import PRODUCT, SUM, Statistic, aggregate, multiplied, statistics_in, summed
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases, raise_failure
+from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import total
@@ -97,6 +98,14 @@ class Items:
         kernel, rest = [self.kernel], [monomial(body.coefficient, {})]
         related = {marker for whole in self.statistics(body) for marker in markers_in(whole.free)}
         for base, exponent in body.factors.items():
+            if (
+                isinstance(base, Statistic)
+                and base.kind is PRODUCT
+                and self.statistics(base.expr)
+                and not exponent.free
+            ):
+                kernel.append(self.term_of(base) ** exponent)
+                continue
             wholes = statistics_in(exponent.free) if self.markers.isdisjoint(base.free) else []
             sums = [s for s in wholes if s.kind is SUM and self._is_own(s, related)]
             for whole in sums:
@@ -143,25 +152,38 @@ class Items:
             return value * self.count
         with at_any_item(ITEM, self.span):
             whole, signs = summed(value, ITEM, self.span), facts.sign(value)
-        whole = evaluate(whole) - add(self._left_out(value))
+        whole = _over_indices(whole) - add(self._left_out(value))
         self._learn_sign(whole, signs)
         return whole
 
     def product(self, value: Expr) -> Expr:
         if not items_in(value, ITEM):
             return value**self.count
-        if any(ZERO in choice.args[1:] for choice in polynomial.calls_in(value, Choice)):
+        if any(items_in(test.expr, ITEM) for kink in kinks(value) for test in tests(kink)):
             raise NoRuleError
         with at_any_item(ITEM, self.span):
-            whole = multiplied(value, ITEM, self.span)
+            is_positive = facts.is_positive(value) or self._has_positive_kernel()
+            whole = multiplied(value, ITEM, self.span) if is_positive else aggregate(PRODUCT, value, ITEM, self.span)
             powers = [power for power in value.factors.values() if items_in(power, ITEM)]
         for power in powers:
             self.sum(power)  # for its sign
-        return evaluate(whole) / product(self._left_out(value))
+        return _over_indices(whole) / product(self._left_out(value))
+
+    def _has_positive_kernel(self) -> bool:
+        with self.inside():
+            return facts.is_positive(self.kernel)
 
     def _learn_sign(self, whole: Expr, signs: int) -> None:
         if signs & NONZERO != NONZERO and whole.free and facts.is_positive(self.count):
             facts.learn(Condition(whole, signs))
+
+
+def _over_indices(whole: Expr) -> Expr:
+    """A sum over the index alone is finite, so if it has a pole then its term was split badly."""
+    try:
+        return evaluate(whole)
+    except DivergentError:
+        raise NoRuleError from None
 
 
 def of_any_item(definition: Expr, index: Symbol, span: Span) -> Expr:

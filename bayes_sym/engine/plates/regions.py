@@ -18,13 +18,14 @@ from bayes_sym.algebra.indexed import (
     entry_of,
     facts_at_index,
     is_itemwise,
+    markers_in,
     span_of,
     tag_of,
     tags,
 )
 from bayes_sym.algebra.piecewise import indicator
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONZERO, POSITIVE
-from bayes_sym.algebra.statistics import GREATEST, SUM, Statistic, flattened, replacements, statistics_in
+from bayes_sym.algebra.statistics import GREATEST, OPPOSITE, Statistic, flattened, replacements, statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.plates.closing import pinned
@@ -140,7 +141,7 @@ def items_of(vectors: tuple[Axis, ...], constraints: Sequence[Condition], lagged
 def _of_each_item(condition: Condition) -> Condition | None:
     """max x_i < t is x_i < t."""
     wholes = statistics_in(condition.expr.free)
-    if len(wholes) != 1 or wholes[0].kind is SUM or condition.signs in (NIL, NONZERO):
+    if len(wholes) != 1 or wholes[0].kind not in OPPOSITE or condition.signs in (NIL, NONZERO):
         return None
     expr = flattened(condition.expr)
     line = polynomial.linear(expr, wholes[0])
@@ -164,7 +165,13 @@ def written_out(region: Region) -> Expr | None:
     size = span.size.integer
     if size is None or (size - len(apart)) * len(region.axes) > MOST_WRITTEN_OUT:
         return None
-    if any(index.integer is None for index in (span.lo, *apart)):
+    named = (
+        place
+        for m in markers_in(a.variable for a in region.axes)
+        for s in symbols_of(region)
+        if (place := m.position_of(s))
+    )
+    if any(index.integer is None for index in (span.lo, *apart, *named)):
         return None
     return _over_items(region, [span.lo + k for k in range(size) if span.lo + k not in apart])
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import Expr
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import (
@@ -19,7 +18,7 @@ from bayes_sym.algebra.indexed import (
 from bayes_sym.algebra.piecewise import indicator
 from bayes_sym.algebra.statistics import SUM, Statistic, replacements, summed
 from bayes_sym.algebra.writing import to_sympy
-from bayes_sym.engine.plates.chains import chain_total
+from bayes_sym.engine.plates.entries import with_entries
 from bayes_sym.engine.plates.regions import (
     MOST_WRITTEN_OUT,
     Region,
@@ -27,7 +26,6 @@ from bayes_sym.engine.plates.regions import (
     named_items,
     symbols_of,
     vectors_like,
-    with_item_apart,
     with_values,
 )
 from bayes_sym.engine.plates.whole import unreduced
@@ -41,14 +39,13 @@ def plate_total(body: Expr, axes: Sequence[Axis], constraints: Sequence[Conditio
     vectors, span = vectors_like(last, axes, constraints), span_of(last, constraints)
     markers, others = [axis.variable for axis in vectors], [axis for axis in axes if axis not in vectors]
     region = Region(body, tuple(axes), tuple(constraints))
-    if is_chain := bool(lags_in(region._replace(axes=vectors))):
-        inner = tuple(c for c in constraints if mentions(c.expr, markers))
-    else:
+    if not (is_chain := bool(lags_in(region._replace(axes=vectors)))):
         region = _over_whole_span(region, vectors, span)
-        if (index := next(named_items(region, vectors), None)) is not None:
-            return add(total(*each, signed) for each in with_item_apart(region, vectors, index))
-        inner = tuple(c for c in region.constraints if not c.expr.free.isdisjoint(markers))
-    whole = (chain_total if is_chain else unreduced)(Region(region.body, vectors, inner))
+    has_entries = is_chain or next(named_items(region, vectors), None) is not None
+    inner = tuple(
+        c for c in region.constraints if (mentions(c.expr, markers) if has_entries else c.expr.free & set(markers))
+    )
+    whole = (with_entries if has_entries else unreduced)(Region(region.body, vectors, inner))
     return total(whole, others, (c for c in region.constraints if c not in inner), signed)
 
 

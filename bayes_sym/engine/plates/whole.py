@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import cast
@@ -10,7 +10,7 @@ from typing import cast
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol, call_base, dummy
+from bayes_sym.algebra.expr import ONE, ZERO, Base, Call, Expr, Symbol, call_base, dummy
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import (
     Generic,
@@ -25,7 +25,7 @@ from bayes_sym.algebra.indexed import (
 from bayes_sym.algebra.piecewise import indicator
 from bayes_sym.algebra.sample_facts import relations
 from bayes_sym.algebra.signs import ANY, NIL, NONNEGATIVE, NONZERO
-from bayes_sym.algebra.statistics import SUM, flattened, statistics_in, summed
+from bayes_sym.algebra.statistics import SUM, completed, flattened, statistics_in, summed
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import Writer, to_sympy
 from bayes_sym.engine import trace
@@ -65,6 +65,14 @@ class PlateTotal:
 
     def rebound(self, variables: tuple[Symbol, ...]) -> PlateTotal:
         raise ModelError(f"{self.bound[0].source.base} is integrated out here, so another vector needs another name")
+
+    def completed(self, values: Mapping[Base, Expr], call: Call) -> dict[Base, Expr]:
+        """Values, with the statistics inside over their new spans."""
+        symbols = {s: value for s, value in values.items() if isinstance(s, Symbol)}
+        inside = (
+            s for s in statistics_in(s for arg in call.args for s in arg.free) if not s.free.isdisjoint(self.bound)
+        )
+        return {**completed(symbols, inside), **values} if symbols else dict(values)
 
     def inner_facts(self, outer: Facts) -> Facts:
         return outer.with_axes(self.vectors)
@@ -136,6 +144,10 @@ class PlateTotal:
         """Each lies in the plate, and they differ. An index that is just a symbol means any item."""
         indices = [call.args[1] for call in tags(constraints, Says.OMITTED, self.bound[0])]
         lo, hi = span_of(cast(Generic, self.bound[0]), constraints)
+        if indices and any(condition.signs == NIL for condition in constraints):
+            if (hi - lo + 1 - len(indices)) is ZERO:
+                raise ModelError("the last entry of a simplex is fixed by the others: leave one of them out")
+            trace.require(facts.positive(hi - lo + 1 - len(indices)))
         for count, index in enumerate(indices):
             if index.base is None or index.free <= lo.free | hi.free:
                 needs = [facts.nonnegative(index - lo), facts.nonnegative(hi - index)]
@@ -170,4 +182,12 @@ def plate_spans(expr: Expr) -> Iterator[Span]:
     for call in (base for base in polynomial.bases_in(expr) if isinstance(base, Call) and hasattr(base.head, "bound")):
         if isinstance(call.head, PlateTotal):
             yield call.head.span(call)
+        elif isinstance(region := getattr(getattr(call.head, "computation", None), "region", None), Region):
+            values = dict(zip(call.head.symbols, call.args, strict=True))
+            yield Span(
+                *(
+                    substitute(end, values)
+                    for end in span_of(cast(Generic, region.axes[0].variable), region.constraints)
+                )
+            )
         yield from (span for arg in call.args for span in plate_spans(arg))
