@@ -23,6 +23,7 @@ from bayes_sym.comparison.karlin import by_karlin
 from bayes_sym.comparison.problem import Problem, problem_of
 from bayes_sym.comparison.rivals import dominated
 from bayes_sym.comparison.shapes import Shape
+from bayes_sym.comparison.supports import holds_almost_surely
 from bayes_sym.decisions.estimator import bayes_estimator
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.engine.derivation import simplified
@@ -127,8 +128,8 @@ def _of_prior(model: Law, prior: Law, loss: Loss | None, assume: Any) -> Admissi
     problem = replace(problem, known=problem.known.merged(constants), parameters=prior.variables)
     require_normalised(model, problem.known, "admissibility")
     outcome = estimator.first_outcome
-    rule, on_data = list(outcome.values), [c for c in outcome.conditions if not c.expr.free.isdisjoint(model.variables)]
-    needs = tuple(condition for condition in outcome.conditions if condition not in on_data)
+    rule, needs = list(outcome.values), tuple(c for c in outcome.conditions if problem.is_free_of_data(c.expr))
+    on_data = [c for c in outcome.conditions if c not in needs and not holds_almost_surely(problem.given(*needs), c)]
     bayes = BayesProblem(problem.given(*needs), prior, estimator, assume)
     theorem = bayes.theorem()
     if not theorem or theorem.conditions:
@@ -143,7 +144,8 @@ def _of_prior(model: Law, prior: Law, loss: Loss | None, assume: Any) -> Admissi
         reason = f"the estimator's formula holds only if {formula(estimator.conditions, False)}, and {bayes.obstacle()}"
         return _undecided(reason, problem, estimator, (estimator,))
     verdict = _by_rivals(bayes.problem, estimator, rule, (estimator,), bayes.obstacle())
-    return replace(verdict, conditions=sp.And(verdict.conditions, estimator.conditions)) if needs else verdict
+    with facts.under(problem.known):
+        return replace(verdict, conditions=sp.And(verdict.conditions, statement(needs)))
 
 
 def _of_minimax(model: Law, solved: Any, loss: Loss | None, assume: Any) -> Admissibility | None:
@@ -163,7 +165,7 @@ def _of_minimax(model: Law, solved: Any, loss: Loss | None, assume: Any) -> Admi
 def _by_point_mass(problem: Problem, rule: Sequence[Expr], assume: Any) -> Theorem | None:
     """A rule that ignores the data is Bayes for a prior that is sure of the value that it suits."""
     [parameter, *others], target = problem.parameters, Shape(problem).target
-    if others or target is None or not rule[0].free.isdisjoint(problem.model.variables):
+    if others or target is None or not problem.is_free_of_data(rule[0]):
         return None
     with suppress(BayesSymError, *FAILURES), facts.under(problem.known):
         for value, _ in solve(target - rule[0], parameter):

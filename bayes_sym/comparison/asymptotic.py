@@ -25,6 +25,7 @@ from bayes_sym.algebra.tidy.special import simplest
 from bayes_sym.comparison.arguments import says
 from bayes_sym.comparison.expansion import Expansion
 from bayes_sym.comparison.inequalities import FAILURES
+from bayes_sym.comparison.ranges import by_name
 from bayes_sym.comparison.series import SIZE, N, TooShortError
 from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.totals import is_open
@@ -104,14 +105,18 @@ class Expanded(Result):
 def asymptotic(result: Result, size: sp.Symbol, order: Any = 1) -> Expanded:
     """The expansion for large `size`, up to and including the term in `size**-order`."""
     n, wanted = inputs.variable(size, "the size"), inputs.expression(order, "the order")
-    if wanted.number is None or abs(wanted.number) > HIGHEST_ORDER:
+    if wanted.number is None or not -HIGHEST_ORDER <= wanted.number <= HIGHEST_ORDER:
         raise ModelError(f"the order must be a number, at most {HIGHEST_ORDER}, not {order!r}")
     if isinstance(result, Law):
         raise ModelError("a law has no expansion: expand its .mean() or its .variance()")
     inputs.check_names([*result.symbols, n])
     outcome = result.final
     _refuse_unsuitable(result, n)
-    tied = [condition for condition in outcome.known.conditions if n in condition.expr.free]
+    tied = [
+        condition
+        for condition in outcome.known.conditions
+        if n in condition.expr.free and not _is_about_data(condition)
+    ]
     needs = [condition for condition in outcome.conditions if n not in condition.expr.free]
     with facts.under(outcome.known.without(n).given(facts.positive(N - 1))):
         try:
@@ -130,13 +135,17 @@ def asymptotic(result: Result, size: sp.Symbol, order: Any = 1) -> Expanded:
     return Expanded(result, n, wanted, entries, simplified(needs, result.given))
 
 
+def _is_about_data(condition: Condition) -> bool:
+    return any(isinstance(symbol, Compound) for symbol in condition.expr.free)
+
+
 def _refuse_unsuitable(result: Result, n: Symbol) -> None:
     for value in result.final.values:
         if value is INFINITY:
             raise UndefinedError("it is infinite for every size, so it has no expansion")
         if is_open(value):
             raise ModelError(f"only a closed form can be expanded, and this is {result}")
-        if growing := sorted((s for s in value.free if isinstance(s, Compound) and n in s.free), key=lambda s: s.key):
+        if growing := by_name(s for s in value.free if isinstance(s, Compound) and n.source in s.source.free_symbols):
             raise ModelError(
                 f"the formula holds {formula(growing[0].expr, False)}, which changes with {n.source}: "
                 "expand a bias or a risk, in which the sample has been averaged out"

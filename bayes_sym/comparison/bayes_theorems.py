@@ -165,7 +165,7 @@ class BayesProblem:
             ends = [end for end in span(parameter)[1:] if end]
             gaps = [first - second for first, second in combinations([*(place for place, _ in places), *ends], 2)]
             is_apart = all(is_shown(facts.nonzero(gap)) for gap in gaps)
-        is_fixed = all(place.free.isdisjoint(self.problem.model.variables) for place, _ in places)
+        is_fixed = all(self.problem.is_free_of_data(place) for place, _ in places)
         return is_apart and is_fixed and all(signs != NIL or place in atoms for place, signs in places)
 
     @cached_property
@@ -173,7 +173,7 @@ class BayesProblem:
         """No Bayes risk is below the Bayes estimator's, so any rule's will do if the loss is bounded below."""
         found = []
         with suppress(BayesSymError):
-            if self.shape.is_bounded and self.prior.proper is True:
+            if self.prior.proper is True and self.shape.is_bounded:
                 return Finite(says("The Bayes risk is finite, since the prior is proper and the loss is bounded"))
         for rule in self._rules():
             with suppress(BayesSymError):
@@ -190,7 +190,7 @@ class BayesProblem:
             yield None
         with self.shape.everywhere():
             constants = [[point[d] for d in problem.loss.symbols] for point in inner_points(problem.loss.symbols)[:1]]
-        observations = [[variable.expr for variable in problem.model.variables]]
+        observations = [list(problem.model.coordinates)]
         for rule in [*constants, *observations] if self.shape.is_nonnegative else ():
             if len(rule) == len(problem.loss.symbols) and all(map(problem.is_constant, rule)):
                 if self.shape.allows(problem.rule(rule)):

@@ -22,7 +22,7 @@ from bayes_sym.algebra.solving import solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.systems import solve_system
 from bayes_sym.algebra.tidy import textbook
-from bayes_sym.comparison.arguments import equations, introduced, lines_of, says
+from bayes_sym.comparison.arguments import Argument, equations, introduced, lines_of, says
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of
 from bayes_sym.comparison.problem import Case, Problem, cases, problem_of, symbols_in
 from bayes_sym.comparison.ranges import Point, beyond, box, listed, span
@@ -37,7 +37,7 @@ from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.results.result import INFINITY, Result
 from bayes_sym.results.setting import at, described
-from bayes_sym.results.steps import Label
+from bayes_sym.results.steps import Label, formula
 
 DELTA = Label("δ", r"\delta")
 EXCESS = Label("R - R*", "R - R^*")
@@ -94,7 +94,7 @@ def best_in_class(
     with facts.under(given := known.merged(problem.model.given)):
         shape = (len(entries), 1) if len(entries) > 1 else None
         best = Result([substitute(e, values) for e in entries], given, DELTA, (), shape, frozenset(model.variables))
-        argument = (
+        argument: Argument = (
             introduced("The class is", estimator, DELTA),
             risk,
             *lines,
@@ -259,7 +259,8 @@ class ClassSearch:
                 with facts.under(self.known.without(*values)):
                     return UndefinedError(
                         f"no member is uniformly best: the risk is least at {described(values, values)}, which depends "
-                        f"on the parameter {formula(moving[0].expr, False)}; if that is known, name the unknown ones in parameters="
+                        f"on the parameter {formula(moving[0].expr, False)}; if that is known, name the unknown "
+                        "ones in parameters="
                     )
         return UndefinedError(
             f"no value of {names} could be shown to give the least risk throughout: it is {self.risk}"

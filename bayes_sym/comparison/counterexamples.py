@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -19,11 +20,12 @@ from bayes_sym.errors import BayesSymError
 from bayes_sym.results.setting import at, facts_at
 
 MOST_POINTS = {False: 400, True: 40}  # by whether each takes a quadrature
+SECONDS = 3  # of processor time, after which no further point is begun
 RANDOM_POINTS = 8
-GRID = 64
+GRID = 48
 _ODDS = (1, 2, 3, 4, 9, 30, 99, 999, 10**6 - 1, 10**12 - 1)
 _SHARES = [number(Fraction(top, odds + 1)) for odds in _ODDS for top in (odds, 1)]
-_OFFSETS = [0, *(side * Fraction(size) for size in (1, Fraction(1, 10), 2, Fraction(1, 1000)) for side in (1, -1))]
+_OFFSETS = [side * Fraction(size) for size in ("0", "1", "1/10", "2", "1/1000") for side in (1, -1)]
 
 
 def positive_at(expr: Expr, symbols: frozenset[Symbol], first: Sequence[Symbol]) -> Iterator[Point]:
@@ -33,13 +35,16 @@ def positive_at(expr: Expr, symbols: frozenset[Symbol], first: Sequence[Symbol])
     """
     known = facts.current()
     wanted = symbols.union(expr.free, *(condition.expr.free for condition in known.conditions))
-    formula, seen = to_sympy(expr), []
+    formula, seen, spent = to_sympy(expr), [], 0.0
     for point in islice(_trials(expr, [*by_name(wanted.difference(first)), *first]), MOST_POINTS[is_open(expr)]):
         if point in seen or not _is_allowed(point, known):
             continue
         seen.append(point)
+        started = time.thread_time()
         if sign_at(formula, point) == 1:
             yield point
+        if (spent := spent + time.thread_time() - started) > SECONDS:
+            return
 
 
 def is_clearly_negative(expr: Expr) -> bool:
@@ -63,7 +68,7 @@ def _is_allowed(point: Point, known: facts.Facts) -> bool:
         rest, on_boundary = facts_at(known, point, frozenset())
     except BayesSymError:
         return False
-    return not on_boundary and not rest.conditions
+    return not on_boundary and all(rest.sign(c.expr) & c.signs and not c.expr.free for c in rest.conditions)
 
 
 def _trials(expr: Expr, symbols: list[Symbol]) -> Iterator[Point]:

@@ -13,8 +13,10 @@ from bayes_sym.algebra import facts, sampling
 from bayes_sym.algebra.expr import ONE, ZERO, Expr
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.signs import POSITIVE
+from bayes_sym.algebra.smoothness import smooth_pieces
 from bayes_sym.algebra.tidy import statement, textbook
-from bayes_sym.comparison.arguments import Argued, concluded, introduced, renamed, says, sentence
+from bayes_sym.algebra.tidy.special import simplest
+from bayes_sym.comparison.arguments import Argued, Argument, concluded, introduced, renamed, says, sentence
 from bayes_sym.comparison.counterexamples import GRID, is_clearly_negative
 from bayes_sym.comparison.problem import Case, Problem, cases, complement, problem_of
 from bayes_sym.comparison.proofs import GAP, Proof, prove
@@ -124,7 +126,7 @@ class _Contest:
     regimes: tuple[Case, ...]
 
     def verdict(self, by_numerics: bool) -> Dominance:
-        if all(values and values[0] is values[1] for _, values in self.regimes):
+        if self.regimes[0].values and all(map(_is_tie, self.regimes)):
             point = next(filter(None, (self._witness(case, ONE, equal=True) for case in self.regimes)), None)
             return self._concluded("refuted", "the risks are equal, so neither rule dominates", [], point)
         proofs: dict[Case, Proof | None] = {}
@@ -214,7 +216,7 @@ class _Contest:
             first = introduced("The first rule is", self.rules[0], Label("δ₁", r"\delta_1"))
             second = introduced("The second rule is", self.rules[1], Label("δ₂", r"\delta_2"))
         with facts.under(self.problem.known):
-            argument = (first, self.risks[0], second, self.risks[1], *lines, concluded(reason, conditions))
+            argument: Argument = (first, self.risks[0], second, self.risks[1], *lines, concluded(reason, conditions))
             stated = statement(list(conditions))
         return Dominance(
             status,
@@ -227,6 +229,15 @@ class _Contest:
             problem=self.problem,
             regimes=self.regimes,
         )
+
+
+def _is_tie(case: Case) -> bool:
+    """Whether the two risks are the same throughout a case, as far as they exist."""
+    if case.values is None or case.values[0] is case.values[1]:
+        return True
+    with facts.under(case.known):
+        pieces = smooth_pieces(case.values[0] - case.values[1])
+        return INFINITY not in case.values and all(piece is ZERO or simplest(piece) is ZERO for _, piece in pieces)
 
 
 def _excess(case: Case) -> Expr | None:

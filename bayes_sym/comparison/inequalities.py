@@ -26,7 +26,7 @@ from bayes_sym.comparison.ranges import between, box, listed, scalars_in, sign_a
 from bayes_sym.engine.regions import Axis, Limits
 from bayes_sym.engine.totals import is_open
 
-MOST_STEPS = 60
+MOST_STEPS = 80  # a long formula counts for several
 DEEPEST = 4
 TRIAL_POINTS = 8
 LONGEST = 2500  # in characters of an expression's key
@@ -133,7 +133,7 @@ class _Search:
         return signs & found
 
     def _of_product(self, expr: Expr, depth: int) -> int:
-        signs, doubtful = of_number(expr.coefficient), []
+        signs, doubtful = of_number(expr.coefficient.numerator), []
         for base, power in expr.factors.items():
             own = facts.sign(monomial(1, {base: power}))
             is_enough = own in _EXACT if depth == self.strict_depth else _is_settled(own)
@@ -145,7 +145,7 @@ class _Search:
         if len(doubtful) < 2 or not depth or _changes_sign(expr, facts.current()):
             return signs
         # Two factors may change their signs together, as c - 1 and log c do.
-        signs, simplest = NIL, min(doubtful, key=lambda factor: len(factor.key))
+        signs, simplest = NIL, min(doubtful, key=lambda factor: (factor.delicate, len(factor.key)))
         for side in (1, -1):
             with facts.assuming(facts.positive(simplest * side)):
                 signs |= self._of_product(expr, depth - 1) if _is_settled(signs) else ANY
@@ -162,7 +162,7 @@ class _Search:
             return ANY
         for method in (self._by_roots, self._by_shifting, self._by_slope):
             for variable in scalars_in(expr):
-                self.steps -= 1
+                self.steps -= 1 + len(expr.key) // 150
                 if self.steps < 0:
                     return ANY
                 with suppress(*FAILURES):

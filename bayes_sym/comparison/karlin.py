@@ -14,6 +14,7 @@ from bayes_sym.algebra.asymptotics import Place, leading
 from bayes_sym.algebra.calculus import log_derivative
 from bayes_sym.algebra.expr import ONE, Expr, Symbol, dummy
 from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.indexed import markers_in
 from bayes_sym.algebra.powers import absolute, exp
 from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.substitution import substitute
@@ -40,7 +41,7 @@ def by_karlin(problem: Problem, rule: Expr) -> Theorem | None:
     [parameter, *more], [part, *others] = problem.parameters, problem.model.parts
     estimand = Shape(problem).estimand
     fixed = (*(condition.expr for condition in part.constraints), *(value for _, value in part.points))
-    if more or others or estimand is None or not all(map(problem.is_constant, fixed)):
+    if more or others or markers_in([parameter]) or estimand is None or not all(map(problem.is_constant, fixed)):
         return None
     with facts.under(problem.known):
         [limits], left = box([parameter])
@@ -56,7 +57,7 @@ def by_karlin(problem: Problem, rule: Expr) -> Theorem | None:
             return None
         slope = mine[statistic] / its[statistic]
         bias = rule - estimand - slope * score
-        if not bias.free.isdisjoint(variables) or not is_smooth(bias / slope, parameter):
+        if not problem.is_free_of_data(bias) or not is_smooth(bias / slope, parameter):
             return None
         if is_shown(facts.nonzero(slope)) and (tails := _tails(slope, bias, limits, inside)):
             form = Label(

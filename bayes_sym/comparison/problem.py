@@ -11,13 +11,16 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.domains import positive_parts
-from bayes_sym.algebra.expr import ZERO, Expr, Symbol
+from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import mentions
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts
-from bayes_sym.algebra.statistics import Statistic
-from bayes_sym.algebra.substitution import refine
-from bayes_sym.comparison.ranges import by_name
+from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.solving import linear_solution
+from bayes_sym.algebra.statistics import Statistic, completed
+from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.comparison.ranges import by_name, listed, span
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.decisions.risk import incurred, risk, rule_of
 from bayes_sym.engine.derivation import derive
@@ -29,6 +32,7 @@ from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 
 MOST_SPLITS = 3
+MOST_SMALL_SIZES = 4
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,9 @@ class Problem:
     def label(self, text: str, latex: str) -> Label:
         """The name of a function of the parameters."""
         return Label(f"{text}(%s)", f"{latex}(%s)", ([parameter.expr for parameter in self.parameters],))
+
+    def is_free_of_data(self, expr: Expr) -> bool:
+        return not mentions(expr, self.model.variables)
 
     def is_constant(self, expr: Expr) -> bool:
         return not mentions(expr, self.parameters)
@@ -121,7 +128,7 @@ def _validity(model: Law, known: Facts) -> list[Condition]:
         return []
     with facts.under(known.merged(model.given)):
         needs = (c for part in model.parts for s in by_name(model.free) for c in positive_parts(part.weight, s, True))
-        found = [c for c in needs if c.expr.free.isdisjoint(model.variables) and facts.decide(c) is None]
+        found = [c for c in needs if not mentions(c.expr, model.variables) and facts.decide(c) is None]
     with suppress(UndefinedError), facts.under(known.given(*found)):
         found += derive([model.integral() * model.scale], facts.current()).conditions
     return found
@@ -170,7 +177,7 @@ def cases(risks: Sequence[Result], known: Facts) -> list[Case]:
 
 def _cases(risks: Sequence[Result], known: Facts, afresh: bool, room: int) -> Iterator[Case]:
     try:
-        outcomes = [(Result(each.definitions, known) if afresh else each).outcome for each in risks]
+        outcomes = [(_under(each, known) if afresh else each).outcome for each in risks]
     except UndefinedError:
         yield Case(known, None)
         return
@@ -187,4 +194,26 @@ def _cases(risks: Sequence[Result], known: Facts, afresh: bool, room: int) -> It
     else:
         yield Case(inside, tuple(outcome.values[0] for outcome in outcomes))
     for rest in complement(conditions, known):
-        yield from _cases(risks, rest, True, room - 1)
+        for part in _value_by_value(rest, conditions):
+            yield from _cases(risks, part, True, room - 1)
+
+
+def _under(risk: Result, known: Facts) -> Result:
+    """The same question under more facts. Where those fix a sample's size, its statistics follow."""
+    with facts.under(known):
+        fixed = dict(filter(None, (linear_solution(c.expr) for c in known.conditions if c.signs == NIL)))
+        sizes = {symbol: value for symbol, value in fixed.items() if value.integer is not None}
+        try:
+            return Result([substitute(each, completed(sizes, each.free)) for each in risk.definitions], known)
+        except (PoleError, NotRealError) as error:
+            raise UndefinedError(f"the risk has no value there: {error}") from None
+
+
+def _value_by_value(known: Facts, conditions: Sequence[Condition]) -> list[Facts]:
+    """A region in parts, if it leaves a size only a few values. At one of them a formula may be exceptional."""
+    for symbol in by_name({s for condition in conditions for s in condition.expr.free if known.is_integer(s.expr)}):
+        with facts.under(known):
+            if (values := listed(span(symbol))) and len(values) <= MOST_SMALL_SIZES:
+                equations = (facts.zero(symbol.expr - value) for value in values)
+                return [known.given(each) for each in equations if facts.decide(each) is not False]
+    return [known]

@@ -15,19 +15,23 @@ from bayes_sym.algebra.asymptotics import Place, limit
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import maximum, minimum
+from bayes_sym.algebra.solving import solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement
 from bayes_sym.comparison.classes import ClassSearch
 from bayes_sym.comparison.dominance import Dominance, compare
 from bayes_sym.comparison.inequalities import FAILURES, is_shown
 from bayes_sym.comparison.problem import Problem
-from bayes_sym.comparison.ranges import inner_points, span
+from bayes_sym.comparison.ranges import inner_points, scalars_in, span
 from bayes_sym.comparison.shapes import Shape
 from bayes_sym.comparison.shrinking import shrunk
 from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import BayesSymError
 from bayes_sym.laws.law import Law
+from bayes_sym.laws.properties import expectation
+from bayes_sym.results import inputs
+from bayes_sym.samples.sample import Sample
 
 MOST_RIVALS = 12
 
@@ -66,11 +70,12 @@ def _rivals(shape: Shape, estimator: Any) -> Iterator[tuple[list[Expr], tuple[Co
 
 
 def _rescaled(shape: Shape, rule: Sequence[Expr]) -> list[list[Expr]]:
-    """The best multiple and the best shift, of the rule and of its part that varies with the data."""
+    """The best multiple and the best shift, of the rule, of its part that varies, and of a sample's mean."""
     problem, c, found = shape.problem, dummy("c", real=True), []
     with facts.under(problem.on_data):
         varying = [e - polynomial.expand_in(e, *problem.model.variables).get(ONE, ZERO) for e in rule]
-    for base in dict.fromkeys([tuple(rule), tuple(varying)]):
+        average = [(inputs.expression(model.mean(), "the mean"),)] if _is_plain_sample(model := problem.model) else []
+    for base in dict.fromkeys([tuple(rule), tuple(varying), *(each for each in average if len(rule) == 1)]):
         for entries in ([entry * c.expr for entry in base], [entry + c.expr for entry in base]):
             with suppress(BayesSymError, *FAILURES), facts.under(problem.known):
                 risk = problem.risk(entries)
@@ -81,11 +86,15 @@ def _rescaled(shape: Shape, rule: Sequence[Expr]) -> list[list[Expr]]:
     return found
 
 
+def _is_plain_sample(model: Law) -> bool:
+    return isinstance(model, Sample) and len(model.entries) == 1
+
+
 def _at_ends(problem: Problem, function: Expr) -> list[Expr]:
     """A constant, or the finite limits of a function of the parameters at the ends of their ranges."""
-    moving = [parameter for parameter in problem.parameters if parameter in function.free]
+    moving = [symbol for symbol in scalars_in(function) if not problem.is_constant(symbol.expr)]
     if not moving:
-        return [function]
+        return [function] if problem.is_constant(function) else []
     (parameter, _), lo, hi = span(moving[0])
     found = []
     for place in (Place(lo, 1), Place(hi, -1)):
@@ -96,20 +105,28 @@ def _at_ends(problem: Problem, function: Expr) -> list[Expr]:
 
 def _truncated(shape: Shape, rule: Sequence[Expr]) -> list[list[Expr]]:
     """The rule, kept within the values that its target can take."""
-    problem, found = shape.problem, []
+    problem, target, found = shape.problem, shape.target, []
+    if target is None:
+        return []
     with facts.under(problem.known):
-        ends = _at_ends(problem, shape.target) if shape.target else []
+        ends = _at_ends(problem, target)
     with facts.under(problem.on_data):
         for end in ends:
-            if is_shown(facts.nonnegative(shape.target - end)):
+            if is_shown(facts.nonnegative(target - end)):
                 found.append([maximum(rule[0], end)])
-            elif is_shown(facts.nonnegative(end - shape.target)):
+            elif is_shown(facts.nonnegative(end - target)):
                 found.append([minimum(rule[0], end)])
     return found
 
 
 def _constant(shape: Shape, rule: Sequence[Expr]) -> list[list[Expr]]:
-    """A rule that ignores the data beats one whose risk is infinite."""
+    """Rules that ignore the data: any beats an infinite risk, and the one where the bias is zero a falling rule."""
+    problem, target, found = shape.problem, shape.target, []
+    with suppress(BayesSymError, *FAILURES), facts.under(problem.known):
+        if target is not None and len(problem.parameters) == 1:
+            [mean] = expectation(rule[0], problem.model, problem.known.conditions).first_outcome.values
+            unbiased = solve(mean - target, problem.parameters[0])
+            found += [[substitute(target, {problem.parameters[0]: root.value})] for root in unbiased]
     with shape.everywhere():
         decisions = shape.objective.decisions
-        return [[point[d] for d in decisions] for point in inner_points(decisions)[:1]]
+        return [*([point[d] for d in decisions] for point in inner_points(decisions)[:1]), *found]

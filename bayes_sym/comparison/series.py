@@ -39,7 +39,7 @@ class Series:
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[Rational, Expr]], error: Order = inf, growth: Expr = ZERO) -> Series:
-        groups = defaultdict(list)
+        groups: dict[Rational, list[Expr]] = defaultdict(list)
         for order, value in pairs:
             groups[order] += [value] if order < error else []
         sums = ((order, add(groups[order])) for order in sorted(groups))

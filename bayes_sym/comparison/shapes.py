@@ -8,10 +8,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import sympy as sp
+
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, dummy, monomial
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.indexed import markers_in, mentions
 from bayes_sym.algebra.matrices import leading_minors
 from bayes_sym.algebra.piecewise import conjuncts, kinks, tests
 from bayes_sym.algebra.powers import exp, inside_bars
@@ -19,6 +22,7 @@ from bayes_sym.algebra.signs import NEGATIVE, NIL
 from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.solving import solve
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.comparison.counterexamples import positive_at
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of
 from bayes_sym.comparison.problem import Problem
 from bayes_sym.comparison.ranges import box
@@ -26,6 +30,7 @@ from bayes_sym.decisions.candidates import listed_decisions
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
+from bayes_sym.results import inputs
 from bayes_sym.results.setting import at
 
 # A positive decision as a function of another, in which a loss may be convex, by the name of that other.
@@ -62,12 +67,13 @@ class Shape:
         """The problem for the constants at which these rules are decisions, such as c > 0 for c x under a logarithm."""
         problem = self.problem
         moving, needs = (*problem.parameters, *problem.model.variables), []
+        rules = [problem.rule(each) for each in estimators if self.objective.domain and not isinstance(each, Law)]
         with facts.under(problem.on_data):
-            for rule in (
-                problem.rule(each) for each in estimators if self.objective.domain and not isinstance(each, Law)
-            ):
-                needs += [part for condition in self.objective.domain for part in conjuncts(at(condition, rule))]
-        return problem.given(*(need for need in needs if need.expr.free and need.expr.free.isdisjoint(moving)))
+            for expr, signs in (at(condition, rule) for rule in rules for condition in self.objective.domain):
+                constant, rest = expr.split(*moving)
+                if constant.free and not mentions(constant, moving) and facts.has_one_sign(rest):
+                    needs += conjuncts(Condition(constant if facts.is_nonnegative(rest) else -constant, signs))
+        return problem.given(*(need for need in needs if need.expr.free))
 
     @cached_property
     def is_interval(self) -> bool:
@@ -137,13 +143,14 @@ class Shape:
         objective = self.objective
         with self.everywhere():
             found = polynomial.coefficients(objective.loss, objective.d, 2) if len(objective.decisions) == 1 else None
-            is_plain = objective.loss.free.isdisjoint(self.problem.model.variables)
+            is_plain = self.problem.is_free_of_data(objective.loss)
             return -found[1] / (2 * found[2]) if found and is_plain and is_shown(facts.positive(found[2])) else None
 
     @cached_property
     def is_nonnegative(self) -> bool:
         with self.everywhere():
-            return is_shown(facts.nonnegative(self.objective.loss))
+            terms = (inputs.expression(term, "the loss") for term in sp.Add.make_args(self.problem.loss.expr))
+            return all(map(facts.is_nonnegative, terms)) or is_shown(facts.nonnegative(self.objective.loss))
 
     @cached_property
     def is_bounded(self) -> bool:
@@ -152,6 +159,12 @@ class Shape:
             for known, piece in smooth_pieces(self.objective.loss):
                 with facts.under(known):
                     size = piece.split(*moving)[1] ** 2
+                    if not size.free:
+                        continue
+                    if markers_in(self.problem.parameters):
+                        return False
+                    if next(positive_at(size - _BOUNDS[-1], frozenset(), ()), None):
+                        return False
                     if not any(is_shown(facts.nonnegative(bound - size)) for bound in _BOUNDS):
                         return False
         return True

@@ -59,16 +59,13 @@ def by_shrinking(problem: Problem, rules: Sequence[Any]) -> Proof | None:
 
 
 def shrunk(problem: Problem, rule: Sequence[Expr]) -> Iterator[tuple[list[Expr], tuple[Condition, ...]]]:
-    """Rivals, each with what it needs: James and Stein's rule for the observation, and a positive part for a shrinkage."""
+    """A rival, with what it needs: James and Stein's rule for the observation, or a shrinkage's positive part."""
     if (found := _as_shrinkage(problem, list(rule))) is None:
         return
-    freedom, room = found.freedom, facts.positive(found.freedom - 2)
+    room = facts.positive(found.freedom - 2)
     with facts.under(problem.on_data):
-        if found.factor is not ONE:
-            rival = list(replace(found, factor=maximum(found.factor, ZERO)).rule().values()), ()
-        elif facts.decide(room) is not False:
-            factor = 1 - (freedom - 2) * found.space.variance / DISTANCE.expr
-            rival = list(replace(found, factor=factor).rule().values()), (room,)
-        else:
+        if found.factor is ONE and facts.decide(room) is False:
             return
-    yield rival
+        james_stein = 1 - (found.freedom - 2) * found.space.variance / DISTANCE.expr
+        rival = replace(found, factor=james_stein if found.factor is ONE else maximum(found.factor, ZERO)).rule()
+    yield list(rival.values()), (room,) if found.factor is ONE else ()

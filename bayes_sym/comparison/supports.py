@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.indexed import facts_at_index, mentions, tag_of
 from bayes_sym.algebra.piecewise import kinks
 from bayes_sym.algebra.powers import up_to_sign
+from bayes_sym.algebra.signs import NIL, POSITIVE
 from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.comparison.inequalities import is_shown
@@ -19,6 +22,7 @@ from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part
 from bayes_sym.results.setting import closure
+from bayes_sym.samples.sample import Sample
 
 
 def continuous(part: Part) -> tuple[Symbol, ...]:
@@ -50,8 +54,47 @@ def _reach(problem: Problem, prior: Part, model: Part) -> list[Condition] | None
     return shadow if all(problem.is_constant(condition.expr) for condition in shadow) else None
 
 
+def _one_item(problem: Problem, prior: Law) -> tuple[Problem, Law] | None:
+    """The problem of one observation, if each has parameters of its own that are independent under the prior."""
+    model = problem.model
+    if not (isinstance(model, Sample) and isinstance(prior, Sample) and model.item and prior.item):
+        return None
+    if (model.index, model.span) != (prior.index, prior.span) or not model.item.free.issuperset(prior.item.variables):
+        return None
+    if any(mentions(symbol.expr, prior.variables) for symbol in model.item.free.difference(prior.item.variables)):
+        return None
+    known = facts_at_index(problem.known, model.index.expr).without(*prior.variables)
+    return replace(problem, model=model.item, known=known, parameters=prior.item.variables), prior.item
+
+
+def holds_almost_surely(problem: Problem, condition: Condition) -> bool:
+    """Whether a condition on data that have a density fails only where a polynomial in them is zero."""
+    is_density = all(len(continuous(part)) == len(problem.model.variables) for part in problem.model.parts)
+    with facts.under(problem.on_data):
+        is_weakly_true = is_shown(Condition(condition.expr, condition.signs | NIL))
+    return is_density and is_weakly_true and not condition.expr.delicate
+
+
+def _has_one_support(problem: Problem) -> bool:
+    """Whether the same data are possible under every value of the parameters."""
+    for part in problem.model.parts:
+        edges = (*(condition.expr for condition in part.constraints), *(value for _, value in part.points))
+        if not all(map(problem.is_constant, edges)) or part.inside(problem.known).sign(part.weight) != POSITIVE:
+            return False
+    return True
+
+
+def _lies_inside(problem: Problem, part: Part) -> bool:
+    with facts.under(part.inside(problem.known.without(*problem.parameters)).given(*part.equations)):
+        space = (condition for condition in about(problem.known, problem.parameters) if tag_of(condition) is None)
+        return all(condition in part.constraints or facts.decide(condition) for condition in space)
+
+
 def marginal_covers(problem: Problem, prior: Law) -> bool:
     """Whether data that are possible under some value of the parameters are possible under the prior."""
+    if _has_one_support(problem) and any(_lies_inside(problem, part) for part in prior.parts):
+        return True
+    problem, prior = _one_item(problem, prior) or (problem, prior)
     for part in problem.model.parts:
         reaches = [_reach(problem, each, part) for each in prior.parts]
         with facts.under(part.inside(problem.known)):

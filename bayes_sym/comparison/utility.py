@@ -9,12 +9,15 @@ from functools import cmp_to_key
 from typing import Any
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.asymptotics import Place, limit
+from bayes_sym.algebra.asymptotics import Place, leading, limit
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import ZERO, Expr, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.indexed import mentions
+from bayes_sym.algebra.piecewise import maximum, minimum
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, of_number
-from bayes_sym.algebra.solving import solve
+from bayes_sym.algebra.smoothness import is_smooth
+from bayes_sym.algebra.solving import Solution, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.comparison.arguments import says
 from bayes_sym.comparison.counterexamples import positive_at
@@ -41,11 +44,11 @@ def _gamble(gamble: Law, utility: Any, gain: Any, wealth: Any, assume: Any) -> t
     """The mean utility of the wealth after the gamble, and the wealth before it."""
     gamble = assumed(gamble, assume)
     with facts.under(gamble.given):
-        if gain is None and len(gamble.variables) > 1:
+        if gain is None and (len(gamble.variables) > 1 or gamble.vectors):
             raise ModelError("the gamble has several variables: say what it pays, as in gain=x + y")
         payoff = gamble.variables[0].expr if gain is None else inputs.expression(gain, "the gain")
         start = inputs.expression(wealth, "the wealth")
-    if not start.free.isdisjoint(gamble.variables):
+    if mentions(start, gamble.variables):
         raise ModelError("the wealth is what one has before the gamble, so it cannot depend on the outcome")
     with facts.under(gamble.stated):
         mean = MeanUtility(gamble, utility_of(utility, gamble), start + payoff)
@@ -97,17 +100,17 @@ def certainty_equivalent(gamble: Law, utility: Any, gain: Any = None, wealth: An
 
 
 def _solved(problem: _Indifference, words: str, sides: Label) -> Result:
-    utility, name = problem.mean.utility, problem.unknown.source.name
+    name = problem.unknown.source.name
     with facts.under(problem.mean.gamble.stated):
-        with facts.assuming(*utility.domain):
-            slope = derivative(utility.value, utility.wealth)
-            if signs_of(slope) & NEGATIVE and (
-                point := next(positive_at(-slope, frozenset([utility.wealth]), ()), None)
-            ):
-                raise ModelError(
-                    f"a price needs a utility that rises with wealth, and it falls at {described(point, point)}"
-                )
         return _result(problem, problem.mean, Label(name, name), says(words, sides))
+
+
+def _fall(utility: Utility, values: Mapping[Symbol, Expr]) -> str | None:
+    """A place at which a utility falls, if one is found."""
+    with facts.assuming(*(at(condition, values) for condition in utility.domain)):
+        slope = substitute(derivative(utility.value, utility.wealth), values)
+        points = positive_at(-slope, frozenset([utility.wealth]), ()) if signs_of(slope) & NEGATIVE else ()
+        return next((described(point, slope.free | {utility.wealth}) for point in points), None)
 
 
 @dataclass(frozen=True)
@@ -161,11 +164,23 @@ class _Indifference:
             with suppress(*FAILURES):
                 roots = [] if is_open(rising) else solve(rising, unknown)
         trace.relearn()
+        if place := _fall(self.mean.utility, values):
+            return self._outermost(rising, [] if safe else roots, place)
         for value, needs in roots:
             if all(map(is_shown, (*needs, *(at(condition, {unknown: value}) for condition in safe)))):
                 return value
         trace.note("root", "The utility rises, so this is found as a root", None, None)
         return root(rising, project([Axis(unknown)], safe)[0][0])
+
+    def _outermost(self, gap: Expr, roots: list[Solution], place: str) -> Expr:
+        """Under a utility that turns, as a quadratic does: the greatest fee, or the least sure gain, that is a root."""
+        side = -1 if self.unknown in self.sure.free else 1
+        with suppress(*FAILURES):
+            far = leading(gap, self.unknown, Place(None, -side))[0].coefficient * side
+            if roots and is_smooth(gap, self.unknown) and facts.is_positive(far):
+                trace.require(*(need for each in roots for need in each.conditions))
+                return (maximum if side > 0 else minimum)(*(each.value for each in roots))
+        raise ModelError(f"this price needs a utility that rises with wealth, and it falls at {place}")
 
 
 def _at_worst(condition: Condition, part: Part) -> list[Condition]:

@@ -33,7 +33,9 @@ class Section:
     def through(cls, symbols: Iterable[Symbol], known: Facts) -> Section:
         markers = markers_in([*symbols, *(s for condition in known.conditions for s in condition.expr.free)])
         first, rest = ({m: dummy(m.name, **m.source.assumptions0).expr for m in markers} for _ in range(2))
-        return cls(dict(first), dict(rest), {marker: span_of(marker, known.conditions) for marker in markers})
+        return cls(
+            dict(first.items()), dict(rest.items()), {marker: span_of(marker, known.conditions) for marker in markers}
+        )
 
     def scalars(self, parameters: Sequence[Symbol]) -> list[Symbol]:
         both = ([self.rest[p], self.first[p]] if p in self.first else [p.expr] for p in parameters)

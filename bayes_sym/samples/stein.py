@@ -15,13 +15,15 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, leading, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol
+from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.functions import gamma, hyper
 from bayes_sym.algebra.piecewise import Choice, when
 from bayes_sym.algebra.powers import NotRealError, exp
+from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.solving import UnsolvedError, solve
+from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import total
@@ -42,21 +44,26 @@ def unbiased_estimate(rule: Shrinkage) -> Expr | None:
     with suppress(*_FAILURES):
         if _is_absolutely_continuous(change) and _vanishes_at_the_centre(change, rule.freedom):
             divergence = rule.freedom * change + 2 * Q * derivative(change, DISTANCE)
-            return space.weight * (space.variance * (space.size + 2 * divergence) + change**2 * Q)
+            estimate = space.weight * (space.variance * (space.size + 2 * divergence) + change**2 * Q)
+            return derive([estimate], facts.current()).values[0]  # with its cases outermost
     return None
 
 
-def _is_absolutely_continuous(change: Expr) -> bool:
+def _is_smooth_by_pieces(change: Expr) -> bool:
     for known, piece in smooth_pieces(change):
         with facts.under(known):
             if not is_smooth(piece, DISTANCE):
                 return False
+    return True
+
+
+def _is_absolutely_continuous(change: Expr) -> bool:
     for choice in polynomial.calls_in(change, Choice):
         for root in solve(choice.args[0], DISTANCE):
             right, left = (limit(change, DISTANCE, Place(root.value, side)) for side in (1, -1))
-            if right is None or right is not left or choice.head.signs == facts.zero(ZERO).signs:
+            if right is None or right is not left or choice.head.signs == NIL:
                 return False
-    return True
+    return _is_smooth_by_pieces(change)
 
 
 def _vanishes_at_the_centre(change: Expr, freedom: Expr) -> bool:
@@ -75,8 +82,7 @@ def _vanishes_at_the_centre(change: Expr, freedom: Expr) -> bool:
 
 def _mean(function: Expr, freedom: Expr, noncentrality: Expr, variance: Expr) -> Expr:
     """The mean of a function of Q, when Q/v is noncentral chi-square."""
-    level = polynomial.expand_in(function, DISTANCE).get(ONE, ZERO) if not function.delicate else ZERO
-    level = level if polynomial.laurent(function, DISTANCE) else ZERO
+    level = (polynomial.laurent(function, DISTANCE) or {}).get(0, ZERO)
     scaled, half = Q / (2 * variance), freedom / 2
     density = scaled**half / (Q * gamma(half)) * exp(-scaled - noncentrality / 2)
     series = hyper([], [half], noncentrality * scaled / 2)
@@ -86,26 +92,34 @@ def _mean(function: Expr, freedom: Expr, noncentrality: Expr, variance: Expr) ->
 def _finiteness(rule: Shrinkage) -> list[Expr]:
     """An integral that is finite exactly when the risk is, unless that is so at a glance."""
     change = rule.factor - 1
+    is_regular = False
     with suppress(*_FAILURES):
         term, trend = leading(change, DISTANCE, Place(ZERO, 1))
-        if _is_absolutely_continuous(change) and trend <= 0 and facts.is_nonnegative(term.power):
+        if _is_smooth_by_pieces(change) and trend <= 0 and facts.is_nonnegative(term.power):
             return []
-    size, shape = change.split(DISTANCE)
-    return [when(facts.nonzero(size), _mean(shape**2 * Q, rule.freedom, ZERO, rule.space.variance))]
+        is_regular = _vanishes_at_the_centre(change, rule.freedom)
+    mean = _mean(change**2 * Q, rule.freedom, ZERO, rule.space.variance)
+    return [mean if is_regular else when(facts.nonzero(change.split(DISTANCE)[0]), mean)]
+
+
+def _is_tame(factor: Expr) -> bool:
+    """Whether the factor and its slope grow no faster than a power, so that only Q = 0 can make a mean infinite."""
+    for known, piece in smooth_pieces(factor):
+        try:
+            with facts.under(known):
+                if polynomial.calls_in(piece, sp.sin, sp.cos) or leading(piece, DISTANCE, Place(None, -1))[1] > 0:
+                    return False
+        except UnknownOrderError:
+            return False
+    return True
 
 
 def stein_risk(model: Law, loss: Expr, rule: Mapping[Symbol, Expr], known: Facts, label: Label) -> Result | None:
     """The risk, if the model is several normal means, the loss their squared errors, and the rule a shrinkage."""
     space = normal_means(model, loss, list(rule))
     found = space and shrinkage(space, rule)
-    if not found or DISTANCE not in found.factor.free or polynomial.calls_in(found.factor, sp.sin, sp.cos):
+    if not found or DISTANCE not in found.factor.free or not _is_tame(found.factor):
         return None
-    try:
-        if leading(found.factor, DISTANCE, Place(None, -1))[1] > 0:
-            return None
-    except UnknownOrderError:
-        if polynomial.calls_in(found.factor, sp.gamma) or any(b.key == "E" for b in found.factor.factors):
-            return None
     known = known.given(facts.positive(found.freedom))
     with facts.assuming(facts.positive(found.freedom)):
         estimate = unbiased_estimate(found)

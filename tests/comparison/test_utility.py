@@ -1,0 +1,69 @@
+import math
+import pickle
+
+import pytest
+import sympy as sp
+from scipy import optimize
+
+import bayes_sym as bs
+
+x, r, m, w = sp.symbols("x r m w")
+a, b, s = sp.symbols("a b s", positive=True)
+k = sp.Symbol("k", positive=True, integer=True)
+TOSSES, COIN = bs.mass(sp.S.Half**k, (k, 1, sp.oo)), bs.atoms(x, {0: 0.5, 100: 0.5})
+BOUNDED, AVERSE = sp.Piecewise((r / (1 + r), r > -1), (-sp.oo, True)), sp.Lambda(r, -sp.exp(-a * r))
+
+
+@pytest.mark.parametrize("utility", [BOUNDED, r / (1 + r), lambda gain: 1 - 1 / (1 + gain), 3 * BOUNDED + 2])
+def test_the_fair_fee_of_a_gamble_without_a_mean(utility):
+    truth = optimize.brentq(lambda f: sum((3**j - f) / (1 + 3**j - f) / 2**j for j in range(1, 70)), 0, 3.99)
+    fee = pickle.loads(pickle.dumps(bs.fair_price(TOSSES, utility, gain=3**k)))
+    assert float(fee.evalf(12)) == pytest.approx(truth, rel=1e-10)
+
+
+def test_infinite_values():
+    assert bs.expected_utility(TOSSES, r, 3**k).expr is sp.oo
+    assert bs.fair_price(TOSSES, r, 3**k).evalf() is sp.oo
+    assert bs.expected_utility(TOSSES, BOUNDED, 3**k - 4).evalf() is -sp.oo
+    assert bs.expected_utility(bs.Normal(x, m, sd=s), sp.log, wealth=10).expr is -sp.oo
+    assert bs.expected_utility(COIN, sp.log, wealth=w).evalf(subs={w: -1}) is -sp.oo
+    with pytest.raises(bs.UndefinedError, match="no mean"):
+        bs.expected_utility(bs.Cauchy(x, location=0, scale=1), x)
+    with pytest.raises(bs.UndefinedError, match="at any price"):
+        bs.fair_price(bs.Normal(x, m, sd=s), sp.log, wealth=10)
+
+
+def test_closed_forms():
+    assert bs.verify(bs.fair_price(bs.Normal(x, m, sd=s), AVERSE), m - a * s**2 / 2).status == "proved"
+    assert bs.verify(bs.fair_price(bs.Exponential(x, rate=b), AVERSE), sp.log(1 + a / b) / a).status == "proved"
+    assert bs.certainty_equivalent(TOSSES, sp.log, 2**k).expr == 4
+    assert bs.fair_price(COIN, sp.sqrt, wealth=100).expr == sp.Rational(175, 4)
+    assert bs.fair_price(COIN, sp.sqrt, wealth=1).evalf() == 1.0
+    assert bs.fair_price(COIN, x - x**2 / 260).expr == 40
+
+
+def test_random_lotteries(dice):
+    prizes, wealth = dice.sample(range(1, 60), 3), dice.randint(80, 200)
+    lottery = bs.atoms(x, dict.fromkeys(prizes, 1))
+    fee = float(bs.fair_price(lottery, sp.log, wealth=wealth))
+    assert math.prod(wealth + prize - fee for prize in prizes) == pytest.approx(wealth**3, rel=1e-12)
+    sure = float(bs.certainty_equivalent(lottery, sp.log, wealth=wealth))
+    assert math.prod(wealth + prize for prize in prizes) == pytest.approx((wealth + sure) ** 3, rel=1e-12)
+
+
+def test_ranking():
+    gambles = {"coin": COIN, "sure": bs.atoms(x, {30: 1}), "tosses": (TOSSES, 2**k)}
+    assert list(bs.rank_gambles(gambles, sp.sqrt)) == ["sure", "coin", "tosses"]
+    assert list(bs.rank_gambles(gambles, sp.Lambda(r, a * r + b))) == ["tosses", "coin", "sure"]
+    assert list(bs.rank_gambles(gambles, sp.log)) == ["sure", "tosses", "coin"]
+    with pytest.raises(bs.ModelError, match="depends on the symbols"):
+        bs.rank_gambles({"coin": COIN, "sure": bs.atoms(x, {a: 1})}, r)
+
+
+def test_bad_input():
+    with pytest.raises(bs.ModelError, match="which symbol"):
+        bs.expected_utility(COIN, r / (a + r))
+    with pytest.raises(bs.ModelError, match="rises with wealth"):
+        bs.fair_price(COIN, -x)
+    with pytest.raises(bs.ModelError, match="SymPy expression"):
+        bs.expected_utility(COIN, "log(x)")
