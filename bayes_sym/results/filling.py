@@ -277,7 +277,8 @@ def _own(key: Any, value: Any, result: Result) -> tuple[Any, Any]:
 
 def free_indices(result: Result) -> list[Symbol]:
     """The indices that stand for any item in a result's formula."""
-    entries = (s for value in result.first_outcome.values for s in value.free if not isinstance(s, Compound))
+    formulas = (*result.first_outcome.values, *result.definitions)  # it may be the same for all, as under a point mass
+    entries = (s for value in formulas for s in value.free if not isinstance(s, Compound))
     indices = {index for s in entries if s.source.is_Indexed for index in s.source.indices if index.is_symbol}
     return sorted(map(symbol, indices), key=lambda index: index.key)
 

@@ -34,7 +34,8 @@ def described(values: Values, symbols: Iterable[Symbol]) -> str:
     from bayes_sym.notation import text
 
     chosen = sorted((symbol for symbol in symbols if symbol in values), key=lambda symbol: symbol.key)
-    return ", ".join(f"{text(symbol.source)} = {text(textbook(values[symbol]))}" for symbol in chosen)
+    shown = {s: "[…]" if s.source.is_Matrix else text(textbook(values[s])) for s in chosen}
+    return ", ".join(f"{text(symbol.source)} = {value}" for symbol, value in shown.items())
 
 
 def facts_at(given: Facts, values: Values, observed: frozenset[Symbol]) -> tuple[Facts, bool]:

@@ -97,6 +97,8 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
     has_counts = any(axis.discrete for axis in items.axes)
     with items.inside():
         discrete = has_counts and facts.is_integer(terms[0])
+    if has_counts and (items.differs(items.kernel) or any(whole.params for whole in wholes)):
+        raise NoRuleError
     if (not discrete and (has_counts or kinks(terms[0]))) or (items.atoms and (discrete or len(wholes) > 1)):
         raise NoRuleError
     trace.require(facts.positive(items.count - (0 if discrete else len(wholes) - 1)))
