@@ -90,7 +90,7 @@ def test_rules_with_several_regimes(same_value, problem, loss, assume, truth):
         same_value(estimator, truth, x=observation)
 
 
-@pytest.mark.parametrize(("restriction", "words"), [(d**2 >= 1, "interval or a finite set"), (d <= e, "ties them")])
+@pytest.mark.parametrize(("restriction", "words"), [(d * sp.sin(d) >= 1, "as intervals"), (d <= e, "ties them")])
 def test_a_restriction_that_cannot_be_honoured_is_refused(restriction, words):
     with pytest.raises(bs.ModelError, match=words):
         bs.bayes_estimator(*LOCATION, bs.Loss((d - t) ** 2 + (e + t) ** 2, d, e), assume=[restriction])
