@@ -58,3 +58,15 @@ bs.claim(
     bs.predictive(normal, belief, bs.Normal(y, theta, sd=sigma)),
     bs.Normal(y, centre, variance=sigma**2 + sigma**2 * tau**2 / (sigma**2 + tau**2)),
 )
+
+bs.section("A change of parameter", "The law of a function of the parameter comes from its inverse and the Jacobian.")
+bs.claim(
+    "The posterior odds",
+    bs.posterior(binomial, beta).transform(y, p / (1 - p)),
+    bs.BetaPrime(y, a + x, b + n - x),
+)
+bs.claim(
+    "The posterior of the mean wait",
+    bs.posterior(poisson, gamma).transform(y, 1 / theta),
+    bs.InverseGamma(y, a + x, scale=b + 1),
+)

@@ -9,7 +9,7 @@ import bayes_sym as bs
 
 x, theta, d, T = sp.symbols("x theta d T")
 a, b, c, nu, k1, k2 = sp.symbols("a b c nu k1 k2", positive=True)
-k, r = sp.symbols("k r", positive=True, integer=True)
+k, n, r = sp.symbols("k n r", positive=True, integer=True)
 prior = bs.Gamma(theta, a, rate=b)
 
 bs.section("Weighted quadratic loss", "We estimate the scale 1/θ of a Gamma observation of shape ν and rate θ.")
@@ -54,12 +54,21 @@ bs.claim(
 
 bs.section(
     "Lifetimes under LINEX loss",
-    "Exponential lifetimes of rate θ are watched until the r-th failure. The total time on test T is then Gamma(r, θ).",
+    "n exponential lifetimes of rate θ are watched until the r-th failure. T is the total time on test.",
 )
-time_on_test, t0 = bs.Gamma(T, r, rate=theta), sp.Symbol("t0", positive=True)
-reliability = bs.bayes_estimator(time_on_test, prior, bs.losses.linex(sp.exp(-theta * t0), c))
-values = {a: 2.5, r: 5, b: 2, T: 10, t0: 1, c: 2}
-bs.claim("The chance of surviving one unit of time", reliability.subs(values), "0.534877910635")
+test, t0 = bs.iid(bs.Exponential(x, rate=theta), n).censor(failures=r), sp.Symbol("t0", positive=True)
+bs.claim("The total time on test", test.law_of(test.time_on_test, T), bs.Gamma(T, r, rate=theta))
+bs.claim("The posterior", bs.posterior(test, prior), bs.Gamma(theta, a + r, rate=b + test.time_on_test))
+reliability = bs.bayes_estimator(test, prior, bs.losses.linex(sp.exp(-theta * t0), c), data=[0.5, 0.75, 1, 1.25, 1.625])
+reliability = reliability.subs({a: 2.5, b: 2, n: 8, t0: 1, c: 2})
+bs.claim(
+    "The chance of surviving one unit of time",
+    reliability,
+    "0.534877910635",
+    text="Five of eight have failed, and T = 10. With a = 2.5 and b = 2, a + r = 7.5 and b + T = 12; c is 2.",
+)
 series = sp.Sum((-2) ** k / sp.factorial(k) * (1 + k / 12) ** -7.5, (k, 1, sp.oo))
-bs.claim("The same chance as a series", reliability.subs(values), -sp.log(1 + series) / 2)
-bs.claim("The likelihood estimator has infinite risk", bs.risk(time_on_test, r / T, bs.losses.linex(theta, c)), sp.oo)
+bs.claim("The same chance as a series", reliability, -sp.log(1 + series) / 2)
+likeliest = bs.mle(test, theta)
+bs.claim("The maximum likelihood estimator", likeliest, r"\frac{r}{T}", where={"T": test.time_on_test})
+bs.claim("Its risk is infinite", bs.risk(test, likeliest, bs.losses.linex(theta, c)), sp.oo)

@@ -7,7 +7,7 @@ import sympy as sp
 
 import bayes_sym as bs
 
-x, x1, x2, s, p, t, theta, phi, mu, d = sp.symbols("x x1 x2 s p t theta phi mu d")
+x, x1, x2, p, t, theta, phi, mu, d = sp.symbols("x x1 x2 p t theta phi mu d")
 a, b, nu, v, sigma = sp.symbols("a b nu v sigma", positive=True)
 n, m = sp.symbols("n m", positive=True, integer=True)
 binomial, beta, loss = bs.Binomial(x, n, p), bs.Beta(p, a, b), bs.Loss((p - d) ** 2, d)
@@ -30,52 +30,56 @@ bs.misprint(
 )
 bs.misprint(
     "Haldane's mode",
-    bs.posterior(binomial, bs.density(1 / (p * (1 - p)), (p, 0, 1)), assume=n > 2).mode(),
+    bs.map_estimator(binomial, bs.density(1 / (p * (1 - p)), (p, 0, 1)), assume=n > 2),
     r"\max\left(\frac{x - 1}{n - 1}, 0\right)",
     correct=r"\max\left(\frac{x - 1}{n - 2}, 0\right)",
     assume=[x > 0, x < n],
 )
 bs.misprint(
     "Jeffreys' mode",
-    bs.posterior(binomial, bs.Beta(p, 0.5, 0.5), assume=n > 2).mode(),
+    bs.map_estimator(binomial, bs.Beta(p, 0.5, 0.5), assume=n > 2),
     r"\max\left(\frac{x - 1/2}{n - 1}, 0\right)",
     correct=r"\min\left(\max\left(\frac{x - 1/2}{n - 1}, 0\right), 1\right)",
     text="It is wrong only at x = n, where it exceeds 1.",
 )
+counts = bs.iid(bs.NegativeBinomial(x, m, p), n)
 bs.misprint(
     "The mean after n negative binomial counts with the sum s",
-    bs.bayes_estimator(bs.NegativeBinomial(s, n * m, p), beta),
+    bs.bayes_estimator(counts, beta),
     r"\frac{a + nm}{b + s}",
     correct=r"\frac{a + nm}{a + b + nm + s}",
+    where={"s": counts.sum(x)},
 )
 
 bs.section("Families and priors")
 normal = bs.Normal(x, mu, sd=sigma)
+family = bs.exponential_family(normal, mu, sigma)
 bs.misprint(
     "The natural parameter of a normal mean",
-    sp.log(normal.expr).diff(x).subs(x, 0),
+    family.natural_parameter[0],
     r"\frac{\mu}{\sigma}",
     correct=r"\frac{\mu}{\sigma^2}",
     text="It is the coefficient of x in the logarithm of the density.",
 )
 curvature = bs.expectation(sp.log(normal.expr).diff(mu, 2), normal)
 bs.misprint("The sign of the information", bs.fisher_information(normal, mu), curvature, correct=-curvature)
-theta1, theta2 = sp.symbols("theta1 theta2")
-natural = bs.Normal(x, -theta1 / (2 * theta2), precision=-2 * theta2)
-hessian = sp.hessian(-(theta1**2) / (4 * theta2) - sp.log(-theta2) / 2, (theta1, theta2))
+hessian = sp.hessian(family.cumulant.expr, family.eta)
 bs.misprint(
     "Jeffreys' prior in a natural family",
-    bs.jeffreys_prior(natural, theta1, theta2),
+    bs.jeffreys_prior(family.law, *family.eta),
     sp.sqrt(hessian[0, 0] * hessian[1, 1]),
     correct=sp.sqrt(hessian.det()),
     proportional=True,
     text="The product of the cumulant's second derivatives is not their determinant, as the normal family shows.",
 )
+X, i = sp.IndexedBase("x"), sp.Symbol("i", integer=True)
+series = bs.plate(bs.Normal(X[i], phi * X[i - 1], sd=sigma), (i, 1, n))
 bs.misprint(
     "The density of an autoregression",
-    bs.Normal(x2, phi * x1, sd=sigma),
-    r"\frac{1}{\sigma \sqrt{2\pi}} \exp\left\{-\frac{x_2 - \phi x_1}{2 \sigma^2}\right\}",
-    correct=r"\frac{1}{\sigma \sqrt{2\pi}} \exp\left\{-\frac{(x_2 - \phi x_1)^2}{2 \sigma^2}\right\}",
+    series,
+    sp.exp(-series.sum(X[i] - phi * X[i - 1]) / (2 * sigma**2)) / (sigma * sp.sqrt(2 * sp.pi)) ** n,
+    correct=sp.exp(-series.sum((X[i] - phi * X[i - 1]) ** 2) / (2 * sigma**2)) / (sigma * sp.sqrt(2 * sp.pi)) ** n,
+    text="The residual must be squared.",
 )
 bs.misprint(
     "A pair with its mean integrated out",

@@ -8,8 +8,8 @@ from itertools import combinations, pairwise
 import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial
-from bayes_sym.algebra.calculus import derivative
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
+from bayes_sym.algebra.calculus import derivative, log_derivative
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, monomial
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
 from bayes_sym.algebra.shifts import cancel_gammas
@@ -23,11 +23,11 @@ from bayes_sym.engine.deferred import root
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.errors import ModelError, UndefinedError
-from bayes_sym.results.inputs import shown
 from bayes_sym.results.setting import at, closure
 from bayes_sym.results.steps import Label
 
 MOST_CANDIDATES = 40
+MOST_NUMBERS = 400  # candidates, where the expected losses are numbers
 
 
 def on_closed_interval(objective: Objective, slope: Expr) -> list[Expr]:
@@ -54,16 +54,22 @@ def listed_decisions(objective: Objective) -> list[Expr] | None:
                 Condition(refine(condition.expr), condition.signs)
             ):
                 return [root.value for equation in equations for root in solve(equation.expr, d)]
-    if awkward := [condition for condition in others if condition.signs != NONZERO]:
-        raise ModelError(f"the decisions must form an interval or a finite set, and {shown(awkward[0])} gives neither")
     return None
+
+
+def has_gaps(objective: Objective) -> bool:
+    """Whether the decisions may be no interval. A single real number that is left out does not count."""
+    d = objective.d
+    others = (c for c in project([Axis(d)], objective.domain)[1] if d in c.expr.free)
+    return any(condition.signs != NONZERO or facts.is_integer(d.expr) for condition in others)
 
 
 def least(objective: Objective, candidates: Sequence[Expr]) -> Expr:
     """The first of some decisions that has the least expected loss."""
     d, allowed = objective.d, []
-    if len(candidates) > MOST_CANDIDATES:
-        raise ModelError(f"the loss leaves {len(candidates)} decisions to compare, and the limit is {MOST_CANDIDATES}")
+    is_numeric = not objective.law.free.union(objective.loss.free).difference([d], objective.law.variables)
+    if len(candidates) > (most := MOST_NUMBERS if is_numeric else MOST_CANDIDATES):
+        raise ModelError(f"the loss leaves {len(candidates)} decisions to compare, and the limit is {most}")
     with facts.under(facts.current().without(d)):
         for candidate in dict.fromkeys(candidates):
             if all(trace.holds(at(condition, {d: candidate})) for condition in objective.domain):
@@ -73,6 +79,9 @@ def least(objective: Objective, candidates: Sequence[Expr]) -> Expr:
                 trace.note("candidate", "The expected loss", Label("ρ(%s)", r"\rho(%s)", (candidate,)), allowed[-1][1])
         if not allowed:
             raise UndefinedError("none of the decisions that the loss names is allowed")
+        for _, cost in allowed if is_numeric else ():
+            if any(other is cost for _, other in allowed):
+                allowed = [pair for pair in allowed if not facts.is_positive(pair[1] - cost)]
         best = allowed[-1][0]
         for index in reversed(range(len(allowed) - 1)):
             candidate, cost = allowed[index]
@@ -143,17 +152,18 @@ def among_named_values(objective: Objective) -> Expr:
     return substitute(values[0], {k: best})
 
 
-def last_rise(mass: Expr, limits: Limits, through_ties: bool = False) -> Expr:
+def last_rise(mass: Expr, limits: Limits, through_ties: bool = False, stride: Expr = ONE) -> Expr:
     """The whole number at which a mass stops rising, where the ratio of consecutive masses passes 1 only once.
 
-    Of two equal masses it is the first, unless it goes `through_ties`. It raises `UnsolvedError`.
+    Of two equal masses it is the first, unless it goes `through_ties`. With a `stride` it is the start of the likeliest
+    run of that length. It raises `UnsolvedError`.
     """
     axis, lo, hi = limits
-    k = axis.variable
+    k, hi = axis.variable, hi and hi - stride + 1
     with facts.under(facts.current().with_axes([axis]).given(*axis.within(lo, hi and hi - 1))):
         if kinks(mass, k) or polynomial.calls_in(mass, sp.floor):
             raise UnsolvedError
-        ratio = cancel_gammas(substitute(mass, {k: k.expr + 1}) / mass)
+        ratio = cancel_gammas(substitute(mass, {k: k.expr + stride}) / mass)
         falls = facts.current().reduced(positive(1 - ratio))
         gap = falls.expr * (1 if falls.signs == POSITIVE else -1)
         line, known = polynomial.linear(gap, k), facts.decide(falls if through_ties else closure(falls))
@@ -163,7 +173,7 @@ def last_rise(mass: Expr, limits: Limits, through_ties: bool = False) -> Expr:
             return end
         if line is not None and facts.is_positive(line[1]):
             crossing = -line[0] / line[1]
-        elif not through_ties and ratio is not ONE and facts.is_nonnegative(-derivative(ratio, k)):
+        elif not through_ties and ratio is not ONE and _never_rises(ratio, k):
             crossing = root(1 - ratio, Limits(Axis(k), lo, hi))
         else:
             raise UnsolvedError
@@ -171,5 +181,10 @@ def last_rise(mass: Expr, limits: Limits, through_ties: bool = False) -> Expr:
     trace.note("mode", f"The greatest is at the first value where this ratio of neighbours is {passes} 1", ratio, None)
     with facts.under(facts.current().without(k)):
         best = functions.floor(crossing) + 1 if through_ties else functions.ceiling(crossing)
-        best = best if lo is None else maximum(best, lo)
-        return best if hi is None else minimum(best, hi)
+        best = best if hi is None else minimum(best, hi)
+        return best if lo is None else maximum(best, lo)
+
+
+def _never_rises(product: Expr, k: Symbol) -> bool:
+    slopes = (log_derivative(monomial(1, {base: power}), k) for base, power in product.factors.items())
+    return all(facts.is_nonnegative(-slope) for slope in slopes) or facts.is_nonnegative(-derivative(product, k))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -14,7 +15,7 @@ from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.matrices import leading_minors, solve_linear
-from bayes_sym.algebra.piecewise import Choice, condition_of, kinks
+from bayes_sym.algebra.piecewise import Choice, kinks
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL
@@ -24,13 +25,16 @@ from bayes_sym.decisions.candidates import (
     MOST_CANDIDATES,
     among_named_values,
     breakpoints,
+    has_gaps,
     least,
     listed_decisions,
     on_closed_interval,
 )
+from bayes_sym.decisions.cuts import across_a_jump, over_intervals
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.decisions.stationary import numeric_root, slope_label, stationary_point
 from bayes_sym.decisions.symmetry import centre_of_symmetry
+from bayes_sym.decisions.windows import best_window
 from bayes_sym.engine import trace
 from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.deferred import argmin, deferred, root
@@ -42,7 +46,7 @@ from bayes_sym.engine.trace import attempt
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.results.inputs import shown
-from bayes_sym.results.setting import at, closure
+from bayes_sym.results.setting import at
 
 
 @dataclass(frozen=True)
@@ -69,10 +73,7 @@ class Minimiser:
 
     def definition(self, values: Mapping[Symbol, Expr]) -> Expr:
         objective = self._objective(values, worked_out=False)
-        singled_out = any(_singles_out(c, objective) for c in polynomial.calls_in(objective.loss, Choice))
-        if len(self.decisions) == 1 and (
-            objective.equality_tests or singled_out or facts.is_integer(objective.d.expr) or listed_decisions(objective)
-        ):
+        if len(self.decisions) == 1 and _defies_search(objective):
             # No search over real decisions finds these, so candidates are compared with their integrals left open.
             whole = substitute(deferred(self, self.free), values)
             return derive([whole], facts.current(), use_rules=False).values[0]
@@ -94,6 +95,18 @@ class Minimiser:
         return cancel_gammas(best)
 
 
+def _defies_search(objective: Objective) -> bool:
+    singled_out = any(_singles_out(c, objective) for c in polynomial.calls_in(objective.loss, Choice))
+    is_stepped = objective.has_atoms and objective.slope is ZERO
+    return bool(
+        singled_out
+        or is_stepped
+        or objective.equality_tests
+        or facts.is_integer(objective.d.expr)
+        or has_gaps(objective)
+    )
+
+
 def _mean_and_range(objective: Objective, function: Expr) -> tuple[Expr, tuple[Condition, ...]]:
     """An expectation, and the decisions at which it is finite. Those are no conditions of the result."""
     log, decisions = trace.current(), objective.decisions
@@ -108,10 +121,15 @@ def _single(objective: Objective) -> Expr:
     d, law = objective.d, objective.law
     if (listed := listed_decisions(objective)) is not None:
         return least(objective, listed)
+    if has_gaps(objective):
+        return over_intervals(objective, _single)
     if objective.equality_tests:
         return among_named_values(objective)
     if special := [c for c in polynomial.calls_in(objective.loss, Choice) if _singles_out(c, objective)]:
         return _with_special_decisions(objective, special[0])
+    with suppress(UnsolvedError, UnknownOrderError):
+        if (window := best_window(objective)) is not None:
+            return window
     if facts.is_integer(d.expr) or d.integer:
         return _among_integers(objective)
     if any(d in call.free for call in polynomial.calls_in(objective.loss, sp.floor)):
@@ -121,7 +139,7 @@ def _single(objective: Objective) -> Expr:
             return least(objective, breakpoints(objective))
     jumps = [c for c in polynomial.calls_in(objective.loss, Choice) if d in c.args[0].free]
     if not objective.is_continuous and (rough := [c for c in jumps if not objective.is_smoothed(c.args[0])]):
-        return _across_a_jump(objective, rough[0])
+        return across_a_jump(objective, rough[0], _single)
     if objective.is_continuous:
         slope, finite = _mean_and_range(objective, objective.slope)
     else:
@@ -146,27 +164,6 @@ def _single(objective: Objective) -> Expr:
         return centre
     trace.note("root", "The loss is convex, so the minimum is where this rising function reaches zero", None, None)
     return numeric_root(objective, slope, finite)
-
-
-def _across_a_jump(objective: Objective, choice: Call) -> Expr:
-    """The better of the best decisions on the two sides of a jump that averaging leaves in."""
-    d, condition = objective.d, condition_of(choice)
-    line = polynomial.linear(condition.expr, d)
-    if line is None or not condition.expr.free.isdisjoint(objective.law.variables):
-        raise ModelError(
-            "the loss jumps at the atoms of the posterior, where a search could miss the minimum: "
-            f"restrict {d.source} to finitely many values"
-        )
-    sides = [substitute(objective.loss, {choice: branch}) for branch in choice.args[1:]]
-    with objective.on_support():
-        if not facts.is_nonnegative(substitute(sides[0] - sides[1], {d: -line[0] / line[1]})):
-            raise ModelError("at its jump the loss must take the lower of its two values, or it may have no minimum")
-    candidates = []
-    for side, loss in zip((closure(condition), ~condition), sides, strict=True):
-        if facts.decide(side) is not False:
-            with facts.assuming(side):
-                candidates.append(_single(replace(objective, loss=loss, domain=(*objective.domain, side))))
-    return least(objective, candidates)
 
 
 def _singles_out(choice: Call, objective: Objective) -> bool:

@@ -12,13 +12,15 @@ from bayes_sym.algebra.piecewise import kinks, tests
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.decisions.objective import Objective
-from bayes_sym.engine.regions import project
+from bayes_sym.engine.regions import Axis, project
+from bayes_sym.laws.parts import Part
 
 
-def _centres(objective: Objective) -> Iterator[Expr]:
+def _centres(part: Part, axis: Axis) -> Iterator[Expr]:
     """Points about which the law might be symmetric: the middle of its range, or of its landmarks."""
-    [part] = objective.law.parts
-    [(axis, lo, hi)], _ = project(part.axes, part.constraints)
+    [(_, lo, hi)], others = project([axis], part.constraints)
+    if any(axis.variable in condition.expr.free for condition in others):
+        return
     if lo is not None and hi is not None:
         yield (lo + hi) / 2
     landmarks, pending = dict[Expr, None](), [part.weight]
@@ -36,10 +38,12 @@ def _centres(objective: Objective) -> Iterator[Expr]:
 
 def centre_of_symmetry(objective: Objective) -> Expr | None:
     law, d = objective.law, objective.d
-    if len(law.parts) > 1 or len(law.parts[0].axes) != 1 or law.parts[0].axes[0].discrete or objective.domain:
+    part, used = law.parts[0], objective.loss.free.intersection(law.variables)
+    axis = next((axis for axis in part.axes if used == {axis.variable} and not axis.discrete), None)
+    if len(law.parts) > 1 or axis is None or objective.domain or law.vectors:
         return None
-    [part], t = law.parts, law.parts[0].axes[0].variable
-    for centre in _centres(objective):
+    t = axis.variable
+    for centre in (centre for centre in _centres(part, axis) if centre.free.isdisjoint(law.variables)):
         mirror = {t: 2 * centre - t.expr, d: 2 * centre - d.expr}
         with objective.on_support():
             try:

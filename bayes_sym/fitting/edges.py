@@ -5,11 +5,11 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
-from bayes_sym.algebra import facts
+from bayes_sym.algebra import facts, sampling
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, positive
-from bayes_sym.algebra.piecewise import kinks, tests, when
+from bayes_sym.algebra.piecewise import indicator, kinks, tests, when
 from bayes_sym.algebra.polynomial import linear
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
 from bayes_sym.algebra.substitution import refine
@@ -32,11 +32,6 @@ def at_closed_values(law: Law, values: Values) -> Law:
     edges = [c for c in strict if not facts.decide(there := at(c, values)) and not is_open(there.expr)]
     if not edges:
         return _put(law, values)
-    if isinstance(law, Sample) and law.item is not None:
-        item = at_closed_values(law.item, values)
-        return repeated(item, law.index, law.span, item.stated.with_integers([law.index])).with_facts(
-            lambda stated: stated.without(law.index)
-        )
     return _by_cases(law, values, edges)
 
 
@@ -56,19 +51,24 @@ def _by_cases(law: Law, values: Values, edges: list[Condition]) -> Law:
         return at_closed_values(
             _at_edge(law, parameter, place), {s: v for s, v in values.items() if s is not parameter}
         )
-    test, cases = _plainly(inside), []
-    for side in (test, ~test):
-        with facts.assuming(side):
-            cases.append((side, normalised(at_closed_values(law, {s: refine(value) for s, value in values.items()}))))
-    parts = (
-        replace(part, weight=when(side, part.weight * case.scale), constraints=(*part.constraints, side))
-        for side, case in cases
-        for part in case.parts
-    )
-    first = cases[0][1]
-    stated = law.stated.without(*values).merged(facts.current())
+    test = _plainly(inside)
+    with facts.assuming(~test):
+        limiting = normalised(at_closed_values(law, {s: refine(value) for s, value in values.items()}))
+    with facts.assuming(test):
+        ordinary = refine(values[parameter])
+    # Where it has no weight the ordinary law takes a harmless value, so that its formula always makes sense.
+    harmless = next(sampling.points([parameter], law.stated, 1))[parameter]
+    guarded = {**values, parameter: when(test, ordinary, harmless)}
+    with facts.assuming(
+        *(at(c, guarded) for c in about(law.stated, [parameter]) + edges if c.expr.free == {parameter})
+    ):
+        proper = normalised(at_closed_values(law, guarded))
+    parts = [part.scaled(proper.scale * indicator([test])) for part in proper.parts]
+    for part in limiting.parts:
+        rest = part.scaled(limiting.scale)
+        parts.append(rest.scaled(indicator([~test])) if part.axes else rest.times(ONE, [~test]))
     member = law.member and law.member.with_values(values)
-    return replace(first, parts=tuple(parts), stated=stated, scale=ONE, member=member)
+    return Law(law.variables, tuple(parts), proper.stated, proper.mass, member=member, kin=law.kin)
 
 
 def _plainly(condition: Condition) -> Condition:
@@ -85,6 +85,10 @@ def _plainly(condition: Condition) -> Condition:
 def _at_edge(law: Law, parameter: Symbol, place: Place) -> Law:
     """The limit of a law as a parameter tends to an edge: the formula there, or else a point mass."""
     assert place.point is not None
+    if isinstance(law, Sample) and law.item is not None:
+        item = _at_edge(law.item, parameter, place)
+        whole = repeated(item, law.index, law.span, item.stated.with_integers([law.index]))
+        return whole.with_facts(lambda stated: stated.without(law.index))
     with suppress(BayesSymError), facts.under(facts.current().without(parameter)):
         unbounded = Law(law.variables, law.parts, law.stated.without(parameter), law.mass, law.scale)
         if (there := _put(unbounded, {parameter: place.point})).parts and there.scale is not ZERO and there.proper:

@@ -48,7 +48,7 @@ def by_groups(surface: Law, subject: Subject) -> tuple[dict[Symbol, Expr], Law, 
     scalars = tuple(axis for axis in part.axes if axis.variable not in vectors)
     whole = part.inside(surface.stated)
     index = symbol(shown_index(vectors[0], whole.conditions))
-    entries = {vector: entry_of(vector, index.expr) for vector in vectors}
+    entries: dict[Symbol, Symbol] = {vector: entry_of(vector, index.expr) for vector in vectors}
     outer = tuple(c for c in part.constraints if c.expr.free.isdisjoint(vectors))
     with facts.under(facts_at_index(whole, index.expr)):
         rest, term, span = _separated(part.weight, vectors, index)
@@ -58,7 +58,7 @@ def by_groups(surface: Law, subject: Subject) -> tuple[dict[Symbol, Expr], Law, 
     axes = tuple(Axis(entries[axis.variable], axis.discrete) for axis in part.axes if axis not in scalars)
     item = Law(tuple(entries.values()), (Part(exp(term), axes, region),), known, Mass.AS_WRITTEN)
     if ties := [condition for condition in mine if not is_itemwise(condition)]:
-        best = {vectors[0]: _share(item, ties, index, span, subject)}
+        best: dict[Symbol, Expr] = {vectors[0]: _share(item, ties, index, span, subject)}
     else:
         best = {vector: coordinate(item, entry, subject) for vector, entry in entries.items()}
     line = Line("item", f"Each item has its own factor of the {subject.noun}", exp(term), None, item.given)

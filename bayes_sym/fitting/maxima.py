@@ -10,10 +10,12 @@ import sympy as sp
 
 from bayes_sym.algebra.expr import ONE, Expr, Symbol
 from bayes_sym.algebra.indexed import Generic, markers_in
+from bayes_sym.algebra.signs import NONZERO
 from bayes_sym.engine.meaning import Meaning
 from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import ModelError
 from bayes_sym.fitting.groups import by_groups
+from bayes_sym.fitting.spikes import refuse_spike
 from bayes_sym.fitting.surfaces import coordinate, estimate, surface_of
 from bayes_sym.inference.likelihood import likelihood
 from bayes_sym.inference.parameters import parameter_space
@@ -22,10 +24,13 @@ from bayes_sym.laws.law import Law, Mass, law_of
 from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
+from bayes_sym.results.filling import by_item
 from bayes_sym.results.result import Result
 from bayes_sym.samples.sample import Sample
 from bayes_sym.summaries.peaks import Subject
 from bayes_sym.summaries.support import require_own_axes
+from bayes_sym.vectors.modes import highest_point
+from bayes_sym.vectors.observed import with_covariates
 
 LIKELIHOOD = Subject("likelihood", "maximum", "L", bounded=True)
 POSTERIOR = Subject("posterior density", "mode", "π")
@@ -37,21 +42,26 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
     A parameter is `t`, `(t, lo, hi)` to restrict it, or `m[i]` for one in each item. The ends of its range count.
     """
     model = law_of(model, "the model")
+    model = with_covariates(model, data, model)
     require_own_axes(model)
     if len(params) == 1 and isinstance(params[0], list | sp.MatrixBase) and all(map(_is_name, params[0])):
         params = tuple(params[0])
     vectors = [_vector(model, param) for param in params]
     if data is not None and any(vectors) and isinstance(model, Sample):
-        return mle(model, *params, assume=assume).subs(model.named(data))
+        return _at_data(mle(model, *params, assume=assume), model, data)
     named = [v or inputs.variable(_name(p), "a parameter") for v, p in zip(vectors, params, strict=True)]
     if any(part.is_atom and any(not value.free.isdisjoint(named) for _, value in part.points) for part in model.parts):
         raise ModelError("the model's atoms move with a parameter: list its values in bs.atoms, for bs.map_estimator")
+    model = model.with_facts(lambda stated: inputs.with_assumptions(stated, assume))
     scalars = [param for param, vector in zip(params, vectors, strict=True) if vector is None]
     if scalars or not params:
-        space = parameter_space(model, scalars, assume, whole=True)
+        space = parameter_space(model, scalars, (), whole=True)
         model, known, part = space.model, space.known, space.part
     else:
-        known, part = inputs.with_assumptions(model.stated, assume), Part(ONE)
+        known, part = model.stated, Part(ONE)
+    counts = [axis.variable for axis in part.axes if axis.discrete]
+    part = replace(part, constraints=(*part.constraints, *(c for c in about(known, counts) if c.signs == NONZERO)))
+    refuse_spike(model, part, LIKELIHOOD)
     if markers := [vector for vector in vectors if vector]:
         region = tuple(dict.fromkeys((*part.constraints, *about(known, markers))))
         part = replace(part, axes=(*part.axes, *map(Axis, markers)), constraints=region)
@@ -64,10 +74,20 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
 def map_estimator(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Result:
     """The mode of the posterior: a column, for several parameters."""
     if data is not None and isinstance(model, Sample) and law_of(prior, "the prior").vectors:
-        return map_estimator(model, prior, assume=assume).subs(model.named(data))
+        return _at_data(map_estimator(model, prior, assume=assume), model, data)
     belief = posterior_law(model, prior, data, assume)
     premises = [] if prior.mass is Mass.ONE else [belief.scale]
     return _highest(belief, belief.variables, POSTERIOR, [model, prior], premises)
+
+
+def _at_data(formula: Result, model: Sample, data: Any) -> Result:
+    """Estimates that are written for any item, at data: each vector's entries in turn."""
+    if formula.shape is None:
+        return formula.subs(model.named(data))
+    whole = formula.subs(model.named(data))
+    columns = [by_item(whole[index]) for index in range(len(whole.definitions))]
+    entries = [definition for column in columns for definition in column.definitions]
+    return Result(entries, whole.given, whole.label, whole.preface, (len(entries), 1)).derived()
 
 
 def _is_name(param: Any) -> bool:
@@ -93,6 +113,9 @@ def _highest(
     surface: Law, named: Sequence[Symbol], subject: Subject, factors: Sequence[Law], premises: Sequence[Expr] = ()
 ) -> Result:
     """The named coordinates of the highest point. The `premises` must exist too."""
+    if surface.has_columns:
+        label = estimate(surface, [each.expr for each in named], [], surface.stated).label
+        return highest_point(surface, named, label, lambda rest: _highest(rest, rest.variables, subject, []), premises)
     if surface.vectors:
         found, surface, known = by_groups(surface, subject)
     else:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import product
 
 import sympy as sp
 
@@ -24,11 +25,13 @@ from bayes_sym.laws.parts import Part
 from bayes_sym.numerics import evaluate
 from bayes_sym.numerics.systems import System
 from bayes_sym.results.setting import at
-from bayes_sym.summaries.peaks import Subject
+from bayes_sym.special import ArgMin, DataSum
+from bayes_sym.summaries.peaks import LONGEST_FACTOR, Subject
 from bayes_sym.summaries.profiles import Point, searched
 
 SCANNED_AXES = 3  # the most that a scan covers
 SCAN_DIGITS = 10
+CLIMB_DIGITS = 4
 FLATTENED = sp.Rational(1, 10**12)  # of the curvature at the start, below which Newton's method has run onto a plain
 MOST_COUNTED = 2000  # whole numbers that are compared one by one
 COMPARED_DIGITS = 40
@@ -51,45 +54,92 @@ def _located(part: Part, searches: tuple[tuple[Symbol, Expr], ...], subject: Sub
             return dict(zip(variables, top, strict=True))
         if not part.constraints and _has_flattened(system, start):
             raise subject.missing("keeps rising in some direction, or is level along it", single=True)
-    if len(variables) > SCANNED_AXES:
-        raise NumericalError(
-            f"the {subject.noun} could not be shown to be log-concave with its maximum inside the range, and a search "
-            f"for the global maximum covers at most {SCANNED_AXES} parameters that have no formula"
+    if len(variables) > 1:
+        return _of_several(part, search, system, subject)
+    [t] = variables
+    [rough] = _scanned([to_sympy(search[t])], subject)
+    if (corner := _corner_at(part, search[t], rough, system is not None)) is not None:
+        return {t: corner}
+    top = _polished(system, [rough], SCAN_DIGITS)
+    return {t: top[0]} if top else search
+
+
+def _of_several(part: Part, search: Point, system: System | None, subject: Subject) -> Point:
+    """The better of what a scan finds and what climbs from many starts find. Only both together show there is none."""
+    from bayes_sym.fitting.climbs import lowest
+
+    variables = [axis.variable for axis in part.axes]
+    written = [to_sympy(search[variable]) for variable in variables]
+    problem = next(iter(written[0].atoms(ArgMin)))
+    coordinates = [ArgMin(problem.function, problem.limits, index) for index in range(len(variables))]
+
+    def polished(point: Sequence[sp.Expr], digits: int) -> list[Expr] | None:
+        return _polished(
+            system, [each.xreplace(dict(zip(coordinates, point, strict=True))) for each in written], digits
         )
-    rough = _scanned([search[variable] for variable in variables], subject)
-    if len(variables) == 1 and (corner := _corner_at(part, rough[0])) is not None:
-        return {variables[0]: corner}
-    top = system and _solved(system, [sp.Rational(value) for value in rough])
-    return dict(zip(variables, top, strict=True)) if top and all(map(_is_near, top, rough)) else search
 
-
-def _is_near(exact: Expr, rough: sp.Expr) -> bool:
-    return bool(abs(evaluate(to_sympy(exact), SCAN_DIGITS) - rough) <= abs(rough) / 10 ** (SCAN_DIGITS - 2))
-
-
-def _scanned(searches: Sequence[Expr], subject: Subject) -> list[sp.Expr]:
+    bottom = lowest(problem.function, problem.limits)
+    climbed = None if bottom is None or bottom.tied else polished(bottom.point, CLIMB_DIGITS)
     try:
-        return [evaluate(to_sympy(search), SCAN_DIGITS) for search in searches]
+        if len(variables) > SCANNED_AXES:
+            raise NumericalError(
+                f"no single {subject.answer} of the {subject.noun} was found inside the range, and a search of its "
+                f"edges covers at most {SCANNED_AXES} parameters that have no formula"
+            )
+        point = [sp.Rational(value) for value in _scanned(coordinates, subject)]
+    except (NumericalError, UndefinedError) as error:
+        if bottom is not None and bottom.tied and isinstance(error, NumericalError):
+            raise subject.missing("is equally high at several points, or keeps rising", single=True) from None
+        if climbed is None or "equally high" in str(error):
+            raise
+        return dict(zip(variables, climbed, strict=True))
+    depth = evaluate(problem.function, 2 * SCAN_DIGITS, dict(zip(problem.bound_symbols, point, strict=True)))
+    if bottom is None or not bottom.is_below(float(depth)):
+        climbed = polished(point, SCAN_DIGITS)
+    elif climbed is None:
+        raise NumericalError(f"two searches for the {subject.answer} of the {subject.noun} disagree: it may have none")
+    return dict(zip(variables, climbed, strict=True)) if climbed else search
+
+
+def _polished(system: System | None, rough: Sequence[sp.Expr], digits: int) -> list[Expr] | None:
+    """The stationary point at a place that is known to some digits, if there is one."""
+    start = [sp.Rational(evaluate(value, 2 * SCAN_DIGITS)) for value in rough]
+    if system is None or (top := _solved(system, start)) is None:
+        return None
+    return (
+        top
+        if max(abs(a - b) for a, b in zip(system.point, start, strict=True))
+        <= max(map(abs, start)) / 10 ** (digits - 2)
+        else None
+    )
+
+
+def _is_near(exact: Expr, rough: sp.Expr, digits: int = SCAN_DIGITS) -> bool:
+    return bool(abs(evaluate(to_sympy(exact), digits) - rough) <= abs(rough) / 10 ** (digits - 2))
+
+
+def _scanned(searches: Sequence[sp.Expr], subject: Subject) -> list[sp.Expr]:
+    try:
+        return [evaluate(search, SCAN_DIGITS) for search in searches]
     except NumericalError as error:
         if "not unique" in str(error):
             raise subject.missing(f"is equally high at several points ({str(error).split(': ')[-1]})", True) from None
-        if "there is no" in str(error):
+        if "there is no" in str(error) or "does not change as" in str(error):
             raise subject.missing("keeps rising towards an end of the range") from None
         raise
 
 
-def _corner_at(part: Part, rough: sp.Expr) -> Expr | None:
-    """The end or the kink at which a search in one variable has stopped, if it is one to every digit compared."""
+def _corner_at(part: Part, search: Expr, rough: sp.Expr, is_smooth: bool) -> Expr | None:
+    """The end, the kink or the observation at which a search in one variable has stopped, to every digit compared."""
     [(t, _)] = part.axes
     edges = [*part.constraints, *(test for kink in kinks(part.weight, t) for test in tests(kink))]
     lines = filter(None, (polynomial.linear(edge.expr, t) for edge in edges))
     near = [corner for intercept, slope in lines if _is_near(corner := -intercept / slope, rough)]
-    if near and rough != 0:
-        search = to_sympy(searched(part)[t])
-        return next(
-            (c for c in near if evaluate(to_sympy(c), COMPARED_DIGITS) == evaluate(search, COMPARED_DIGITS)), None
-        )
-    return next(iter(near), None)
+    if is_smooth and not near:
+        return None
+    precise = evaluate(to_sympy(search), COMPARED_DIGITS)
+    near.append(from_sympy(sp.Float(float(precise))))
+    return next((each for each in near if _is_near(each, precise, COMPARED_DIGITS)), None)
 
 
 def _score_equations(part: Part, variables: list[Symbol], is_concave: bool) -> System | None:
@@ -97,15 +147,21 @@ def _score_equations(part: Part, variables: list[Symbol], is_concave: bool) -> S
     if kinks(part.weight, *variables) or is_open(part.weight):
         return None
     terms = [-term for term in log_terms(part.weight, variables)]
+    orders = [(), *((v,) for v in variables), *(product(variables, repeat=2) if is_concave else ())]
     try:
-        slopes = [[derivative(term, v) for term in terms] for v in variables]
-        bends = [[derivative(slope, v) for slope in row] for row in slopes for v in variables]
+        potential, *sums = (sp.Add(*(_derivative(term, order) for term in terms), evaluate=False) for order in orders)
     except NoDerivativeError:
         return None
-    potential, *sums = (sp.Add(*map(to_sympy, row), evaluate=False) for row in (terms, *slopes, *bends))
     inside = [to_sympy(c.expr * (-1 if c.signs & NEGATIVE else 1)) for c in part.constraints]
     size = len(variables)
     return System(sums[:size], [v.source for v in variables], inside, sums[size:], potential if is_concave else None)
+
+
+def _derivative(term: Expr, variables: Sequence[Symbol]) -> sp.Expr:
+    """A long term is left to SymPy, which does not factor its sums."""
+    if len(term.key) > LONGEST_FACTOR and not (written := to_sympy(term)).has(DataSum):
+        return reduce(sp.diff, (variable.source for variable in variables), written)
+    return to_sympy(reduce(derivative, variables, term))
 
 
 def _start(part: Part) -> list[sp.Rational]:
@@ -145,7 +201,7 @@ def _among_integers(part: Part, subject: Subject) -> Point:
         region = Axis(real).within(lo, hi)
         with facts.assuming(*region):
             relaxed = Part(substitute(part.weight, {k: real.expr}), (Axis(real),), region)
-        [best] = _scanned([searched(relaxed)[real]], subject)
+        [best] = _scanned([to_sympy(searched(relaxed)[real])], subject)
         values = [number(int(sp.floor(best)) + j) for j in (-1, 0, 1, 2)]
     formula, heights = to_sympy(part.weight), {}
     for value in values:

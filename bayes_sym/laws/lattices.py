@@ -73,11 +73,6 @@ class Indexed(Law):
     """A law whose values, such as k/n or 2 k, are a function of whole numbers that are not among its variables."""
 
     @cached_property
-    def free(self) -> frozenset[Symbol]:
-        indices = {axis.variable for part in self.parts for axis in part.axes}
-        return self.scale.free.union(*(part.free for part in self.parts)).difference(self.variables, indices)
-
-    @cached_property
     def given(self) -> Facts:  # type: ignore[override]
         return self.stated
 

@@ -36,6 +36,8 @@ MOST_PIECES = 256
 
 def transformed(law: Law, variable: Any, function: Any) -> Law:
     """The law of `variable = function`. Lists of variables and of functions make a joint change."""
+    if law.vectors or law.has_columns:
+        raise ModelError("transform needs a law of scalars, or a sample: take the law's .marginal first")
     new, given = _pairs(variable, function)
     known = inputs.merged(law.stated, inputs.facts_of(*given)).without(*law.variables)
     with facts.under(law.given.merged(known)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +21,7 @@ from bayes_sym.engine.regions import Axis, Limits
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import BayesSymError, ModelError
-from bayes_sym.laws.law import IMPROPER, Law
+from bayes_sym.laws.law import IMPROPER, Law, Mass
 from bayes_sym.numerics import evaluate
 from bayes_sym.numerics.levels import highest_set, integral
 from bayes_sym.results.result import Result
@@ -62,8 +63,12 @@ def _credible(law: Law, level: Expr, kind: str) -> CredibleSet:
 
 def _share_below(law: Law) -> tuple[Expr, str] | None:
     """How much of the probability outside the set of highest density lies below it, if its shape tells; and why."""
-    if not fills_an_interval(law):
-        return None
+    if len(law.parts) == 1 and is_open(law.parts[0].weight) and not is_open(density := law.first_outcome.values[0]):
+        stated = law.stated.given(*law.first_outcome.conditions)  # a marginal law, with its integral done
+        law = replace(law, parts=(replace(law.parts[0], weight=density),), stated=stated, scale=ONE, mass=Mass.ONE)
+    with facts.under(law.stated):
+        if not fills_an_interval(law):
+            return None
     [t], [part] = law.variables, law.parts
     try:
         with facts.under(law.given):

@@ -12,10 +12,9 @@ from bayes_sym.algebra.piecewise import indicator, when
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.decisions.minimiser import Minimiser
 from bayes_sym.engine import trace
-from bayes_sym.engine.branching import by_cases, without_failures
+from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.primitive import evaluate
-from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law, law_of
 from bayes_sym.laws.operations import normalised
@@ -26,7 +25,8 @@ from bayes_sym.results.steps import Label
 from bayes_sym.summaries.counting import heaviest
 from bayes_sym.summaries.peaks import NO_FORMULA, Subject
 from bayes_sym.summaries.profiles import Point, searched, summit
-from bayes_sym.summaries.support import hull, is_countable, require_own_axes
+from bayes_sym.summaries.support import hull, is_countable, require_own_axes, worked_out
+from bayes_sym.vectors.modes import highest_point
 
 
 def mode(law: Law, interior: bool = False) -> Result:
@@ -38,6 +38,8 @@ def mode(law: Law, interior: bool = False) -> Result:
     known, count = law.stated.without(*law.variables), len(law.variables)
     definitions = [deferred(Mode(law, variable, Subject(interior=interior)), law.free) for variable in law.variables]
     label = Label("mode(%s)", r"\operatorname{mode}(%s)", ([variable.expr for variable in law.variables],))
+    if law.has_columns:
+        return highest_point(law, law.variables, label, lambda scalars: mode(scalars, interior))
     return Result(definitions, known, label, law.preface, (count, 1) if count > 1 else None, law.observed).derived()
 
 
@@ -89,7 +91,7 @@ class Mode:
         if not self.subject.bounded and len(law.variables) == 1 and is_countable(law):
             if any(part.axes for part in law.parts):
                 return _among_integers(law)
-        sheets = [replace(part, weight=_worked_out(part)) for part in _sheets(law)]
+        sheets = [replace(part, weight=worked_out(part)) for part in _sheets(law)]
         return evaluate(self._best([(part, summit(part, self.subject, self.settle)) for part in sheets]))
 
     def _at(self, values: Mapping[Symbol, Expr]) -> Law:
@@ -143,22 +145,6 @@ def _on_integers(law: Law) -> Part:
     with facts.under(facts.current().with_axes([axis])):
         weight = add(part.weight * indicator((*part.equations, *part.constraints)) for part in law.parts)
     return Part(weight, (axis,), axis.within(*hull(law)[1:]))
-
-
-def _worked_out(part: Part) -> Expr:
-    """The weight, with the integrals of a marginal law done."""
-    if not is_open(part.weight) or not part.axes:
-        return part.weight
-    roles = {v: trace.Role.DISCRETE if discrete else trace.Role.CONTINUOUS for v, discrete in part.axes}
-    try:
-        with facts.under(part.inside(facts.current())), trace.playing(roles), trace.attempt():
-            lines = len(trace.current().lines)
-            weight = without_failures(by_cases(lambda values: evaluate(substitute(part.weight, values))))
-            del trace.current().lines[lines:]
-    except trace.NoRuleError:
-        return part.weight
-    trace.relearn()
-    return weight
 
 
 def _among_integers(law: Law) -> Expr:

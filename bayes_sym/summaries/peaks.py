@@ -25,6 +25,7 @@ from bayes_sym.results.setting import at
 from bayes_sym.results.steps import Label, formula
 
 MOST_FACTORS = 8  # of a kernel, beyond which its slope is too long to be of use
+LONGEST_FACTOR = 600  # in characters of its key, likewise
 NO_FORMULA = (UnsolvedError, NoDerivativeError, UnknownOrderError, PoleError, NotRealError)
 
 
@@ -51,7 +52,8 @@ class Candidate(NamedTuple):
 
 def trend(kernel: Expr, variable: Symbol) -> Expr:
     """An expression that has the sign of the kernel's slope, under the current facts."""
-    if sum(variable in base.free for base in kernel.factors) > MOST_FACTORS:
+    bases = [base for base in kernel.factors if variable in base.free]
+    if len(bases) > MOST_FACTORS or any(base.delicate and len(base.key) > LONGEST_FACTOR for base in bases):
         raise UnsolvedError
     slope = refine(log_derivative(refine(kernel), variable))
     expr, signs = facts.current().reduced(positive(slope))

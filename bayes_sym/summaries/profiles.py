@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import product
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.asymptotics import Place
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import HALF, ONE, ZERO, E, Expr, Oriented, Sum, Symbol, dummy
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.matrices import solve_linear
-from bayes_sym.algebra.piecewise import Choice, conjuncts, indicator, kinks
+from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, kinks, tests
 from bayes_sym.algebra.powers import exp, log, value_of
 from bayes_sym.algebra.shifts import cancel_gammas
-from bayes_sym.algebra.signs import NEGATIVE
+from bayes_sym.algebra.signs import NEGATIVE, NIL
 from bayes_sym.algebra.solving import UnsolvedError
-from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.decisions.candidates import last_rise
-from bayes_sym.decisions.regions import smooth_ranges
+from bayes_sym.decisions.regions import edge_points, smooth_ranges
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import argmin
 from bayes_sym.engine.regions import Axis, Limits, project
@@ -27,11 +29,12 @@ from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.parts import Part
 from bayes_sym.results.steps import Label, formula
-from bayes_sym.summaries.peaks import NO_FORMULA, Curve, Subject, highest
+from bayes_sym.summaries.peaks import NO_FORMULA, Candidate, Curve, Subject, highest
 
 Point = dict[Symbol, Expr]
 Settle = Callable[[Part, Point], Point]  # what becomes of a search for the highest point of a part
 MOST_RETRIES = 10
+IMPOSSIBLE = "is zero throughout, so the data are impossible"
 
 
 def moving_factor(weight: Expr, variables: Sequence[Symbol]) -> Expr:
@@ -57,37 +60,51 @@ def summit(part: Part, subject: Subject, settle: Settle) -> Point:
     """The value of each axis at which the part's weight is greatest. It runs inside a derivation."""
     if not part.axes:
         return {}
+    if (part := _in_one_case(part)).weight is ZERO:
+        raise subject.missing(IMPOSSIBLE)
     part = kernel_of(part)
     if found := _on_a_simplex(part, subject):
         axes = tuple(axis for axis in part.axes if axis.variable not in found)
         region = tuple(c for c in part.constraints if c.expr.free.isdisjoint(found))
         return found | summit(Part(part.weight.split(*found)[0], axes, region), subject, settle)
-    for axis in sorted(part.axes[::-1], key=lambda axis: (axis.discrete, _entanglement(part.weight, axis))):
+    innermost_first = part.axes[::-1]
+    order = sorted(innermost_first, key=lambda axis: (axis.discrete, _entanglement(part.weight, axis)))
+    for clip, axis in product((False, True) if len(order) == 2 else (False,), order):
         try:
             with trace.attempt():
-                best, rest = _patiently(part, axis, subject)
+                best, rest = _patiently(part, axis, subject, clip)
                 if is_open(best):
                     return settle(part, {axis.variable: best})
                 found = summit(rest, subject, settle)
-                return {**found, axis.variable: substitute(best, found)}
+                return {**found, axis.variable: refine(substitute(best, found))}
         except NO_FORMULA:
             continue
     trace.note("search", f"The {subject.answer} has no closed form, so it is left to a numerical search", None, None)
     return settle(part, searched(part))
 
 
+def _in_one_case(part: Part) -> Part:
+    """The part without those choices between functions of its axes that only other symbols decide."""
+    variables = [axis.variable for axis in part.axes]
+    for choice in polynomial.calls_in(part.weight, Choice):
+        if choice.args[0].free.isdisjoint(variables) and not choice.free.isdisjoint(variables):
+            branch = choice.args[1 if trace.holds(condition_of(choice)) else 2]
+            return _in_one_case(replace(part, weight=substitute(part.weight, {choice: branch})))
+    return part
+
+
 def _entanglement(kernel: Expr, axis: Axis) -> int:
     return sum(axis.variable in base.free | power.free for base, power in kernel.factors.items())
 
 
-def _patiently(part: Part, axis: Axis, subject: Subject) -> tuple[Expr, Part]:
+def _patiently(part: Part, axis: Axis, subject: Subject, clip: bool) -> tuple[Expr, Part]:
     """Maximise out one axis. The answer may go by cases in other symbols, but not in the other axes."""
     variables = [each.variable for each in part.axes]
     roles = {v: trace.Role.CONTINUOUS for v, discrete in part.axes if not discrete and v is not axis.variable}
     for _ in range(MOST_RETRIES):
         try:
             with trace.attempt(), trace.playing(roles):
-                return _maximised_out(part, axis, subject)
+                return _maximised_out(part, axis, subject, clip)
         except trace.UndecidedError as undecided:
             with facts.under(part.inside(facts.current())):
                 condition = facts.current().reduced(undecided.condition)
@@ -97,8 +114,11 @@ def _patiently(part: Part, axis: Axis, subject: Subject) -> tuple[Expr, Part]:
     raise UnsolvedError
 
 
-def _maximised_out(part: Part, axis: Axis, subject: Subject) -> tuple[Expr, Part]:
-    """The best value of an axis, as a function of the others, and the part at that value."""
+def _maximised_out(part: Part, axis: Axis, subject: Subject, clip: bool) -> tuple[Expr, Part]:
+    """The best value of an axis, as a function of the others, and the part at that value.
+
+    If it may `clip` that function to the axis's range, the part has kinks.
+    """
     t, others = axis.variable, tuple(each for each in part.axes if each != axis)
     elsewhere = [c for c in part.constraints if t not in c.expr.free]
     with facts.under(Part(ONE, part.axes, tuple(elsewhere)).inside(facts.current())):
@@ -110,7 +130,7 @@ def _maximised_out(part: Part, axis: Axis, subject: Subject) -> tuple[Expr, Part
         gaps = [c for c in left if t not in c.expr.free]
         outer = [c for c in gaps if any(each.variable in c.expr.free for each in others)]
         if not all(trace.holds(gap) for gap in gaps if gap not in outer):
-            raise subject.missing("is zero throughout, so the data are impossible")
+            raise subject.missing(IMPOSSIBLE)
         facts.learn(*gaps, *(mine if is_interval else ()))
         if axis.discrete:
             if others or not is_interval:
@@ -121,7 +141,7 @@ def _maximised_out(part: Part, axis: Axis, subject: Subject) -> tuple[Expr, Part
             if subject.bounded and best not in limits[1:] and not is_open(best):
                 _require_finite(part.weight, t, best, subject)
             return best, Part(ONE)
-        curve = Curve(part.weight, limits, subject, clip=False)
+        curve = Curve(part.weight, limits, subject, clip)
         if is_open(best := curve.peak()) or (profile := curve.height(best)) is None:
             raise UnsolvedError
         rest = Part(profile, others, (*elsewhere, *outer))
@@ -161,18 +181,20 @@ def _along(kernel: Expr, limits: Limits, awkward: list[Condition] | None, subjec
             raise
     ranges = smooth_ranges(kernel, limits.axis, awkward or limits.axis.within(limits.lo, limits.hi))
     curves = [Curve(body, span, subject, clip=True) for body, span in ranges]
-    if not curves:
-        raise subject.missing("is zero throughout, so the data are impossible")
-    if len(curves) == 1:
+    t = limits.axis.variable
+    points = [point for point, is_allowed in edge_points(t, awkward or ()).items() if is_allowed]
+    single = [point for point in points if not any(point in span[1:] for _, span in ranges)]
+    if not curves and not single:
+        raise subject.missing(IMPOSSIBLE)
+    if len(curves) == 1 and not single:
         return curves[0].peak()
     offers = {candidate: curve for curve in curves for candidate in curve.candidates()}
-    best = highest(list(offers), subject)
-    if best.place.point is None or best.height is None or best.place.point in (limits.lo, limits.hi):
-        return offers[best].end(-best.place.side)
-    trace.note(
-        "mode", "Of the stationary points, kinks and ends, the highest is", limits.axis.variable.expr, best.place.point
-    )
-    return best.place.point
+    best = highest([*offers, *(Candidate(Place(p, 0), substitute(kernel, {t: p})) for p in single)], subject)
+    point, side = best.place
+    if point is None or (side and (best.height is None or point in limits[1:])):
+        return offers[best].end(-side)
+    trace.note("mode", "Of the stationary points, kinks and ends, the highest is", t.expr, point)
+    return point
 
 
 def _on_a_simplex(part: Part, subject: Subject) -> Point | None:
@@ -228,6 +250,8 @@ def searched(part: Part) -> Point:
             places[axis.variable] = substitute(place, places)
             ranges.append(Limits(Axis(u), ZERO, ONE if lo and hi else None))
     inner = [c for c in others if not c.expr.free.isdisjoint(variables)]
+    if dents is ONE and any(t.signs == NIL for c in inner for t in (c, *(t for k in kinks(c.expr) for t in tests(k)))):
+        raise ModelError("a search cannot find single values: give them as atoms of a prior, for bs.map_estimator")
     with facts.under(part.inside(facts.current())):
         is_plain = not inner and dents is ONE and not polynomial.calls_in(part.weight, Choice)
         depth = -log(part.weight) if is_plain and facts.is_nonnegative(part.weight) else None

@@ -26,7 +26,7 @@ from bayes_sym.laws.properties import assumed
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label, formula
-from bayes_sym.summaries.support import atoms_of, fills_an_interval, hull, is_countable, require_own_axes
+from bayes_sym.summaries.support import atoms_of, fills_an_interval, hull, is_countable, require_own_axes, worked_out
 
 
 def quantile(law: Law, probability: Any) -> Result:
@@ -81,6 +81,7 @@ class _Quantile:
             raise ModelError(f"a quantile needs a probability strictly between 0 and 1, not {formula(q, False)}")
         scale = evaluate(law.scale)
         trace.relearn()
+        law = replace(law, parts=tuple(replace(part, weight=worked_out(part)) for part in law.parts))
         if fills_an_interval(law) and (found := _by_two_slopes(law, q)) is not None:
             return found
         if not any(part.axes for part in law.parts):

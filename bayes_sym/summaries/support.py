@@ -5,7 +5,12 @@ from __future__ import annotations
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr
 from bayes_sym.algebra.piecewise import maximum, minimum
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.engine import trace
+from bayes_sym.engine.branching import by_cases, without_failures
+from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis, Limits, project
+from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import Part
@@ -62,3 +67,19 @@ def finite(end: Expr | None, if_infinite: str) -> Expr:
     if end is None:
         raise UndefinedError(if_infinite)
     return end
+
+
+def worked_out(part: Part) -> Expr:
+    """The weight, with the integrals of a marginal law done. It runs inside a derivation."""
+    if not is_open(part.weight) or not part.axes:
+        return part.weight
+    roles = {v: trace.Role.DISCRETE if discrete else trace.Role.CONTINUOUS for v, discrete in part.axes}
+    try:
+        with facts.under(part.inside(facts.current())), trace.playing(roles), trace.attempt():
+            lines = len(trace.current().lines)
+            weight = without_failures(by_cases(lambda values: evaluate(substitute(part.weight, values))))
+            del trace.current().lines[lines:]
+    except trace.NoRuleError:
+        return part.weight
+    trace.relearn()
+    return weight

@@ -1,0 +1,89 @@
+"""Empirical Bayes, against marginal likelihoods from SciPy."""
+
+import pickle
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import integrate, optimize, stats
+
+import bayes_sym as bs
+
+x, t, m, w = sp.symbols("x t m w")
+a, b, v = sp.symbols("a b v", positive=True)
+n, i = sp.Symbol("n", positive=True, integer=True), sp.Symbol("i", integer=True)
+X, T = sp.IndexedBase("x"), sp.IndexedBase("t")
+NORMAL = bs.Normal(x, t, sd=1)
+
+
+def plate(law):
+    return bs.plate(law, (i, 1, n))
+
+
+def column(result, **options):
+    return np.array(result.evalf(**options), float).ravel()
+
+
+def test_a_fitted_variance_may_be_a_point_mass():
+    prior = pickle.loads(pickle.dumps(bs.empirical_bayes(NORMAL, bs.Normal(t, 0, variance=v), solve_for=[v])))
+    assert [prior.solution[v].subs(x, value) for value in (sp.S.Half, 3)] == [0, 8]
+    assert prior.subs(x, 0.5).weights == {0: 1}
+    assert prior.subs(x, 3).parameters == {"mean": 0, "variance": 8}
+    estimator = bs.bayes_estimator(NORMAL, prior)
+    assert estimator.lambdify(x)([-2, 0, 0.5, 4]).tolist() == [-1.5, 0, 0, 3.75]
+    assert bs.probability(t > 0, bs.posterior(NORMAL, prior)).evalf(subs={x: 0.5}) == 0
+    risk = bs.risk(NORMAL, estimator, bs.losses.quadratic(t))
+    error = lambda u: ((u - 1 / u if abs(u) > 1 else 0) - 1) ** 2 * stats.norm.pdf(u, 1)  # noqa: E731
+    assert float(risk.subs(t, 1)) == pytest.approx(integrate.quad(error, -12, 12, points=[-1, 1])[0])
+
+
+def test_a_prior_that_depends_on_the_data_has_no_bayes_risk():
+    with pytest.raises(bs.ModelError, match="depends on x"):
+        bs.bayes_risk(NORMAL, bs.empirical_bayes(NORMAL, bs.Normal(t, m, sd=1), [m]))
+
+
+@pytest.mark.parametrize("data", [[2.5], [1, -3], [1, 5, -2, 4, 0], [0.1, -0.2, 0.5, 0, 0.3]])
+def test_normal_means_are_shrunk(data):
+    model = plate(bs.Normal(X[i], T[i], sd=1))
+    estimator = bs.bayes_estimator(model, bs.empirical_bayes(model, plate(bs.Normal(T[i], 0, variance=v)), [v]))
+    values = np.array(data)
+    assert column(estimator, subs={X: data}) == pytest.approx(max(0, 1 - 1 / np.mean(values**2)) * values)
+
+
+@pytest.mark.parametrize(
+    ("model", "prior", "marginal"),
+    [
+        (bs.Poisson(X[i], T[i]), bs.Gamma(T[i], a, rate=b), lambda a, b: stats.nbinom(a, b / (1 + b))),
+        (bs.Binomial(X[i], 12, T[i]), bs.Beta(T[i], a, b), lambda a, b: stats.betabinom(12, a, b)),
+    ],
+)
+def test_counts_with_one_parameter_each(model, prior, marginal):
+    data = [0, 7, 1, 11, 5]
+    fitted = bs.empirical_bayes(plate(model), plate(prior), [a, b], data=data)
+    search = optimize.minimize(lambda u: -marginal(*np.exp(u)).logpmf(data).sum(), [0, 0], tol=1e-12)
+    found = [float(fitted.solution[each]) for each in (a, b)]
+    assert found == pytest.approx(np.exp(search.x), rel=1e-4)
+    means = column(bs.bayes_estimator(plate(model), fitted, data=data))
+    truth = [float(bs.bayes_estimator(model, prior, data=value).evalf(subs=dict(zip((a, b), found)))) for value in data]  # noqa: B905
+    assert means == pytest.approx(truth)
+
+
+def test_counts_that_vary_too_little_have_no_best_gamma_prior():
+    with pytest.raises(bs.UndefinedError, match="keeps rising"):
+        bs.empirical_bayes(plate(bs.Poisson(X[i], T[i])), plate(bs.Gamma(T[i], a, rate=b)), [a, b], data=[4, 5, 5])
+
+
+def test_the_weight_of_a_mixture_may_reach_an_end():
+    prior = bs.mixture((w, bs.atoms(t, {0: 1})), (1 - w, bs.Normal(t, 0, sd=2)))
+    assert bs.empirical_bayes(NORMAL, prior, [w], data=3).family == "Normal"
+    assert bs.empirical_bayes(NORMAL, prior, [w], data=0.1).weights == {0: 1}
+
+
+def test_a_range_restricts_a_hyperparameter():
+    assert bs.empirical_bayes(NORMAL, bs.Normal(t, 0, variance=v), [(v, 1, 4)], data=0.5).solution == {v: 1}
+
+
+@pytest.mark.parametrize("solve_for", [[], [t], [m]])
+def test_solve_for_must_name_hyperparameters(solve_for):
+    with pytest.raises(bs.ModelError, match="solve_for"):
+        bs.empirical_bayes(NORMAL, bs.Normal(t, 0, variance=v), solve_for)
