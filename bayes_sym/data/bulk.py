@@ -11,10 +11,10 @@ import numpy as np
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Expr, Symbol, dummy, number, product
+from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Call, Expr, Symbol, dummy, number, product
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import atom
-from bayes_sym.algebra.piecewise import kinks, tests
+from bayes_sym.algebra.piecewise import Choice, kinks, tests
 from bayes_sym.algebra.powers import exp, inside_bars
 from bayes_sym.algebra.products import logarithm, product_over, sum_over
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO, POSITIVE
@@ -24,6 +24,8 @@ from bayes_sym.data.columns import FEW, Column
 from bayes_sym.data.listed import Listed, Row
 from bayes_sym.data.moments import moment
 from bayes_sym.data.sums import SumOverRows
+from bayes_sym.engine.derivation import derive
+from bayes_sym.engine.totals import is_open
 from bayes_sym.numerics.rows import Array, Numbers, Rows
 
 MOST_LISTED = 1000  # rows, up to which a few distinct ones are always written out
@@ -31,7 +33,8 @@ MOST_LISTED = 1000  # rows, up to which a few distinct ones are always written o
 
 def gathered(symbols: Sequence[Symbol], rows: Rows) -> Listed | Bulk:
     bulk = Bulk(tuple(symbols), rows)
-    return (bulk.listed(FEW) if rows.size <= MOST_LISTED else None) or bulk
+    is_constant = all(column.ends[0] == column.ends[1] for column in rows.columns)
+    return (bulk.listed(FEW) if rows.size <= MOST_LISTED or is_constant else None) or bulk
 
 
 @cache
@@ -93,16 +96,31 @@ class Bulk:
         found = (test for kink in kinks(expr, *self.symbols) for test in tests(kink))
         return next((test for test in found if self.is_own(test.expr) and facts.decide(test) is None), None)
 
+    def _closed(self, expr: Expr) -> Expr:
+        """With the integrals that hold a column worked out, since the engine does not look inside a sum over rows."""
+        fixed, moving = expr.split(*self.symbols)
+        if not is_open(moving):
+            return expr
+        outcome = derive([moving], facts.current())
+        return expr if outcome.conditions else fixed * outcome.values[0]
+
     def total(self, term: Expr) -> Expr:
         with self.inside():
-            term = refine(term)
-            if (test := self._own_test(term)) is None:
+            term = self._closed(refine(term))
+            if (test := self._own_test(term)) is not None:
+                return add(part.total(refine_given(term, side)) for part, side in self.cases(test))
+            if not self._has_moving_cases(term):
                 return sum_over(term, self.symbols, number(self.rows.size), self._sum)
-            return add(part.total(refine_given(term, side)) for part, side in self.cases(test))
+            parts = polynomial.expand_in(term, *self.symbols).items()
+            return add(value * (self.rows.size if key is ONE else self._sum(key)) for key, value in parts)
+
+    def _has_moving_cases(self, expr: Expr) -> bool:
+        """Whether other symbols move rows from one branch to another. Then no statistic lies in the branches."""
+        return any(isinstance(kink, Call) and isinstance(kink.head, Choice) for kink in kinks(expr, *self.symbols))
 
     def product(self, factor: Expr) -> Expr:
         with self.inside():
-            factor = refine(factor)
+            factor = self._closed(refine(factor))
             if (test := self._own_test(factor)) is not None:
                 return product(part.product(refine_given(factor, side)) for part, side in self.cases(test))
             if factor is ZERO:
@@ -110,7 +128,7 @@ class Bulk:
             for base in factor.factors:  # a row at which a base vanishes has no logarithm
                 if self.is_own(inner := inside_bars(base)) and (zeros := self.failing(facts.nonzero(inner))):
                     return self._apart({s: value for s, value in zeros[0].items() if s in inner.free}, factor)
-            if facts.is_nonnegative(factor.split(*self.symbols)[0]):
+            if facts.is_nonnegative(factor.split(*self.symbols)[0]) and not self._has_moving_cases(factor):
                 return product_over(factor, self.symbols, number(self.rows.size), self._sum)
             return exp(self.total(logarithm(factor)))
 

@@ -30,7 +30,11 @@ class Phrase(sp.Dummy):
 
 def size(expr: sp.Basic) -> int:
     """The number of nodes, an indexed name counting as one."""
-    return 1 if isinstance(expr, sp.Indexed) else 1 + sum(size(arg) for arg in expr.args)
+    return (
+        1
+        if isinstance(expr, sp.Indexed | sp.MatrixSymbol | sp.Identity | sp.OneMatrix)
+        else 1 + sum(size(arg) for arg in expr.args)
+    )
 
 
 def rebuild(node: sp.Basic, args: Sequence[sp.Basic]) -> sp.Basic:
@@ -38,6 +42,10 @@ def rebuild(node: sp.Basic, args: Sequence[sp.Basic]) -> sp.Basic:
         return node
     if type(node) in (sp.Add, sp.Mul, sp.Pow, sp.exp):
         return node.func(*args, evaluate=False)
+    if type(node) in (sp.Integral, sp.Sum):  # their constructors would fold each Piecewise outwards
+        made = sp.Expr.__new__(type(node), *args)
+        made.is_commutative = True
+        return made
     return node.func(*args)
 
 

@@ -288,7 +288,8 @@ class Survey:
             self.profile = samples
         masses = [x for side in sides(self.landmarks) for x in self._remote_masses(part, samples, *side)]
         for left, top, right in summits(samples):
-            if is_resolved(left, top, right) or any(
+            is_wide = any(abs(top.x - mark.x) < 3 * (right.x - left.x) for mark in self.landmarks)  # seeds lie closer
+            if (is_wide and is_resolved(left, top, right)) or any(
                 left.x < mark.x < right.x and (mark.singular or self._crowns(mark, top)) for mark in self.landmarks
             ):
                 continue

@@ -101,28 +101,32 @@ class Patchwork:
         self.wait = self.patience = self.patience * 2 if patch is None else PATIENCE[self.dimensions]
 
     def _fitted(self, box: Sequence[tuple[Ball, Ball]], bits: int) -> Patch | None:
-        if not all(map(self.is_tame, product(*(_cells(*side) for side in box)))):
-            return None
-        known: dict[tuple[fmpq, ...], tuple[Ball, Ball]] = {}
-        for degree in DEGREES[self.dimensions]:
-            grid = list(product([fmpq(k, degree) for k in range(degree + 1)], repeat=self.dimensions))
-            for angles in grid:
-                if angles not in known:
-                    point = tuple(c + r * arb.cos_pi_fmpq(angle) for (c, r), angle in zip(box, angles, strict=True))
-                    known[angles] = self.function(point, bits)
-                    if not known[angles][0].is_finite():
-                        return None
-            forward, to_powers = _transforms(degree, ctx.prec)
-            values = arb_mat(degree + 1, len(grid) // (degree + 1), [known[angles][0].mid() for angles in grid])
-            series = _on_each_axis(forward, values)
-            last = (y for j, row in enumerate(series.tolist()) for k, y in enumerate(row) if max(j, k) > degree - TAIL)
-            tail, scale = sum(map(abs, last)).upper(), min(scale.mid() for _, scale in known.values())
-            noise = max(value.rad() for value, _ in known.values()) * 4**self.dimensions  # Lebesgue's constant
-            if tail + noise < scale * TWO ** (SLACK - 1 - bits):
-                return Patch(box, _on_each_axis(to_powers, series).mid(), tail + noise, scale)
-            if (exponent(scale) - exponent(tail)) * DEGREES[self.dimensions][-1] / degree < bits:
-                break
-        return None
+        is_tame = all(map(self.is_tame, product(*(_cells(*side) for side in box))))
+        return fitted(self.function, box, bits) if is_tame else None
+
+
+def fitted(function: Function, box: Sequence[tuple[Ball, Ball]], bits: int) -> Patch | None:
+    """A polynomial within 2**-bits of the function's scale, if one of modest degree is."""
+    known: dict[tuple[fmpq, ...], tuple[Ball, Ball]] = {}
+    for degree in DEGREES[len(box)]:
+        grid = list(product([fmpq(k, degree) for k in range(degree + 1)], repeat=len(box)))
+        for angles in grid:
+            if angles not in known:
+                point = tuple(c + r * arb.cos_pi_fmpq(angle) for (c, r), angle in zip(box, angles, strict=True))
+                known[angles] = function(point, bits)
+                if not known[angles][0].is_finite():
+                    return None
+        forward, to_powers = _transforms(degree, ctx.prec)
+        values = arb_mat(degree + 1, len(grid) // (degree + 1), [known[angles][0].mid() for angles in grid])
+        series = _on_each_axis(forward, values)
+        last = (y for j, row in enumerate(series.tolist()) for k, y in enumerate(row) if max(j, k) > degree - TAIL)
+        tail, scale = sum(map(abs, last)).upper(), min(scale.mid() for _, scale in known.values())
+        noise = max(value.rad() for value, _ in known.values()) * 4**len(box)  # Lebesgue's constant
+        if tail + noise < scale * TWO ** (SLACK - 1 - bits):
+            return Patch(box, _on_each_axis(to_powers, series).mid(), tail + noise, scale)
+        if (exponent(scale) - exponent(tail)) * DEGREES[len(box)][-1] / degree < bits:
+            break
+    return None
 
 
 def _cells(centre: Ball, radius: Ball) -> list[Ball]:

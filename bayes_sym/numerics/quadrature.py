@@ -26,7 +26,6 @@ from bayes_sym.numerics.trapezoid import trapezoid
 
 MAX_PANELS = 6000
 COSTLY = 300  # nodes in an integrand
-MOST_CUTS = 32  # at the kinks of the data, in one panel at a time
 ODD_BITS = 2048  # beyond the tolerance, to which a symmetry must hold
 
 
@@ -73,7 +72,7 @@ def _integral(curve: Curve, lo: Place, hi: Place) -> Number:
     if curve.row_sums and survey.profile and not curve.nested:
         curve.peak = max(y.mid() for _, y in survey.profile).exp()
     with suppress(NumericalError):  # an inner integral may fail at a point that panels would not visit
-        total = None if any(node.kinks for node in curve.row_sums) else trapezoid(survey)
+        total = None if any(node.tests for node in curve.row_sums) else trapezoid(survey)
     if total is None:
         total = Quadrature(curve, survey.landmarks).total()
     return ZERO if total.contains(0) and _is_odd(survey) else order * total
@@ -214,7 +213,7 @@ class Quadrature:
 
     def _cut_at_kinks(self, panel: Panel, ray: Ray, linear: bool) -> list[Panel]:
         """Smaller panels, if rows of the data put kinks into this one."""
-        curve, tests = self.curve, [kinks for node in self.curve.row_sums for kinks in node.kinks]
+        curve, tests = self.curve, [node.kinks for node in self.curve.row_sums if node.tests]
         if not tests or not (linear or panel.sample == ray.logarithmic):
             return []
         with working(panel.bits):
@@ -222,7 +221,7 @@ class Quadrature:
             lo, hi = sorted((ray.start.place() + offset).mid() for offset in offsets)
             cuts = []
             for kinks in tests:
-                if (found := kinks.between(curve.env, curve.variable, lo, hi, MOST_CUTS)) is None:
+                if (found := kinks.between(curve.env, curve.variable, lo, hi)) is None:
                     return panel.halves(panel.inner_tolerance)
                 cuts += found
             least = (hi - lo) * self.unit / 256

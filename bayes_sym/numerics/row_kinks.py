@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+import operator
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, combinations, pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -18,8 +19,15 @@ from bayes_sym.numerics.brackets import Sample, narrow_sign_change
 from bayes_sym.numerics.lowering import lower
 from bayes_sym.numerics.nodes import Env, Node
 from bayes_sym.numerics.pairs import SINGLE
+from bayes_sym.numerics.patches import Patch, Point, fitted
 from bayes_sym.numerics.row_values import Program
 from bayes_sym.numerics.rows import Array, Rows
+
+if TYPE_CHECKING:
+    from bayes_sym.numerics.row_sums import RowSum
+
+MOST_CUTS = 20  # in one range at a time
+MOST_WINDOWS = 4000
 
 
 def tests_of(term: sp.Expr, symbols: Sequence[sp.Symbol]) -> list[sp.Expr]:
@@ -27,7 +35,16 @@ def tests_of(term: sp.Expr, symbols: Sequence[sp.Symbol]) -> list[sp.Expr]:
     found = [node.args[0] for node in term.atoms(sp.Abs, sp.sign, sp.Heaviside)]
     for node in term.atoms(sp.Max, sp.Min, sp.core.relational.Relational):
         found += [a - b for a, b in combinations(node.args, 2)]
-    return sorted({test for test in found if test.has(*symbols)}, key=sp.default_sort_key)
+    smooth = {case for test in found for case in _without_bars(test) if case.has(*symbols)}
+    return sorted(smooth, key=sp.default_sort_key)
+
+
+def _without_bars(test: sp.Expr) -> list[sp.Expr]:
+    """|u| - 1 vanishes where u - 1 or -u - 1 does."""
+    bars = next((node for node in sp.preorder_traversal(test) if isinstance(node, sp.Abs)), None)
+    if bars is None:
+        return [test]
+    return [case for side in (1, -1) for case in _without_bars(test.xreplace({bars: side * bars.args[0]}))]
 
 
 def _degree(expr: Any, x: sp.Symbol) -> float:
@@ -82,24 +99,67 @@ class Stretches:
         return count * middle + (second[0] - first * mean) * (right - left) / (hi - lo)
 
 
+class _Window(NamedTuple):
+    """A range in which the sum is a polynomial, plus the few rows that have a kink there."""
+
+    lo: Ball
+    patch: Patch
+    rows: list[tuple[Env, int]]
+
+
 class Kinks:
     """The values of a parameter at which a test changes its sign in some row."""
 
-    def __init__(self, test: sp.Expr, symbols: Sequence[sp.Symbol], rows: Rows) -> None:
-        self.program, self.node, self.symbols, self.rows = Program(test, symbols, rows), lower(test), symbols, rows
+    def __init__(self, owner: RowSum) -> None:
+        self.owner = owner
+        self.tests = [(lower(test), Program(test, owner.symbols, owner.rows)) for test in owner.tests]
+        self.windows: list[_Window] = []  # in order, along `variable`, the other parameters being `fixed`
+        self.variable: sp.Symbol | None = None
+        self.fixed: Env = {}
 
-    def between(self, env: Env, variable: sp.Symbol, lo: Ball, hi: Ball, most: int) -> list[Ball] | None:
-        """One for each row whose sign differs at the ends; None if there are more than `most`."""
-        if variable not in self.node.free:
-            return []
-        (a, b), (c, d) = (self.program.bounds(SINGLE, {**env, variable: end}) for end in (lo, hi))
-        crossing = ~((a > 0) & (c > 0) | (b < 0) & (d < 0))
-        rows = self.rows.taken(crossing)
-        if rows.size > most and (rows.size > 16 * most or (rows := rows.taken(rows.groups()[0])).size > most):
-            return None if np.isfinite([a, b, c, d]).all() and hi - lo > abs(hi) * TWO**-44 else []
-        values = zip(*(column.rationals() for column in rows.columns), strict=True)
-        found = (_root(self.node, env | dict(zip(self.symbols, row, strict=True)), variable, lo, hi) for row in values)
+    def between(self, env: Env, variable: sp.Symbol, lo: Ball, hi: Ball) -> list[Ball] | None:
+        """One for each row whose sign differs at the ends; None if they are many, and the range should be halved."""
+        owner, tests = self.owner, [pair for pair in self.tests if variable in pair[0].free]
+        crossing, is_known = np.zeros(owner.rows.size, bool), True
+        for _, program in tests:
+            (a, b), (c, d) = (program.bounds(SINGLE, {**env, variable: end}) for end in (lo, hi))
+            crossing |= ~((a > 0) & (c > 0) | (b < 0) & (d < 0))
+            is_known &= bool(np.isfinite([a, b, c, d]).all())
+        if crossing.sum() > MOST_CUTS:
+            return None if is_known and hi - lo > abs(hi) * TWO**-44 else []
+        values = zip(*(column.rationals() for column in owner.rows.taken(crossing).columns), strict=True)
+        rows = [dict(zip(owner.symbols, row, strict=True)) for row in values]
+        if len(rows) > 2 and owner.stretches is None and owner.rows.size > 8 * MOST_CUTS:
+            counts = [1] * len(rows) if owner.counts is None else owner.counts[crossing].tolist()
+            self._lay_window(env, variable, lo, hi, list(zip(rows, counts, strict=True)))
+        found = (_root(test, env | row, variable, lo, hi) for row in rows for test, _ in tests)
         return [x for x in found if x.is_finite()]
+
+    def _lay_window(self, env: Env, variable: sp.Symbol, lo: Ball, hi: Ball, rows: list[tuple[Env, int]]) -> None:
+        fixed, bits = {s: env[s] for s in self.owner.parameters if s != variable}, self.owner.bits_needed()
+        if (variable, fixed) != (self.variable, self.fixed) or len(self.windows) > MOST_WINDOWS:
+            self.variable, self.fixed, self.windows = variable, fixed, []
+
+        def smooth(point: Point, bits: int) -> tuple[Ball, Ball]:
+            value, scale = self.owner.in_full(there := {**fixed, variable: point[0]}, bits)
+            return value - self._sum(rows, there), scale
+
+        patch = fitted(smooth, [(((lo + hi) / 2).mid(), ((hi - lo) / 2).mid())], bits)
+        if patch is not None:
+            apart = [window for window in self.windows if not lo <= window.lo < hi]
+            self.windows = sorted([*apart, _Window(lo, patch, rows)], key=operator.itemgetter(0))
+
+    def _sum(self, rows: list[tuple[Env, int]], env: Env) -> Number:
+        return sum((self.owner.body.value(env | row) * count for row, count in rows), ZERO)
+
+    def value(self, env: Env, bits: int) -> Ball | None:
+        """The whole sum, if the point lies in a window."""
+        if not self.windows or not all(env[symbol] == value for symbol, value in self.fixed.items()):
+            return None
+        x = ball(env[self.variable])
+        _, patch, rows = self.windows[bisect_right(self.windows, x, key=operator.itemgetter(0)) - 1]
+        found = patch.value((x,)) if patch.bits >= bits else None
+        return None if found is None else found + self._sum(rows, env)
 
 
 def _root(test: Node, env: dict[Any, fmpq], variable: sp.Symbol, lo: Ball, hi: Ball) -> Ball:

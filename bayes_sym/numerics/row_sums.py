@@ -30,7 +30,7 @@ CHUNK = 2048  # rows in balls, between looks at the clock
 MOST_KEPT = 100_000  # rows that are kept as balls
 MOST_REMEMBERED = 20_000  # values
 SPARE_BITS = 6
-SIGNPOSTS = 24  # rows, spread through the data, that tell a survey where to look
+SIGNPOSTS = 40  # rows, spread through the data, that tell a survey where to look
 
 
 @lru_cache(maxsize=32)
@@ -71,8 +71,12 @@ class RowSum(Node):
         return Stretches(self.term, self.symbols[0], self.tests, self.rows, self.counts)
 
     @cached_property
-    def kinks(self) -> list[Kinks]:
-        return [Kinks(test, self.symbols, self.rows) for test in self.tests]
+    def kinks(self) -> Kinks:
+        return Kinks(self)
+
+    def bits_needed(self) -> int:
+        """Relative to the sum of the absolute values."""
+        return state.tolerance + self.count_bits + SPARE_BITS
 
     def _at(self, *values: Number) -> Number:
         env = dict(zip(self.parameters, values, strict=True))
@@ -80,7 +84,9 @@ class RowSum(Node):
             return NAN
         if self.stretches is not None:
             return self.stretches.total(env)
-        point, bits = tuple(map(ball, values)), state.tolerance + self.count_bits + SPARE_BITS
+        point, bits = tuple(map(ball, values)), self.bits_needed()
+        if self.tests and (found := self.kinks.value(env, bits)) is not None:
+            return found
         if self.patchwork is not None and (found := self.patchwork.value(point, bits)) is not None:
             return found
         key = tuple(x if type(x) is not arb else (x.mid().man_exp(), x.rad().man_exp()) for x in values)
@@ -94,7 +100,11 @@ class RowSum(Node):
         return value
 
     def _for_patch(self, point: Point, bits: int) -> tuple[Ball, Ball]:
-        value, scale, _ = self._direct(dict(zip(self.parameters, point, strict=True)), bits, False)
+        return self.in_full(dict(zip(self.parameters, point, strict=True)), bits)
+
+    def in_full(self, env: Env, bits: int) -> tuple[Ball, Ball]:
+        """The sum from all the rows, and roughly that of the absolute values."""
+        value, scale, _ = self._direct(env, bits, False)
         return value if type(value) is arb else NAN, scale
 
     def _is_tame(self, cell: Point) -> bool:
@@ -174,7 +184,7 @@ class RowSum(Node):
 def _mapped(node: Node, env: Env, columns: dict[sp.Symbol, list[Number]]) -> Iterable[Number]:
     """The node's value at each row, in loops that run no Python of their own where that is possible."""
     if node.free.isdisjoint(columns):
-        return repeat(node.value(env))
+        return repeat(node.value(env), len(next(iter(columns.values()))))
     if isinstance(node, Variable):
         return columns[node.symbol]
     if isinstance(node, Piecewise | Scope | RowSum):
