@@ -24,7 +24,7 @@ from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.hypotheses.hypothesis import Hypothesis, spent
 from bayes_sym.numerics import vectorise
-from bayes_sym.results.functions import _meant
+from bayes_sym.results.functions import meant
 from bayes_sym.results.result import Result
 
 Array = Any
@@ -195,7 +195,7 @@ class Corrections:
 
 def _on_columns(expr: Expr, known: facts.Facts, formula: Formula, columns: list[Array]) -> Array:
     with facts.under(known):
-        function = vectorise(to_sympy(expr), [symbol.source for symbol in formula.symbols], _meant)
+        function = vectorise(to_sympy(expr), [symbol.source for symbol in formula.symbols], meant)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
         return function(*columns)

@@ -9,8 +9,10 @@ from typing import Any
 
 import sympy as sp
 
-from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ZERO, Expr, number
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, number
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.piecewise import kinks
 from bayes_sym.algebra.powers import log
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.totals import is_open
@@ -23,6 +25,7 @@ from bayes_sym.results.steps import Label, formula
 
 SCALE = ((sp.S.Half, "poor"), (1, "substantial"), (2, "strong"), (sp.oo, "decisive"))  # by the most log10 of each
 LONGEST_EXACT = 200  # characters of normal form, up to which a number is shown as a formula too
+IMPOSSIBLE = Meaning(Kind.MASS, "a marginal density is infinite", "the data are impossible under every hypothesis")
 _MARKS = {"fractional": "F", "arithmetic": "AI", "geometric": "GI", "median": "MI", "pseudo": "P"}
 
 
@@ -56,10 +59,14 @@ class Variant:
         return Label(f"B{index}", rf"B_{{{index}}}" + (rf"^{{\mathrm{{{mark}}}}}" if mark else ""))
 
 
+def _guard(name: str) -> Meaning:
+    words = f"the data are impossible under {name}, so the factor against it is infinite: put {name} on top"
+    return Meaning(Kind.MASS, f"the marginal density under {name} is infinite", words)
+
+
 def nonzero(evidence: Expr, name: str) -> Expr:
     """What a factor has below the line."""
-    words = f"the data are impossible under {name}, so the factor against it is infinite: put {name} on top"
-    return Meaning(Kind.MASS, f"the marginal density under {name} is infinite", words).of(evidence)
+    return _guard(name).of(evidence)
 
 
 class BayesFactor(Result):
@@ -95,18 +102,23 @@ class BayesFactor(Result):
         """The factor with H1 on top."""
         return self if self.variant.top else self._reciprocal
 
-    def _sequel(self, definition: Expr, label: Label) -> Result:
+    def _sides(self) -> tuple[Expr, Expr]:
+        """The definitions above and below the line. Either may be 0."""
+        [ratio], guard = self.definitions, _guard(f"H{1 - self.variant.top}")
+        below = next((call for call in polynomial.calls_in(ratio, Meaning) if call.head == guard), None)
+        return (ratio * below.expr, below.args[0]) if below else (ratio, ONE)
+
+    def _sequel(self, definition: Expr, label: Label, *needs: Condition) -> Result:
         preface = (*self.preface, *self.first_outcome.lines)
-        return Result([definition], self.given, label, preface, observed=self.observed).derived()
+        return Result([definition], self.given.given(*needs), label, preface, observed=self.observed).derived()
 
     @cached_property
     def _reciprocal(self) -> BayesFactor:
-        variant = replace(self.variant, top=1 - self.variant.top)
         with facts.under(self.given):
-            inverse = 1 / nonzero(self.definitions[0], f"H{self.variant.top}")
-        factor = BayesFactor.of(
-            Result([inverse], self.given, None, self.preface, None, self.observed).derived(), variant
-        )
+            above, below = self._sides()
+            inverse = below / nonzero(above, f"H{self.variant.top}")
+        result = Result([inverse], self.given, None, self.preface, None, self.observed).derived()
+        factor = BayesFactor.of(result, replace(self.variant, top=1 - self.variant.top))
         vars(factor)["_reciprocal"] = self
         return factor
 
@@ -115,9 +127,11 @@ class BayesFactor(Result):
         """The decimal logarithm of this factor, which fits a float however large the factor is."""
         with facts.under(self.given):
             value = self.as_definition()
-            value = log(nonzero(value, f"H{self.variant.top}") if value is ZERO or is_open(value) else value)
-        label = Label("log10 %s", r"\log_{10} %s", (self.label,))
-        return self._sequel(value / log(number(10)), label)
+            if value is ZERO or is_open(value) or kinks(value):
+                value = Meaning(Kind.MASS, "the factor is infinite", "the factor is 0, so it has no logarithm").of(
+                    value
+                )
+            return self._sequel(log(value) / log(number(10)), Label("log10 %s", r"\log_{10} %s", (self.label,)))
 
     @property
     def evidence(self) -> Evidence:
@@ -141,12 +155,10 @@ class BayesFactor(Result):
             needs = facts.positive(weight), facts.positive(1 - weight)
             if False in map(facts.decide, needs):
                 raise ModelError(f"the prior probability of H0 must lie strictly between 0 and 1, not {prior}")
-            value = self.as_definition()
-            sides = [weight, (1 - weight) * value] if self.variant.top else [weight * value, 1 - weight]
-            definition = sides[0] / summed(sides)
-        label = Label("P(H0 | data)", r"P(H_0 \mid \text{data})")
-        preface = (*self.preface, *self.first_outcome.lines)
-        return Result([definition], self.given.given(*needs), label, preface, observed=self.observed).derived()
+            sides = self._sides() if self.outcome.conditions else (self.as_definition(), ONE)
+            null, alternative = sides[::-1] if self.variant.top else sides
+            whole = IMPOSSIBLE.of(summed([weight * null, (1 - weight) * alternative]))
+        return self._sequel(weight * null / whole, Label("P(H0 | data)", r"P(H_0 \mid \text{data})"), *needs)
 
     def _answer(self, as_latex: bool) -> str:
         value, name = self.first_outcome.values[0], formula(self.label, as_latex)

@@ -14,7 +14,7 @@ from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
 from bayes_sym.hypotheses.constants import constants, require_one_constant, shared_variables
-from bayes_sym.hypotheses.factor import BayesFactor, Variant, nonzero
+from bayes_sym.hypotheses.factor import IMPOSSIBLE, BayesFactor, Variant, nonzero
 from bayes_sym.hypotheses.hypothesis import Hypothesis, Integrals, hypotheses_of, integrals, spent
 from bayes_sym.hypotheses.items import item_data, itemwise, size_of, sizes_in
 from bayes_sym.hypotheses.sums import summed
@@ -60,6 +60,8 @@ def bayes_factor(
     which average B10 over the minimal training samples, or over a seeded draw of so many `samples`.
     """
     _check_options(method, fraction, training, samples)
+    if not isinstance(seed, Integral) or seed < 0:
+        raise ModelError(f"the seed must be an integer of 0 or more, not {seed!r}")
     hypotheses, sizes = _read([null, alternative], data, assume)
     shared_variables(hypotheses, shared)
     if method in INTRINSIC:
@@ -100,9 +102,8 @@ def model_probabilities(
             odds = inputs.expression(weight, "a weight")
             terms.append(odds * value)
         known = with_positive(known, odds, f"the weight of {each.name}")
-    impossible = Meaning(Kind.MASS, "a marginal density is infinite", "the data are impossible under every hypothesis")
     with facts.under(known):
-        whole = impossible.of(summed(terms))
+        whole = IMPOSSIBLE.of(summed(terms))
         shares = [term / whole for term in terms]
     words = Line("Bayes", "Each probability is proportional to its weight times its marginal", None, None, known)
     label = Label("P(H | data)", r"P(H \mid \text{data})")
@@ -140,13 +141,14 @@ def _named(letter: str, index: int, observed: frozenset[Symbol]) -> Label:
     return Label(f"{letter}{index}(%s)", f"{letter}_{{{index}}}(%s)", (shown,))
 
 
-def _marginals(hypotheses: Sequence[Hypothesis], data: Any, divisors: Sequence[Expr], reason: str) -> _Evidences:
+def _marginals(
+    hypotheses: Sequence[Hypothesis], data: Any, divisors: Sequence[Expr], reason: str, letter: str = "m"
+) -> _Evidences:
     found, values = integrals(hypotheses, data), []
     with facts.under(found.known):
         for each, value, divisor in zip(hypotheses, found.values, divisors, strict=True):
             finite = Meaning(Kind.FINITE, f"the marginal density under {each.name} is infinite")
             values.append(ZERO if value is ZERO else finite.of(value) / divisor)
-    letter = "m" if reason.startswith("Each") else "q"
     lines = [
         Line("definition", reason, _named(letter, index, found.observed), value, found.known)
         for index, value in enumerate(values)
@@ -168,7 +170,9 @@ def _evidences(
     else:
         hypotheses, power = _with_fraction(hypotheses, data, fraction)
         part, reason = spent(hypotheses, data, power), "that of a power of the likelihood"
-    found = _marginals(hypotheses, data, part.values, f"The prior's constant cancels between a marginal and {reason}")
+    found = _marginals(
+        hypotheses, data, part.values, f"The prior's constant cancels between a marginal and {reason}", "q"
+    )
     return found._replace(known=inputs.merged(found.known, part.known), observed=found.observed | part.observed)
 
 

@@ -25,6 +25,7 @@ from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import Values, at, facts_at
 from bayes_sym.samples.sample import Sample
+from bayes_sym.vectors.observed import with_covariates
 
 NO_PARAMETERS = Law((), (Part(ONE),), facts.NO_FACTS, Mass.ONE)
 
@@ -69,7 +70,8 @@ def hypotheses_of(pairs: Sequence[Any], data: Any, assume: Any) -> list[Hypothes
     inputs.check_names(symbol for pair in laws for law in pair for symbol in law.symbols)
     first, found = laws[0][0], []
     for index, (model, prior) in enumerate(laws):
-        model, known = _aligned(model, first, data), stated_together((model, prior), assume)
+        model, prior = _aligned(model, first, data), _with_covariates(model, data, prior)
+        known = stated_together((model, prior), assume)
         prior = within_range(prior, known)
         if not prior.parts:
             raise ModelError(f"the prior of H{index} has no mass where the model's parameters may lie")
@@ -92,6 +94,15 @@ def _laws(pair: Any, name: str) -> tuple[Law, Law]:
     prior = NO_PARAMETERS if pair[1] is None else law_of(pair[1], f"the prior of {name}")
     is_idle = model.symbols.isdisjoint(prior.variables) and not any(part.axes for part in prior.parts)
     return (model, NO_PARAMETERS) if is_idle else model_and_prior(model, prior)
+
+
+def _with_covariates(model: Law, data: Any, prior: Law) -> Law:
+    """The prior at the covariates that the data give, which a g-prior mentions."""
+    if data is None or not isinstance(model, Sample):
+        return with_covariates(model, data, prior)
+    names = {marker.name for marker in markers_in(prior.free)}
+    columns = {key: column for key, column in model.named(data).items() if name_of(key) in names}
+    return law_of(prior.subs(columns), "the prior") if columns else prior
 
 
 def _aligned(model: Law, first: Law, data: Any) -> Law:

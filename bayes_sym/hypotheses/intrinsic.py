@@ -37,6 +37,7 @@ class Average(NamedTuple):
     value: Expr
     error: float
     lines: list[Line]
+    is_drawn: bool = False
 
 
 def factor_line(formula: Formula, pattern: Sequence[int]) -> Line:
@@ -61,7 +62,7 @@ def average(hypotheses: Sequence[Hypothesis], data: Any, method: str, samples: i
             what = "a median" if method == "median" else "an average over so many training samples"
             raise ModelError(f"{what} needs numbers: give values to every symbol of the models and priors")
     elif method == "median" or is_drawn or count > (MOST_EXACT if corrections.are_closed else MOST_EXACT_OPEN):
-        return Average(*(_median if method == "median" else _mean)(corrections, levels, method), lines)
+        return Average(*(_median if method == "median" else _mean)(corrections, levels, method), lines, is_drawn)
     terms = [
         (corrections.exact(row), Fraction(w, total)) for rows, ws, _ in levels for row, w in zip(rows, ws, strict=True)
     ]

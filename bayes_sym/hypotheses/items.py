@@ -8,15 +8,17 @@ from typing import Any
 
 from bayes_sym.algebra.expr import Expr, Symbol, number, symbol
 from bayes_sym.algebra.indexed import items_in, markers_in
-from bayes_sym.algebra.solving import linear_solution
 from bayes_sym.data.reading import read_table
 from bayes_sym.errors import ModelError
 from bayes_sym.hypotheses.hypothesis import Hypothesis, name_of
 from bayes_sym.laws.law import Law
+from bayes_sym.results.filling import data_tags
 from bayes_sym.samples.sample import Sample
 
 
 def _item(model: Law) -> Law:
+    if model.has_columns:
+        raise ModelError('training samples need the model written with bs.plate; or use method="fractional"')
     if not isinstance(model, Sample):
         return model
     if model.item is None:
@@ -82,6 +84,8 @@ def item_data(hypotheses: Sequence[Hypothesis], data: Any) -> Any:
 def size_of(hypotheses: Sequence[Hypothesis], data: Any) -> Expr:
     """The number of observations."""
     sample = hypotheses[0].model
+    if sample.has_columns:
+        _item(sample)
     if data is None:
         if not isinstance(sample, Sample):
             raise ModelError("training samples are parts of a sample: pass data=[...], or make the models with bs.iid")
@@ -96,7 +100,9 @@ def size_of(hypotheses: Sequence[Hypothesis], data: Any) -> Expr:
 def sizes_in(hypotheses: Sequence[Hypothesis], data: Any) -> Mapping[Symbol, Expr]:
     """The value that data give to a sample's symbolic size, which a prior or a fraction may mention."""
     sample = hypotheses[0].model
-    if data is None or not isinstance(sample, Sample) or sample.item is None or len(sample.span.size.free) != 1:
-        return {}
-    lagged = any(getattr(each, "marker", each) is not each for part in sample.parts for each in part.free)
-    return {} if lagged else dict(filter(None, [linear_solution(sample.span.size - size_of(hypotheses, data))]))
+    sizes: dict[Symbol, Expr] = {}
+    if data is not None and isinstance(sample, Sample):
+        own = {marker.name for marker in markers_in(sample.symbols)}
+        columns = {name_of(key): column for key, column in sample.named(data).items()}
+        data_tags({name: columns[name] for name in sorted(own & columns.keys())}, sizes, sample)
+    return sizes

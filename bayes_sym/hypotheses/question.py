@@ -187,6 +187,8 @@ class Question:
             return found
         if found := by_formula(summed(sides), observed):
             return found
+        if self.model.has_columns:
+            return None
         if len(observed) > 1 and (found := by_pivot(self.belief, self.null, self.critical)):
             return found
         return self._in_one_statistic(gap, observed)

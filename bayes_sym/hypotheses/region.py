@@ -15,11 +15,12 @@ from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import either, indicator, kinks, maximum
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, is_log, log, sqrt, up_to_sign
 from bayes_sym.algebra.signs import ANY, NEGATIVE, POSITIVE
-from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.substitution import refine, refine_given, substitute
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.comparison.ranges import span
 from bayes_sym.engine.deferred import Search
 from bayes_sym.engine.totals import is_open
+from bayes_sym.vectors.squares import products_in
 
 DEEPEST = 6
 LARGEST_PLAIN = 12  # of whole thresholds that are used as they are
@@ -37,7 +38,12 @@ class Region(NamedTuple):
     @property
     def condition(self) -> Condition:
         if self.hi and not self.lo and not self.outside and (inner := up_to_sign(self.statistic)) is not self.statistic:
-            return Region(inner, -self.hi, self.hi).condition
+            # Where a radius that is clipped at 0 is 0, nothing is accepted; elsewhere it has no kink.
+            room = [test for kink in polynomial.calls_in(self.hi, sp.Max) for test in map(facts.positive, kink.args)]
+            room = [test for test in room if test.expr is not ZERO and refine_given(self.hi, ~test) is ZERO]
+            with facts.assuming(*room):
+                within = Region(inner, -refine(self.hi), refine(self.hi)).condition
+            return facts.positive(indicator([*room, within]))
         gaps = [(self.statistic - end) * side for end, side in ((self.lo, 1), (self.hi, -1)) if end]
         if not self.outside:
             return facts.positive(indicator(map(facts.positive, gaps)))
@@ -97,9 +103,9 @@ def by_formula(gap: Expr, observed: Sequence[Symbol]) -> Region | None:
                 return None
             gap = gap if signs == POSITIVE else -gap
             terms = dict(polynomial.expand_in(gap, *observed))
-            if found := _solved(terms, observed):
+            if found := _solved(terms):
                 return found.whole()._replace(reason="Undoing monotone functions solves the inequality")
-            if (simpler := _undone(terms, observed)) is None:
+            if (simpler := _undone(terms)) is None:
                 return None
             gap = simpler
     return None
@@ -110,18 +116,22 @@ def _side(value: Expr) -> int:
 
 
 def _is_polynomial(key: Expr) -> bool:
-    return all(isinstance(base, Symbol) and (power.integer or 0) > 0 for base, power in key.factors.items())
+    products = products_in(key)  # of vectors, such as y'y
+    return all(
+        (isinstance(base, Symbol) or base in products) and (power.integer or 0) > 0
+        for base, power in key.factors.items()
+    )
 
 
 def _beyond(statistic: Expr, threshold: Expr, side: int) -> Region:
     return Region(statistic, lo=threshold) if side > 0 else Region(statistic, hi=threshold)
 
 
-def _solved(terms: dict[Expr, Expr], observed: Sequence[Symbol]) -> Region | None:
+def _solved(terms: dict[Expr, Expr]) -> Region | None:
     fixed, moving = terms.get(ONE, ZERO), {key: value for key, value in terms.items() if key is not ONE}
     if not moving or not all(map(_is_polynomial, moving)):
         return None
-    for value in (symbol.expr for symbol in observed):
+    for value in dict.fromkeys(base.expr for key in moving for base in key.factors):
         if value * value in moving and moving.keys() <= {value, value * value}:
             curvature = moving[value * value]
             centre = -moving.get(value, ZERO) / (2 * curvature)
@@ -134,13 +144,13 @@ def _solved(terms: dict[Expr, Expr], observed: Sequence[Symbol]) -> Region | Non
             if facts.is_integer(value) and not (centre.free or radius.free):
                 return Region(value, centre - radius, centre + radius, outside=side > 0)
             return _beyond(absolute(value - centre), radius, side)
-    if len(moving) > 1 and len({symbol for key in moving for symbol in key.free}) == 1:
+    if len(moving) > 1 and len({base for key in moving for base in key.factors}) == 1:
         return None
     scale = next((value for value in moving.values() if _side(value)), ONE)
     return _beyond(add(key * value for key, value in moving.items()) / scale, -fixed / scale, _side(scale))
 
 
-def _undone(terms: dict[Expr, Expr], observed: Sequence[Symbol]) -> Expr | None:
+def _undone(terms: dict[Expr, Expr]) -> Expr | None:
     """An expression with the same sign as a sum, and one function fewer around the data."""
     fixed, moving = terms.get(ONE, ZERO), {key: value for key, value in terms.items() if key is not ONE}
     if moving and all(key.base and is_log(key.base) for key in moving):

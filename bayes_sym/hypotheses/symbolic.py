@@ -134,6 +134,6 @@ def _filled(head: OverTraining, columns: tuple[Any, ...], values: tuple[Expr, ..
     data = {variable.source: list(column) for variable, column in zip(items[0].model.variables, lists, strict=True)}
     with facts.under(facts.NO_FACTS):
         found = average(items, data, head.method, None, 0)
-    if found.error > 1e-9:
+    if found.is_drawn:
         raise ModelError("there are too many training samples to use all: pass the data to bs.bayes_factor, as data=")
     return found.value

@@ -9,32 +9,28 @@ from typing import Any
 
 import sympy as sp
 
-from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import ONE, ZERO, Expr
-from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.piecewise import conjuncts, when
-from bayes_sym.algebra.signs import NIL
-from bayes_sym.algebra.solving import linear_solution
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import ONE, Expr, Symbol
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.piecewise import kinks, when
+from bayes_sym.algebra.signs import NONZERO
+from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
-from bayes_sym.engine.derivation import Outcome, derive
-from bayes_sym.engine.meaning import Kind, Meaning
-from bayes_sym.engine.totals import is_open
+from bayes_sym.engine.derivation import Outcome
 from bayes_sym.engine.trace import Line
+from bayes_sym.hypotheses.chances import Chances
 from bayes_sym.hypotheses.factor import BayesFactor
 from bayes_sym.hypotheses.factors import bayes_factor
 from bayes_sym.hypotheses.hypothesis import name_of
 from bayes_sym.hypotheses.question import Question
 from bayes_sym.hypotheses.sums import summed
 from bayes_sym.laws.law import Law
-from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import is_sequence
-from bayes_sym.results.result import SHORT_EFFORT, Result
+from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, closure
 from bayes_sym.results.steps import Label, formula
-
-_CHANCE = Meaning(Kind.FINITE, "the probability does not exist")
 
 
 def bayes_test(model: Law, prior: Law, null: Any, a0: Any = 1, a1: Any = 1, data: Any = None, assume: Any = ()) -> Test:
@@ -47,6 +43,14 @@ def bayes_test(model: Law, prior: Law, null: Any, a0: Any = 1, a1: Any = 1, data
 
 def _is_constant(key: Any, value: Any, observed: set[str]) -> bool:
     return isinstance(key, str | sp.Symbol) and name_of(key) not in observed and not is_sequence(value)
+
+
+def _is_generic(condition: Condition, observed: frozenset[Symbol]) -> bool:
+    """Whether it only keeps a smooth function of the data from zero."""
+    expr = condition.expr
+    if expr.free.isdisjoint(observed) or any(map(kinks, (expr, *(each.body for each in statistics_in(expr.free))))):
+        return False
+    return condition.signs == NONZERO or bool(facts.decide(closure(condition)))
 
 
 class Test(Result):
@@ -97,10 +101,7 @@ class Test(Result):
         parts = self.question.model.parts
         is_continuous = all(part.axes and not any(axis.discrete for axis in part.axes) for part in parts)
         with facts.under(self.given):
-            return all(
-                is_continuous and not c.expr.free.isdisjoint(self.observed) and facts.decide(closure(c))
-                for c in self.outcome.conditions
-            )
+            return all(is_continuous and _is_generic(c, self.observed) for c in self.outcome.conditions)
 
     def subs(self, values: Any, value: Any = None) -> Result:
         """At values of constants, the test solved afresh; at data, the decision."""
@@ -128,33 +129,40 @@ class Test(Result):
         return sp.S.One if Result([gap], self.given, observed=self.observed).number_at(values, 3) > 0 else sp.S.Zero
 
     @cached_property
+    def expr(self) -> Any:
+        with facts.under(self.outcome.known):
+            accepted = self.question.region.acceptance()
+        if accepted in (sp.true, sp.false):
+            return sp.S.One if accepted else sp.S.Zero
+        return sp.Piecewise((1, accepted), (0, True), evaluate=False)
+
+    @cached_property
+    def rule(self) -> Test:
+        """The test as a function of the data, even if it was given some."""
+        return self if self.question.data is None else Test(self.question.before_the_data())
+
+    @cached_property
     def acceptance_region(self) -> Any:
         """Where the null is accepted: a SymPy Boolean in the data."""
-        with facts.under(self.outcome.known):
-            return self.question.region.acceptance()
+        with facts.under(self.rule.outcome.known):
+            return self.rule.question.region.acceptance()
 
     @cached_property
     def rejection_region(self) -> Any:
         """Where the null is rejected: a SymPy Boolean in the data."""
-        with facts.under(self.outcome.known):
-            return self.question.region.rejection()
-
-    @cached_property
-    def expr(self) -> Any:
-        if self.acceptance_region in (sp.true, sp.false):
-            return sp.S.One if self.acceptance_region else sp.S.Zero
-        return sp.Piecewise((1, self.acceptance_region), (0, True), evaluate=False)
+        with facts.under(self.rule.outcome.known):
+            return self.rule.question.region.rejection()
 
     @property
     def statistic(self) -> Result:
         """What the regions compare with the `thresholds`."""
-        return Result([self.question.region.statistic], self.outcome.known, observed=self.observed)
+        return Result([self.rule.question.region.statistic], self.rule.outcome.known, observed=self.rule.observed)
 
     @property
     def thresholds(self) -> list[Result]:
         """The values of the `statistic` at which the decision changes, in order. The null is rejected at each."""
-        known, (_, *ends, _, _) = self.outcome.known.without(*self.observed), self.question.region
-        return [Result([end], known) for end in ends if isinstance(end, Expr)]
+        region, known = self.rule.question.region, self.rule.outcome.known.without(*self.rule.observed)
+        return [Result([end], known) for end in (region.lo, region.hi) if end]
 
     @cached_property
     def bayes_factor(self) -> BayesFactor:
@@ -163,96 +171,35 @@ class Test(Result):
         pairs = [(question.model, prior) for prior in question.sides]
         return bayes_factor(pairs[0], pairs[1], shared=question.shared, data=question.data)
 
-    def _chance(self, accepting: bool, where: Condition | None, label: Label, words: str) -> Result:
-        """The probability of a decision as a function of the parameters, where they meet a condition."""
-        rule = self if self.question.data is None else Test(self.question.before_the_data())
-        model = rule.question.model
-        known = rule.question.known.without(*model.variables)
-        require_normalised(model, known, "an error probability")
-        with facts.under(known):
-            known = known.given(*(conjuncts(where) if where else ()))
-        definition = rule._probability_of(rule.as_definition(), accepting, known)
-        result = Result([definition], known, label, [Line("definition", words, label, definition, known)])
-        if rule._is_almost_sure and (outcome := rule._by_named_thresholds(accepting, known)):
-            result.outcome = outcome
-        return result.derived()
-
-    def _error(self, accepting: bool, where: Condition, label: Label, words: str) -> Result:
-        """At a point it is the probability there, which may be at the end of the parameter's range."""
-        constants = where.expr.free.difference(self.question.prior.variables)
-        if where.signs == NIL and (point := linear_solution(where.expr, constants)):
-            return self._chance(accepting, None, label, words).with_values(dict([point]))
-        return self._chance(accepting, where, label, words)
-
-    def _probability_of(self, rule: Expr, accepting: bool, known: Facts) -> Expr:
-        model = self.question.model
-        with facts.under(known.merged(model.given)):
-            decision = when(facts.positive(rule), *((ONE, ZERO) if accepting else (ZERO, ONE)))
-        with facts.under(known):
-            return _CHANCE.of(model.integral(decision) * model.scale)
-
-    def _by_named_thresholds(self, accepting: bool, known: Facts) -> Outcome | None:
-        """The probability for any thresholds, at the test's own. That is quicker, and gives a shorter formula."""
-        with facts.under(self.outcome.known):
-            region, values, bounds = self.question.region.named()
-        if not values:
-            return None
-        named = known.given(*bounds)
-        with facts.under(named.merged(self.question.model.given)):
-            rule = when(region.condition, ONE)
-        outcome = derive([self._probability_of(rule, accepting, named)], named, effort=SHORT_EFFORT)
-        if outcome.conditions or is_open(outcome.values[0]):
-            return None
-        lines = [Line("substitute", "Put", name.expr, value, known) for name, value in values.items()]
-        with facts.under(known):
-            is_numeric = all(value.integer is not None for value in values.values())
-            terms = polynomial.terms(outcome.values[0]) if is_numeric else outcome.values
-            terms = [substitute(term, values) for term in terms]  # apart, since their factorials have no common form
-            return Outcome((summed(terms, longest=0),), (), (*outcome.lines, *lines), known)
-
-    def _of_parameters(self, text: str, latex: str) -> Label:
-        return Label(f"{text}(%s)", f"{latex}(%s)", ([v.expr for v in self.question.prior.variables],))
+    @cached_property
+    def _chances(self) -> Chances:
+        rule = self.rule
+        return Chances(rule.question, rule.as_definition(), rule.outcome.known if rule._is_almost_sure else None)
 
     @cached_property
     def power(self) -> Result:
         """The probability of rejecting the null, as a function of the parameters."""
-        label = self._of_parameters("power", r"\operatorname{power}")
-        return self._chance(False, None, label, "The power is the probability of the rejection region")
+        return self._chances.power()
 
     @cached_property
     def type_I(self) -> Result:
         """The probability of rejecting, as a function of the parameters in the null."""
-        words = "The type I error is the probability of rejecting under the null"
-        return self._error(False, self.question.null, self._of_parameters("α", r"\alpha"), words)
+        return self._chances.error(accepting=False)
 
     @cached_property
     def type_II(self) -> Result:
         """The probability of accepting, as a function of the parameters outside the null."""
-        words = "The type II error is the probability of accepting under the alternative"
-        return self._error(True, ~self.question.null, self._of_parameters("β", r"\beta"), words)
-
-    def _averaged(self, side: int, label: Label) -> Result:
-        prior, name = self.question.sides[side], ("null", "alternative")[side]
-        chance = self._chance(bool(side), None, label, "The error probability is") if side else self.power
-        known = chance.given.without(*prior.variables)
-        with facts.under(known):
-            mass = Meaning(Kind.MASS, f"the prior is improper on the {name}, so it gives no average").of(
-                prior.integral()
-            )
-            value = chance.as_definition()
-            definition = _CHANCE.of(prior.integral(value), [mass]) / mass
-        words = f"Average the error probability over the prior on the {name}"
-        return Result([definition], known, label, [Line("definition", words, label, definition, known)]).derived()
+        return self._chances.error(accepting=True)
 
     @cached_property
     def average_type_I(self) -> Result:
         """The probability of rejecting, given that the null is true."""
-        return self._averaged(0, Label("α", r"\alpha"))
+        return self._chances.average(accepting=False)
 
     @cached_property
     def average_type_II(self) -> Result:
         """The probability of accepting, given that the null is false."""
-        return self._averaged(1, Label("β", r"\beta"))
+        return self._chances.average(accepting=True)
 
     @property
     def lines(self) -> tuple[Line, ...]:
@@ -276,4 +223,5 @@ class Test(Result):
             sign = r" \approx " if as_latex else " ≈ "
             chance = formula(self.probability.label, as_latex) + sign + formula(self.probability.evalf(6), as_latex)
             return f"{self.expr}: {verdict}{words(', since ')}{chance}"
-        return words("reject ") + null + words(" when ") + formula(self.rejection_region, as_latex)
+        with facts.under(self.outcome.known):
+            return words("reject ") + null + words(" when ") + formula(region.rejection(), as_latex)

@@ -33,7 +33,7 @@ def vectorised(result: Result, symbols: Sequence[Symbol]) -> Callable[..., Array
     return _Function(result, tuple(symbols))
 
 
-def _meant(x: float) -> sp.Expr:
+def meant(x: float) -> sp.Expr:
     return to_sympy(inputs.expression(x, "an argument"))
 
 
@@ -60,7 +60,7 @@ class _Function:
         self.is_served = self._test([*given, *outcome.conditions])
 
     def _formula(self, expr: sp.Expr) -> Callable[..., Array]:
-        return (lambda *_: math.inf) if expr is sp.oo else vectorise(expr, self.sources, _meant)
+        return (lambda *_: math.inf) if expr is sp.oo else vectorise(expr, self.sources, meant)
 
     def _test(self, conditions: Iterable[Condition], of_parameters: bool = False) -> Callable[..., Array]:
         """A function that is 1 where those conditions that the arguments settle hold, and 0 or nan elsewhere."""
@@ -69,7 +69,7 @@ class _Function:
         with facts.under(facts.NO_FACTS):
             for condition in reversed([c for c in conditions if c.expr.free <= arguments]):
                 truth = sp.Piecewise((truth, Writer(exact=True).condition(condition)), (0, True), evaluate=False)
-        return vectorise(truth, self.sources, _meant)
+        return vectorise(truth, self.sources, meant)
 
     def _are_whole(self, columns: list[Array], symbols: frozenset[Symbol], size: int) -> Array:
         whole = np.ones(size, dtype=bool)

@@ -72,6 +72,7 @@ def test_data_that_one_hypothesis_rules_out():
     factor = bs.bayes_factor(box, tail, data=2)
     assert (factor.expr, factor.evidence.favours, factor.probability().expr) == (0, "H1", 0)
     assert bs.bayes_factor(box, tail).evalf(subs={x: 2}) == 0
+    assert bs.bayes_factor(tail, box).probability().evalf(subs={x: 2}) == pytest.approx(1)
     assert list(bs.model_probabilities([tail, box], data=2).expr) == [1, 0]
     for question in (lambda: factor.B10, lambda: bs.bayes_factor(tail, box, data=2)):
         with pytest.raises(bs.UndefinedError, match="on top"):
@@ -136,6 +137,20 @@ def test_a_shared_constant_cancels():
     alternative = NORMAL, bs.density(7 * sp.exp(-(t**2) / (2 * s**2)) / s**2, (s, 0, sp.oo), (t, -sp.oo, sp.oo))
     truth = marginal(0) / integrate.fixed_quad(np.vectorize(lambda z: marginal(z) * stats.norm.pdf(z)), -3, 5, n=40)[0]
     assert float(bs.bayes_factor(null, alternative, shared=[s], data=DATA)) == pytest.approx(truth, rel=1e-7)
+
+
+def test_zellners_g_prior_in_matrix_symbols():
+    k = sp.Symbol("k", positive=True, integer=True)
+    design, response, slopes = sp.MatrixSymbol("X", n, k), sp.MatrixSymbol("y", n, 1), sp.MatrixSymbol("beta", k, 1)
+    level, noise, ones = FLAT * SCALE, s**2 * sp.Identity(n), sp.OneMatrix(n, 1)
+    prior = bs.MultivariateNormal(slopes, sp.ZeroMatrix(k, 1), covariance=4 * s**2 * (design.T * design).inv())
+    null = bs.MultivariateNormal(response, t * ones, covariance=noise), level
+    alternative = bs.MultivariateNormal(response, t * ones + design * slopes, covariance=noise), level * prior
+    data = {response: sp.Matrix([1, 2, 4, 3]), design: sp.Matrix([-3, -1, 1, 3])}
+    truth = 5 / (1 + 4 * (1 - stats.pearsonr([1, 2, 4, 3], [-3, -1, 1, 3])[0] ** 2)) ** 1.5
+    centred = [sp.Eq(design.T * ones, sp.ZeroMatrix(k, 1))]
+    assert bs.bayes_factor(null, alternative, shared=[t, s], assume=centred).B10.evalf(subs=data) == close(truth)
+    assert bs.bayes_factor(null, alternative, shared=[t, s], data=data).B10.evalf() == close(truth)
 
 
 def test_pieces_of_one_improper_prior():

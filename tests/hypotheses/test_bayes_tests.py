@@ -52,8 +52,16 @@ DISCRETE = [
 
 
 @pytest.mark.parametrize(("model", "prior", "null"), CONTINUOUS + DISCRETE)
-def test_the_region_is_where_the_null_is_probable_enough(model, prior, null, dice):
-    a0, a1 = dice.choice([(1, 1), (1, 2), (3, 1), (19, 1), (1, 9), (2, 3)])
+def test_the_region_is_where_the_null_is_probable_enough(model, prior, null):
+    check_region(model, prior, null, 3, 2)
+
+
+def test_regions_under_random_losses(dice):
+    for problem in dice.sample(CONTINUOUS + DISCRETE, 3):
+        check_region(*problem, *dice.choice([(1, 1), (1, 2), (3, 1), (19, 1), (1, 9)]))
+
+
+def check_region(model, prior, null, a0, a1):
     test, chance = bs.bayes_test(model, prior, null, a0, a1), bs.probability(null, bs.posterior(model, prior))
     assert test.statistic.expr.count_ops() < 5
     is_discrete = (model, prior, null) in DISCRETE
