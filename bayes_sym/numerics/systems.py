@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -21,9 +22,10 @@ from bayes_sym.numerics.precision import OutOfTime, aiming_at, check_time, state
 
 SEARCH_BITS = 64
 ROUGH_BITS = 28  # of the root, at which a search stops
-SEARCH_SECONDS = 20  # of processor time
-MOST_STEPS = 120
+SEARCH_SECONDS = 15  # of processor time
+MOST_STEPS = 50
 MOST_HALVINGS = 40
+LONGEST_STRETCH = 2**10  # of a step
 MOST_LOST_BITS = 2048
 ZERO_BITS = 512  # of the root, within which a coordinate counts as zero
 
@@ -100,38 +102,53 @@ class System:
 
     def search(self, start: Sequence[sp.Rational], stride: float = math.inf, steps: int = MOST_STEPS) -> bool:
         """Whether so many damped steps from `start`, none longer than `stride`, reach a root."""
-        with time_limit(SEARCH_SECONDS), aiming_at(SEARCH_BITS):
+        with suppress(OutOfTime), time_limit(SEARCH_SECONDS), aiming_at(SEARCH_BITS):
             self.last, self.bits = _balls(start), 0
             for _ in range(steps):
                 slopes, values = self._linearised(self.last)
                 step = _solved(slopes, values)
-                if not all(move.is_finite() for move in step):
+                if not _are_finite(step):
                     return False
                 if _length(step) <= (_length(self.last) + (stride < math.inf)) / TWO**ROUGH_BITS or all(
                     v.contains(0) for v in values
                 ):
                     return True
-                if (point := self._damped(slopes, values, step, stride)) is None:
+                if self.potential is None:
+                    point = self._damped(slopes, step, stride)
+                else:
+                    point = self._descended(self.potential, values, step)
+                if point is None:
                     return False
                 self.last = point
         return False
 
-    def _damped(self, slopes: arb_mat, values: Point, step: Point, stride: float) -> Point | None:
-        """The first of the step's halves that lowers the potential, or else that leaves a shorter step to go."""
-        potential = [] if self.potential is None else [self.potential]
-        before = self._values(potential, self.last)
+    def _moved(self, step: Point, share: Ball) -> Point:
+        return [(x - share * move).mid() for x, move in zip(self.last, step, strict=True)]
+
+    def _damped(self, slopes: arb_mat, step: Point, stride: float) -> Point | None:
+        """The first of the step's halves that leaves a shorter step to go."""
         first = (stride / _length(step)).mid() if _length(step) > stride else arb(1)
-        fall = sum(value * move for value, move in zip(values, step, strict=True))
-        for share in (first / 2**count for count in range(MOST_HALVINGS if potential else MOST_HALVINGS // 4)):
-            point = [(x - share * move).mid() for x, move in zip(self.last, step, strict=True)]
-            after = self._values(potential or self.equations, point)
-            if all(value.is_finite() for value in after) and (
-                not after[0] > before[0] - share * fall / 8
-                if potential
-                else _length(_solved(slopes, after)) < (1 - share / 4) * _length(step)
-            ):
+        for share in (first / 2**count for count in range(MOST_HALVINGS // 4)):
+            after = self._values(self.equations, point := self._moved(step, share))
+            if _are_finite(after) and _length(_solved(slopes, after)) < (1 - share / 4) * _length(step):
                 return point
         return None
+
+    def _descended(self, potential: sp.Expr, values: Point, step: Point) -> Point | None:
+        """The first of the step's halves that lowers the potential, or the last of its doubles that still does."""
+
+        def height(share: Ball) -> Ball:
+            return self._values([potential], self._moved(step, share))[0]
+
+        before, fall = height(arb(0)), sum(value * move for value, move in zip(values, step, strict=True))
+        for share in (TWO**-count for count in range(MOST_HALVINGS)):
+            if (after := height(share)).is_finite() and not after > before - share * fall / 8:
+                break
+        else:
+            return None
+        while 1 <= share < LONGEST_STRETCH and after < before - fall * 0.55 and (further := height(2 * share)) < after:
+            share, after = 2 * share, further  # a parabola falls by half of `fall`
+        return self._moved(step, share)
 
     def enclosure(self, index: int, bits: int) -> Ball:
         """A coordinate of the root that the search reached. Its error is bounded by Newton's last correction."""
@@ -140,7 +157,7 @@ class System:
             aim = min(max(2 * reached, SEARCH_BITS), bits + 8)
             with aiming_at(aim + lost):
                 step = _solved(*self._linearised(self.last))
-                if not all(move.is_finite() for move in step) or lost > MOST_LOST_BITS:
+                if not _are_finite(step) or lost > MOST_LOST_BITS:
                     raise NumericalError("Newton's method does not settle at the root of a system of equations")
                 self.last = [(x - move).mid() for x, move in zip(self.last, step, strict=True)]
                 self.errors = [4 * move.abs_upper() for move in step]
@@ -166,7 +183,7 @@ class System:
         """The size of the equations at a point, which is infinite where they have no value."""
         with time_limit(SEARCH_SECONDS), aiming_at(ROUGH_BITS):
             values = self._values(self.equations, _balls(point))
-            return float(_length(values)) if all(value.is_finite() for value in values) else math.inf
+            return float(_length(values)) if _are_finite(values) else math.inf
 
     @property
     def point(self) -> list[sp.Rational]:
@@ -180,6 +197,10 @@ def _balls(point: Sequence[sp.Rational]) -> Point:
 def _rational(x: Ball) -> sp.Rational:
     mantissa, shift = x.mid().man_exp()
     return int(mantissa) * sp.Integer(2) ** int(shift)
+
+
+def _are_finite(vector: Point) -> bool:
+    return all(x.is_finite() for x in vector)
 
 
 def _solved(slopes: arb_mat, values: Point) -> Point:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, dummy
-from bayes_sym.algebra.piecewise import when
+from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.signs import NONZERO
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.systems import solve_system
@@ -19,7 +19,7 @@ from bayes_sym.engine.trace import Line
 from bayes_sym.errors import UndefinedError
 from bayes_sym.laws.law import Law, Mass, live
 from bayes_sym.laws.parts import Part
-from bayes_sym.priors.functions import NO_PRIOR, dot, regimes
+from bayes_sym.priors.functions import NO_PRIOR, by_regime, dot, regimes
 from bayes_sym.results import inputs
 from bayes_sym.summaries.support import limits_of
 
@@ -87,23 +87,25 @@ def _scale(cell: Sequence[Part], chance: Expr) -> Expr:
 
 
 def _joined(law: Law, measure: Law) -> Law:
-    """The law as one part with a weight by cases, if its parts are intervals that fill those of a one-part base."""
+    """The law as one part with a weight by cases, if the base is one part. Intervals are put in order."""
     [whole, *others], variable = measure.parts, measure.variables[0]
     if others or not whole.axes:
         return law
     ends = {part: limits_of(part).hi for part in law.parts}
 
+    def below(end: Expr | None) -> tuple[Condition, ...]:
+        return () if end is None else (facts.positive(end + int(whole.axes[0].discrete) - variable.expr),)
+
     def rank(part: Part) -> int:
         own = ends[part]
         return sum(end is not None and (own is None or facts.is_positive(own - end)) for end in ends.values())
 
-    *lower, last = ordered = sorted(law.parts, key=rank)
+    ordered = sorted(law.parts, key=rank)
     is_bent = any(variable in c.expr.free for part in ordered for c in project(part.axes, part.constraints)[1])
-    if is_bent or list(map(rank, ordered)) != list(range(len(ordered))):
-        return law
-    weight = last.weight
-    for part in reversed(lower):
-        weight = when(whole.axes[0].within(None, ends[part])[0], part.weight, weight)
+    is_chain = not is_bent and list(map(rank, ordered)) == list(range(len(ordered)))
+    regions = [below(ends[part]) if is_chain else part.constraints for part in ordered]
+    with facts.under(whole.inside(facts.current())):
+        weight = by_regime([(region, part.weight) for region, part in zip(regions, ordered, strict=True)])
     joined = replace(law, parts=(replace(whole, weight=weight),))
     if not is_open(weight):
         joined.outcome = Outcome((weight,), (), (), joined.given)

@@ -37,7 +37,7 @@ from bayes_sym.priors.tilting import Face, Tilt
 from bayes_sym.results.result import SHORT_EFFORT
 from bayes_sym.results.setting import Values, at
 from bayes_sym.results.steps import Label, formula
-from bayes_sym.summaries.support import hull
+from bayes_sym.summaries.support import hull, is_continuous
 
 MOST_CONSTRAINTS = 8
 
@@ -92,6 +92,8 @@ class _Dual:
             if member and self._is_answer(member, face):
                 return self._law_of(member)
             nearby = member or nearby
+        if not is_continuous(self.measure):  # the means may be those of a law on fewer points
+            self._numerically(widest, nearby)
         raise UndefinedError(f"{NO_PRIOR}: no multipliers λ make the base times exp(Σ λ g) meet the constraints")
 
     def _on(self, face: Face) -> Tilt:

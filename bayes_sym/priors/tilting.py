@@ -65,7 +65,7 @@ class Tilt:
                 own = _finite_where(part, self.multipliers)
                 if own is None:
                     return None
-                found = [both for a in found for b in own if (both := _together(a, b)) is not None]
+                found = [both for a in found for b in own if (both := _together(*a, *b)) is not None]
         return sorted(found, key=lambda region: sum(condition.signs == NIL for condition in region))
 
     @cached_property
@@ -76,23 +76,29 @@ class Tilt:
         return sorted(found, key=lambda face: len(face.pinned))
 
 
-def _together(first: Region, second: Region) -> Region | None:
-    with facts.assuming(*first):
-        if any(facts.decide(condition) is False for condition in second):
-            return None
-    return simplified([*first, *second], facts.current())
+def _together(*conditions: Condition) -> Region | None:
+    """The region where all hold, unless that is empty."""
+    with facts.assuming():
+        for condition in conditions:
+            if facts.decide(condition) is False:
+                return None
+            facts.learn(condition)
+    return simplified(conditions, facts.current())
 
 
-def _faces(region: Region, pinned: dict[Symbol, Expr], multipliers: Sequence[Symbol]) -> Iterator[Face]:
-    for position, condition in enumerate(region):
+def _faces(region: Region | None, pinned: dict[Symbol, Expr], multipliers: Sequence[Symbol]) -> Iterator[Face]:
+    if region is None:
+        return
+    for condition in region:
         edge = condition.signs & NIL and linear_solution(condition.expr, condition.expr.free.difference(multipliers))
         if edge:
-            rest = (*region[:position], *region[position + 1 :])
+            rest, value = [other for other in region if other != condition], dict([edge])
             if condition.signs != NIL:
-                yield from _faces((*rest, Condition(condition.expr, condition.signs ^ NIL)), pinned, multipliers)
-            values = {symbol: substitute(value, dict([edge])) for symbol, value in pinned.items()} | dict([edge])
-            if (there := _together((), tuple(at(c, values) for c in rest))) is not None:
-                yield from _faces(there, values, multipliers)
+                yield from _faces(
+                    _together(*rest, Condition(condition.expr, condition.signs ^ NIL)), pinned, multipliers
+                )
+            more = {symbol: substitute(each, value) for symbol, each in pinned.items()} | value
+            yield from _faces(_together(*(at(other, value) for other in rest)), more, multipliers)
             return
     yield Face(pinned, region)
 

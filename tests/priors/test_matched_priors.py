@@ -31,6 +31,8 @@ LINE, HALF_LINE, UNIT = (t, -oo, oo), (t, 0, oo), (t, 0, 1)
         (UNIT, {t: 0.5}, None, bs.Uniform(t, 0, 1)),
         (HALF_LINE, {t < 2: 1}, None, bs.Uniform(t, 0, 2)),
         ((t, [0, 1]), {t: 0.25}, None, bs.atoms(t, {0: 0.75, 1: 0.25})),
+        ((k, 1, 6), {k: 3.25, k**2: 10.75}, None, bs.atoms(k, {3: 0.75, 4: 0.25})),
+        ((t, [1, 2, 5, 7]), {t: 4, t**2: 18}, None, bs.atoms(t, {2: 1 / 3, 5: 2 / 3})),
         ((t, [1, 2, 5]), {t: 5}, None, bs.atoms(t, {5: 1})),
     ],
 )
