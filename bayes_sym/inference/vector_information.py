@@ -13,7 +13,7 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.inference.information import entries_of
-from bayes_sym.inference.parameters import ParameterSpace
+from bayes_sym.inference.spaces import ParameterSpace
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results.labels import Label

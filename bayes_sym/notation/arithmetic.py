@@ -10,11 +10,14 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from bayes_sym.errors import ModelError
+from bayes_sym.special import DataSum
 
+from .decimals import in_decimals
 from .normal_cdf import with_normal_cdf
 from .ordering import Quotient, flat_factors, is_negative, negated, ordered_terms, over_common_denominator, quotient
+from .samples import mean_names, whole_sample_operators, with_means
 from .signs import MARKS, Sign
-from .trees import Phrase, size
+from .trees import Phrase, replace, size
 
 Names = Mapping[Any, Any]  # a subexpression, and its name as a string or a symbol
 LONG_EXPONENT = 6  # nodes
@@ -58,6 +61,8 @@ class ArithmeticPrinter(ABC):
     def __init__(self, names: Names | None = None) -> None:
         self.names = checked_names(names)
         self.letter_e_is_free = True
+        self.whole_samples: set[sp.Expr] = set()
+        self.means: dict[sp.Expr, sp.Symbol] = {}
 
     def prepare(self, value: Any) -> sp.Basic:
         """The SymPy tree to print. A string is the name of a symbol, and is never parsed."""
@@ -65,9 +70,14 @@ class ArithmeticPrinter(ABC):
             value = sp.Symbol(value)
         elif isinstance(value, list | tuple):
             value = sp.Tuple(*map(self.prepare, value))
-        expr = sp.sympify(value, strict=True)
+        expr = in_decimals(sp.sympify(value, strict=True))
+        for total in expr.atoms(DataSum):
+            expr = replace(expr, total, total.as_shown())
         self.letter_e_is_free &= all(symbol.name != "e" for symbol in expr.atoms(sp.Symbol))
-        return with_normal_cdf(expr, self.names)
+        expr = with_normal_cdf(expr, self.names)
+        self.whole_samples |= (operators := whole_sample_operators(expr))
+        self.means |= mean_names(operators, {each.name for each in (*expr.atoms(sp.Symbol), *self.names.values())})
+        return expr
 
     def box(self, expr: sp.Basic) -> Box:
         expr = self.names.get(expr, expr)
@@ -169,7 +179,7 @@ class ArithmeticPrinter(ABC):
         return Box("".join(sign + self.show(term, Level.OPEN) for sign, term in self.signed_terms(total)), Level.SUM)
 
     def quotient(self, expr: sp.Expr) -> Quotient:
-        return quotient(self._with_names(flat_factors(expr), sp.Mul))
+        return quotient(with_means(self._with_names(flat_factors(expr), sp.Mul), self.means))
 
     def _Mul(self, expr: sp.Expr) -> Box:
         parts = self.quotient(expr)

@@ -11,6 +11,7 @@ from functools import reduce
 from typing import Any
 
 import sympy as sp
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from .signs import FUNCTIONS
 from .syntax import Node, NotationError
@@ -18,6 +19,7 @@ from .syntax import Node, NotationError
 MAX_DIGITS = 3000
 MAX_EXPONENT = 10**6
 MAX_FACTORIAL = 1000  # also the greatest order of a root of a number
+IDENTITY = sp.Dummy("I")  # the identity matrix, until a sum or a product tells its size
 RELATIONS = {"=": sp.Eq, "≠": sp.Ne, "<": sp.Lt, "≤": sp.Le, ">": sp.Gt, "≥": sp.Ge}
 ELEMENTARY = {"exp", "log", "sqrt", "Abs", "Max", "Min", "sign", "floor", "ceiling"}
 _FACTORIALS = {"gamma", "factorial", "factorial2", "binomial"}
@@ -62,6 +64,8 @@ def _digits(value: sp.Rational) -> float:
 
 def add(terms: Sequence[Any]) -> Any:
     terms = [operand(term) for term in terms]
+    if size := next((term.shape[0] for term in terms if term.is_Matrix), None):
+        terms = [t.subs(IDENTITY, 1) * sp.Identity(size) if not t.is_Matrix and t.has(IDENTITY) else t for t in terms]
     _limit_digits(term.as_coeff_Mul()[0].as_numer_denom()[1] for term in terms if not term.is_Matrix)
     return operand(reduce(operator.add, terms) if any(term.is_Matrix for term in terms) else sp.Add(*terms))
 
@@ -69,7 +73,24 @@ def add(terms: Sequence[Any]) -> Any:
 def multiply(factors: Sequence[Any]) -> Any:
     factors = [operand(factor) for factor in factors]
     _limit_digits(factor.as_coeff_Mul()[0] for factor in factors if not factor.is_Matrix)
-    return operand(reduce(operator.mul, factors) if any(factor.is_Matrix for factor in factors) else sp.Mul(*factors))
+    return operand(_matrix_product(factors) if any(factor.is_Matrix for factor in factors) else sp.Mul(*factors))
+
+
+def _matrix_product(factors: Sequence[Any]) -> Any:
+    """A run of matrix symbols from a row to a column is a scalar, which may stand anywhere."""
+    scalars, runs = [factor.subs(IDENTITY, 1) for factor in factors if not factor.is_Matrix], []
+    for factor in (factor for factor in factors if factor.is_Matrix):
+        runs.append(factor)
+        if len(runs) > 1 and runs[-2].shape[1] == factor.shape[0]:
+            runs[-2:] = [runs[-2] * factor]
+        if runs[-1].shape == (1, 1) and runs[-1].has(sp.MatrixSymbol):
+            scalars.append(MatrixElement(runs.pop(), 0, 0))
+    if len(runs) > 1:
+        raise ValueError(f"a matrix with {runs[0].shape[1]} columns is multiplied by one with {runs[1].shape[0]} rows")
+    scale = sp.Mul(*scalars)
+    if not runs or not scale.has(MatrixElement):
+        return scale * runs[0] if runs else scale
+    return sp.MatMul(scale, *runs)  # multiplying would write the scalar out as a sum
 
 
 def _limit_digits(numbers: Iterator[sp.Expr]) -> None:
@@ -168,8 +189,8 @@ _SHORTHANDS: dict[str, Callable[[Any], Any]] = {
     "NormalCdf": normal_cdf,
     "normal_quantile": normal_quantile,
     "logit": lambda p: sp.log(p / (1 - p)),
-    "Determinant": sp.det,
-    "Trace": sp.trace,
+    "Determinant": lambda m: sp.det(m) if isinstance(m, sp.MatrixBase) else sp.Determinant(m),
+    "Trace": lambda m: sp.trace(m) if isinstance(m, sp.MatrixBase) else sp.Trace(m),
 }
 
 # The words that name a function in both notations.

@@ -111,11 +111,14 @@ class LatexPrinter(Printer):
     def _binomial(self, coefficient: sp.Expr) -> Box:
         return Box(rf"\binom{{{self.show(coefficient.args[0])}}}{{{self.show(coefficient.args[1])}}}")
 
-    def _MatrixBase(self, matrix: sp.MatrixBase) -> Box:
-        rows = [" & ".join(map(self.show, row)) for row in matrix.tolist()]
-        if matrix.cols <= 10:  # the most that pmatrix takes
-            return Box(_environment("pmatrix", rows))
-        return Box(self.fence("(", _environment("array", rows, "{" + "c" * matrix.cols + "}"), ")"))
+    def table(self, rows: Sequence[Sequence[str]]) -> Box:
+        lines = [" & ".join(row) for row in rows]
+        if (columns := max(map(len, rows), default=0)) <= 10:  # the most that pmatrix takes
+            return Box(_environment("pmatrix", lines))
+        return Box(self.fence("(", _environment("array", lines, "{" + "c" * columns + "}"), ")"))
+
+    def matrix_power(self, exponent: sp.Expr) -> str:
+        return self.script("^", exponent)
 
 
 def _environment(name: str, rows: Sequence[str], argument: str = "") -> str:

@@ -16,7 +16,7 @@ from .latex_names import Factor, entries, script_text
 from .latex_tokens import tokenize
 from .latex_values import Evaluator
 from .manuscript import TexEquation
-from .scope import Scope, Symbols, as_expression
+from .scope import Range, Scope, Symbols, as_expression
 from .spelling import spell
 from .syntax import Node, NotationError, parse, reading
 
@@ -50,11 +50,12 @@ def read_latex(
     symbols: Symbols,
     where: Mapping[str, Any] | None = None,
     *,
-    default_range: tuple[Any, Any] | None = None,
+    default_range: Range | None = None,
 ) -> Formula:
     """The sides and relations of a formula whose names are `symbols` or the keys of `where`.
 
-    `default_range` gives the limits of a `\\sum` or `\\prod` that has none.
+    `default_range` gives the limits of a `\\sum`, `\\prod`, `\\max` or `\\min` that has none. Without it they are those
+    of the statistics among the `symbols`, such as `Sum(x[i], (i, 1, n))`.
     """
     origin = ""
     if isinstance(source, TexEquation):
@@ -85,7 +86,7 @@ def read_latex(
 
 
 def _definitions(
-    symbols: Symbols, where: Mapping[str, Any], default_range: tuple[Any, Any] | None
+    symbols: Symbols, where: Mapping[str, Any], default_range: Range | None
 ) -> tuple[Evaluator, dict[str, list[Node]]]:
     """A key of `where` is a name such as \\bar{x}, or else a phrase that is matched token by token."""
     scope, phrases = Scope.of(symbols), {}
@@ -131,6 +132,8 @@ def _excerpt(source: str, first: Node, end: int) -> str:
 def _side(node: Node, source: str, evaluator: Evaluator) -> Side:
     with building.at(node):
         value = building.operand(evaluator.value(node))
+    if value.has(building.IDENTITY):
+        raise NotationError("nothing here tells the size of I: write I_n", node.position)
     decimals = [Decimal(leaf.text) for leaf in node.leaves() if leaf.kind == "NUMBER" and "." in leaf.text]
     if not decimals:
         return Side(value, source)

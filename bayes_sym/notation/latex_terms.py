@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
+from ..special import Greatest, Least
 from . import building
 from .latex_names import Factor, entries, lone_factor, script_text
 from .signs import FUNCTIONS
 from .spelling import Spelling
-from .syntax import MAX_NESTING, TOO_DEEP, NotationError, require_pair
+from .syntax import MAX_NESTING, TOO_DEEP, Node, NotationError, require_pair
 
 if TYPE_CHECKING:
     from .latex_values import Evaluator
@@ -26,6 +27,7 @@ _LETTER_FUNCTIONS = {
     if sign.text not in building.WORDS and name not in ("DiracDelta", "hermite", "laguerre", "legendre")
 } | {("B", 1, 2): "betainc", ("I", 1, 2): "betainc_regularized", ("W", 1, 1): "LambertW"}
 _SERIES = re.compile(r"\dF\d")
+_OVER_AN_INDEX = {r"\sum": sp.Sum, r"\prod": sp.Product, "max": Greatest, "min": Least}
 _OPERATORS = ("TIMES", "SLASH", "SIGN")
 
 
@@ -64,7 +66,9 @@ class Term:
         if self.depth > MAX_NESTING:
             raise NotationError(TOO_DEEP, head.base.position)
         if head.base.kind == "BIG_OPERATOR":
-            return self._integral(head) if head.base.text == r"\int" else self._sum(head)
+            return self._integral(head) if head.base.text == r"\int" else self._over_an_index(head)
+        if self._is_over_a_sample(head):
+            return self._over_an_index(head)
         name = self._function_name(head, self.rest[0] if self.rest else None)
         if name is None:
             return self.evaluator.factor(head)
@@ -111,7 +115,7 @@ class Term:
         if _SERIES.fullmatch(name):
             value = self._series(name, argument)
         else:
-            value = self._call(name, head, [self.evaluator.value(entry) for entry in entries(argument.base)])
+            value = self._call(name, head, self._listed(name, entries(argument.base)))
         return self.evaluator.decorated(value, argument)
 
     def _bare_argument(self, head: Factor) -> Any:
@@ -166,35 +170,61 @@ class Term:
         inner = self.evaluator.within(name, variable)
         return building.operand(Term(inner, factors, self.depth + 1).value()) if factors else sp.S.One
 
-    def _sum(self, head: Factor) -> sp.Expr:
-        """The body reaches to the end of the term."""
+    def _over_an_index(self, head: Factor) -> sp.Expr:
+        """A sum, a product or an extreme. The body reaches to the end of the term."""
         body, self.rest = self.rest, []
         if not body:
             raise NotationError(f"{head.base.text} lacks its body", head.base.position)
-        name, lower = self._index(head, body)
-        if (lower is None or head.superscript is None) and self.evaluator.default_range is None:
-            raise NotationError(rf"give the limits, as in {head.base.text}_{{i=1}}^n", head.base.position)
-        default = self.evaluator.default_range or (None, None)
-        lower = default[0] if lower is None else lower
-        upper = self.evaluator.value(head.superscript) if head.superscript else default[1]
+        name, lower, upper = self._index(head, body)
         index = self.evaluator.variable(name, head.base, integer=True)
-        operator = sp.Sum if head.base.text == r"\sum" else sp.Product
-        return operator(self._body(head, body, name, index), (index, lower, upper))
+        term = self._body(head, body, name, index)
+        if lower is None or upper is None:
+            if not (ends := self.evaluator.range_of(e.base for e in term.atoms(sp.Indexed) if e.has(index))):
+                raise NotationError(rf"give the limits, as in {head.base.text}_{{i=1}}^n", head.base.position)
+            lower, upper = (ends[side] if end is None else end for side, end in enumerate((lower, upper)))
+        return _OVER_AN_INDEX[head.base.text](term, (index, lower, upper))
 
-    def _index(self, head: Factor, body: Sequence[Factor]) -> tuple[Spelling, sp.Expr | None]:
-        """The index and the lower limit: from `i=1`, from `i`, or from the only letter in the body's subscripts."""
+    def _free_indices(self, factors: Sequence[Factor]) -> set[Spelling]:
+        return {name for factor in factors for name in factor.subscript_letters()} - self.evaluator.scope.bound
+
+    def _index(self, head: Factor, body: Sequence[Factor]) -> tuple[Spelling, sp.Expr | None, sp.Expr | None]:
+        """The index and its limits: from `i=1`, `1 \\le i \\le n`, `i`, or the only letter in the body's subscripts."""
+        value = self.evaluator.value
+        lower, upper = None, value(head.superscript) if head.superscript else None
         if head.subscript:
-            (below, *others), lower = entries(head.subscript), None
-            if below.kind == "relation" and [r.text for r in below.children[1::2]] == ["="] and head.superscript:
-                below, lower = below.children[0], self.evaluator.value(below.children[2])
+            below, *others = entries(head.subscript)
+            signs = [sign.text for sign in below.children[1::2]] if below.kind == "relation" else []
+            if signs == ["="] and head.superscript:
+                below, lower = below.children[0], value(below.children[2])
+            elif signs == ["≤", "≤"] and not head.superscript:
+                lower, below, upper = value(below.children[0]), below.children[2], value(below.children[4])
             factor = lone_factor(below)
             if not others and factor and factor.is_bare and (name := factor.spelling()):
-                return name, lower
-        else:
-            letters = {name for factor in body for name in factor.subscript_letters()} - self.evaluator.scope.bound
-            if len(letters) == 1:
-                return letters.pop(), None
+                return name, lower, upper
+        elif len(letters := self._free_indices(body)) == 1:
+            return letters.pop(), None, upper
         raise NotationError(rf"give the index and its limits, as in {head.base.text}_{{i=1}}^n", head.base.position)
+
+    def _is_over_a_sample(self, head: Factor) -> bool:
+        """Whether a max or min is that of `\\max_i x_i` or `\\max x_i`, and not of a list."""
+        if head.base.kind != "WORD" or head.base.text not in _OVER_AN_INDEX or not self.rest:
+            return False
+        is_list = self.rest[0].base.kind == "brackets" and len(entries(self.rest[0].base)) > 1
+        return bool(head.subscript) or (not is_list and len(self._free_indices(self.rest[:1])) == 1)
+
+    def _listed(self, name: str, nodes: Sequence[Node]) -> list[Any]:
+        """The arguments of a function. In a max or min, `x_1, \\dots, x_n` is one."""
+        dots = next((i for i, node in enumerate(nodes[1:-1], start=1) if script_text(node) == "…"), None)
+        if dots is None or name not in ("Max", "Min"):
+            return [self.evaluator.value(node) for node in nodes]
+        before, (last, *after) = self._listed(name, nodes[:dots]), self._listed(name, nodes[dots + 1 :])
+        run = [each for each in before if each.is_Indexed and last.is_Indexed and each.base == last.base]
+        starts = [each.indices[0] - step for step, each in enumerate(run) if each.rank == 1]
+        if len(set(starts)) != 1 or before[-len(starts) :] != run:
+            raise NotationError(r"only a run such as x_1, \dots, x_n can be read", nodes[dots].position)
+        index = self.evaluator.variable(Spelling("i"), nodes[dots], integer=True)
+        whole = _OVER_AN_INDEX[name.lower()](last.base[index], (index, starts[0], last.indices[0]))
+        return [*before[: -len(run)], whole, *after]
 
     def _integral(self, head: Factor) -> sp.Expr:
         if not (head.subscript and head.superscript):

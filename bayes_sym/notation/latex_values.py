@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
 
+from ..special import Greatest, Least
 from . import building
 from .latex_names import Factor, entries, lone_factor, script_text
 from .latex_terms import Term
-from .scope import Scope
-from .spelling import Spelling
+from .scope import Range, Scope
+from .spelling import LETTERS, Spelling
 from .syntax import Node, NotationError, require_pair
 from .text_printer import text
 
 _CONSTANTS = {Spelling("π"): sp.pi, Spelling("e"): sp.E, Spelling("∞"): sp.oo, Spelling("γ", "", "E"): sp.EulerGamma}
 _BRACKET_FUNCTIONS = {"|": "Abs", "⌊": "floor", "⌈": "ceiling"}
+_BOLD = re.compile(r"\\(?:mathbf|boldsymbol|bm)\{\\?(\w+)\}")
 _OTHERWISE = ("otherwise", "else", "elsewhere", "o.w", "o/w")
 
 
@@ -25,7 +28,12 @@ _OTHERWISE = ("otherwise", "else", "elsewhere", "o.w", "o/w")
 class Evaluator:
     scope: Scope
     phrases: Mapping[str, sp.Basic]
-    default_range: tuple[sp.Expr, sp.Expr] | None
+    default_range: Range | None
+
+    def range_of(self, bases: Iterable[sp.Basic]) -> Range | None:
+        """The range of an index that has no limits: the one over which the vectors that it indexes are taken."""
+        found = {each for base in bases for each in self.scope.ranges.get(base, ())}
+        return self.default_range or (found.pop() if len(found) == 1 else None)
 
     def within(self, name: Spelling, variable: sp.Symbol) -> Evaluator:
         return replace(self, scope=self.scope.binding(name, variable))
@@ -85,7 +93,29 @@ class Evaluator:
             inner = lone_factor(factor.subscript)
             if inner is None or inner.base.kind != "brackets":  # x_{(n)} is an order statistic
                 return array[tuple(self._indices(factor.subscript))], marks
-        return None, marks
+        return self._implied(name, factor) or (None, marks)
+
+    def _implied(self, name: Spelling, factor: Factor) -> tuple[Any, Factor] | None:
+        """What needs no definition: a sample's mean and its ends; a transpose, the identity and the ones."""
+        node, marks = factor.base, replace(factor, subscript=None, primes=0)
+        if (array := self.scope.array(Spelling(name.base), node)) is not None and (ends := self.range_of([array])):
+            (lo, hi), index = ends, self.variable(Spelling("i"), node, integer=True)
+            if name == Spelling(name.base, "bar") or name == Spelling(name.base, "bar", str(hi)):
+                return sp.Sum(array[index], (index, lo, hi)) / (hi - lo + 1), marks
+            if extreme := {f"({hi})": Greatest, f"({lo})": Least}.get(name.subscript) if not name.accent else None:
+                return extreme(array[index], (index, lo, hi)), marks
+        if not self.scope.has_matrices or name.accent:
+            return None
+        plain = _BOLD.sub(lambda match: LETTERS.get(match[1], match[1]), name.base)
+        matrix = self.scope.scalar(replace(name, base=plain, primes=0), node)
+        if getattr(matrix, "is_Matrix", False):
+            return matrix, replace(factor, subscript=None)
+        if plain == "I":
+            return sp.Identity(self.value(factor.subscript)) if factor.subscript else building.IDENTITY, marks
+        if plain == "indicator" and factor.subscript and entries(factor.subscript)[0].kind == "sum":
+            if isinstance(size := self.value(factor.subscript), sp.Symbol):
+                return sp.OneMatrix(size, 1), replace(factor, subscript=None)
+        return None
 
     def _indices(self, subscript: Node) -> list[sp.Expr]:
         """`x_{ij}` has two indices, and `x_{2i}` one."""
@@ -119,13 +149,15 @@ class Evaluator:
 
     def decorated(self, value: Any, marks: Factor) -> Any:
         """`value` with the factorial and the power that follow it."""
+        if marks.primes == 1 and getattr(value, "is_Matrix", False):
+            value, marks = value.T, replace(marks, primes=0)
         if marks.subscript or marks.primes:
             raise NotationError("only a name can have a subscript or a prime", marks.base.position)
         if marks.factorials:
             value = building.call("factorial" if marks.factorials == 1 else "factorial2", [value])
         if marks.superscript is None:
             return value
-        if getattr(value, "is_Matrix", False) and script_text(marks.superscript) in ("⊤", "T"):
+        if getattr(value, "is_Matrix", False) and script_text(marks.superscript) in ("⊤", "T", "t"):
             return value.T
         return building.power(value, self.value(marks.superscript))
 

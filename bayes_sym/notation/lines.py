@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import sympy as sp
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from .arithmetic import Level, Names
 from .latex_printer import LatexPrinter
+from .matrix_printer import matrix_terms
 from .ordering import negated, product
 from .trees import Times
 
@@ -139,6 +141,14 @@ class _Breaker:
 
     def _cut(self, expr: sp.Basic) -> list[str]:
         printer = self.printer
+        if isinstance(expr, MatrixElement) and expr.parent.shape == (1, 1):
+            return self.pieces(expr.parent)
+        if isinstance(expr, sp.MatAdd):
+            signed = [(" - " if minus else " + ", term) for minus, term in matrix_terms(expr)]
+            signed[0] = signed[0][0].strip(" +"), signed[0][1]
+            return [piece for sign, term in signed for piece in _between(sign, self.pieces(term, Level.OPEN))]
+        if isinstance(expr, sp.MatMul):
+            return self._factors(expr.args)
         if expr.is_Add:
             terms = printer.signed_terms(expr)
             return [piece for sign, term in terms for piece in _between(sign, self.pieces(term, Level.OPEN))]

@@ -8,6 +8,8 @@ from typing import Any
 
 import sympy as sp
 
+from bayes_sym.special import Greatest, Least
+
 from .trees import size
 
 BIG_OPERATORS = (sp.Integral, sp.Sum, sp.Product, sp.Limit, sp.Derivative)
@@ -117,7 +119,7 @@ def _factor_key(factor: sp.Expr) -> Any:
         return (9,)
     if factor.is_Number:
         return (0,)
-    if isinstance(factor, (*BIG_OPERATORS, sp.Piecewise)):
+    if isinstance(factor, (*BIG_OPERATORS, sp.Piecewise, Greatest, Least)):
         return 8, size(factor)
     if isinstance(factor, sp.exp):
         return (7,)

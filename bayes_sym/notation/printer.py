@@ -8,11 +8,12 @@ from collections.abc import Sequence
 import sympy as sp
 
 from .arithmetic import ArithmeticPrinter, Box, Level
-from .ordering import Chain, chain, chained, product
-from .signs import FUNCTIONS
+from .matrix_printer import MatrixPrinter
+from .ordering import Chain, chain, chained
+from .signs import FUNCTIONS, Sign
 
 
-class Printer(ArithmeticPrinter):
+class Printer(MatrixPrinter):
     """Every kind of node, in terms of a few typographic methods."""
 
     @abstractmethod
@@ -125,7 +126,8 @@ class Printer(ArithmeticPrinter):
         """What stands before and after the body of an integral, a sum or a product."""
         sign = self.mark(type(node).__name__)
         if isinstance(node, sp.Integral):
-            marks = ("".join(map(self.script, "_^"[3 - len(lim) :], lim[1:])) for lim in reversed(node.limits))
+            limits = (limit[:1] if limit[0].is_Matrix else limit for limit in reversed(node.limits))
+            marks = ("".join(map(self.script, "_^"[3 - len(limit) :], limit[1:])) for limit in limits)
             after = "".join(self.mark("differential") + self.show(limit[0]) for limit in node.limits)
             return "".join(f"{sign}{mark} " for mark in marks), after
         heads = (
@@ -137,6 +139,15 @@ class Printer(ArithmeticPrinter):
     def _ExprWithLimits(self, node: sp.Expr) -> Box:
         before, after = self.operator_ends(node)
         return Box(before + self.show(node.function, Level.OPEN) + after, Level.OPEN)
+
+    def _Greatest(self, node: sp.Expr) -> Box:
+        index, lo, hi = node.limits[0]
+        below = self.show(index) if node in self.whole_samples else self.relation([lo, "<=", index, "<=", hi]).text
+        sign = self.sign(FUNCTIONS["Max" if type(node).__name__ == "Greatest" else "Min"])
+        return Box(f"{self.under(sign, below)} {self.show(node.function, Level.OPEN)}", Level.OPEN)
+
+    def _Least(self, node: sp.Expr) -> Box:
+        return self._Greatest(node)
 
     def _Limit(self, limit: sp.Limit) -> Box:
         body, variable, point, side = limit.args
@@ -189,43 +200,18 @@ class Printer(ArithmeticPrinter):
         rows = sorted(f"{self.show(key)}: {self.show(value)}" for key, value in table.items())
         return Box(self.fence("{", ", ".join(rows), "}"))
 
-    def _MatMul(self, expr: sp.MatMul) -> Box:
-        scale = product(arg for arg in expr.args if not arg.is_Matrix)
-        matrices = [self.box(arg) for arg in expr.args if arg.is_Matrix]
-        parts = self.quotient(scale)
-        scalars = [self.divide(parts.above, parts.below)] if parts.below else list(map(self.box, parts.above))
-        box = self.multiply(scalars + matrices)
-        return Box("-" + self.at_least(box, Level.OPEN), Level.SUM) if parts.negative else box
-
-    def _MatAdd(self, total: sp.MatAdd) -> Box:
-        return self._Add(total)
-
-    def _MatPow(self, power: sp.MatPow) -> Box:
-        return self.raised(power.base, self.script("^", power.exp))
-
-    def _Transpose(self, matrix: sp.Transpose) -> Box:
-        return self.raised(matrix.arg, self.mark("transpose"))
-
-    def _Identity(self, _: sp.Basic) -> Box:
-        return Box("I")
-
-    def _ZeroMatrix(self, _: sp.Basic) -> Box:
-        return Box("0")
-
-    def _MatrixElement(self, element: sp.Expr) -> Box:
-        matrix, *indices = element.args
-        if isinstance(matrix, sp.MatrixSymbol):
-            return self.name(matrix.name, indices)
-        if matrix.shape == (1, 1):
-            return self.box(matrix)
-        return Box(self.fence("[", self.show(matrix), "]") + self.script("_", *indices), Level.POWER)
-
     def relation(self, links: Chain) -> Box:
         parts = (self.mark(link) if isinstance(link, str) else self.show(link, Level.SUM) for link in links)
         return Box(" ".join(parts), Level.RELATION)
 
     def _Relational(self, relation: sp.Basic) -> Box:
         return self.relation(chain(relation))
+
+    def _AppliedPredicate(self, statement: sp.AppliedPredicate) -> Box:
+        name = statement.function.name.replace("_", " ")
+        return Box(
+            self.listed(statement.arguments) + self.sign(Sign(f" {name}", rf" \text{{ {name}}}")), Level.RELATION
+        )
 
     def _Contains(self, membership: sp.Basic) -> Box:
         return self.relation([membership.args[0], "in", membership.args[1]])

@@ -10,11 +10,13 @@ import sympy as sp
 
 from ..errors import ModelError
 from .escaping import escape_latex
+from .samples import OVER_AN_INDEX, entries_in
 from .spelling import Spelling, spell
 from .syntax import Node, NotationError
 from .text_printer import text
 
 Symbols = Mapping[str, Any] | Iterable[Any]
+Range = tuple[sp.Expr, ...]
 
 
 def spelling_of(name: str) -> Spelling:
@@ -36,6 +38,7 @@ class Scope:
     scalars: dict[Spelling, set[sp.Basic]] = field(default_factory=dict)
     arrays: dict[Spelling, set[sp.Basic]] = field(default_factory=dict)
     bound: frozenset[Spelling] = frozenset()
+    ranges: dict[sp.Basic, set[Range]] = field(default_factory=dict)  # over which each `IndexedBase` is taken
 
     @classmethod
     def of(cls, symbols: Symbols) -> Scope:
@@ -44,13 +47,21 @@ class Scope:
             pairs = [(name, as_expression(name, value)) for name, value in symbols.items()]
         else:
             given: list[Any] = [symbol.base if isinstance(symbol, sp.Indexed) else symbol for symbol in symbols]
-            pairs = [(symbol.name, symbol) for symbol in given]
+            pairs = [(symbol.name, symbol) for symbol in given if not isinstance(symbol, OVER_AN_INDEX)]
+            for whole in (each for each in given if isinstance(each, OVER_AN_INDEX)):
+                for entry in entries_in(whole):
+                    pairs.append((entry.base.name, entry.base))
+                    scope.ranges.setdefault(entry.base, set()).add(tuple(whole.limits[0][1:]))
         for name, value in pairs:
             scope._table(value).setdefault(spelling_of(name), set()).add(value)
         return scope
 
     def _table(self, value: sp.Basic) -> dict[Spelling, set[sp.Basic]]:
         return self.arrays if isinstance(value, sp.IndexedBase) else self.scalars
+
+    @property
+    def has_matrices(self) -> bool:
+        return any(isinstance(value, sp.MatrixSymbol) for meanings in self.scalars.values() for value in meanings)
 
     def define(self, name: Spelling, value: sp.Basic) -> None:
         self._table(value)[name] = {value}

@@ -14,6 +14,7 @@ from .printer import Printer
 from .signs import Sign
 from .spelling import ACCENTS, spell
 
+_SUPERSCRIPT_DIGITS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SUBSCRIPT_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -59,12 +60,18 @@ class TextPrinter(Printer):
         return Box("√" + (inside.text if bare else f"({inside.text})"), Level.POWER)
 
     def divide(self, above: Sequence[sp.Expr], below: Sequence[sp.Expr]) -> Box:
-        if above and isinstance(above[-1], BIG_OPERATORS) and not any(f.has(*BIG_OPERATORS) for f in below):
+        is_open = above and isinstance(above[-1], BIG_OPERATORS) and above[-1] not in self.whole_samples
+        if is_open and not any(f.has(*BIG_OPERATORS) for f in below):
             return self.multiply([self.slash(above[:-1], below), self.box(above[-1])])
+        if above and above[-1] in self.whole_samples and not self.show(above[-1]).startswith("Σ("):
+            top = self.multiply([*map(self.box, above[:-1]), Box(f"({self.show(above[-1])})")])
+            return Box(f"{top.text}/{self.at_least(self.multiply(map(self.box, below)), Level.POWER)}", Level.QUOTIENT)
         return self.slash(above, below)
 
     def gap(self, left: str, right: str) -> str:
-        if re.match(r"\d(?!\{)", right):
+        if left.endswith(("ᵀ", "⁻¹")):
+            return ""
+        if re.match(r"\d(?![{_])", right):
             return " · "
         return "" if left.isdigit() and right.startswith("π") else " "
 
@@ -83,5 +90,33 @@ class TextPrinter(Printer):
     def _binomial(self, coefficient: sp.Expr) -> Box:
         return self.call("C", coefficient.args)
 
-    def _MatrixBase(self, matrix: sp.MatrixBase) -> Box:
-        return Box("[" + ", ".join(f"[{self.listed(row)}]" for row in matrix.tolist()) + "]")
+    def table(self, rows: Sequence[Sequence[str]]) -> Box:
+        return Box("[" + ", ".join(f"[{', '.join(row)}]" for row in rows) + "]")
+
+    def matrix_power(self, exponent: sp.Expr) -> str:
+        return str(exponent).translate(_SUPERSCRIPT_DIGITS) if exponent.is_Integer else self.script("^", exponent)
+
+    def _ExprWithLimits(self, node: sp.Expr) -> Box:
+        if node not in self.whole_samples:
+            return super()._ExprWithLimits(node)
+        inside = self.box(node.function)
+        is_tight = isinstance(node, sp.Sum) and inside.level is not Level.PRODUCT
+        shown = self._over_sample(node, self.mark(type(node).__name__), self._enclosed(inside))
+        return Box(shown, Level.POWER if is_tight and inside.level is not Level.OPEN else Level.OPEN)
+
+    def _enclosed(self, body: Box) -> str:
+        return body.text if body.level is Level.OPEN else self.at_least(body, Level.PRODUCT)
+
+    def _Greatest(self, node: sp.Expr) -> Box:
+        if node not in self.whole_samples:
+            return super()._Greatest(node)
+        sign = "max" if type(node).__name__ == "Greatest" else "min"
+        return Box(self._over_sample(node, sign, self._enclosed(self.box(node.function))), Level.OPEN)
+
+    def _over_sample(self, node: sp.Expr, sign: str, body: str) -> str:
+        """Σx_i. The index is named only if the entries have another."""
+        index = node.limits[0][0]
+        bound = {each.limits[0][0] for each in self.whole_samples if node.has(each)}
+        if any(i.free_symbols - bound for entry in node.function.atoms(sp.Indexed) for i in entry.indices):
+            return f"{self.under(sign, self.show(index))} {body}"
+        return sign + " " * ((len(sign) > 1 and body[0] != "(") or bool(re.match("[a-z]{2}", body))) + body

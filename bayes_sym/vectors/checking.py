@@ -17,7 +17,7 @@ from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
 from bayes_sym.results.verdict import Verdict, Witness
 from bayes_sym.vectors.instances import Point, instances
-from bayes_sym.vectors.result import MatrixResult, of_matrix
+from bayes_sym.vectors.result import MatrixResult, of_matrix, probed
 from bayes_sym.vectors.totals import entry_by_entry
 from bayes_sym.vectors.values import is_matrix, matrix_from
 
@@ -63,15 +63,26 @@ def _points(result: Result) -> Iterator[Point]:
     return islice(instances(formulas_of(result), result.symbols, known, SMALL_SIZES), 2 * POINTS)
 
 
+def _as_shown(result: Result) -> list[Expr]:
+    """The formula that the user sees, read back; unless it shows decimals, which are rounded."""
+    shown = result.expr
+    if not result.closed_form or shown is sp.oo or shown.has(sp.Float, sp.FunctionMatrix):
+        return list(result.outcome.values)
+    with facts.under(result.outcome.known):
+        if not isinstance(result, MatrixResult):
+            return [inputs.expression(entry, "the formula") for entry in (shown if result.shape else [shown])]
+        if len(result.places) > 1 and not isinstance(shown, sp.BlockMatrix):
+            return list(result.outcome.values)
+        blocks = shown.blocks if len(result.places) > 1 else [shown]
+        return [probed(matrix_from(b, "the formula"), *place) for b, place in zip(blocks, result.places, strict=True)]
+
+
 def check(result: Result) -> Verdict:
-    """The formula as it is shown against its definition, written out in entries and left to the scalar engine."""
-    readable = (
-        result.closed_form
-        and result.expr is not sp.oo
-        and not result.expr.has(sp.Float, sp.BlockMatrix, sp.FunctionMatrix)
-    )
-    is_whole = isinstance(result, MatrixResult) or result.shape is None
-    shown = as_result(result.expr, result.outcome.known, "the formula") if readable and is_whole else result
+    """The formula against its definition, which is written out in entries and left to the scalar engine."""
+    shape = (len(result.definitions), 1) if len(result.definitions) > 1 else None
+    shown = Result(_as_shown(result), result.outcome.known, shape=shape)
+    outcome, result = result.outcome, Result(result.definitions, result.given, shape=shape)
+    result.outcome = outcome
     agreed, obstacle = 0, "no small matrices that meet the conditions were found"
     for point in _points(result):
         try:

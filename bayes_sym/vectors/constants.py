@@ -15,6 +15,8 @@ from bayes_sym.algebra.expr import INEXACT, ZERO, Expr, PoleError, Rational, Sym
 from bayes_sym.errors import ModelError
 
 SMALL = 2500  # entries; a larger matrix is told from others by identity, and is not multiplied out needlessly
+MOST_BITS_INVERTED = 10**6  # in a matrix whose inverse is written out
+ROUNDING = Fraction(1, 10**12)  # decimals that come this close to symmetry or to an equation, relatively, meet it
 LARGEST_SQUARE = 200  # rows of a matrix that is inverted, in exact arithmetic
 
 
@@ -22,6 +24,7 @@ class Constant:
     """The `entries`, which show as decimals if they are `inexact`."""
 
     free: frozenset[Symbol] = frozenset()
+    name: str | None = None  # of the symbol that it was given for, by which it shows if it is large
 
     def __init__(self, entries: fmpq_mat, inexact: bool = False, key: str | None = None) -> None:
         self.entries, self.inexact = entries, inexact
@@ -39,7 +42,8 @@ class Constant:
         return hash(self.key)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return of_rationals, (*self.shape, list(map(rational, self.entries.entries())), self.inexact, self.key)
+        values = list(map(rational, self.entries.entries()))
+        return of_rationals, (*self.shape, values, self.inexact, self.key), {"name": self.name}
 
     @cached_property
     def T(self) -> Constant:
@@ -75,10 +79,9 @@ class Constant:
 
     @cached_property
     def inverse(self) -> Constant:
-        try:
-            return Constant(self._square().inv(), self.inexact)
-        except ZeroDivisionError:
-            raise PoleError("a matrix that it inverts is singular") from None
+        if self.determinant is ZERO:
+            raise PoleError("a matrix that it inverts is singular")
+        return Constant(self.entries.inv(), self.inexact) if self.is_small else Solver(self)
 
     @cached_property
     def is_semidefinite(self) -> bool:
@@ -86,7 +89,54 @@ class Constant:
         if not self.is_symmetric:
             return False
         whole, _ = self._square().numer_denom()
+        if not self.is_small and _is_surely_definite(self.entries):
+            return True
         return all(coefficient >= 0 for coefficient in (-whole).charpoly().coeffs())
+
+
+class Solver(Constant):
+    """The inverse of a large matrix. Solving for a few columns is far quicker than writing it out."""
+
+    def __init__(self, source: Constant) -> None:
+        self.source, self.inexact, self.key, self.is_small = source, source.inexact, source.key + "^", False
+        self.shape, self.rows, self.cols = source.shape, source.rows, source.cols
+        self.inverse, self.determinant, self.is_symmetric = source, 1 / source.determinant, source.is_symmetric
+        self.multiple = source.multiple and 1 / source.multiple
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Solver, (self.source,)
+
+    @cached_property
+    def entries(self) -> fmpq_mat:
+        digits = max(value.bit_length() for value in self.source.entries.numer_denom()[0].entries())
+        if self.shape[0] ** 2 * digits > MOST_BITS_INVERTED:
+            raise ModelError(
+                f"the inverse of a matrix with {self.shape[0]} rows of such long numbers is too large to write out: "
+                "derive the result in matrix symbols first, and put the numbers in last"
+            )
+        return self.source.entries.inv()
+
+    @cached_property
+    def T(self) -> Constant:
+        return self if self.is_symmetric else self.source.T.inverse
+
+    @cached_property
+    def is_semidefinite(self) -> bool:
+        return self.source.is_semidefinite
+
+
+def _is_surely_definite(entries: fmpq_mat) -> bool:
+    """Whether R'AR is diagonally dominant, in exact arithmetic, for an R that makes it near the identity."""
+    import numpy as np
+
+    try:
+        lower = np.linalg.cholesky(np.array([[float(value) for value in row] for row in entries.tolist()]))
+        rough = np.linalg.inv(lower) * 2.0**40 * np.abs(lower).max()
+        change = fmpq_mat([[int(value) for value in row] for row in rough])
+    except (np.linalg.LinAlgError, OverflowError, ValueError):
+        return False
+    rows = (change * entries * change.transpose()).numer_denom()[0].tolist()
+    return all(2 * row[i] > sum(map(abs, row)) for i, row in enumerate(rows))
 
 
 def refuse_large(size: int) -> None:
@@ -128,6 +178,10 @@ def picking(rows: int, cols: int, index: int | None) -> Constant:
 
 @lru_cache(64)
 def times(left: Constant, right: Constant) -> Constant:
+    if isinstance(left, Solver) and right.shape[1] < right.shape[0]:
+        return Constant(left.source.entries.solve(right.entries, algorithm="dixon"), left.inexact or right.inexact)
+    if isinstance(right, Solver) and left.shape[0] < left.shape[1]:
+        return times(right.T, left.T).T
     return Constant(left.entries * right.entries, left.inexact or right.inexact)
 
 

@@ -11,7 +11,6 @@ from flint import fmpq_mat
 from bayes_sym.algebra import matrices, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Expr, PoleError, number
-from bayes_sym.algebra.substitution import substitute
 from bayes_sym.errors import ModelError
 from bayes_sym.vectors import constants, matrix, rewriting
 from bayes_sym.vectors.constants import Constant
@@ -37,10 +36,9 @@ def of_entries(rows: Sequence[Sequence[Expr]]) -> matrix.Mat:
     inexact = False
     for i, row in enumerate(rows):
         for j, entry in enumerate(row):
-            plain = substitute(entry, {INEXACT: ONE})
-            inexact |= plain is not entry
-            for unit, coefficient in polynomial.parts(plain).items():
-                layers[unit][i, j] = constants.exact(coefficient)
+            for unit, coefficient in polynomial.parts(entry).items():
+                inexact |= INEXACT in unit.factors
+                layers[unit.without(INEXACT)][i, j] += constants.exact(coefficient)
     terms = (((Constant(layer, inexact),), unit) for unit, layer in layers.items())
     return matrix.reduced(number(shape[0]), number(shape[1]), terms)
 
@@ -117,7 +115,7 @@ def _by_traces(total: matrix.Mat, size: int) -> tuple[matrix.Mat, Expr]:
     adjugate, one = matrix.identity(total.rows), Constant(constants.eye(size))
     for order in range(1, size + 1):
         step = total @ adjugate
-        coefficient = substitute(trace(step), {INEXACT: ONE}) / order
+        coefficient = add(term.without(INEXACT) for term in polynomial.terms(trace(step))) / order
         if order < size:
             terms = [*(((one,), term) for term in polynomial.terms(coefficient)), *(step * -1).terms]
             adjugate = matrix.summed(total.rows, total.cols, terms)

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import Base, Call, Expr, Sum, Symbol, call_base
+from bayes_sym.algebra.expr import ONE, ZERO, Base, Call, Expr, Sum, call_base
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.signs import ANY, NONNEGATIVE
 from bayes_sym.algebra.substitution import Rewriter
 from bayes_sym.algebra.writing import Writer
-from bayes_sym.vectors.matrix import Mat
-from bayes_sym.vectors.signs import is_semidefinite
-from bayes_sym.vectors.squares import Square, inverse_squares, products_in, square_at
+from bayes_sym.vectors.forms import Quadratic, Vector
+from bayes_sym.vectors.invariants import digest
+from bayes_sym.vectors.inverses import primitive
+from bayes_sym.vectors.letters import Inverse, index_of, markers_in
+from bayes_sym.vectors.matrix import Mat, identity, of_word
+from bayes_sym.vectors.signs import is_definite, is_semidefinite
+from bayes_sym.vectors.squares import following, inverse_squares, mirrored, products_in, square_at
 from bayes_sym.vectors.writing import MatrixWriter, element
 
 MOST_TERMS = 80
@@ -23,42 +28,72 @@ MOST_TERMS = 80
 
 @dataclass(frozen=True)
 class _Form:
-    """The head of vector' weight vector, as it is to be shown."""
+    """The head of left' weight right, as it is to be shown."""
 
-    vector: Mat
+    left: Mat
     weight: Mat
+    right: Mat
 
     def __repr__(self) -> str:
-        return f"PRO<{self.vector.key}|{self.weight.key}>"
+        return "F" + digest(self.left.key + self.weight.key + self.right.key)
 
     def sign(self, _: Call) -> int:
-        return NONNEGATIVE if is_semidefinite(self.weight) else ANY
+        return NONNEGATIVE if self.left == self.right and is_semidefinite(self.weight) else ANY
 
     def write(self, _: Call, writer: Writer) -> sp.Expr:
-        write = MatrixWriter(writer)
-        vector = write.plain(self.vector)
-        return element(
-            sp.MatMul(sp.Transpose(vector), *(write.plain(self.weight) for w, _ in self.weight.terms if w), vector)
-        )
+        if index := index_of(self.left.terms[0][0]):
+            return element(MatrixWriter(writer)(self.weight @ self.right), writer(index))
+        left, weight, right = map(MatrixWriter(writer), (self.left, self.weight, self.right))
+        middle = [] if self.weight == identity(self.weight.rows) else [weight]
+        return element(sp.MatMul(sp.Transpose(left), *middle, right))
 
 
-def _shown(square: Square) -> Expr:
-    """The first term of the vector has the coefficient 1."""
-    first = min((factor for _, factor in square.vector.terms), key=lambda factor: bool(factor.factors))
-    head = _Form(square.vector / first, square.weight)
-    symbols: list[Symbol] = sorted(head.vector.free | head.weight.free, key=lambda symbol: symbol.key)
-    return square.factor * first**2 * call_base(head, tuple(symbol.expr for symbol in symbols)).expr
+def as_one_form(left: Mat, weight: Mat, right: Mat) -> Expr:
+    """left' weight right, not multiplied out. The first plain term of each vector gets the coefficient 1."""
+    a, b = (min((factor for _, factor in side.terms), key=lambda f: bool(f.factors)) for side in (left, right))
+    scale, weight = primitive(weight)
+    head = _Form(left / a, weight, right / b)
+    symbols = sorted(head.left.free | weight.free | head.right.free, key=lambda symbol: symbol.key)
+    return a * b * scale * call_base(head, tuple(symbol.expr for symbol in symbols)).expr
+
+
+def side_by_side(first: Expr, second: Expr) -> Expr:
+    """A sum whose two terms are laid out apart."""
+    return first if second is ZERO else call_base(sp.Add, (first, second)).expr
+
+
+def _candidates(expr: Expr) -> Iterator[tuple[Expr, Mat, Mat, Mat, Expr]]:
+    """Ways to write the sum as factor left' weight right + rest."""
+    for symbol in markers_in(expr.free):
+        z = Vector.within(expr, symbol)
+        if (bowl := Quadratic.of(expr, z)) and len(bowl.curvature.terms) > 1 and is_definite(bowl.curvature):
+            if not products_in(bowl.least):
+                yield ONE, z.column - bowl.centre, bowl.curvature, z.column - bowl.centre, bowl.least
+    for square in (*inverse_squares(expr), *filter(None, (square_at(expr, call) for call in products_in(expr)))):
+        yield square.factor, square.vector, square.weight, square.vector, square.rest
+    words = (word for call in products_in(expr) for word in (call.head.word, mirrored(call.head.word)) if word)
+    for start in dict.fromkeys(w[: i + 1] for w in words for i, each in enumerate(w) if isinstance(each, Inverse)):
+        right = following(expr, start)
+        if not any(products_in(factor) for _, factor in right.terms):
+            rest = expr - (of_word(start) @ right).scalar
+            yield ONE, of_word(start[:-1]).T, of_word(start[-1:]), right, rest
+
+
+def _is_plain(vector: Mat) -> bool:
+    """Whether it reads well as one vector: no term of it is an axis, or is divided by a product."""
+    below = (polynomial.fraction(factor)[1] for _, factor in vector.terms)
+    return not any(map(products_in, below)) and not any(index_of(word) for word, _ in vector.terms)
 
 
 def _gathered(expr: Expr) -> Expr:
     count = len(polynomial.parts(expr))
     if count > MOST_TERMS:
         return expr
-    squares = [*inverse_squares(expr), *filter(None, (square_at(expr, call) for call in products_in(expr)))]
-    best = min(squares, key=lambda square: len(polynomial.parts(square.rest)), default=None)
-    if best is None or len(best.vector.terms) < 2 or len(polynomial.parts(best.rest)) + 1 >= count:
+    found = (each for each in _candidates(expr) if len(each[3].terms) > 1 and _is_plain(each[3]))
+    best = min(found, key=lambda each: len(polynomial.parts(each[-1])), default=None)
+    if best is None or len(polynomial.parts(best[-1])) + 1 >= count:
         return expr
-    return _shown(best) + _gathered(best.rest)
+    return best[0] * as_one_form(*best[1:4]) + _Folding()(best[-1])
 
 
 class _Folding(Rewriter):

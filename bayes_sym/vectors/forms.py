@@ -59,7 +59,7 @@ class Monomial(NamedTuple):
 
 def form_of(base: Base, z: Vector) -> Monomial | None:
     """The base as one linear or quadratic form in z."""
-    if base is z.symbol:
+    if base is z.symbol and not isinstance(base, Marker):
         return Monomial((identity(ONE),), ())
     if (found := invariants.of(base, Kind.PRODUCT)) is None:
         return None
@@ -161,7 +161,7 @@ def matrix_of(expr: Expr, left: Vector | None, right: Vector | None) -> Mat | No
         if word and isinstance(word[-1], Name) and word[-1].marker is right.symbol:
             found += of_word(word[:-1], right.size) * factor
         elif (row := gradient(factor, right)) is not None:
-            found += of_word(word) @ row.T * factor
+            found += of_word(word) @ row.T
         else:
             return None
     return None if right.symbol in found.free else found

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -15,7 +16,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import Place
-from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, Base, Call, E, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, Base, Call, E, Expr, Symbol, dummy
 from bayes_sym.algebra.functions import gamma
 from bayes_sym.algebra.powers import exp, sqrt, value_of
 from bayes_sym.algebra.signs import POSITIVE
@@ -26,9 +27,10 @@ from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import total
 from bayes_sym.engine.trace import NoRuleError
-from bayes_sym.results.labels import Label
 from bayes_sym.vectors import inverses
+from bayes_sym.vectors.folding import as_one_form, side_by_side
 from bayes_sym.vectors.forms import Monomial, Quadratic, Vector, monomials, shifted, split_polynomial
+from bayes_sym.vectors.letters import Marker
 from bayes_sym.vectors.matrix import Mat, dot
 from bayes_sym.vectors.signs import is_semidefinite, needs_of
 
@@ -97,20 +99,12 @@ class InTermsOf(Rewriter):
 
 
 def require_definite(curvature: Mat, z: Vector, kernel: Expr | None) -> None:
-    """Along a direction in which the quadratic does not grow, the integral diverges."""
-    try:
-        needs = needs_of(curvature)
-        fails = any(facts.decide(need) is False for need in needs)
-        fails = (fails and curvature.is_explicit) or inverses.determinant(curvature) is ZERO
-    except PoleError:
-        raise NoRuleError from None
-    if fails or is_semidefinite(curvature * -1):
-        if kernel is None and not is_semidefinite(curvature):
-            raise NoRuleError
-        is_level = not curvature.terms or is_semidefinite(curvature)
-        raise DivergentError(
-            z.symbol, Place(None, 1), ONE if is_level and (kernel is None or curvature.terms) else kernel, POSITIVE
-        )
+    """Along a direction in which the quadratic of a Gaussian `kernel` does not grow, the integral diverges."""
+    needs = needs_of(curvature)
+    fails = curvature.is_explicit and any(facts.decide(need) is False for need in needs)
+    if kernel is not None and (fails or inverses.determinant(curvature) is ZERO or is_semidefinite(curvature * -1)):
+        is_level = curvature.terms and is_semidefinite(curvature)
+        raise DivergentError(z.symbol, Place(None, -1), ONE if is_level else kernel, POSITIVE)
     trace.require(*needs)
 
 
@@ -137,23 +131,25 @@ class Integrator:
     def _against(self, kernel: Expr, weight: Expr, z: Vector) -> Expr:
         """The integral of a polynomial times a kernel."""
         constant, weight = weight.split(z.symbol)
-        if (bell := Quadratic.of(kernel.factors.get(E, ZERO), z)) and (
-            bell.curvature.terms or kernel.factors.keys() <= {E}
-        ):
-            bell *= -2
+        if E in kernel.factors:  # a square reads best whole
+            constant, kernel = constant.without(E), kernel * exp(constant.factors.get(E, ZERO))
+        bell = Quadratic.of(-2 * kernel.factors.get(E, ZERO), z)
+        if bell and kernel.factors.keys() <= {E}:
             require_definite(bell.curvature, z, kernel)
-            rest = kernel.without(E)
-            value = (
-                self._gaussian(bell, weight, constant, z) if rest is ONE else _projected(bell, None, rest * weight, z)
-            )
-        elif (value := self._elliptical(kernel, weight, constant, z)) is None:
-            powers = ((base, power, Quadratic.of(value_of(base), z)) for base, power in kernel.factors.items())
-            base, power, bell = next((each for each in powers if each[2] and each[2].curvature.terms), (E, ONE, None))
-            if bell is None or z.symbol in power.free:
-                raise NoRuleError
-            require_definite(bell.curvature, z, None)
-            value = _projected(bell, -power, kernel.without(base) * weight, z)
-        return constant * value
+            return constant * self._gaussian(bell, weight, constant, z)
+        with suppress(NoRuleError), trace.attempt():
+            return constant * self._elliptical(kernel, weight, constant, z)
+        for base, power in kernel.factors.items():
+            bowl = bell if base is E else Quadratic.of(value_of(base), z) if z.symbol not in power.free else None
+            if bowl and bowl.curvature.terms:
+                with suppress(NoRuleError), trace.attempt():
+                    trace.require(*needs_of(bowl.curvature))
+                    return constant * _projected(bowl, None if base is E else -power, kernel.without(base) * weight, z)
+        mixed, t = _as_scale_mixture(kernel, z)
+        both = total(mixed * weight, [Axis(t), Axis(z.symbol)], [facts.positive(t.expr)], signed=True)
+        reason = "Write the power of a quadratic as a Gamma integral"
+        trace.note("Scale mixture", reason, total(kernel * weight, [Axis(z.symbol)], []), both)
+        return constant * evaluate(both)
 
     def _gaussian(self, bell: Quadratic, weight: Expr, constant: Expr, z: Vector) -> Expr:
         _note_square(bell, z)
@@ -168,12 +164,12 @@ class Integrator:
         )
         return value
 
-    def _elliptical(self, kernel: Expr, weight: Expr, constant: Expr, z: Vector) -> Expr | None:
+    def _elliptical(self, kernel: Expr, weight: Expr, constant: Expr, z: Vector) -> Expr:
         r = dummy("r", positive=True)
         radial = InTermsOf(z, r, is_quadratic=True)
         profile = radial(kernel)
         if radial.form is None or z.symbol in profile.free:
-            return None
+            raise NoRuleError
         bell, half = radial.form, z.size / 2
         _note_square(bell, z)
 
@@ -204,13 +200,22 @@ class Integrator:
 
 
 def _note_square(bell: Quadratic, z: Vector) -> None:
-    if not bell.pull.terms:
-        return
-    where = Label("centre", r"\text{centre}")
-    trace.note(
-        "square", f"Complete the square in {z.name}", Label("curvature", r"\text{curvature}"), z.shown(bell.curvature)
-    )
-    trace.note("square", f"Complete the square in {z.name}", where, z.shown(bell.centre))
+    if bell.pull.terms:
+        gap = z.column - bell.centre
+        square = (
+            as_one_form(gap, bell.curvature, gap) if isinstance(z.symbol, Marker) else dot(gap, bell.curvature @ gap)
+        )
+        trace.note("square", f"Complete the square in {z.name}", bell.at(z), side_by_side(square, bell.least))
+
+
+def _as_scale_mixture(kernel: Expr, z: Vector) -> tuple[Expr, Symbol]:
+    """q^-p is the integral of t^(p - 1) exp(-q t)/Γ(p) over t > 0, which is Gaussian in a quadratic q."""
+    t = dummy("t", positive=True)
+    for base, power in kernel.factors.items():
+        if base is not E and z.symbol not in power.free and facts.is_negative(power):
+            if facts.is_nonnegative(q := value_of(base)) and (bowl := Quadratic.of(q, z)) and bowl.curvature.terms:
+                return kernel.without(base) * t.expr ** (-power - 1) * exp(-q * t.expr) / gamma(-power), t
+    raise NoRuleError
 
 
 def _projected(bell: Quadratic, power: Expr | None, function: Expr, z: Vector) -> Expr:
@@ -222,7 +227,7 @@ def _projected(bell: Quadratic, power: Expr | None, function: Expr, z: Vector) -
         raise NoRuleError
     direction = along.form.pull * -2
     variance, others = dot(direction, bell.spread @ direction), (z.size - 1) / 2
-    trace.require(facts.positive(variance))
+    trace.require(facts.current().reduced(facts.positive(variance)))
     square = bell.least + (t.expr - dot(direction, bell.centre)) ** 2 / variance
     if power is None:
         density = (2 * PI) ** others * exp(-square / 2)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -10,14 +11,16 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ONE, Base, Call, Expr, Symbol, call_base
+from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Base, Call, Expr, Symbol, call_base, product
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import when
-from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.substitution import Rewriter, substitute
 from bayes_sym.algebra.writing import Writer
+from bayes_sym.errors import ModelError
 from bayes_sym.vectors import explicit, inverses, matrix
+from bayes_sym.vectors.constants import ROUNDING
 from bayes_sym.vectors.letters import Inverse, Marker, Name, Pick, Word, word_key
 
 
@@ -39,7 +42,7 @@ class Invariant:
     symbols: tuple[Symbol, ...]
 
     def __repr__(self) -> str:
-        return f"{self.kind.name[:3]}<{self.matrix.key}>"
+        return self.kind.name[0] + digest(self.matrix.key)
 
     @property
     def word(self) -> Word:
@@ -47,7 +50,9 @@ class Invariant:
 
     def build(self, *args: Expr) -> Expr:
         values = {symbol: arg for symbol, arg in zip(self.symbols, args, strict=True) if arg is not symbol.expr}
-        return _function(self.kind, self.matrix.substituted(implied_sizes(self.matrix, values) | values))
+        values = implied_sizes(self.matrix, values) | values
+        value = _function(self.kind, self.matrix.substituted(values))
+        return ZERO if self.kind is Kind.NORM and _is_rounding(value, self.matrix, values) else value
 
     def sign(self, call: Call) -> int:
         from bayes_sym.vectors.signs import sign_of_invariant
@@ -73,6 +78,11 @@ class Invariant:
         return written_condition(self, condition.signs, writer)
 
 
+def digest(key: str) -> str:
+    """A short key, because the scalar engine takes the length of one for the work that it means."""
+    return hashlib.blake2b(key.encode(), digest_size=5).hexdigest()
+
+
 def of(base: Base | None, *kinds: Kind) -> Invariant | None:
     """The head of a base that is an invariant, of one of these kinds if any are named."""
     head = base.head if isinstance(base, Call) else None
@@ -96,6 +106,16 @@ def _function(kind: Kind, total: matrix.Mat) -> Expr:
     return total.scalar if kind is Kind.PRODUCT else functions.get(kind, holding)(total)
 
 
+def _is_rounding(square: Expr, equation: matrix.Mat, values: Mapping[Symbol, Expr]) -> bool:
+    """Whether decimals miss an equation by no more than their rounding, as a column less its mean misses zero."""
+    if square.free or INEXACT not in square.factors:
+        return False
+    sizes = (
+        product(norm(matrix.of_word((letter,)).substituted(values)) for letter in word) for word, _ in equation.terms
+    )
+    return facts.is_positive(add(size.without(INEXACT) for size in sizes) * ROUNDING**2 - square.without(INEXACT))
+
+
 def holding(total: matrix.Mat) -> Expr:
     """A matrix as a value."""
     return atom(Kind.VALUE, total)
@@ -103,12 +123,14 @@ def holding(total: matrix.Mat) -> Expr:
 
 def held(value: Expr) -> matrix.Mat:
     if (found := of(value.base, Kind.VALUE)) is None:
-        raise NotRealError("a scalar stands where a matrix is needed")
+        raise ModelError("this works on scalars only, and met a matrix symbol: write it as a column of symbols")
     return found.matrix
 
 
 def norm(total: matrix.Mat) -> Expr:
-    if total.is_explicit or not total.terms:
+    if not total.terms:
+        return ZERO
+    if total.is_explicit:
         return inverses.trace(total.T @ total)
     return atom(Kind.NORM, total)
 

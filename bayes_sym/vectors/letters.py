@@ -137,6 +137,11 @@ def word_key(word: Word) -> str:
     return " ".join(letter.key for letter in word)
 
 
+def index_of(word: Word) -> Expr | None:
+    """The index, if the word is only the vector that picks out one entry."""
+    return word[0].index if len(word) == 1 and isinstance(word[0], Pick) else None
+
+
 def is_outer_product(word: Word) -> bool:
     """Whether it is a column times a row."""
     return any(letter.cols is ONE for letter in word[:-1])

@@ -182,7 +182,7 @@ def _with_constants_added(terms: dict[Word, Expr]) -> dict[Word, Expr]:
     inexact, shape = False, next(word[0].shape for word in terms if _is_small_constant(word))  # type: ignore[union-attr]
     for word, factor in terms.items():
         if _is_small_constant(word) or not word:
-            plain = substitute(factor, {INEXACT: ONE})
+            plain = factor.without(INEXACT)
             inexact |= plain is not factor
             constant = word[0] if word else Constant(constants.eye(shape[0]))
             assert isinstance(constant, Constant)

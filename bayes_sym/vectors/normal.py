@@ -12,6 +12,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, PI, Expr, Symbol
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.functions import gamma
+from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.powers import exp, sqrt
 from bayes_sym.algebra.signs import ANY
 from bayes_sym.data.columns import is_sequence
@@ -131,7 +132,7 @@ def with_definite(stated: Facts, matrix: Mat, what: str) -> Facts:
         with facts.under(known):
             total = matrix.substituted({})
             if total == total.T:
-                needs = [need for need in needs_of(total) if not facts.decide(need)]
+                needs = [part for need in needs_of(total) for part in conjuncts(need)]
                 if any(facts.decide(need) is False for need in needs):
                     raise ModelError(f"{what} must be positive definite, and is not")
                 return known.given(*needs)

@@ -44,7 +44,9 @@ def probes(sizes: Iterable[Expr | None], letters: str, taken: Iterable[Symbol]) 
     """A spare vector of each size, named by a letter that is free."""
     used = {symbol.key for symbol in taken}
     name = next((letter for letter in letters if letter not in used), letters[0])
-    return tuple(size and Vector(marker(sp.MatrixSymbol(name, textbook(size), 1)).renamed(), size) for size in sizes)
+    return tuple(
+        Vector(marker(sp.MatrixSymbol(name, textbook(size), 1)).renamed(), size) if size else None for size in sizes
+    )
 
 
 def column_of(probe: Probe) -> Mat:
@@ -233,7 +235,7 @@ class MatrixResult(Result):
     def __mul__(self, other: Any) -> Result:
         return self._times(other, on_left=False)
 
-    def __rmul__(self, other: Any) -> Result:  # type: ignore[override]
+    def __rmul__(self, other: Any) -> Result:
         return self._times(other, on_left=True)
 
     __matmul__ = __mul__

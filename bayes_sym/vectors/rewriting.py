@@ -72,11 +72,7 @@ def _rewritings(word: Word, zeros: tuple[matrix.Mat, ...]) -> Iterator[tuple[int
     for position, constant in enumerate(numbers):
         if constant and constant.multiple is not None:
             yield position, position + 1, (((), constant.multiple),) if constant.multiple.coefficient else ()
-    pairs = [
-        (a.shape[0] * b.shape[1], i, a, b)
-        for i, (a, b) in enumerate(pairwise(numbers))
-        if a and b
-    ]
+    pairs = [(a.shape[0] * b.shape[1], i, a, b) for i, (a, b) in enumerate(pairwise(numbers)) if a and b]
     for entries, position, left, right in sorted(pairs, key=lambda pair: pair[:2]):
         if entries <= constants.SMALL or max(left.shape[0], right.shape[1]) <= left.shape[1]:
             yield position, position + 2, (((constants.times(left, right),), ONE),)

@@ -4,25 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import islice
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, matrices, polynomial
 from bayes_sym.algebra.expr import CACHE_SIZE, ONE, ZERO, Expr, PoleError, Sum, dummy
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.piecewise import indicator
+from bayes_sym.algebra.piecewise import when
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, POSITIVE, flipped
 from bayes_sym.vectors import explicit, invariants
 from bayes_sym.vectors.constants import Constant
 from bayes_sym.vectors.forms import Quadratic, Vector
 from bayes_sym.vectors.invariants import Invariant, Kind
 from bayes_sym.vectors.inverses import adds_a_square, around_narrows, as_update, determinant, inverse, primitive
-from bayes_sym.vectors.letters import Inverse, Letter, Marker, Name, Word, marker, markers_in
+from bayes_sym.vectors.letters import Inverse, Letter, Marker, Name, Pick, Word, marker, markers_in
 from bayes_sym.vectors.matrix import Mat, dot, named, of_word
 from bayes_sym.vectors.squares import halves, inverse_squares, products_in, square_at
 
-MOST_SQUARES = 12
+MOST_STEPS = 16
 MOST_TERMS = 80
 
 
@@ -57,6 +58,9 @@ def sign_of_invariant(head: Invariant) -> int:
             return POSITIVE
         two_weights = len(head.word) == 2 and all(map(_is_weight, head.word))
         return NONNEGATIVE if two_weights or any(is_square(each.terms[0][0]) for each in rotations) else ANY
+    if head.kind is Kind.PRODUCT and (found := halves(head.word)) and all(isinstance(each, Pick) for each in found[0]):
+        if found[0] and is_definite(of_word(found[1], found[0][0].rows)):
+            return POSITIVE
     return NONNEGATIVE if head.kind is Kind.NORM or (head.kind is Kind.PRODUCT and is_square(head.word)) else ANY
 
 
@@ -68,6 +72,10 @@ def sign_of_sum(expr: Expr) -> int:
     """The possible signs of a sum with products of matrices in it."""
     if not products_in(expr) or _is_long(expr):
         return ANY
+    for symbol in sorted(expr.free, key=lambda each: each.key):
+        c0, c1, c2 = polynomial.coefficients(expr, symbol, 2) or (ZERO, ZERO, ZERO)
+        if (side := facts.sign(c2)) in (POSITIVE, NEGATIVE) and facts.sign(c0 - c1 * c1 / (4 * c2)) == side:
+            return side
     signs = _from_below(expr, facts.current())
     return signs if signs != ANY else flipped(_from_below(-expr, facts.current()))
 
@@ -75,20 +83,31 @@ def sign_of_sum(expr: Expr) -> int:
 @lru_cache(CACHE_SIZE)
 def _from_below(expr: Expr, _: facts.Facts) -> int:
     signs = _by_squares(expr)
+    if signs == NONNEGATIVE and _exceeds_a_fact(expr):
+        return POSITIVE
     for estimate in _minima(expr) if signs != POSITIVE else ():
         if not (found := facts.sign(estimate)) & NEGATIVE:
             signs &= found | POSITIVE
     return signs
 
 
+def _longest(expr: Expr) -> int:
+    return max((len(call.head.word) for call in products_in(expr)), default=0)
+
+
 def _by_squares(expr: Expr) -> int:
-    """Take squares away until a plain scalar is left."""
-    for _ in range(MOST_SQUARES):
-        if not products_in(expr):
-            return ANY if (signs := facts.sign(expr)) & NEGATIVE else signs | POSITIVE
-        if _is_long(expr) or (rest := next(_smaller(expr), None)) is None:
+    """Take squares away until a plain scalar is left, going back where they were the wrong ones."""
+    longest, paths = max(_longest(expr), 4), [iter([expr])]
+    for _ in range(MOST_STEPS):
+        while paths and (rest := next(paths[-1], None)) is None:
+            paths.pop()
+        if not paths or rest is None:
             break
-        expr = rest
+        if not products_in(rest):
+            if not (signs := facts.sign(rest)) & NEGATIVE:
+                return signs | POSITIVE
+        elif _longest(rest) <= longest and not _is_long(rest):
+            paths.append(islice(_smaller(rest), 2))
     return ANY
 
 
@@ -111,16 +130,29 @@ def _smaller(expr: Expr) -> Iterator[Expr]:
             yield found.rest
 
 
+def _positive_sums() -> list[Expr]:
+    """The sums with products of matrices that are stated to be above zero."""
+    stated = facts.current().stated.items()
+    sums = ((expr, signs) for expr, signs in stated if isinstance(expr.base, Sum) and products_in(expr))
+    return [expr if signs == POSITIVE else -expr for expr, signs in sums if signs in (POSITIVE, NEGATIVE)]
+
+
+def _exceeds_a_fact(expr: Expr) -> bool:
+    """Whether it is a sum of squares plus a positive multiple of a sum that is stated to be above zero."""
+    for known in (each for each in _positive_sums() if each.free <= expr.free):
+        call = min(products_in(known), key=lambda call: (len(call.head.word), isinstance(call.head.word[0], Pick)))
+        ratio = polynomial.powers_of(expr, call).get(1, ZERO) / polynomial.powers_of(known, call).get(1, ONE)
+        for multiple in dict.fromkeys((ratio, *polynomial.terms(ratio))):
+            if facts.is_positive(multiple) and _by_squares(expr - known * multiple) != ANY:
+                return True
+    return False
+
+
 def _minima(expr: Expr) -> Iterator[Expr]:
-    """The least values over one vector, where numbers or a fact about such a sum may tell their signs."""
-    sums = [
-        c.expr.free
-        for c in facts.current().conditions
-        if any(isinstance(b, Sum) for b in c.expr.factors) and products_in(c.expr)
-    ]
+    """The least value over one vector, where numbers or a fact about such a sum may tell its sign."""
     for symbol in markers_in(expr.free):
         z = Vector.within(expr, symbol)
-        is_apart = any(symbol not in free and free <= expr.free for free in sums)
+        is_apart = any(symbol not in known.free and known.free <= expr.free for known in _positive_sums())
         if (is_apart or not z.size.free) and (found := Quadratic.of(expr, z)) and is_definite(found.curvature):
             yield found.least
             return
@@ -143,8 +175,15 @@ def _is_semidefinite(total: Mat, _: facts.Facts) -> bool:
         return False
     if lone := _lone_constant(total):
         return facts.is_nonnegative(lone[1]) and lone[0].is_semidefinite
+    if _has_positive_minors(total):
+        return True
     t = _unused(total, total.rows)
     return _is_stated_definite(total) or not _by_squares(dot(t, total @ t)) & NEGATIVE
+
+
+def _has_positive_minors(total: Mat) -> bool:
+    is_tiny = total.is_explicit and explicit.shape_of(total)[0] <= explicit.LARGEST_GENERAL
+    return is_tiny and all(map(facts.is_positive, _minors(total)))
 
 
 def _is_stated(kind: Kind, total: Mat) -> bool:
@@ -193,7 +232,7 @@ def definiteness(total: Mat) -> Expr:
     names = [name for name in invariants.names_in(total) if name.rows is name.cols and not name.definite]
     if total != total.T and names:
         return invariants.atom(Kind.DEFINITE, total)
-    return indicator(needs_of(total))
+    return reduce(lambda inside, need: when(need, inside, -ONE), reversed(needs_of(total)), ONE)
 
 
 def needs_of(total: Mat) -> list[Condition]:
@@ -204,12 +243,15 @@ def needs_of(total: Mat) -> list[Condition]:
             if total.terms
             else [facts.positive(ZERO)]
         )
+    if [word for word, _ in total.terms] == [()]:
+        return [facts.positive(total.terms[0][1])]
     if total.is_explicit and (explicit.is_small(total) or not as_update(total)):
         return _explicit_needs(total)
     if is_definite(total):
         return []
     if (found := around_narrows(total)) and adds_a_square(found) and not around_narrows(found.rest):
-        return needs_of(found.rest)
+        if is_semidefinite(found.rest):  # and not only so with one more observation: that is left to `evalf`
+            return needs_of(found.rest)
     scale, inner = primitive(total)
     needs = [] if facts.is_positive(scale) else [facts.positive(scale)]
     if is_semidefinite(inner):
@@ -228,7 +270,7 @@ def _explicit_needs(total: Mat) -> list[Condition]:
     [(constant, factor)] = explicit.layers(flat)
     if constant.determinant is not ZERO:
         for sign in (1, -1):
-            if Constant(constant.entries * sign).is_semidefinite:
+            if (constant if sign > 0 else Constant(-constant.entries)).is_semidefinite:
                 return [facts.positive(factor * sign)]
     return [facts.positive(ZERO)]
 

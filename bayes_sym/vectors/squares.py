@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bayes_sym.algebra import polynomial
-from bayes_sym.algebra.expr import ZERO, Call, Expr
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr
 from bayes_sym.vectors.invariants import Invariant, Kind
 from bayes_sym.vectors.letters import Inverse, Word
-from bayes_sym.vectors.matrix import Mat, dot, of_word
+from bayes_sym.vectors.matrix import Mat, dot, of_word, zero
 
 
 class Square(NamedTuple):
@@ -38,20 +38,30 @@ def halves(word: Word) -> tuple[Word, Word] | None:
     return (word[len(word) - half :], word[half : len(word) - half]) if mirrored(word) == word else None
 
 
+def following(expr: Expr, start: Word) -> Mat:
+    """The column that the row `start` multiplies, in the terms of a sum that begin or end with it."""
+    column = zero(start[-1].cols, ONE)
+    for call in products_in(expr):
+        words = (word for word in (call.head.word, mirrored(call.head.word)) if word)
+        if ending := next((word[len(start) :] for word in words if word[: len(start)] == start), None):
+            column += of_word(ending) * polynomial.powers_of(expr, call).get(1, ZERO)
+    return column
+
+
 def square_at(expr: Expr, diagonal: Call) -> Square | None:
     """The square that takes up one term a'Wa, and every term that begins with a'W."""
     powers, parts = polynomial.powers_of(expr, diagonal), halves(diagonal.head.word)
     if parts is None or not parts[0] or max(powers) != 1 or min(powers) < 0:
         return None
-    start = diagonal.head.word[: -len(parts[0])]
-    vector, factor = of_word(parts[0]), powers[1]
-    for call in products_in(expr):
-        word = call.head.word
-        ending = next((w[len(start) :] for w in (word, mirrored(word)) if w and w[: len(start)] == start), None)
-        if call is not diagonal and ending:
-            vector += of_word(ending) * (polynomial.powers_of(expr, call).get(1, ZERO) / (2 * factor))
+    own, factor = of_word(parts[0]), powers[1]
+    vector = (own + following(expr, diagonal.head.word[: -len(parts[0])]) / factor) / 2
     weight = of_word(parts[1], vector.rows)
     return Square(factor, vector, weight, expr - factor * dot(vector, weight @ vector))
+
+
+def _is_tangled(expr: Expr, call: Call) -> bool:
+    """Whether a product is multiplied by others."""
+    return bool(products_in(polynomial.powers_of(expr, call).get(1, ZERO)))
 
 
 def inverse_squares(expr: Expr) -> Iterator[Square]:
@@ -59,7 +69,7 @@ def inverse_squares(expr: Expr) -> Iterator[Square]:
     letters = {letter for call in products_in(expr) for letter in call.head.word if isinstance(letter, Inverse)}
     for letter in sorted(letters, key=lambda each: (-len(each.key), each.key)):
         diagonals = [call for call in products_in(expr) if (parts := halves(call.head.word)) and parts[1] == (letter,)]
-        for call in sorted(diagonals, key=lambda call: len(call.head.word))[:1]:
+        for call in sorted(diagonals, key=lambda call: (_is_tangled(expr, call), len(call.head.word)))[:1]:
             found = square_at(expr, call)
             if found and not any(letter in other.head.word for other in products_in(found.rest)):
                 yield found

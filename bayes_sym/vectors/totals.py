@@ -16,7 +16,7 @@ from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import Call, E, Expr, Symbol, call_base, dummy
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.piecewise import kinks
+from bayes_sym.algebra.piecewise import indicator, kinks
 from bayes_sym.algebra.powers import absolute
 from bayes_sym.algebra.signs import ANY
 from bayes_sym.algebra.substitution import substitute
@@ -82,7 +82,11 @@ class VectorTotal:
         return total(derivative(call.args[0], variable), self.plain.axes, self.plain.constraints(call), signed=True)
 
     def close(self, call: Call) -> Expr:
-        return _Closing(self.plain.axes, self.plain.constraints(call), self.plain.signed).value(call.args[0])
+        constraints, vectors = self.plain.constraints(call), markers_in(self.bound)
+        scalar = [condition for condition in constraints if condition.expr.free.isdisjoint(vectors)]
+        with facts.under(self.inner_facts(facts.current().without(*self.bound))):
+            body = call.args[0] * indicator(condition for condition in constraints if condition not in scalar)
+        return _Closing(self.plain.axes, scalar, self.plain.signed).value(body)
 
 
 def vector_total(body: Expr, axes: Sequence[Axis], constraints: Sequence[Condition], signed: bool) -> Expr:
@@ -123,9 +127,8 @@ class _Closing:
         vectors = [axis.variable for axis in reversed(self.axes) if isinstance(axis.variable, Marker)]
         lines = [a.variable for a in self.axes if not a.discrete and a.variable not in (*vectors, *bounded)]
         lines = [symbol for symbol in lines if symbol in body.factors.get(E, body).free]
-        if bounded.isdisjoint(vectors):
-            yield from [[*lines, *vectors]] * bool(lines)
-            yield from map(list, permutations(vectors))
+        yield from [[*lines, *vectors]] * bool(lines)
+        yield from map(list, permutations(vectors))
 
     def _in_order(self, body: Expr, order: Sequence[Symbol]) -> Expr:
         integrator, rest = Integrator(self.signed), list(self.axes)
@@ -175,8 +178,7 @@ class _Closing:
         ]
         with self._inside(axes, body):
             body = substitute(body, values)
-        region = [Condition(substitute(c.expr, values), c.signs) for c in self.constraints]
-        return evaluate(total(body, axes, region, self.signed))
+        return evaluate(total(body, axes, self.constraints, self.signed))
 
 
 def _over(integrator: Integrator, body: Expr, z: Vector, values: Mapping[Symbol, Expr]) -> Expr:

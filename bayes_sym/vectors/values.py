@@ -23,12 +23,10 @@ from bayes_sym.results.labels import formula
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
 from bayes_sym.vectors import explicit, invariants
-from bayes_sym.vectors.constants import Constant
+from bayes_sym.vectors.constants import ROUNDING, Constant, exact
 from bayes_sym.vectors.letters import Marker, marker, markers_in
 from bayes_sym.vectors.matrix import Mat, of_word
 from bayes_sym.vectors.reading import read_matrix
-
-ROUNDING = fmpq(1, 10**12)  # of the largest entry: decimals that are this close to symmetric are meant to be
 
 
 def is_matrix(value: Any) -> bool:
@@ -82,7 +80,7 @@ def _of_columns(columns: Sequence[Column]) -> Mat:
 def _symmetrised(constant: Constant) -> Constant:
     if constant.inexact and constant.rows is constant.cols and not constant.is_symmetric:
         gap = max(map(abs, (constant.entries - constant.T.entries).entries()))
-        if gap <= ROUNDING * max(map(abs, constant.entries.entries())):
+        if gap <= exact(ROUNDING) * max(map(abs, constant.entries.entries())):
             return Constant((constant.entries + constant.T.entries) / 2, inexact=True)
     return constant
 
@@ -118,6 +116,8 @@ def with_sizes(values: Mapping[Any, Any], symbols: frozenset[Symbol]) -> dict[An
 
 def _oriented(symbol: Marker, value: Any) -> Mat:
     found = matrix_from(value, f"the value of {symbol.key}")
+    if isinstance(letter := found.letter, Constant) and not letter.is_small and letter.name is None:
+        letter.name = symbol.source.name
     is_flat = not isinstance(value, sp.Basic | sp.MatrixBase | Expr) and found.cols is ONE
     return found.T if is_flat and symbol.source.shape[0] == 1 else found
 
@@ -130,8 +130,8 @@ def _require_shape(symbol: Marker, shape: Sequence[Expr], value: Mat) -> None:
 
 def with_dimensions(known: Facts, *matrices: Mat) -> Facts:
     """The facts, with each size a positive integer."""
-    names = (name for each in matrices for name in invariants.names_in(each))
-    for size in dict.fromkeys(size for each in (*matrices, *names) for size in (each.rows, each.cols)):
+    shapes = [each.shape for each in matrices] + [(n.rows, n.cols) for m in matrices for n in invariants.names_in(m)]
+    for size in dict.fromkeys(size for shape in shapes for size in shape):
         known = in_range(known, size, "integer", "the size of a matrix")
         with facts.under(known):
             known = known if facts.is_positive(size) else known.given(facts.positive(size))

@@ -16,11 +16,12 @@ from bayes_sym.algebra.tidy import textbook
 from bayes_sym.algebra.tidy.size import size
 from bayes_sym.algebra.writing import Writer
 from bayes_sym.vectors import explicit
-from bayes_sym.vectors.constants import Constant
+from bayes_sym.vectors.constants import Constant, Solver
 from bayes_sym.vectors.invariants import Invariant, Kind
 from bayes_sym.vectors.inverses import around_inverses
 from bayes_sym.vectors.letters import Inverse, Letter, Name, Pick, Word
-from bayes_sym.vectors.matrix import Mat, of_word, pick
+from bayes_sym.vectors.matrix import Mat, of_word, pick, reduced
+from bayes_sym.vectors.squares import mirrored
 
 MOST_TERMS_SEARCHED = 24
 
@@ -39,7 +40,7 @@ class MatrixWriter:
             return sp.ZeroMatrix(*map(self.writer, total.shape))
         if len(total.terms) == 1 or len(total.terms) > MOST_TERMS_SEARCHED:
             return self.plain(total)
-        return min([*self._cleared(total), *self._factored(total), self.plain(total)], key=_length)
+        return min([self.plain(total), *self._cleared(total), *self._factored(total)], key=_length)
 
     def plain(self, total: Mat) -> Any:
         """Term by term, with the factor that the terms share outside."""
@@ -63,6 +64,10 @@ class MatrixWriter:
                 yield _product([self.letter(letter), self(inside @ letter.inner), self.letter(letter)])
 
     def _factored(self, total: Mat) -> Iterator[Any]:
+        if len(ends := {word[-1:] for word, _ in total.terms}) == 1 and (last := ends.pop()):
+            front = reduced(total.rows, last[0].rows, ((word[:-1], factor) for word, factor in total.terms))
+            if front.is_explicit and explicit.is_small(front):
+                yield _product([self(front), self.letter(last[0])])
         if len(total.terms) > 1:
             for common in dict.fromkeys((ONE, _upright(total.terms[0][1]))):
                 for rest, left, middle, right in around_inverses(total / common):
@@ -94,13 +99,26 @@ class MatrixWriter:
             return sp.MatrixSlice(sp.Identity(shape[0]), (0, shape[0]), (index, index + 1))
         return sp.Transpose(self.letter(letter.T))
 
-    def _numbers(self, constant: Constant) -> sp.ImmutableMatrix:
-        values = (sp.Rational(int(value.p), int(value.q), 1) for value in constant.entries.entries())
+    def _numbers(self, constant: Constant) -> Any:
+        if not constant.is_small and not self.writer.exact:
+            if constant.name:
+                return sp.MatrixSymbol(constant.name, *constant.shape)
+            if isinstance(constant, Solver):
+                return sp.Inverse(self._numbers(constant.source))
+            if constant.T.name:
+                return sp.Transpose(self._numbers(constant.T))
+        values = (sp.Rational(int(value.p), int(value.q)) for value in constant.entries.entries())
         rounded = constant.inexact and not self.writer.exact
         return sp.ImmutableMatrix(*constant.shape, [sp.Float(value, 15) if rounded else value for value in values])
 
     def entry(self, word: Word) -> sp.Expr:
         """A word from a row to a column. A vector that picks an entry becomes an index."""
+        if (
+            isinstance(word[-1], Name)
+            and word[-1].marker.tag
+            and not (isinstance(word[0], Name) and word[0].marker.tag)
+        ):
+            word = mirrored(word) or word  # u'β, as the spare vector is written first
         if isinstance(word[0], Constant) or isinstance(word[-1], Constant):
             return self._by_entries(word)
         row, column = (end.index if isinstance(end, Pick) else None for end in (word[0], word[-1]))
@@ -115,6 +133,7 @@ class MatrixWriter:
             end = word[place]
             if (
                 isinstance(end, Constant)
+                and end.is_small
                 and sorted(values := end.entries.entries())[-2:] == [0, 1]
                 and min(values) == 0
             ):
@@ -135,7 +154,7 @@ def element(value: Any, row: Any = 0, column: Any = 0) -> sp.Expr:
     return MatrixElement(value, row, column)
 
 
-def _flat(kind: type, parts: list[Any]) -> list[Any]:
+def _flat(kind: Any, parts: list[Any]) -> list[Any]:
     return [inner for part in parts for inner in (part.args if type(part) is kind else [part])]
 
 

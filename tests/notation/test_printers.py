@@ -12,6 +12,7 @@ x, p, d, t, i, mu = sp.symbols("x p d theta i mu")
 a, b, n, v = sp.symbols("a b n v", positive=True)
 X = sp.IndexedBase("x")
 KERNEL = p ** (a + x - 1) * (1 - p) ** (b + n - x - 1)
+j = sp.Symbol("j", integer=True)
 MEAN = sp.Sum(X[i], (i, 1, n)) / n
 A = sp.MatrixSymbol("A", n, n)
 
@@ -38,9 +39,22 @@ A = sp.MatrixSymbol("A", n, n)
         (sp.And(p > 0, p < 1, a > 1), "a > 1 and 0 < p < 1"),
         (sp.Or(sp.And(x >= 0, sp.Ne(x, 2)), sp.Eq(x, -1)), "x = -1 or (x ≥ 0 and x ≠ 2)"),
         (sp.Piecewise((0, x < 0), (x / n, x < n), (1, True)), "{0 if x < 0; x/n if x < n; 1 otherwise}"),
-        (MEAN, "(1/n) Σ_(i=1)^n x_i"),
+        (MEAN, "x̄"),
+        (n * MEAN**2 + 1 / MEAN, "1/x̄ + n x̄^2"),
+        (sp.Sum((X[i] - MEAN.xreplace({i: j})) ** 2, (i, 1, n)) / (n - 1), "Σ(x_i - x̄)^2/(n - 1)"),
+        (n / (b + n * MEAN), "n/(b + Σx_i)"),
+        (sp.Product(X[i], (i, 1, n)) ** a, "(∏x_i)^a"),
+        (sp.Max(b, special.Greatest(X[i], (i, 1, n))), "max(b, max x_i)"),
+        (sp.Sum(X[i, j], (j, 1, n)), "Σ_j x_(i, j)"),
+        (n * MEAN + X[n], "x_n + Σ_(i=1)^n x_i"),
+        (sp.Sum(X[i], (i, 2, n)) / n, "(1/n) Σ_(i=2)^n x_i"),
+        (n * MEAN / n + sp.Symbol("xbar"), "x̄ + (Σx_i)/n"),
+        (sp.Sum(X[i] / (X[i] - 1), (i, 1, n)), "Σ(x_i/(x_i - 1))"),
+        (special.Least(X[i] / (X[i] + a), (i, 1, n)), "min(x_i/(a + x_i))"),
+        (sp.MatAdd(A**-1, sp.MatMul(-a / 2, sp.OneMatrix(n, n))) ** -1, "(A⁻¹ - (a/2) 1_n 1_nᵀ)⁻¹"),
+        (sp.Q.positive_definite(A), "A positive definite"),
         (sp.Matrix([[1 / v, 0], [0, 2]]), "[[1/v, 0], [0, 2]]"),
-        (A.T * A - 2 * A, "Aᵀ A - 2 A"),
+        (A.T * A - 2 * A, "AᵀA - 2 A"),
         (sp.Union(sp.Interval(0, 1), sp.Interval.open(2, sp.oo)), "[0, 1] ∪ (2, ∞)"),
         (sp.Range(0, n + 1), "{0, 1, …, n}"),
         (sp.Mul(2, 3, x, evaluate=False), "2 · 3 x"),
@@ -71,7 +85,9 @@ def test_text(expr, shown):
         ),
         (sp.exp(-b * t), r"e^{-b \theta}"),
         (sp.Symbol("e") * sp.exp(x), r"e \exp\{x\}"),
-        (MEAN, r"\frac{1}{n} \sum_{i=1}^{n} x_{i}"),
+        (MEAN, r"\bar{x}"),
+        (n * MEAN, r"\sum_{i=1}^{n} x_{i}"),
+        (special.Least(X[i], (i, 1, n)), r"\min_{i} x_{i}"),
         (sp.And(p > 0, p <= 1), r"0 < p \le 1"),
     ],
 )
