@@ -8,9 +8,12 @@ import sympy as sp
 
 import bayes_sym as bs
 
-x, p, theta, d = sp.symbols("x p theta d")
-a, b, u, m = sp.symbols("a b u m", positive=True)
-n = sp.Symbol("n", positive=True, integer=True)
+x, p, theta, d, w = sp.symbols("x p theta d w")
+a, b, u, m, sigma, nu = sp.symbols("a b u m sigma nu", positive=True)
+n, k = sp.symbols("n k", positive=True, integer=True)
+i = sp.Symbol("i", integer=True)
+X, P, Theta, D = map(sp.IndexedBase, ("x", "p", "theta", "d"))
+half, quarter = sp.Rational(1, 2), sp.Rational(1, 4)
 
 bs.section("A proportion under quadratic loss", "We count x successes in n trials, and write q for 1 − p.")
 model, prior, loss = bs.Binomial(x, n, p), bs.Beta(p, a, b), bs.Loss((p - d) ** 2, d)
@@ -21,99 +24,153 @@ bs.claim(
     where={"q": 1 - p},
 )
 best = bs.minimax(model, prior, loss, solve_for=[a, b])
-bs.claim(
-    "The minimax estimator",
-    best,
-    r"\frac{x + \sqrt n/2}{n + \sqrt n}",
-    text="As the unique Bayes estimator of its prior, it is also admissible, and the only minimax estimator.",
-)
+bs.claim("Where that risk is constant", best.solution, {a: sp.sqrt(n) / 2, b: sp.sqrt(n) / 2})
+bs.claim("The minimax estimator", best, r"\frac{x + \sqrt n/2}{n + \sqrt n}")
 bs.claim("The least favorable prior", best.prior, r"p \sim \mathrm{Beta}(\sqrt n/2, \sqrt n/2)")
 bs.claim("The minimax risk", best.risk, r"\frac{1}{4 (1 + \sqrt n)^2}")
+admissible = bs.admissible(model, best.prior, loss)
+bs.claim("As the unique Bayes estimator, it is admissible", admissible, True)
+bs.claim("It is the only minimax estimator", admissible.unique_minimax, True)
+bs.claim("So x/n is not minimax", bs.is_minimax(model, x / n, loss), False)
 bs.claim(
-    "It beats x/n only near one half",
-    best.risk.expr < bs.risk(model, x / n, loss).expr,
-    abs(p - sp.S.Half) < sp.sqrt(1 + 2 * sp.sqrt(n)) / (2 * (1 + sp.sqrt(n))),
+    "The minimax estimator beats x/n only near one half",
+    bs.dominates(model, best, x / n, loss).first_better,
+    abs(p - half) < sp.sqrt(1 + 2 * sp.sqrt(n)) / (2 * (1 + sp.sqrt(n))),
     assume=[p > 0, p < 1],
 )
+cells = bs.minimax(bs.Multinomial(X, n, P, size=k), bs.Dirichlet(P, a, size=k), solve_for=[a])
+bs.claim("With k cells, the least favorable Dirichlet prior", cells.solution, {a: sp.sqrt(n) / k})
+bs.claim("Its risk", cells.risk, r"\frac{1 - 1/k}{(1 + \sqrt n)^2}")
 
 bs.section(
     "The least favorable prior is not unique",
-    """The Bayes estimator depends only on the first n + 1 moments of the prior. Take n = 1, where the prior is
-    Beta(1/2, 1/2).""",
+    "The Bayes estimator depends only on the first n + 1 moments m₁, m₂, … of the prior.",
 )
-trial, arcsine = bs.Bernoulli(x, p), bs.Beta(p, 0.5, 0.5)
-m1, m2 = bs.expectation(p, prior), bs.expectation(p**2, prior)
+trial = bs.Bernoulli(x, p)
 bs.claim(
-    "The estimator in two moments",
-    bs.bayes_estimator(trial, prior, loss),
+    "One trial: the estimator in two moments",
+    bs.estimator_in_moments(trial, p),
     r"x \frac{m_2}{m_1} + (1 - x) \frac{m_1 - m_2}{1 - m_1}",
-    where={"m_1": m1, "m_2": m2},
 )
-moments = sp.Matrix([p, p**2])
-twin = bs.atoms(p, {(2 - sp.sqrt(2)) / 4: 0.5, (2 + sp.sqrt(2)) / 4: 0.5})
-bs.claim("Two atoms with the same moments", bs.expectation(moments, twin), bs.expectation(moments, arcsine))
-bs.claim("They give the same estimator", bs.bayes_estimator(trial, twin, loss), r"\frac{x + 1/2}{2}")
+bs.claim(
+    "Two atoms share those moments with Beta(1/2, 1/2)",
+    bs.finite_prior(best.prior.subs({n: 1}), 2),
+    bs.atoms(p, {(2 - sp.sqrt(2)) / 4: half, (2 + sp.sqrt(2)) / 4: half}),
+)
+four, beta = model.subs({n: 4}), best.prior.subs({n: 4})
+bs.claim(
+    "Four trials: the estimate after two successes",
+    bs.estimator_in_moments(four, p).subs({x: 2}),
+    r"\frac{m_3 - 2 m_4 + m_5}{m_2 - 2 m_3 + m_4}",
+)
+twin, powers = bs.finite_prior(beta, 5), sp.Matrix([p**order for order in range(1, 6)])
+bs.claim("Three atoms share the first five moments", bs.expectation(powers, twin), bs.expectation(powers, beta))
+bs.claim("They give the same estimator", bs.bayes_estimator(four, twin, loss), r"\frac{x + 1}{6}")
+bs.claim("They are least favorable too", bs.bayes_risk(four, twin, loss), best.risk.subs({n: 4}))
 
 bs.section("A proportion under other losses")
 standardised = bs.Loss((p - d) ** 2 / (p * (1 - p)), d)
-bs.claim(
-    "Under the standardised loss x/n is Bayes",
-    bs.bayes_estimator(model, bs.Uniform(p, 0, 1), standardised),
-    r"\frac{x}{n}, \quad 0 < x < n",
-)
-bs.claim("Its risk is constant", bs.risk(model, x / n, standardised), 1 / n)
+plain = bs.minimax(model, prior, standardised, solve_for=[a, b])
+bs.claim("Under the standardised loss the uniform prior is least favorable", plain.solution, {a: 1, b: 1})
+bs.claim("Then x/n is minimax", bs.is_minimax(model, x / n, standardised, plain.prior), True)
+bs.claim("Its risk", plain.risk, 1 / n)
 absolute = bs.losses.absolute(p)
-risk = bs.risk(bs.atoms(x, {0: 1 - p, 1: p}), (1 + 2 * x) / 4, absolute)
+found = bs.least_favorable(trial, (p, 0, 1), absolute)
 bs.claim(
-    "One trial under absolute loss",
-    risk,
-    r"(1 - p) |p - 1/4| + p |p - 3/4|",
-    text="The estimator 1/4 + x/2 has its greatest risk, 1/4, at p = 0, 1/2 and 1.",
+    "One trial under absolute loss: the least favorable prior",
+    found.prior,
+    bs.atoms(p, {0: quarter, half: half, 1: quarter}),
 )
-bs.claim("That risk is at most 1/4", risk.expr <= sp.Rational(1, 4), True, assume=[p >= 0, p <= 1])
+exact = bs.minimax(trial, found.prior, absolute)
+bs.claim("The minimax estimator under absolute loss", exact, r"\frac{1 + 2 x}{4}")
+bs.claim("Its greatest risk", exact.risk, quarter)
+
+bs.section(
+    "A risk that is greatest on the prior's support",
+    "The risk need not be constant. Suppose that p is at most 1/4, and put the weight w on 0 and the rest on 1/4.",
+)
+small = bs.minimax(trial, bs.atoms(p, {0: w, quarter: 1 - w}), loss, solve_for=[w], over=(p, 0, quarter))
+bs.claim("The weight that levels the risk at the two ends", small.solution, {w: 2 * sp.sqrt(3) - 3})
+bs.claim("The risk is lower in between, so the rule is minimax", small.verdict, True)
+bs.claim("It is not minimax if p may be anything", bs.is_minimax(trial, small, loss), False)
 bs.claim(
-    "A prior on those points has the Bayes risk 1/4",
-    bs.bayes_risk(trial, bs.atoms(p, {0: 0.25, 0.5: 0.5, 1: 0.25}), absolute),
-    sp.Rational(1, 4),
+    "No symmetric Beta prior has a Bayes risk above the minimax risk",
+    bs.bayes_risk(trial, bs.Beta(p, a, a), loss).expr <= best.risk.subs({n: 1}).expr,
+    True,
 )
 
-bs.section("A normal mean", "The estimator x has a constant risk, which the Bayes risks approach as the prior spreads.")
+bs.section("Limits of Bayes risks", "No proper prior is least favorable here, but a sequence of them is.")
 normal, error = bs.Normal(x, theta, sd=1), bs.losses.quadratic(theta)
-bayes_risk = bs.bayes_risk(normal, bs.Normal(theta, 0, variance=u))
-bs.claim("The risk of x is the limit of Bayes risks", bs.risk(normal, x, error), sp.limit(bayes_risk.expr, u, sp.oo))
-y, eta = sp.symbols("y eta")
-bs.claim(
-    "In several dimensions the Bayes risks add",
-    bs.bayes_risk(normal * bs.Normal(y, eta, sd=1), bs.Normal(theta, 0, variance=u) * bs.Normal(eta, 0, variance=u)),
-    2 * u / (u + 1),
+wide = bs.Normal(theta, 0, variance=u)
+mean = bs.minimax(normal, wide, error, limit=(u, sp.oo))
+bs.claim("A normal mean: x is minimax", mean, x)
+bs.claim("Its risk is the limit of the Bayes risks", mean.risk, 1)
+sample = bs.iid(bs.Normal(x, theta, sd=sigma), n)
+bs.claim("For a sample, its mean is", bs.minimax(sample, wide, error, limit=(u, sp.oo)), sample.mean(x))
+means = bs.minimax(
+    bs.plate(bs.Normal(X[i], Theta[i], sd=1), (i, 1, k)),
+    bs.plate(bs.Normal(Theta[i], 0, variance=u), (i, 1, k)),
+    bs.Loss(sp.Sum((D[i] - Theta[i]) ** 2, (i, 1, k)), D[i]),
+    limit=(u, sp.oo),
 )
+bs.claim("In k dimensions x is minimax too", means, X[i])
+bs.claim("The minimax risk in k dimensions", means.risk, k)
+scale = bs.minimax(
+    bs.Gamma(x, nu, scale=theta),
+    bs.InverseGamma(theta, a, scale=b),
+    bs.Loss((d / theta - 1) ** 2, d),
+    limit=[(a, 0), (b, 0)],
+)
+bs.claim("A Gamma scale under relative loss", scale, r"\frac{x}{\nu + 1}")
 
 bs.section(
-    "A bounded normal mean", "If |θ| ≤ m, and m is at most 1.0567, the prior on the two ends is least favorable."
+    "A bounded normal mean", "If |θ| ≤ m, and m is at most 1.0567435, the prior on the two ends is least favorable."
 )
-ends = bs.atoms(theta, {-m: 0.5, m: 0.5})
-estimator = bs.bayes_estimator(normal, ends)
-bs.claim("The estimator from the two ends", estimator, r"m \tanh(m x)")
-bs.claim("The minimax risk for m = 1", bs.bayes_risk(normal, ends.subs({m: 1})), "0.4495995")
-limit = 1.0567435
-risk = bs.risk(normal, estimator.subs({m: limit}), error)
 bs.claim(
-    "At m = 1.0567435 the risk at 0 reaches that at the ends",
-    risk.subs({theta: 0}) / risk.subs({theta: limit}),
-    "1.000000",
+    "The estimator from the two ends",
+    bs.bayes_estimator(normal, bs.atoms(theta, {-m: half, m: half})),
+    r"m \tanh(m x)",
 )
-
-bs.section(
-    "Wider bounds",
-    """Beyond that, more atoms are needed. Their places and weights, given here for θ > 0, come from maximising the
-    Bayes risk numerically. Each prior is symmetric, and has the rest of its mass at 0.""",
-)
-for weights, minimax_risk in [
-    ({1.5: 0.344143}, "0.5561720"),
-    ({2: 0.289793}, "0.6448009"),
-    ({1.12206: 0.266386, 3: 0.177214}, "0.7506254"),
-    ({1.46321: 0.179185, 3.1163: 0.150635, 5: 0.081218}, "0.8573010"),
+for bound, count in [(1.05674345, 2), (1.05674355, 3)]:
+    weights = bs.least_favorable(normal, (theta, -bound, bound), error).prior.weights
+    bs.claim(f"The number of atoms for m = {bound}", len(weights), count)
+for bound, atoms, minimax_risk in [
+    (1, [1], "0.4495995"),
+    (1.5, [0, 1.5], "0.5561720"),
+    (2, [0, 2], "0.6448009"),
+    (3, [0, 1.122, 3], "0.7506254"),
+    (5, [0, 1.463, 3.116, 5], "0.8573010"),
 ]:
-    sides = {sign * place: weight for place, weight in weights.items() for sign in (-1, 1)}
-    least_favorable = bs.atoms(theta, {0: round(1 - sum(sides.values()), 6), **sides})
-    bs.claim(f"The minimax risk for m = {max(weights)}", bs.bayes_risk(normal, least_favorable), minimax_risk)
+    found = bs.least_favorable(normal, (theta, -bound, bound), error)
+    bs.claim(f"The atoms for m = {bound}", list(found.prior.weights), sorted({*atoms, *(-atom for atom in atoms)}))
+    bs.claim(f"The minimax risk for m = {bound}, from below and above", [found.lower, found.upper], [minimax_risk] * 2)
+
+bs.section(
+    "Randomised rules",
+    """We toss a coin twice, and must say whether p is 1/4 or 1/2, under 0-1 loss. The loss of a randomised rule is its
+    average loss.""",
+)
+tosses, wrong, states = bs.Binomial(x, 2, p), bs.losses.zero_one(p), [quarter, half]
+[guess] = wrong.decisions
+rules = [sp.Piecewise((quarter, x <= last), (half, True)) for last in (-1, 0, 1, 2)]
+risks = [bs.risk(tosses, rule, wrong) for rule in rules]
+chance = sp.Piecewise((1, x <= 0), (w, x <= 1), (0, True))
+mixed = bs.atoms(guess, {quarter: chance, half: 1 - chance}, assume=[w > 0, w < 1])
+bs.claim(
+    "The risk of a mixture of two rules is the mixture of their risks",
+    bs.risk(tosses, mixed, wrong),
+    (1 - w) * risks[1] + w * risks[2],
+)
+belief = bs.atoms(p, {quarter: u / (1 + u), half: 1 / (1 + u)})
+bs.claim(
+    "So it never lowers a Bayes risk",
+    bs.bayes_risk(tosses, belief, wrong, mixed).expr >= bs.bayes_risk(tosses, belief, wrong).expr,
+    True,
+    assume=[w > 0, w < 1],
+)
+game = bs.finite_game([[risk.subs({p: state}) for risk in risks] for state in states])
+bs.claim("The least greatest risk of a rule that does not randomise", game.pure, sp.Rational(7, 16))
+bs.claim("Randomising lowers it", game, sp.Rational(5, 14))
+found = bs.least_favorable(tosses, (p, states), wrong)
+bs.claim("No rule at all does better", found.lower, game)
+bs.claim("The chance of saying 1/4 after one head", found.estimator.weights[quarter].subs(x, 1), sp.Rational(3, 14))

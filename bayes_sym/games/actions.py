@@ -40,8 +40,8 @@ class Actions:
             with objective.on_support():
                 curvature = derivative(objective.slope, d)
             self.slope, self.curvature = compiled(objective.slope, [t, d]), compiled(curvature, [t, d])
-            self.lo, self.hi = self._range(ts)
             self.is_linear = curvature is ZERO
+            self.lo, self.hi = self._range(ts) if self.is_linear else self._narrowed(ts, *self._range(ts))
             self.is_quadratic = not self.is_linear and d not in curvature.free and not kinks(objective.loss, d)
             self._classify(ts)
         table = self.loss(ts[:, None], self.options(ts[:: len(ts) // 50 + 1]))
@@ -115,6 +115,13 @@ class Actions:
                 "bound the decision, as in assume=[d >= 0, d <= 1]"
             )
         return float(trials[first]), float(trials[last])
+
+    def _narrowed(self, ts: Array, lo: float, hi: float) -> tuple[float, float]:
+        """The same hull from an even grid, with a margin for the parameters between the `ts`."""
+        trials = np.linspace(lo, hi, 1001)
+        best = np.nan_to_num(self.loss(ts[:, None], trials), nan=np.inf).argmin(axis=1)
+        margin = 2 + np.ptp(best) // 10
+        return float(trials[max(best.min() - margin, 0)]), float(trials[min(best.max() + margin, 1000)])
 
     def _classify(self, ts: Array) -> None:
         """Whether the loss is convex, and whether it is smooth enough for Newton's method."""

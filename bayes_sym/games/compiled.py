@@ -28,7 +28,7 @@ TIE = 4e-15  # two sides of a test that are this close, relative to their size, 
 _BRANCHING = (sp.Piecewise, sp.Max, sp.Min, sp.And, sp.Or)
 _PLAIN = (
     *(sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.Abs, sp.floor, sp.ceiling, sp.sin, sp.cos, sp.tan, sp.atan),
-    *(sp.erf, sp.loggamma, sp.Tuple, sp.Rel, *_BRANCHING),
+    *(sp.erf, sp.erfc, sp.gamma, sp.loggamma, sp.Tuple, sp.Rel, *_BRANCHING),
 )
 _excess, _power_log = sp.Function("excess"), sp.Function("xlogy")
 
@@ -37,16 +37,24 @@ def _excess_of(left: Array, right: Array) -> Array:
     return np.where(np.abs(left - right) < TIE * np.abs(left + right), 0.0, left - right)
 
 
+def _decimal(constant: sp.Expr) -> sp.Expr:
+    with sp.evaluate(True):
+        return sp.Float(evaluate(constant, 17), 17)
+
+
 def _function(source: sp.Expr, symbols: Sequence[Symbol]) -> Function:
-    from scipy.special import erf, gammaln, xlogy
+    from scipy.special import erf, erfc, gamma, gammaln, xlogy
 
     names = [symbol.source for symbol in symbols]
+    constants = (call for call in source.atoms(sp.Function) if not call.free_symbols and call.func is not _power_log)
+    with sp.evaluate(False):
+        source = source.xreplace({call: _decimal(call) for call in constants if not isinstance(call, _PLAIN)})
     calls = (node for node in sp.preorder_traversal(source) if node.args and node.func is not _power_log)
     if not all(isinstance(node, _PLAIN) for node in calls):
         inner = vectorise(source.replace(_power_log, lambda power, base: power * sp.log(base)), names)
     else:
         blunt = {test: test.func(_excess(*test.args), 0, evaluate=False) for test in source.atoms(sp.Rel)}
-        library = {"excess": _excess_of, "xlogy": xlogy, "loggamma": gammaln, "erf": erf}
+        library = {"excess": _excess_of, "xlogy": xlogy, "loggamma": gammaln, "erf": erf, "erfc": erfc, "gamma": gamma}
         stand_ins = {name: sp.Symbol(f"_{index}") for index, name in enumerate(names)}  # no name reaches the code
         with sp.evaluate(False):
             source = source.xreplace(blunt).xreplace(stand_ins)
@@ -69,7 +77,7 @@ def compiled(expr: Expr, symbols: Sequence[Symbol]) -> Function:
 
 def compiled_log(density: Expr, region: Iterable[Condition], symbols: Sequence[Symbol]) -> Function:
     """The logarithm of a density, factor by factor so that nothing overflows; -inf outside its region."""
-    terms = [sp.Float(evaluate(sp.log(abs(to_sympy(number(density.coefficient)))), 17), 17)]
+    terms = [_decimal(sp.log(abs(to_sympy(number(density.coefficient)))))]
     for base, power in density.factors.items():
         if base is E:
             terms.append(to_sympy(power))

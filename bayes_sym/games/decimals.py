@@ -16,7 +16,8 @@ from bayes_sym.laws.parts import Part
 from bayes_sym.results.steps import formula
 
 DENOMINATOR = 200  # of the fractions that a number may turn out to be
-LARGE = 10**6  # a coefficient that is no better than a decimal
+SHOWN_DIGITS = 7
+MOST_SHOWN = 20  # atoms
 
 
 def exact(value: float | Fraction) -> Expr:
@@ -37,14 +38,9 @@ def chances(values: Sequence[Any]) -> list[Expr]:
     return [INEXACT.expr * (Fraction(value) / total) for value in values]
 
 
-def rounded(value: Any, digits: int = 7) -> Any:
-    """A number as it is shown: a long one as a short decimal."""
-    value = sp.sympify(value)
-    return (
-        sp.Float(value, digits)
-        if value.is_Float or (value.is_Rational and not value.is_Integer and value.q > DENOMINATOR)
-        else value
-    )
+def _rounded(value: sp.Expr) -> sp.Expr:
+    is_long = value.is_Float or (value.is_Rational and value.q > DENOMINATOR)
+    return sp.Float(value, SHOWN_DIGITS) if is_long else value
 
 
 class FiniteLaw(Law):
@@ -56,6 +52,14 @@ class FiniteLaw(Law):
         return FiniteLaw((variable,), tuple(part for part in parts if part.weight is not ZERO), known, Mass.ONE)
 
     def _answer(self, as_latex: bool) -> str:
-        pairs = (": ".join(formula(rounded(each), as_latex) for each in pair) for pair in self.weights.items())
-        name = formula(self.variables[0].source, as_latex)
-        return name + (r" \sim \{%s\}" % r",\ ".join(pairs) if as_latex else f" ~ {{{', '.join(pairs)}}}")
+        pairs = list(self.weights.items())
+        if any(each.is_Float for pair in pairs for each in pair):
+            pairs = [(_rounded(atom), _rounded(weight)) for atom, weight in pairs]
+        half, name = MOST_SHOWN // 2, formula(self.variables[0].source, as_latex)
+        kept = pairs if len(pairs) <= MOST_SHOWN else [*pairs[:half], *pairs[-half:]]
+        shown = [": ".join(formula(each, as_latex) for each in pair) for pair in kept]
+        if kept is not pairs:
+            shown.insert(
+                half, (r"\ldots\text{ %d more }\ldots" if as_latex else "… %d more …") % (len(pairs) - len(kept))
+            )
+        return (r"%s \sim \{%s\}" if as_latex else "%s ~ {%s}") % (name, (r",\ " if as_latex else ", ").join(shown))

@@ -11,13 +11,13 @@ from bayes_sym.algebra.indexed import Generic, mentions
 from bayes_sym.algebra.solving import UnsolvedError
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.systems import Solved, solve_system
+from bayes_sym.comparison.arguments import equations as stated
 from bayes_sym.comparison.arguments import says
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.results.result import Result
-from bayes_sym.results.steps import Label
 
 
 def _at_atoms(value: Expr, prior: Law, unknowns: Sequence[Symbol]) -> list[Expr]:
@@ -68,5 +68,5 @@ def equalised(
                 f"the risk {risk} could not be made constant in closed form: "
                 "on a bounded or finite set, bs.least_favorable finds the prior numerically"
             ) from None
-        system = Label(*(joint.join(["%s = 0"] * len(equations)) for joint in (",  ", r",\quad ")), tuple(equations))
+        system = stated([(equation, ZERO) for equation in equations])
         return solutions, [says(words, system)] if equations else []

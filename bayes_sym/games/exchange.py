@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, takewhile
 
 import numpy as np
@@ -20,7 +21,8 @@ from bayes_sym.games.programmes import saddle
 MOST_ROUNDS = 80
 FEW = 12
 MEMORY = 6  # rounds for which an unused decision or parameter stays in the programme
-MOST_ENTRIES = 1_000_000
+MOST_ENTRIES = 1_000_000  # of one programme
+MOST_WORK = 300_000  # the sum over the rounds of the squared number of atoms
 
 
 def _reply(game: Game, prior: Prior, count: int) -> Steps:
@@ -95,16 +97,26 @@ def bounds_of(game: Game, prior: Prior, rule: Steps) -> Bounds:
 
 
 def _rounds(game: Game) -> Iterator[Bounds]:
-    base = game.scan if game.is_finite else distinct(game.scan[:: len(game.scan) // 16], game.scan[-1])
-    reply = _reply(game, Prior(base, np.full(len(base), 1 / len(base))), 16)
+    """The best prior and the best rule so far, which need not be of the same round."""
+    base = game.scan if game.is_finite else game.sparse(len(game.scan) // 16)
+    reply = _reply(game, even := Prior(base, np.full(len(base), 1 / len(base))), 16)
     rules, points = deque([[reply]], MEMORY), deque([base], MEMORY)
+    best, work = game.bounds(even, reply, reply.edges), 0
     for turn in range(MOST_ROUNDS):
-        played = _played(game, distinct(base, *points), [rule for each in rules for rule in each])
-        if played is None:
-            return
+        yield best
+        while not (played := _played(game, distinct(base, *points), [rule for each in rules for rule in each])):
+            if len(rules) < 3:
+                return
+            rules.popleft()
+            points.popleft()
         prior, mixed = played
         reply = _reply(game, prior, 16 + 8 * turn)
-        yield (bounds := game.bounds(prior, _averaged(mixed) if game.actions.is_convex else mixed, reply.edges))
+        bounds = game.bounds(prior, _averaged(mixed) if game.actions.is_convex else mixed, reply.edges)
+        best = replace(best, prior=prior, lower=bounds.lower) if bounds.lower > best.lower else best
+        best = replace(bounds, prior=best.prior, lower=best.lower) if bounds.upper < best.upper else best
+        if (work := work + len(prior.atoms) ** 2) > MOST_WORK:
+            yield best
+            return
         rules.append([reply, mixed])
         points.append(np.r_[prior.atoms, bounds.peaks[bounds.heights > bounds.lower]])
 

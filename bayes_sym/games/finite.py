@@ -72,8 +72,8 @@ def _by_name(items: Any, what: str) -> dict[Any, Any]:
     return dict(enumerate(items))
 
 
-def _read(losses: Any) -> tuple[list[Any], list[Any], list[list[Expr]]]:
-    """The states, the decisions and the table."""
+def _read(losses: Any) -> tuple[list[Any], list[Any], list[list[Expr | float]]]:
+    """The states, the decisions and the table. Doubles stay as they are in one too large to be solved exactly."""
     losses = losses.to_dict("index") if hasattr(losses, "columns") else losses
     rows = {state: _by_name(row, "a row of losses") for state, row in _by_name(losses, "the losses").items()}
     first = next(iter(rows.values()), {})
@@ -83,9 +83,17 @@ def _read(losses: Any) -> tuple[list[Any], list[Any], list[list[Expr]]]:
         raise ModelError(f"the row of state {ragged[0]!r} does not have the same decisions as the first")
     if len(rows) * len(first) > MOST_ENTRIES:
         raise ModelError(f"a game may have {MOST_ENTRIES} losses, and this one has {len(rows) * len(first)}")
-    table = [[inputs.expression(row[d], f"the loss of {d!r} in state {s!r}") for d in first] for s, row in rows.items()]
-    if names := sorted({str(symbol.source) for row in table for entry in row for symbol in entry.free}):
-        raise ModelError(f"a linear programme needs numbers: give values to {', '.join(names)}")
+    is_small = fits_exactly(len(rows), len(first), 1)
+
+    def entry(state: Any, decision: Any) -> Expr | float:
+        if not is_small and isinstance(value := rows[state][decision], int | float) and np.isfinite(value):
+            return float(value)
+        found = inputs.expression(rows[state][decision], f"the loss of {decision!r} in state {state!r}")
+        if names := sorted(str(symbol.source) for symbol in found.free):
+            raise ModelError(f"a linear programme needs numbers: give values to {', '.join(names)}")
+        return found
+
+    table = [[entry(state, decision) for decision in first] for state in rows]
     return list(rows), list(first), table
 
 
@@ -96,12 +104,12 @@ def finite_game(losses: Any) -> FiniteGame:
     """
     with facts.under(facts.NO_FACTS):
         states, decisions, table = _read(losses)
-        doubles = np.array([[real(entry) for entry in row] for row in table])
+        doubles = np.array([[e if isinstance(e, float) else real(e) for e in row] for row in table])
         safest = doubles.max(axis=0).argmin()
-        pure = table[doubles[:, safest].argmax()][safest]
-        is_exact = fits_exactly(*doubles.shape, 1) and all(entry.number is not None for row in table for entry in row)
-        if is_exact:
-            found = exact_saddle([[entry.coefficient for entry in row] for row in table], [0] * len(decisions))
+        pure = inputs.expression(table[doubles[:, safest].argmax()][safest], "a loss")
+        rationals: list[list[Any]] = [[getattr(entry, "number", None) for entry in row] for row in table]
+        if is_exact := fits_exactly(len(states), len(decisions), 1) and not any(None in row for row in rationals):
+            found = exact_saddle(rationals, [0] * len(decisions))
         else:
             found = saddle(doubles, np.zeros(len(decisions), int))
             if (doubles @ found.shares).max() - (found.weights @ doubles).min() > AGREEMENT * np.abs(doubles).max():

@@ -19,6 +19,7 @@ from bayes_sym.games.peaks import peaks
 RESOLUTION = 0.02  # the total variation distance between the laws at neighbouring points of the scan
 MOST_SCANNED = 3000
 MOST_ENTRIES = 400_000  # of one table of chances
+BESIDE = 1e-11  # the share of the interval at which a point is just to one side of another
 ROUNDING = 1e-12  # allowed to sums in doubles, relative to their size
 
 
@@ -98,6 +99,13 @@ class Game:
             f"the interval is too wide: the model needs more than {MOST_SCANNED} points to be followed across it"
         )
 
+    def sparse(self, stride: int) -> Array:
+        """Some of the scan, with its ends and both sides of each place where the loss jumps whatever is decided."""
+        lo, hi = self.scan[[0, -1]]
+        first, second = self.actions.corners_in_t(self.actions.options(self.scan[[0, -1]])[[0, -1]])
+        jumps = first[first == second][:, None] + [-BESIDE * (hi - lo), 0, BESIDE * (hi - lo)]
+        return distinct(self.scan[::stride], hi, np.clip(jumps, lo, hi))
+
     def chances(self, ts: Array, edges: Array = NO_EDGES, finer: bool = False) -> tuple[Array, Array]:
         """Nodes, and a row of their chances for each parameter."""
         x, widths = self.observation.nodes(ts, edges, finer)
@@ -117,8 +125,7 @@ class Game:
 
     def bayes_risk(self, prior: Prior, edges: Array, finer: bool) -> float:
         """`edges` are where the Bayes decision jumps."""
-        x, chances = self.chances(prior.atoms, edges, finer)
-        masses = prior.weights[:, None] * chances
+        masses = prior.weights[:, None] * self.chances(prior.atoms, edges, finer)[1]
         return float((masses * self.actions.loss(prior.atoms[:, None], self.actions.best(prior.atoms, masses))).sum())
 
     def _watched(self, prior: Prior, rule: Prior | Steps) -> Array:
@@ -126,12 +133,9 @@ class Game:
         if self.is_finite:
             return self.scan
         decisions = distinct(rule.decisions) if isinstance(rule, Steps) else np.array([self.actions.lo])
-        places, step = self.actions.corners_in_t(decisions), 1e-11 * (self.scan[-1] - self.scan[0])
-        if self.actions.is_convex and isinstance(rule, Steps):
-            places = distinct(places)
-            places = distinct(places, midpoints(places))
-        else:
-            places = distinct(places - step, places, places + step)
+        places, step = self.actions.corners_in_t(decisions), BESIDE * (self.scan[-1] - self.scan[0])
+        places = distinct(places)
+        places = distinct(places - step, places, places + step, midpoints(places))
         rough = isinstance(rule, Steps) or self.observation.moves
         ts = distinct(self.scan, prior.atoms, midpoints(prior.atoms) if rough else [], places)
         ts = ts[(ts >= self.scan[0]) & (ts <= self.scan[-1])]

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import sympy as sp
+
 from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import Symbol
+from bayes_sym.algebra.indexed import USUAL_INDEX
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.comparison.arguments import Argued, equations, says
-from bayes_sym.comparison.problem import symbols_in
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.trace import Line
@@ -22,7 +25,8 @@ from bayes_sym.games.contest import (
 )
 from bayes_sym.games.theorems import DELTA, Proof, proved, restricted
 from bayes_sym.inference.posterior import model_and_prior
-from bayes_sym.laws.law import Law
+from bayes_sym.laws.law import Law, law_of
+from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label, formula
 
@@ -84,6 +88,18 @@ def _why_not(verdict: Argued) -> str:
     return str(verdict.witness) if verdict.witness else "the risk was not shown to stay as low"
 
 
+def _with_unknowns(prior: Law, solve_for: Any) -> tuple[Law, dict[Symbol, Any]]:
+    """The unknowns, with the user's name for each. A whole vector is sought with one value for all its entries."""
+    unknowns = {}
+    for name in solve_for if isinstance(solve_for, list | tuple | set) else [solve_for]:
+        base = name.base if isinstance(name, sp.Indexed) and not name.indices[0].is_number else name
+        if isinstance(base, sp.IndexedBase):
+            common = sp.Dummy(base.name, positive=True) if base.is_positive else sp.Dummy(base.name, real=True)
+            prior = law_of(prior.subs({base[USUAL_INDEX]: common}), "the prior")
+        unknowns[inputs.variable(common if isinstance(base, sp.IndexedBase) else name, "an unknown")] = name
+    return prior, unknowns
+
+
 def minimax(
     model: Law,
     prior: Law,
@@ -101,10 +117,14 @@ def minimax(
     support, the answer says that it is minimax only there.
     """
     model, prior = model_and_prior(model, prior)
-    loss, unknowns = loss_of(loss, prior, model), symbols_in(solve_for, "an unknown")
-    require_hyperparameters(unknowns, prior, model)
+    prior, unknowns = _with_unknowns(prior, solve_for)
+    loss = loss_of(loss, prior, model)
+    require_hyperparameters(list(unknowns), prior, model)
     steps = [] if limit is None else approaches(limit, prior, model)
     if len({*unknowns, *(step.symbol for step in steps)}) < len(unknowns) + len(steps):
         raise ModelError("each hyperparameter is either solved for or taken to a limit, once")
     contest = Contest.of(model, loss, prior, over, assume)
-    return Minimax(proved(contest, restricted(prior, contest), unknowns, steps), steps)
+    found = Minimax(proved(contest, restricted(prior, contest), list(unknowns), steps), steps)
+    names = {unknown.source: name for unknown, name in unknowns.items()}
+    found.solution = {names.get(key, key): value for key, value in found.solution.items()}
+    return found

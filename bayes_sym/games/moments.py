@@ -4,34 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy as sp
+from flint import acb_poly, arb, ctx
 
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import derivative
-from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Expr, Symbol, dummy, monomial, number, symbol
+from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Expr, Symbol, dummy, monomial, symbol
 from bayes_sym.algebra.piecewise import kinks, when
+from bayes_sym.algebra.powers import value_of
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
-from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.comparison.arguments import says
 from bayes_sym.comparison.ranges import listed, span
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.decisions.losses import quadratic
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import is_open, total
-from bayes_sym.errors import ModelError
+from bayes_sym.errors import ModelError, NumericalError
 from bayes_sym.games.decimals import FiniteLaw
 from bayes_sym.inference.likelihood import likelihood
 from bayes_sym.laws.law import Law, law_of
+from bayes_sym.laws.operations import about
 from bayes_sym.laws.properties import expectation
-from bayes_sym.numerics import evaluate
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label, formula
+
+Number: TypeAlias = Any  # an expression, or a ball
 
 MOST_ATOMS = 40
 DIGITS = 30  # of atoms and weights that have no closed form
@@ -49,7 +52,7 @@ def _mean(function: Expr, parameter: Symbol, moment: Callable[[Expr], Expr]) -> 
     endless = {base: power for base, power in moving.factors.items() if power.integer is None}
     terms = polynomial.coefficients(moving / monomial(1, endless), parameter)
     degrees, shift = list(endless.values()), endless.pop(parameter, ZERO)
-    lines = [polynomial.linear(base.expr, parameter) for base in endless]
+    lines = [polynomial.linear(value_of(base), parameter) for base in endless]
     is_whole = all(facts.is_integer(k) and facts.is_nonnegative(k) and parameter not in k.free for k in degrees)
     if terms is None or len(lines) > 1 or None in lines or not is_whole:
         raise ModelError(
@@ -76,7 +79,9 @@ def _values(model: Law) -> list[Expr] | None:
     return listed(span(model.variables[0]))
 
 
-def estimator_in_moments(model: Law, parameter: sp.Symbol, loss: Loss | None = None, name: str = "m") -> InMoments:
+def estimator_in_moments(
+    model: Law, parameter: sp.Symbol, loss: Loss | None = None, name: str = "m", assume: Any = ()
+) -> InMoments:
     """The Bayes estimator under any prior, written in its moments.
 
     The likelihood must be a polynomial in the parameter, and the loss quadratic in the decision.
@@ -92,11 +97,16 @@ def estimator_in_moments(model: Law, parameter: sp.Symbol, loss: Loss | None = N
         k = order.integer
         return used.setdefault(k, symbol(sp.Symbol(f"{name}{k}"))).expr if k else ONE
 
-    with facts.under(model.given):
+    known = inputs.with_assumptions(model.given, [*loss.assumed, *inputs.listed_facts(assume)])
+    with facts.under(known):
         slope, [d, *others] = derivative(loss.read(), loss.symbols[0]), loss.symbols
         line, found = polynomial.linear(slope, d), likelihood(model, None, model.stated)
-        if others or line is None or kinks(slope, d) or not facts.is_positive(line[1]):
-            raise ModelError("the estimator is a ratio of moments only if the loss is quadratic in one decision")
+        if others or line is None or kinks(slope, d) or about(known, [d]):
+            raise ModelError("the estimator is a ratio of moments only if the loss is quadratic in one free decision")
+        if not facts.is_nonnegative(line[1]) or line[1] is ZERO:
+            raise ModelError(
+                f"the loss is convex only if {inputs.shown(facts.positive(line[1]))}: state that in assume"
+            )
         if any(t in condition.expr.free for condition in found.constraints):
             raise ModelError(f"the support of the model moves with {parameter}, so its likelihood is no polynomial")
         kernel, values = found.value.split(t)[1], _values(model)
@@ -117,25 +127,25 @@ def estimator_in_moments(model: Law, parameter: sp.Symbol, loss: Loss | None = N
         ]
     if taken := {each.key for each in model.symbols} & {each.key for each in used.values()}:
         raise ModelError(f"{min(taken)} is a symbol of the model already: pass another name= for the moments")
-    result = InMoments([rule], model.given.without(t), label, preface, observed=frozenset(model.variables))
+    result = InMoments([rule], known.without(t), label, preface, observed=frozenset(model.variables))
     result.moments = tuple(used[k].source for k in sorted(used))
     return result
 
 
-def _orthogonal(moments: Sequence[Expr], count: int) -> list[list[Expr]]:
-    """The monic orthogonal polynomials up to this degree, or up to the first that vanishes on the law's support."""
+def _orthogonal(moments: Sequence[Number], count: int) -> list[list[Number]]:
+    """The monic orthogonal polynomials up to this degree, by their three-term recurrence. The first moment is 1."""
+    one, zero = moments[0], moments[0] * 0
 
-    def mean(coefficients: Sequence[Expr], power: int) -> Expr:
-        return add(coefficient * moments[k + power] for k, coefficient in enumerate(coefficients))
+    def mean(coefficients: Sequence[Number], power: int) -> Number:
+        return sum((coefficient * moments[k + power] for k, coefficient in enumerate(coefficients)), zero)
 
-    found, norm, drift = [[ONE]], ONE, ZERO
+    found, norm, drift = [[one]], one, zero
     for k in range(count):
-        last, before = found[-1], [*(found[-2] if k else []), ZERO, ZERO]
+        last, before = found[-1], [*(found[-2] if k else []), zero, zero]
         previous, norm = norm, mean(last, k)
-        if norm is ZERO:
-            break
-        centre, drift = (further := mean(last, k + 1) / norm) - drift, further
-        terms = zip([ZERO, *last], [*last, ZERO], before, strict=True)
+        further = mean(last, k + 1) / norm
+        centre, drift = further - drift, further
+        terms = zip([zero, *last], [*last, zero], before, strict=True)
         found.append([raised - centre * own - norm / previous * old for raised, own, old in terms])
     return found
 
@@ -163,22 +173,21 @@ def _in_radicals(vanishing: Sequence[Expr]) -> list[Expr] | None:
     return values if len(values) == degree and is_plain else None
 
 
-def _fraction(value: Any) -> Expr:
-    return number(Fraction(*map(int, sp.Rational(value).as_numer_denom())))
-
-
 def _in_decimals(moments: Sequence[Result], count: int) -> tuple[list[Expr], list[Expr]]:
-    """The atoms and weights. Moments determine them badly, so the work has spare digits."""
-    digits = DIGITS + 4 * count
-    values = [moment.outcome.values[0] for moment in moments]
-    values = [v if v.number is not None else _fraction(m.evalf(digits)) for m, v in zip(moments, values, strict=True)]
-    vanishing = _orthogonal([ONE, *values], count)[-1]
-    exact = sp.Poly([to_sympy(coefficient) for coefficient in reversed(vanishing)], sp.Dummy())
-    atoms = [_fraction(root) for root in exact.nroots(n=digits, maxsteps=50 * digits)]
-    weights = [_fraction(evaluate(to_sympy(w), DIGITS)) for w in _weights(atoms, vanishing, [ONE, *values])]
-    return [INEXACT.expr * _fraction(sp.Float(to_sympy(atom), DIGITS)) for atom in atoms], [
-        INEXACT.expr * weight / add(weights) for weight in weights
-    ]
+    """The atoms and weights, in ball arithmetic. Moments determine them badly, so the work has spare digits."""
+    digits = 2 * DIGITS + count * (5 + count)
+    values = [str(moment.evalf(digits + 2)) for moment in moments]
+    with ctx.workdps(digits + 10):
+        balls = [arb(1), *(arb(value) * arb(1, f"1e-{digits}") for value in values)]
+        *_, before, last = map(acb_poly, _orthogonal(balls, count))
+        try:
+            roots = [root.real for root in last.roots(tol=10.0 ** -(DIGITS + 12), maxprec=8 * digits)]
+        except ValueError:
+            raise NumericalError(f"the moments do not determine {count} atoms: ask for fewer") from None
+        shares = [1 / (before(root.mid()) * last.derivative()(root.mid())).real for root in roots]
+        roots = [arb(0) if root.contains(0) else root for root in roots]
+        atoms, chances = ([Fraction(x.mid().str(DIGITS, radius=False)) for x in each] for each in (roots, shares))
+    return [INEXACT.expr * atom for atom in atoms], [INEXACT.expr * (chance / sum(chances)) for chance in chances]
 
 
 def finite_prior(prior: Law, moments: int) -> Law:
@@ -189,14 +198,15 @@ def finite_prior(prior: Law, moments: int) -> Law:
     t = law_of(prior, "the prior").only_variable("finite_prior")
     if not isinstance(moments, int | sp.Integer) or not 0 < moments < 2 * MOST_ATOMS:
         raise ModelError(f"the number of moments must be an integer from 1 to {2 * MOST_ATOMS - 1}, not {moments!r}")
-    count = int(moments) // 2 + 1
+    with facts.under(prior.given):
+        count = min(int(moments) // 2 + 1, len(_values(prior) or range(MOST_ATOMS)))
     means = [expectation(t.source**k, prior) for k in range(1, 2 * count)]
     known = means[-1].given.given(*(condition for mean in means for condition in mean.outcome.conditions))
     values = [ONE, *(mean.outcome.values[0] for mean in means)]
     is_symbolic = any(value.free for value in values)
     with facts.under(known):
         is_rational = all(value.number is not None for value in values)
-        may_be_exact = not any(map(is_open, values)) and (is_rational or count <= (5 if is_symbolic else 2))
+        may_be_exact = not any(map(is_open, values)) and count <= (8 if is_rational else 5 if is_symbolic else 2)
         vanishing = _orthogonal(values, count)[-1] if may_be_exact else []
         if vanishing and (atoms := _in_radicals(vanishing)):
             weights = _weights(atoms, vanishing, values)
@@ -207,4 +217,4 @@ def finite_prior(prior: Law, moments: int) -> Law:
         pairs = list(zip(atoms, weights, strict=True))
         if not is_symbolic:
             pairs.sort(key=lambda pair: float(textbook(pair[0])))
-    return FiniteLaw.of(t, *zip(*pairs, strict=True), known)
+    return FiniteLaw.of(t, [atom for atom, _ in pairs], [weight for _, weight in pairs], known)

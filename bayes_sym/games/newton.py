@@ -15,7 +15,7 @@ from bayes_sym.games.compiled import Array, distinct, midpoints
 from bayes_sym.games.game import Bounds, Game, Prior
 
 MOST_ROUNDS = 14
-MOST_CANDIDATES = 1200
+MOST_CANDIDATES = 1500
 FEW = 10
 SETTLED = 1e-10  # the relative gap at which no atom is missing
 
@@ -35,8 +35,8 @@ def _risks(game: Game, ts: Array, chances: Array, decisions: Array) -> Array:
 
 def _pulls(game: Game, ts: Array, chances: Array, decisions: Array, give: Array) -> Array:
     """G, such that the Hessian of the Bayes risk in the weights is -G Gᵀ."""
-    pulls = np.nan_to_num(chances * game.actions.slope(ts[:, None], decisions)) * give
-    return np.where(np.abs(pulls) > 1e-100, pulls, 0.0)  # products that underflow are slow
+    pulls = chances * game.actions.slope(ts[:, None], decisions) * give
+    return np.where(np.abs(pulls) > 1e-100, pulls, 0.0)  # products that underflow are slow; nan goes too
 
 
 def _weigh(game: Game, ts: Array, gap: float) -> tuple[Prior, Array]:
@@ -79,7 +79,7 @@ def _weigh(game: Game, ts: Array, gap: float) -> tuple[Prior, Array]:
 
 def _is_held(prior: Prior, risks: Array) -> Array:
     """The atoms whose weight is not just the barrier's doing."""
-    return prior.weights * abs(risks.max()) > risks.max() - risks
+    return (prior.weights * abs(risks.max()) >= risks.max() - risks) | (prior.weights == prior.weights.max())
 
 
 def _gathered(game: Game, prior: Prior, risks: Array) -> Prior:
@@ -178,10 +178,10 @@ def _thinned(game: Game, prior: Prior, risks: Array) -> Prior:
 
 def search(game: Game, gap: float) -> Iterator[Bounds]:
     """Priors with their bounds, from ever finer grids. In each round those with fewest atoms come first."""
-    base = ts = game.scan if game.is_finite else distinct(game.scan[:: 2 + len(game.scan) // 500], game.scan[-1])
+    base = ts = game.scan if game.is_finite else game.sparse(2 + len(game.scan) // 500)
     can_polish = game.is_finite or not game.observation.moves
     for _ in range(MOST_ROUNDS):
-        prior, risks = _weigh(game, ts, min(gap / 10, SETTLED if can_polish else 1))
+        prior, risks = _weigh(game, ts, min(gap / 5, SETTLED if can_polish else 1))
         bounds, gathered = game.bounds(prior, prior), _gathered(game, prior, risks)
         sharpened = game.sharpen(bounds, gap)
         if can_polish:
@@ -191,12 +191,19 @@ def search(game: Game, gap: float) -> Iterator[Bounds]:
         held = _is_held(prior, risks)
         if bounds.gap <= gap:
             bare = Prior(ts[held], prior.weights[held] / prior.weights[held].sum())
-            yield from (game.bounds(each, each) for each in [_thinned(game, prior, risks)] * can_polish + [bare])
+            fewer = [bare] * int(held.mean() < 0.9) + ([_thinned(game, prior, risks)] if can_polish else [])
+            fewer.sort(key=lambda each: len(each.atoms))
+            yield from (game.bounds(each, each) for each in fewer)
         yield bounds
         if sharpened:
             continue
-        high = bounds.peaks[bounds.heights > risks.max() + gap / 3 * abs(bounds.upper)]
+        if not can_polish and len(ts) > MOST_CANDIDATES / 5 and bounds.gap * (len(ts) / MOST_CANDIDATES) ** 2 > gap:
+            return  # the gap falls with the square of the spacing, which is too slowly
+        count = min(
+            (bounds.heights > risks.max() + gap / 3 * abs(bounds.upper)).sum(), max(MOST_CANDIDATES - len(ts), 0)
+        )
+        high = bounds.peaks[np.argsort(-bounds.heights)[:count]]
         beside = ts[np.clip(np.searchsorted(ts, high)[:, None] + [-1, 0], 0, len(ts) - 1)]
-        ts = distinct(base, ts[held], high, (high[:, None] + beside) / 2 if can_polish else [])
-        if game.is_finite or not len(high) or len(ts) > MOST_CANDIDATES:
+        ts = distinct(base, ts[held], high, (high[:, None] + beside) / 2) if can_polish else distinct(ts, high)
+        if game.is_finite or not len(high):
             return

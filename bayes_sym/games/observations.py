@@ -27,8 +27,8 @@ from bayes_sym.laws.parts import Part
 
 NEGLIGIBLE = 1e-24  # a chance that is left out
 PANEL_ERROR = 1e-13
-MISSING = 1e-8  # the mass that may be unaccounted for; it goes into the bounds
-MOST_POINTS = 100_000
+MISSING = 1e-8  # the mass that is not searched for; whatever is unaccounted for goes into the bounds
+MOST_POINTS = 30_000
 MOST_PANELS = 1500
 MOST_BISECTIONS = 400
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
@@ -46,7 +46,7 @@ class Nodes(NamedTuple):
 
 
 def _require_mass_one(ts: Array, masses: Array, parameter: Symbol) -> None:
-    if not (errors := np.abs(masses - 1)).max() <= MISSING:
+    if not (errors := np.abs(masses - 1)).max() <= 1000 * MISSING:
         worst = errors.argmax()
         raise NumericalError(
             f"at {parameter.source} = {ts[worst]:g} the model's mass came to {masses[worst]:.10g}, not 1: "
@@ -79,12 +79,26 @@ class Points:
             self.is_complete &= lo is not None and hi is not None
             lo = lo if lo is not None else (hi or 0) - reach
             hi = hi if hi is not None else max(lo, 0) + reach
+            lo, hi = self._window(part, ts, lo, hi) if len(part.axes) == 1 else (lo, hi)
             if len(rows) * (hi - lo + 1) > MOST_POINTS:
                 raise NumericalError(f"the observation spreads over more than {MOST_POINTS} values")
             values = np.arange(np.floor(lo), np.ceil(hi) + 1)
             rows = np.column_stack([np.repeat(rows, len(values), axis=0), np.tile(values, len(rows))])
             outer.append(axis.variable)
         return rows
+
+    def _window(self, part: Part, ts: Array, lo: float, hi: float) -> tuple[float, float]:
+        """The stretch of a long range in which the mass lies."""
+        log = self.logs[self.model.parts.index(part)]
+        while hi - lo > 1000:
+            values = np.unique(np.linspace(lo, hi, 500).round())
+            logs = log(ts[:, None], values)
+            [kept] = np.nonzero(((logs > np.log(NEGLIGIBLE)) | (logs == logs.max(axis=1, keepdims=True))).any(axis=0))
+            width, (lo, hi) = hi - lo, values[np.clip(kept[[0, -1]] + [-1, 1], 0, len(values) - 1)]
+            self.is_complete &= hi - lo == width
+            if hi - lo > width / 2:
+                break
+        return lo, hi
 
     def _whole(self, part: Part, rows: Array) -> Array:
         """The rows in all the model's variables."""
@@ -106,7 +120,7 @@ class Points:
                 self.own.append(rows[chances.max(axis=0) > (0 if self.is_complete and len(rows) < 200 else NEGLIGIBLE)])
                 masses += chances.sum(axis=1)
             before, count, reach = count, sum(map(len, self.own)), 2 * reach
-            is_last = reach ** len(self.model.variables) > MOST_POINTS
+            is_last = reach > 2**50 or (count > MOST_POINTS / 2 and np.abs(masses - 1).max() < MISSING)
             if self.is_complete or is_last or (count == before and masses.min() > 0.5):
                 break
         _require_mass_one(ts, masses, self.parameter)

@@ -12,7 +12,7 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.signs import ANY
+from bayes_sym.algebra.signs import ANY, NIL, NONZERO
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.regions import Axis, Limits, project
@@ -89,7 +89,12 @@ class ParameterSet:
 
     def holds(self, other: Part) -> bool:
         """Whether a part is shown to lie in the set or on its boundary."""
-        with facts.under(other.inside(self.known)):
+        spread = {axis.variable for axis in other.axes if not axis.discrete}
+        interior = (
+            c if c.signs == NIL or c.expr.free.isdisjoint(spread) else Condition(c.expr, c.signs & NONZERO)
+            for c in other.constraints
+        )
+        with facts.under(replace(other, constraints=tuple(interior)).inside(self.known)):
             return any(
                 all(facts.decide(closure(at(c, dict(other.points)))) for c in (*part.constraints, *part.equations))
                 and all(facts.is_integer(dict(other.points).get(v, v.expr)) for v, whole in part.axes if whole)

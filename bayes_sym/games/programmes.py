@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from math import lcm
 from typing import Any, NamedTuple
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpz, fmpz_mat
 
 from bayes_sym.errors import NumericalError
 
@@ -54,35 +55,49 @@ def fits_exactly(states: int, options: int, groups: int) -> bool:
     return (states + groups + 1) * (options + states + 2) <= MOST_EXACT
 
 
+class _Tableau:
+    """Integer entries over one positive `denominator`, so that a pivot needs no greatest common divisors."""
+
+    def __init__(self, rows: list[list[int]], basis: list[int]) -> None:
+        self.entries, self.denominator, self.basis = fmpz_mat(rows), fmpz(1), basis
+
+    def pivot(self, row: int, column: int) -> None:
+        old, below = self.entries, self.denominator
+        across = fmpz_mat([[old[row, k] for k in range(old.ncols())]])
+        down = fmpz_mat([[old[i, column] - below * int(i == row)] for i in range(old.nrows())])
+        pivot = old[row, column]
+        self.entries = (old * pivot - down * across) / (below if pivot > 0 else -below)
+        self.denominator, self.basis[row] = abs(pivot), column
+
+    def __getitem__(self, place: tuple[int, int]) -> Fraction:
+        return Fraction(int(self.entries[place]), int(self.denominator))
+
+
 def exact_saddle(losses: Sequence[Sequence[int | Fraction]], groups: Sequence[int]) -> Saddle:
     """In rationals, by the simplex method. The columns are the options, the slacks, the value, and the right side."""
     states, options, count = len(losses), len(groups), max(groups) + 1
-    value, height = options + states, states + count
-    exact = ([fmpq(*entry.as_integer_ratio()) for entry in row] for row in losses)
-    rows = [[*row, *(int(i == k) for k in range(states)), -1, 0] for i, row in enumerate(exact)]
+    value, right, cost = options + states, options + states + 1, states + count
+    scale = lcm(*(entry.denominator for row in losses for entry in row))
+    rows = [
+        [*(int(e * scale) for e in row), *(int(i == k) for k in range(states)), -1, 0] for i, row in enumerate(losses)
+    ]
     rows += [[*(int(group == j) for group in groups), *[0] * (states + 1), 1] for j in range(count)]
-    table, basis = fmpq_mat([*rows, [*[0] * value, 1, 0]]), [*range(options, value), *[0] * count]
-
-    def pivot(row: int, column: int) -> None:
-        nonlocal table
-        scaled = fmpq_mat([[table[row, k] for k in range(value + 2)]]) / table[row, column]
-        table -= fmpq_mat([[table[i, column] - int(i == row)] for i in range(height + 1)]) * scaled
-        basis[row] = column
-
+    table = _Tableau([*rows, [*[0] * value, 1, 0]], [*range(options, value), *[0] * count])
     for j in range(count):
-        pivot(states + j, groups.index(j))
-    pivot(worst := min(range(states), key=lambda i: table[i, value + 1]), value)
+        table.pivot(states + j, groups.index(j))
+    table.pivot(worst := min(range(states), key=lambda i: table.entries[i, right]), value)
     is_stuck = False  # Bland's rule, which cannot cycle, follows each step that gains nothing
-    while entering := [k for k in range(value) if table[height, k] < 0]:
-        column = entering[0] if is_stuck else min(entering, key=lambda k: table[height, k])
-        blocking = (i for i in range(height) if i != worst and table[i, column] > 0)
-        row = min(blocking, key=lambda i: (table[i, value + 1] / table[i, column], basis[i]))
-        is_stuck = table[row, value + 1] == 0
-        pivot(row, column)
-
-    def entry(row: int, column: int) -> Fraction:
-        return Fraction(int(table[row, column].p), int(table[row, column].q))
-
-    solution = {column: entry(row, value + 1) for row, column in enumerate(basis)}
+    while entering := [k for k in range(value) if table.entries[cost, k] < 0]:
+        entries = table.entries
+        column = (
+            entering[0]
+            if is_stuck
+            else min((entries[cost, k] * (scale if k >= options else 1), k) for k in entering)[1]
+        )
+        blocking = (i for i in range(cost) if i != worst and entries[i, column] > 0)
+        ratio, _, row = min((fmpq(entries[i, right], entries[i, column]), table.basis[i], i) for i in blocking)
+        is_stuck = ratio == 0
+        table.pivot(row, column)
+    solution = {column: table[row, right] for row, column in enumerate(table.basis)}
     shares = [solution.get(k, Fraction(0)) for k in range(options)]
-    return Saddle(solution[value], shares, [entry(height, k) for k in range(options, value)])
+    return Saddle(solution[value] / scale, shares, [table[cost, k] for k in range(options, value)])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,14 @@ import sympy as sp
 from bayes_sym import special
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ZERO, Expr, Symbol
+from bayes_sym.algebra.expr import INEXACT, ZERO, Expr, Symbol
 from bayes_sym.algebra.piecewise import when
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.algebra.writing import Writer
 from bayes_sym.decisions.estimator import estimator_of
 from bayes_sym.games.compiled import Array, midpoints
-from bayes_sym.games.decimals import LARGE, FiniteLaw, chances, exact
+from bayes_sym.games.decimals import FiniteLaw, chances, exact
 from bayes_sym.games.game import Prior, Steps
 from bayes_sym.games.observations import Points
 from bayes_sym.games.question import Question
@@ -28,6 +29,7 @@ from bayes_sym.laws.parts import Part, common_constraints, density_of
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 
+LARGE = 10**6  # a coefficient that is no better than a decimal
 MOST_DERIVED = 20  # atoms; factoring a longer sum costs more than it can tell
 MOST_TABULATED = 200  # values of an observation
 
@@ -46,12 +48,21 @@ class DecimalRule(Result):
     def expr(self) -> Any:
         with facts.under(self.final.known):
             shown = textbook(self.final.values[0]).replace(lambda node: node.is_Add, _scaled_down)
+        shown = shown.xreplace({n: sp.Float(n, 15) for n in shown.atoms(sp.Number) if n.is_Float or n.q > LARGE})
         return shown.replace(lambda node: node.is_Pow or node.is_Mul, lambda node: node.func(*node.args))
+
+
+class _WrittenRule(Result):
+    """A rule that brings its own formula, and is opaque to the engine or a tree of choices."""
+
+    @property
+    def closed_form(self) -> bool:
+        return not self.expr.has(special.Root, special.ArgMin)
 
 
 def _shown_as(model: Law, function: Expr, shown: sp.Expr) -> Result:
     label = Label("δ(%s)", r"\delta(%s)", ([variable.expr for variable in model.variables],))
-    rule = Result([function], model.given.without(*model.free), label, observed=frozenset(model.variables))
+    rule = _WrittenRule([function], model.given.without(*model.free), label, observed=frozenset(model.variables))
     rule.expr = shown
     return rule
 
@@ -92,13 +103,14 @@ def bayes_rule(question: Question, prior: Law, numbers: Prior) -> Result:
     """Derived, where that can say more than the sums over the atoms do; for a short discrete observation, a table."""
     model, game = question.model, question.game
     is_plain = len(prior.parts) < 5 and all(value.is_Rational for pair in prior.weights.items() for value in pair)
-    if isinstance(points := game.observation, Points):
-        if not is_plain and points.is_complete and points.rows.shape[1] == 1 and len(points.rows) <= MOST_TABULATED:
-            x = points.nodes(numbers.atoms).x
-            return step_rule(question, Steps.pure(midpoints(x), game.decide(numbers, x)))
-    elif not is_plain and (game.actions.is_quadratic or len(prior.parts) > MOST_DERIVED):
-        [x], (whole, shown) = model.variables, (_written_out(question, prior, Writer(e)) for e in (True, False))
-        return _shown_as(model, functions.atom(sp.Lambda(x.source, whole), x.expr), shown)
+    points = game.observation
+    if not is_plain and isinstance(points, Points) and points.is_complete and len(points.rows) <= MOST_TABULATED:
+        x = points.nodes(numbers.atoms).x
+        return step_rule(question, Steps.pure(midpoints(x), game.decide(numbers, x)))
+    if not is_plain and (game.actions.is_quadratic or len(prior.parts) > MOST_DERIVED):
+        whole, shown = (_written_out(question, prior, Writer(is_exact)) for is_exact in (True, False))
+        head = sp.Lambda(tuple(x.source for x in model.variables), whole)
+        return _shown_as(model, INEXACT.expr * functions.atom(head, *(x.expr for x in model.variables)), shown)
     bayes = estimator_of(model, prior, question.loss, None, question.objective.domain)
     return DecimalRule(bayes.definitions, bayes.given, bayes.label, bayes.preface, None, bayes.observed)
 
@@ -158,7 +170,7 @@ def step_rule(question: Question, steps: Steps) -> Result:
         parts, shown = [], {}
         for value, decision in decisions.items():
             column = [add(share for share, taken in row if taken == value) for row in rows]
-            changes = np.flatnonzero([a is not b for a, b in zip(column, column[1:], strict=False)])
+            changes = np.flatnonzero([a is not b for a, b in pairwise(column)])
             weight, table = _tabulated(question, steps.edges[changes], [column[k] for k in (*changes, -1)])
             if weight is not ZERO:
                 parts.append(Part(weight, points=((d, decision),)))

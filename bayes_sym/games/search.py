@@ -22,6 +22,8 @@ from bayes_sym.games.programmes import exact_saddle, fits_exactly
 from bayes_sym.games.question import Question
 from bayes_sym.results.setting import at
 
+NIL = 1e-12  # a share of the greatest loss that rounding cannot tell from 0, so that no relative gap has a meaning
+
 
 class Solution(NamedTuple):
     prior: Prior
@@ -99,13 +101,15 @@ def _tidied(game: Game, bounds: Bounds, gap: float) -> Bounds:
     return tidy if tidy.gap <= min(gap, 2 * bounds.gap + 1e-9) else bounds
 
 
+@np.errstate(all="ignore")
 def within(game: Game, gap: float) -> Solution:
     lower, upper, reached, actions = -np.inf, np.inf, np.inf, game.actions
     methods = [newton.search] if actions.is_smooth else []
     if not (actions.is_smooth and actions.is_convex) or isinstance(game.observation, Points):
         methods.append(exchange.search)
     for bounds in (bounds for method in methods for bounds in method(game, gap)):
-        if bounds.gap <= gap or bounds.upper - bounds.lower < 1e-20 * actions.size:
+        is_nil = bounds.lower <= 0 and bounds.upper - bounds.lower <= NIL * actions.size
+        if bounds.gap <= gap or is_nil:
             bounds = _tidied(game, bounds, gap)
             return Solution(bounds.prior, bounds.rule, bounds.lower, bounds.upper)
         lower, upper, reached = max(lower, bounds.lower), min(upper, bounds.upper), min(reached, bounds.gap)

@@ -198,7 +198,11 @@ def _searched(contest: Contest, prior: Law, unknowns: list[Symbol], steps: Seque
     for found, conditions in solutions:
         values = {unknown: found[unknown] for unknown in unknowns if unknown in found}
         with facts.under(curve.given.without(*values)):
-            opening = (*([] if steps else [rule, curve]), *lines, *_solved(values, "The solution that serves is"))
+            opening: Argument = (
+                *(() if steps else (rule, curve)),
+                *lines,
+                *_solved(values, "The solution that serves is"),
+            )
         try:
             there = contest.without(*values).given(inputs.facts_of(assume=_about_constants(conditions, prior)))
             member = prior.with_parameters(values)
