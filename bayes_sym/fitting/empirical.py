@@ -22,7 +22,7 @@ from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
 from bayes_sym.results.steps import Label
 from bayes_sym.samples.sample import Sample
-from bayes_sym.summaries.peaks import Subject
+from bayes_sym.summaries.heights import Subject
 
 EVIDENCE = Subject("marginal likelihood", "maximum", "m", bounded=True)
 

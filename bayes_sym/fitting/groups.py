@@ -37,7 +37,7 @@ from bayes_sym.fitting.surfaces import coordinate
 from bayes_sym.laws.law import Law, Mass
 from bayes_sym.laws.parts import Part
 from bayes_sym.results.setting import at
-from bayes_sym.summaries.peaks import Subject
+from bayes_sym.summaries.heights import Subject
 
 
 def by_groups(surface: Law, subject: Subject) -> tuple[dict[Symbol, Expr], Law, Facts]:

@@ -27,7 +27,7 @@ from bayes_sym.results import inputs
 from bayes_sym.results.filling import by_item
 from bayes_sym.results.result import Result
 from bayes_sym.samples.sample import Sample
-from bayes_sym.summaries.peaks import Subject
+from bayes_sym.summaries.heights import Subject
 from bayes_sym.summaries.support import require_own_axes
 from bayes_sym.vectors.modes import highest_point
 from bayes_sym.vectors.observed import with_covariates

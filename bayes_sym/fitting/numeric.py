@@ -26,7 +26,8 @@ from bayes_sym.numerics import evaluate
 from bayes_sym.numerics.systems import System
 from bayes_sym.results.setting import at
 from bayes_sym.special import ArgMin, DataSum
-from bayes_sym.summaries.peaks import LONGEST_FACTOR, Subject
+from bayes_sym.summaries.heights import Subject
+from bayes_sym.summaries.peaks import LONGEST_FACTOR
 from bayes_sym.summaries.profiles import Point, searched
 
 SCANNED_AXES = 3  # the most that a scan covers

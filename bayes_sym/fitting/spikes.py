@@ -12,7 +12,8 @@ from bayes_sym.engine.regions import project
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import Part
 from bayes_sym.results.steps import formula
-from bayes_sym.summaries.peaks import NO_FORMULA, Subject
+from bayes_sym.summaries.heights import Subject
+from bayes_sym.summaries.peaks import NO_FORMULA
 
 
 def refuse_spike(model: Law, region: Part, subject: Subject) -> None:

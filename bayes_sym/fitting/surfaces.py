@@ -21,8 +21,8 @@ from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
+from bayes_sym.summaries.heights import Subject
 from bayes_sym.summaries.modes import Mode
-from bayes_sym.summaries.peaks import Subject
 from bayes_sym.summaries.profiles import Point
 
 

@@ -10,10 +10,9 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial, sampling
 from bayes_sym.algebra.domains import positive_parts
-from bayes_sym.algebra.expr import ONE, PI, Expr, Symbol, dummy
-from bayes_sym.algebra.facts import Condition, Facts, nonnegative, positive
-from bayes_sym.algebra.piecewise import conjuncts, kinks, tests, when
-from bayes_sym.algebra.signs import NIL, NONZERO
+from bayes_sym.algebra.expr import ONE, Expr, Symbol, dummy
+from bayes_sym.algebra.facts import Facts, positive
+from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.trigonometry import waves_in
 from bayes_sym.engine.derivation import derive
@@ -22,7 +21,8 @@ from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
 from bayes_sym.laws import lattices
 from bayes_sym.laws.constructors import with_room
-from bayes_sym.laws.inverses import NO_INVERSE, exchanged, narrowed, on
+from bayes_sym.laws.cutting import smooth_pieces
+from bayes_sym.laws.inverses import NO_INVERSE, exchanged, on
 from bayes_sym.laws.law import Law, Mass, live
 from bayes_sym.laws.merging import merged
 from bayes_sym.laws.operations import marginal_of, normalised
@@ -30,8 +30,6 @@ from bayes_sym.laws.parts import Part
 from bayes_sym.laws.validation import TRIAL_POINTS
 from bayes_sym.results import inputs
 from bayes_sym.results.steps import formula
-
-MOST_PIECES = 256
 
 
 def transformed(law: Law, variable: Any, function: Any) -> Law:
@@ -122,50 +120,9 @@ def _require_real(value: Expr, variables: Sequence[Symbol]) -> None:
                 )
 
 
-def _smooth_pieces(part: Part) -> list[Part]:
-    """Pieces of the part on which its points have no kinks or steps. A step's level becomes a discrete axis."""
-    pending, done = [part], list[Part]()
-    while pending:
-        if len(pending) + len(done) > MOST_PIECES:
-            raise ModelError(f"the function has more than {MOST_PIECES} pieces")
-        pieces = _cut(piece := pending.pop(0))
-        done += [piece] if pieces is None else []
-        pending += pieces or []
-    return done
-
-
-def _cut(part: Part) -> list[Part] | None:
-    variables = {axis.variable for axis in part.axes}
-    continuous = {axis.variable for axis in part.axes if not axis.discrete}
-    for _, value in part.points:
-        for kink in (kink for kink in kinks(value) if not kink.free.isdisjoint(variables)):
-            with on(part):
-                test = next((test for test in tests(kink) if facts.decide(test) is None), tests(kink)[0])
-                sides = [conjuncts(side) for side in (test, ~test)]
-            opened = [[_almost(c) if c.expr.free & continuous else c for c in side] for side in sides]
-            return [smaller for side in opened for smaller in narrowed(part, *side)]
-        for step in (call for call in polynomial.calls_in(value, sp.floor) if not call.free.isdisjoint(variables)):
-            level = dummy("j", integer=True)
-            points = tuple((y, substitute(each, {step: level.expr})) for y, each in part.points)
-            rest = step.args[0] - level.expr
-            wider = replace(part, axes=(Axis(level, discrete=True), *part.axes), points=points)
-            return narrowed(wider, positive(rest) if rest.free & continuous else nonnegative(rest), positive(1 - rest))
-        for angle in (call for call in polynomial.calls_in(value, sp.atan2) if not call.free.isdisjoint(variables)):
-            up, across = angle.args
-            plain = functions.call(sp.atan, up / across)
-            turned = when(positive(across), plain, plain + when(nonnegative(up), PI, -PI))
-            return [replace(part, points=tuple((y, substitute(each, {angle: turned})) for y, each in part.points))]
-    return None
-
-
-def _almost(condition: Condition) -> Condition:
-    """The condition without its boundary, which has no mass."""
-    return condition if kinks(condition.expr) else Condition(condition.expr, condition.signs & NONZERO)
-
-
 def _changed(part: Part, new: Sequence[Symbol], lines: list[Line]) -> Iterator[Part]:
     """Parts in which each new variable is an axis, or a point that does not move with a continuous old axis."""
-    for piece in _smooth_pieces(part):
+    for piece in smooth_pieces(part):
         old = [axis for axis in reversed(piece.axes) if axis.variable not in new]
         if (through := _through_tangent(piece, new, old, lines)) is not None:
             yield from through

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import permutations
-from typing import NamedTuple
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
@@ -13,7 +10,7 @@ from bayes_sym.algebra.calculus import NoDerivativeError, derivative, log_deriva
 from bayes_sym.algebra.expr import ZERO, E, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import Choice, kinks, maximum, minimum, tests
-from bayes_sym.algebra.powers import NotRealError, log
+from bayes_sym.algebra.powers import NotRealError, log, sqrt
 from bayes_sym.algebra.signs import POSITIVE
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
@@ -23,31 +20,11 @@ from bayes_sym.engine.regions import Limits
 from bayes_sym.errors import UndefinedError
 from bayes_sym.results.setting import at
 from bayes_sym.results.steps import Label, formula
+from bayes_sym.summaries.heights import Candidate, Subject, highest
 
 MOST_FACTORS = 8  # of a kernel, beyond which its slope is too long to be of use
 LONGEST_FACTOR = 600  # in characters of its key, likewise
 NO_FORMULA = (UnsolvedError, NoDerivativeError, UnknownOrderError, PoleError, NotRealError)
-
-
-@dataclass(frozen=True)
-class Subject:
-    """What is maximised, in words and as a letter, and what counts as its maximum."""
-
-    noun: str = "density"
-    answer: str = "mode"
-    letter: str = "f"
-    interior: bool = False  # an end of the range does not count
-    bounded: bool = False  # nor does a place where the function is infinite
-
-    def missing(self, reason: str, single: bool = False) -> UndefinedError:
-        return UndefinedError(f"there is no {'single ' * single}{self.answer}: the {self.noun} {reason}")
-
-
-class Candidate(NamedTuple):
-    """A place, and the height there or its limit. A height of None is infinite."""
-
-    place: Place
-    height: Expr | None
 
 
 def trend(kernel: Expr, variable: Symbol) -> Expr:
@@ -67,31 +44,6 @@ def _holds(condition: Condition) -> bool:
         if facts.is_positive(power) and facts.is_nonnegative(base.expr):
             return trace.holds(Condition(base.expr, signs))
     return trace.holds(condition)
-
-
-def exceeds(first: Expr | None, second: Expr | None) -> bool:
-    """Whether one height is above another."""
-    if first is None or second is None:
-        return second is not None
-    if facts.is_positive(first) and facts.is_positive(second) and (ratio := first / second).delicate:
-        return trace.holds(positive(log(ratio)))
-    return trace.holds(positive(first - second))
-
-
-def highest(candidates: Sequence[Candidate], subject: Subject) -> Candidate:
-    """The candidate that is above all those at other points."""
-    best = [candidates[0]]
-    for candidate in candidates[1:]:
-        if exceeds(candidate.height, best[0].height):
-            best = [candidate]
-        elif not exceeds(best[0].height, candidate.height):
-            best.append(candidate)
-    points = list(dict.fromkeys(place.point or place.side for place, _ in best))
-    if len(points) > 1 and not all(isinstance(p, Expr) and trace.holds(facts.zero(p - points[0])) for p in points):
-        where = " and ".join(formula(p, False) if isinstance(p, Expr) else "-" * (p > 0) + "∞" for p in points[:2])
-        height = "unbounded" if best[0].height is None else "equally high"
-        raise subject.missing(f"is {height} at {where}", single=True)
-    return best[0]
 
 
 class Curve:
@@ -132,7 +84,7 @@ class Curve:
                 return self.end(sign)
         try:
             with trace.attempt():
-                return self._of_two_terms() or self._by_stationary_points()
+                return self._of_two_terms() or self._of_parabola() or self._by_stationary_points()
         except NO_FORMULA:
             with facts.assuming(*self.within):
                 slopes = (self.trend, log_derivative(self.kernel, self.t))
@@ -219,6 +171,22 @@ class Curve:
             if order is not None and trace.holds(positive(terms[low])):
                 return self.end(1)
         return None
+
+    def _of_parabola(self) -> Expr | None:
+        """The peak, if the variable is positive and the trend is a parabola that falls from above zero."""
+        found = polynomial.coefficients(self.trend, self.t, 2)
+        if found is None or self.lo is None or not facts.is_nonnegative(self.lo):
+            return None
+        c0, c1, c2 = found
+        if not facts.is_negative(c2) or not facts.is_nonnegative(c0) or facts.decide(facts.zero(c0)):
+            return None
+        if self.subject.bounded and c0.free and not trace.current().roles_in(c0):
+            trace.require(positive(c0))
+        elif not trace.holds(positive(c0)):
+            return None
+        top = (c1 + sqrt(c1 * c1 - 4 * c0 * c2)) / (-2 * c2)
+        facts.learn(positive(top))
+        return self._clipped(top)
 
     def _order(self, function: Expr) -> Expr | None:
         """k, if the function is exp(k t), or a power k of a positive t, and k is positive."""

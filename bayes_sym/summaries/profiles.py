@@ -15,9 +15,9 @@ from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.matrices import solve_linear
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, kinks, tests
-from bayes_sym.algebra.powers import exp, log, value_of
+from bayes_sym.algebra.powers import exp, inside_bars, is_absolute, log, value_of
 from bayes_sym.algebra.shifts import cancel_gammas
-from bayes_sym.algebra.signs import NEGATIVE, NIL
+from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
 from bayes_sym.algebra.solving import UnsolvedError
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.decisions.candidates import last_rise
@@ -29,7 +29,8 @@ from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.parts import Part
 from bayes_sym.results.steps import Label, formula
-from bayes_sym.summaries.peaks import NO_FORMULA, Candidate, Curve, Subject, highest
+from bayes_sym.summaries.heights import Candidate, Subject, highest
+from bayes_sym.summaries.peaks import NO_FORMULA, Curve
 
 Point = dict[Symbol, Expr]
 Settle = Callable[[Part, Point], Point]  # what becomes of a search for the highest point of a part
@@ -110,6 +111,8 @@ def _patiently(part: Part, axis: Axis, subject: Subject, clip: bool) -> tuple[Ex
                 condition = facts.current().reduced(undecided.condition)
         if not condition.expr.free.isdisjoint(variables):
             break
+        if is_absolute(bars := condition.expr.base) and bars is not None and condition.signs == POSITIVE:
+            condition = facts.nonzero(inside_bars(bars))
         facts.learn(condition if trace.holds(condition) else ~condition)
     raise UnsolvedError
 

@@ -64,7 +64,7 @@ def test_counts_with_one_parameter_each(model, prior, marginal):
     found = [float(fitted.solution[each]) for each in (a, b)]
     assert found == pytest.approx(np.exp(search.x), rel=1e-4)
     means = column(bs.bayes_estimator(plate(model), fitted, data=data))
-    truth = [float(bs.bayes_estimator(model, prior, data=value).evalf(subs=dict(zip((a, b), found)))) for value in data]  # noqa: B905
+    truth = bs.bayes_estimator(model, prior).lambdify(X[i], a, b)(data, *found)
     assert means == pytest.approx(truth)
 
 

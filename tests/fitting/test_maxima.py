@@ -87,6 +87,14 @@ def test_random_restricted_fits_beat_a_grid():
         assert logpdf(data, best).sum() >= grid.max() - 1e-10, (model, data, lo, hi)
 
 
+def test_closed_forms_of_curved_and_kinked_models():
+    assert bs.mle(bs.Laplace(x, 0, s), s).expr == abs(x)
+    curved = bs.mle(bs.iid(bs.Normal(x, t, sd=t), n), t)
+    truth = optimize.minimize_scalar(lambda u: -stats.norm.logpdf(DATA, u, u).sum(), bounds=(0.1, 9)).x
+    assert curved.closed_form
+    assert float(curved.evalf(subs={x: DATA})) == pytest.approx(truth, rel=1e-4)
+
+
 def test_numerical_estimates_have_every_digit():
     data = [sp.Rational(str(value)) for value in DATA]
     shape = bs.mle(bs.Gamma(x, a, rate=b), a, b, data=data)

@@ -77,6 +77,8 @@ def test_a_constant_stretch_is_an_atom():
     assert law.weights == {c: sp.exp(-b * c)}
     assert sp.simplify(law.mean().expr - (1 - sp.exp(-b * c)) / b) == 0
     assert normal(x).transform(y, sp.sign(x)).weights == {1: sp.S.Half, -1: sp.S.Half}
+    product = (bs.Poisson(x1, 2) * normal(x2)).transform(y, x1 * x2)
+    assert float(bs.probability(sp.Eq(y, 0), product)) == pytest.approx(stats.poisson(2).pmf(0))
 
 
 def test_counts():
