@@ -134,7 +134,10 @@ def among_named_values(objective: Objective) -> Expr:
             "every decision has the same expected loss, because the posterior gives no single value a probability: "
             "give the loss a tolerance, as in bs.losses.zero_one(t, c)"
         )
-    [part], [k] = law.parts, law.variables
+    [part], k = law.parts, law.parts[0].axes[0].variable
+    if len(part.axes) > 1:
+        raise ModelError("a 0-1 loss on a function of several counts needs finitely many values to compare")
+    named, values = values, [substitute(value, dict(part.points)) for value in values]  # it may be k/n, say
     [(_, lo, hi)], _ = project(part.axes, part.constraints)
     count = (hi - lo).integer if lo is not None and hi is not None else None
     if lo is not None and count is not None and count < MOST_CANDIDATES // 4:
@@ -142,7 +145,7 @@ def among_named_values(objective: Objective) -> Expr:
     with objective.on_support():
         with facts.assuming(facts.nonzero(objective.equality_tests[0])):
             miss = refine(objective.loss)
-        gain = (miss - substitute(objective.loss, {d: values[0]})) * part.weight
+        gain = substitute(miss - substitute(objective.loss, {d: named[0]}), dict(part.points)) * part.weight
         if len(values) > 1 or not polynomial.linear(values[0], k) or not facts.is_positive(gain):
             raise ModelError("a 0-1 loss on an endless range must reward one linear function of the parameter")
         try:

@@ -24,7 +24,7 @@ def best_window(objective: Objective) -> Expr | None:
     """The centre of the likeliest run, if the loss is such a window and the law is on the integers."""
     d, law = objective.d, objective.law
     axes = [axis for part in law.parts for axis in part.axes]
-    if len(law.variables) > 1 or not axes or not all(axis.discrete for axis in axes) or objective.slope is not ZERO:
+    if len(law.variables) > 1 or set(axes) != {Axis(law.variables[0], discrete=True)} or objective.slope is not ZERO:
         return None
     if (window := _window(objective)) is None:
         return None

@@ -45,6 +45,14 @@ def test_decisions_from_several_intervals(allowed):
         assert float(best.evalf(subs={x: value})) == pytest.approx(grid[abs(grid - value / 2).argmin()])
 
 
+def test_the_likeliest_value_of_half_a_count():
+    halves = np.arange(30) / 2
+    truth = halves[(stats.poisson.pmf(2 * halves, 3) * stats.norm.pdf(1, halves)).argmax()]
+    assert (
+        float(bs.bayes_estimator(MODEL, bs.Poisson(k, 3).transform(t, k / 2), bs.losses.zero_one(t), data=1)) == truth
+    )
+
+
 def test_a_whole_number_that_is_left_out():
     loss = bs.Loss(sp.exp(3 * (e - t)) - 3 * (e - t), e)
     assert bs.bayes_estimator(MODEL, PRIOR, loss, data=7.7, assume=[sp.Ne(e, 3)]).expr == 2
