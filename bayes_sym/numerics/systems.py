@@ -50,6 +50,7 @@ class System:
         self.equations, self.unknowns, self.inside = tuple(equations), tuple(unknowns), tuple(inside)
         self.jacobian, self.potential = tuple(jacobian), potential
         self.last: Point = []  # where the latest search or refinement ended
+        self.slopes: arb_mat | None = None  # the given Jacobian, where that search ended
         self.errors: Point = []
         self.bits = 0  # how many of those are right
 
@@ -112,6 +113,7 @@ class System:
                 if _length(step) <= (_length(self.last) + (stride < math.inf)) / TWO**ROUGH_BITS or all(
                     v.contains(0) for v in values
                 ):
+                    self.slopes = slopes if self.jacobian else None
                     return True
                 if self.potential is None:
                     point = self._damped(slopes, step, stride)
@@ -156,7 +158,10 @@ class System:
         while self.bits < bits:
             aim = min(max(2 * reached, SEARCH_BITS), bits + 8)
             with aiming_at(aim + lost):
-                step = _solved(*self._linearised(self.last))
+                if self.slopes is not None and aim + lost <= 2 * SEARCH_BITS:
+                    step = _solved(self.slopes, self._values(self.equations, self.last))
+                else:
+                    step = _solved(*self._linearised(self.last))
                 if not _are_finite(step) or lost > MOST_LOST_BITS:
                     raise NumericalError("Newton's method does not settle at the root of a system of equations")
                 self.last = [(x - move).mid() for x, move in zip(self.last, step, strict=True)]

@@ -51,7 +51,7 @@ def dual_root(tilt: Tilt, face: Face, nearby: Values | None, shift: Expr, is_las
     inside = gaps_of(face.conditions)
     system = System(means, unknowns, inside, [entry for row in rows for entry in row], sp.log(mass))
     for start in _starts(tilt, face, nearby):
-        if system.search(start):
+        if system.search(_warmed(tilt, face, start)):
             cumulant = sp.Dummy("psi", real=True)
             last = (
                 -mean - to_sympy(derivative(shift, each)) for mean, each in zip(means, tilt.multipliers, strict=True)
@@ -82,6 +82,16 @@ def _starts(tilt: Tilt, face: Face, nearby: Values | None) -> Iterator[list[sp.R
             scale = min((abs(x) for x in edge if x), default=1) ** 2 * sp.Rational(NUDGE)
             yield [x + (y - x) * min(scale, sp.Rational(NUDGE)) for x, y in zip(edge, inner, strict=True)]
         yield inner
+
+
+def _warmed(tilt: Tilt, face: Face, start: list[sp.Rational]) -> list[sp.Rational]:
+    """A better start, from the same problem on a grid in doubles. It pays where each step takes many quadratures."""
+    if len(start) < 2 or len(tilt.parts) > 1 or any(axis.discrete for axis in tilt.parts[0].axes):
+        return start
+    from bayes_sym.priors.grid import on_a_grid
+
+    found = on_a_grid(tilt, [float(x) for x in start], gaps_of(face.conditions))
+    return start if found is None else [sp.Rational(x) for x in found]
 
 
 def _is_negative_on(part: Part, function: Expr) -> bool:

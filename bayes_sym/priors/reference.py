@@ -25,7 +25,7 @@ from bayes_sym.inference.parameters import parameter_space, symbol_of
 from bayes_sym.inference.spaces import ParameterSpace
 from bayes_sym.laws.law import Law
 from bayes_sym.priors.compacts import INFINITY, Conditional, NoLimitError, usual_ends
-from bayes_sym.priors.functions import fresh, specialised
+from bayes_sym.priors.functions import fresh, require_scalars, specialised
 from bayes_sym.priors.irregular import irregular_prior
 from bayes_sym.results import inputs
 from bayes_sym.results.steps import Label
@@ -48,6 +48,7 @@ def reference_prior(model: Law, *params: Any, sets: Any = None, assume: Any = ()
     """
     groups = [list(each) if isinstance(each, list) and not _is_range(each) else [each] for each in params]
     space = parameter_space(model, [param for group in groups for param in group], assume).reduced
+    require_scalars(space)
     ordered, rest = [], list(space.symbols)
     for group in groups:
         size = sum(isinstance(each, sp.IndexedBase) or symbol_of(each) not in dict(space.points) for each in group)
