@@ -171,7 +171,12 @@ class Tag:
         return facts.positive(self.build(marker.expr, *args))
 
     def build(self, marker: Expr, *args: Expr) -> Expr:
-        return call_base(self, (marker, *args)).expr if isinstance(marker.base, Generic) else ONE
+        if not isinstance(marker.base, Generic):
+            return ONE
+        if self.says is Says.DATA:  # the other arguments are the symbols among the data, or what replaces those
+            data = self.payload.with_values(args)
+            return call_base(Tag(self.says, data), (marker, *(each.expr for each in data.symbols))).expr
+        return call_base(self, (marker, *args)).expr
 
     def write(self, call: Call, writer: Writer) -> sp.Expr:
         return sp.S.One

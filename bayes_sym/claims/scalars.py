@@ -28,7 +28,7 @@ from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import free_indices
 from bayes_sym.results.result import INFINITY, Result
-from bayes_sym.results.small_samples import LARGEST, MOST_DISTINCT, is_about_samples, written_out
+from bayes_sym.results.small_samples import LARGEST, MOST_DISTINCT, in_scalars, is_about_samples, written_out
 from bayes_sym.results.verdict import Verdict, worst
 
 SIZES = (2, 1, 3, 5)  # of the samples on which a claim is tried
@@ -93,7 +93,8 @@ def judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] |
         sizes_tried[:0] = large[:1]
     densities, verdicts = density_variables(truth) if densities is None else densities, []
     stated = truth.as_formula().with_facts(lambda given: given.given(*terms.stated))
-    for sizes, (small, small_claim) in written_out([stated, claimed], sizes_tried):
+    for sizes, sides in written_out([stated, claimed], sizes_tried):
+        small, small_claim = map(in_scalars, sides)
         over = [s for s in small.symbols if any(mentions(s.expr, [v]) for v in terms.over)]
         verdict = _judge(small, small_claim, Terms((), tuple(over)), densities)
         if verdict.witness:

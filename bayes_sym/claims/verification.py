@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -159,6 +160,8 @@ class _Reading:
             verdict = replace(self, assume=[*self.assume, stated[1]])._value(result, stated[0])
         else:
             formula = notation.read_latex(source, sources, self.where)
+            if hasattr(type(result), "B10") and (order := re.search("01|10", formula.subject or "")):
+                result = getattr(result, f"B{order[0]}")  # a Bayes factor is meant the way up that the claim names
             verdict = worst(replace(self, assume=[*self.assume, formula.condition])._links(result, formula))
         if isinstance(source, notation.TexEquation) and not verdict:
             return _about(f"{source.path}:{source.line}", verdict)

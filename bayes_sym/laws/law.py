@@ -228,12 +228,23 @@ class Law(Result):
     def weights(self) -> dict[Any, Any]:
         """The probability of each atom, by its value (a tuple, for several variables)."""
         found: dict[Any, Expr] = {}
-        for part in self.parts:
+        for part in (atom for each in self.parts for atom in self._atoms_of(each)):
             if not part.axes:
                 values = [textbook(dict(part.points)[variable]) for variable in self.variables]
                 key = values[0] if len(values) == 1 else tuple(values)
                 found[key] = found.get(key, ZERO) + part.weight * self.normaliser
-        return {key: Result([weight], self.stated).expr for key, weight in found.items()}
+        results = {key: Result([weight], self.stated) for key, weight in found.items()}
+        return {key: r.expr if r.closed_form or r.definitions[0].free else r.evalf() for key, r in results.items()}
+
+    def _atoms_of(self, part: Part) -> list[Part]:
+        """A part on a short range of integers, as its points."""
+        from bayes_sym.laws.lattices import listed
+
+        if not part.axes or self.vectors or not all(axis.discrete for axis in part.axes):
+            return [part]
+        named = replace(part, points=(*part.points, *((axis.variable, axis.variable.expr) for axis in part.axes)))
+        with facts.under(self.stated):
+            return listed(named, list(part.axes)) or [part]
 
     def _answer(self, as_latex: bool) -> str:
         name = self._name().render(as_latex)

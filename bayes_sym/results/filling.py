@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
@@ -59,6 +60,20 @@ class Data:
             last = self.first + len(self.column) - 1
             raise ModelError(f"{self.name} has no entry {index}: its data run from {self.first} to {last}")
         return self.column[index - self.first]
+
+    @cached_property
+    def symbols(self) -> list[Symbol]:
+        from bayes_sym.data.table import Table
+
+        return sorted(Table({EVERY: self.column}).free, key=lambda each: each.key)
+
+    def with_values(self, args: Sequence[Expr]) -> Data:
+        from bayes_sym.data.table import read_column
+
+        if not (values := {old: new for old, new in zip(self.symbols, args, strict=False) if new is not old.expr}):
+            return self
+        entries = [to_sympy(substitute(entry, values)) for entry in self.column]
+        return Data(self.name, read_column(entries, self.name), self.first)
 
     def covers(self, span: Span) -> bool:
         return (span.hi.integer or 0) < self.first + len(self.column)

@@ -14,6 +14,7 @@ from bayes_sym.algebra.indexed import Says, Span, Tag, entry_of, markers_in, tag
 from bayes_sym.algebra.solving import linear_solution
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.engine.deferred import provided
 from bayes_sym.engine.plates.whole import plate_spans
 from bayes_sym.errors import BayesSymError
 from bayes_sym.results.filling import Data, free_indices, reach, with_data
@@ -64,3 +65,13 @@ def written_out(results: Sequence[Result], sizes: Sequence[int]) -> Iterator[tup
                 result.as_formula().with_facts(partial(Facts.with_integers, symbols=integers)) for result in results
             ]
             yield values, [with_data(result, dict(values), data) for result in plain]
+
+
+def in_scalars(result: Result) -> Result:
+    """A result that is written out, with no vector left even in its definitions."""
+    if not (markers := markers_in(result.symbols)):
+        return result
+    outcome, given = result.outcome, result.given.without(*markers)
+    with facts.under(given):
+        guard = provided(outcome.conditions, "the formula does not hold there")
+    return Result([value * guard for value in outcome.values], given, result.label, shape=result.shape)

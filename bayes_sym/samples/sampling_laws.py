@@ -11,7 +11,7 @@ from bayes_sym.algebra.expr import Expr, Symbol
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.indexed import markers_in, mentions
 from bayes_sym.algebra.powers import absolute
-from bayes_sym.algebra.signs import NEGATIVE, NONZERO, POSITIVE
+from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
 from bayes_sym.algebra.statistics import flattened
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import provided
@@ -67,8 +67,6 @@ def _images(sample: Sample, function: Expr, known: Facts) -> tuple[list[Image], 
                     images = move(items, flattened(function), weight, integral)
                     return images, known.given(*log.requirements, *map(facts.nonzero, log.provisos)), log.lines
         except UndecidedError as undecided:
-            if undecided.condition.signs == NONZERO:
-                return _images(sample, function, known.given(undecided.condition))
             raise ModelError(
                 f"the law depends on whether {inputs.shown(undecided.condition)}: pass that in `assume`"
             ) from None

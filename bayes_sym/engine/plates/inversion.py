@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import sympy as sp
-
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, E, Expr, Symbol, dummy, monomial
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.functions import binomial, call, factorial, gamma
+from bayes_sym.algebra.functions import binomial, factorial, gamma, hyper
 from bayes_sym.algebra.powers import exp, log, log_of_base, sqrt, value_of
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
@@ -98,12 +96,7 @@ def _gamma(transform: Expr, u: Symbol) -> Iterator[Measure]:
 
 def _bessel_series(shape: Expr, z: Expr) -> Expr:
     """Σ z^k/(k! Γ(shape + k))."""
-    if z is ZERO:
-        return 1 / gamma(shape)
-    if not trace.holds(facts.nonzero(z)):
-        return 1 / gamma(shape)
-    trace.require(facts.positive(z))
-    return z ** ((1 - shape) / 2) * call(sp.besseli, shape - 1, 2 * sqrt(z))
+    return (ONE if z is ZERO else hyper([], [shape], z)) / gamma(shape)
 
 
 def _first_passage(transform: Expr, u: Symbol) -> Iterator[Measure]:
