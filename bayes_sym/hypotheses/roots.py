@@ -58,6 +58,8 @@ def as_constant(crossing: Crossing, gap: Expr, variable: Symbol) -> Expr:
     for known, piece in () if is_open(gap) else smooth_pieces(gap):
         with facts.under(known), suppress(UnsolvedError, PoleError, NotRealError, NumericalError):
             for candidate, _ in solve(piece, variable):
-                if abs(evaluate(to_sympy(candidate), DIGITS + 5) / crossing.to_digits(DIGITS + 5) - 1) < 10**-DIGITS:
+                written, root = to_sympy(candidate), crossing.to_digits(DIGITS + 5)
+                # SymPy must be able to compare with it too, which it cannot where the formula cancels badly.
+                if abs(evaluate(written, DIGITS + 5) / root - 1) < 10**-DIGITS and written.is_real is not False:
                     return candidate
     return symbol(SystemRoot(crossing, 0)).expr

@@ -33,7 +33,7 @@ from bayes_sym.hypotheses.shapes import Shape
 from bayes_sym.numerics import evaluate
 
 FARTHEST = 2**128  # a search that gets there gives up
-MOST_HALVINGS = 300
+NARROWEST = Fraction(1, 2**40)  # the relative width to which a peak is located
 MOST_LISTED = 200  # values of a discrete statistic that are tried one by one, where the model gives no shape
 MONOTONE = "The likelihood ratio is monotone, and so is the posterior probability: there is one threshold"
 SLOPE = "The posterior probability is monotone in the statistic: there is one threshold"
@@ -137,7 +137,7 @@ class Thresholds:
         for point in bracket:
             if bool(self._gap_at(point) > 0) == (side > 0):
                 break
-            step = 1 if whole else Fraction(bracket.width(point), 2**30)
+            step = 1 if whole else Fraction(bracket.width(point), 2**12)
             bracket.narrow(point, beyond=point + step != hi and (odds(point + step) - odds(point)) * side > 0)
         else:
             return constant(side < 0)
@@ -181,7 +181,15 @@ class _Bracket:
                 raise UnsolvedError
             yield self.lo + step if self.lo is not None else self.hi - step if self.hi is not None else 0
             step *= max(2, step // 256)
-        for _ in range(MOST_HALVINGS):
-            if self.hi - self.lo <= (1 if self.whole else Fraction(max(abs(self.lo), abs(self.hi)), 2**50)):
+        step = 2
+        while not self.whole and 0 in (self.lo, self.hi):  # the scale is not known yet
+            if step > FARTHEST:
+                return
+            yield Fraction(self.lo + self.hi, step)
+            step *= max(2, step // 256)
+        while self.hi - self.lo > (1 if self.whole else max(abs(self.lo), abs(self.hi)) * NARROWEST):
+            if self.lo < 0 < self.hi and not self.whole:
+                yield 0
+                yield from self
                 return
             yield (self.lo + self.hi) // 2 if self.whole else Fraction(self.lo + self.hi, 2)
