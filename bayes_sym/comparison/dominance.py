@@ -18,6 +18,7 @@ from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.tidy.special import simplest
 from bayes_sym.comparison.arguments import Argued, Argument, concluded, introduced, renamed, says, sentence
 from bayes_sym.comparison.counterexamples import GRID, is_clearly_negative
+from bayes_sym.comparison.inequalities import is_unwieldy
 from bayes_sym.comparison.problem import Case, Problem, cases, complement, problem_of
 from bayes_sym.comparison.proofs import GAP, Proof, prove
 from bayes_sym.comparison.ranges import beyond
@@ -34,6 +35,7 @@ from bayes_sym.results.result import INFINITY, Result
 from bayes_sym.results.steps import Label, formula
 from bayes_sym.results.verdict import Status
 
+LONGEST_REGION = 80  # in characters, for a summary to show it
 DOMINATES = "the first rule dominates the second"
 
 
@@ -82,14 +84,16 @@ class Dominance(Argued):
 
     def _crossing(self) -> list[tuple[str, Any]]:
         """Where each rule is better, if the risks are formulas and neither rule always is."""
-        if self.status != "refuted" or any(is_open(value) for _, values in self.regimes for value in values or ()):
+        values = [value for case in self.regimes for value in case.values or ()]
+        if self.status != "refuted" or any(is_open(value) or is_unwieldy(value) for value in values):
             return []
         regions = [("first", self.first_better), ("second", self.second_better)]
         return [(f"the {name} rule is better where", where) for name, where in regions if where.free_symbols]
 
     def details(self, show: Callable[[Any], str] | None = None) -> list[str]:
         show = show or (lambda item: formula(item, as_latex=False))
-        return [*super().details(show), *(f"{words} {show(where)}" for words, where in self._crossing())]
+        short = [(words, where) for words, where in self._crossing() if len(formula(where, False)) < LONGEST_REGION]
+        return [*super().details(show), *(f"{words} {show(where)}" for words, where in short)]
 
     @property
     def lines(self) -> Iterator[Line]:
@@ -144,7 +148,7 @@ class _Contest:
                 if proof := by_shrinking(self.problem, self.rules):
                     return proof
         # A formula is quicker to refute than to prove, and an integral the other way round.
-        if excess and not is_open(excess) and case.known.sign(excess) & POSITIVE:
+        if excess and not (is_open(excess) or is_unwieldy(excess)) and case.known.sign(excess) & POSITIVE:
             return self._witness(case, excess) or prove(self.problem, self.rules, case)
         return prove(self.problem, self.rules, case) or (self._witness(case, excess) if by_numerics else None)
 
@@ -235,9 +239,10 @@ def _is_tie(case: Case) -> bool:
     """Whether the two risks are the same throughout a case, as far as they exist."""
     if case.values is None or case.values[0] is case.values[1]:
         return True
+    if INFINITY in case.values or any(map(is_unwieldy, case.values)):
+        return False
     with facts.under(case.known):
-        pieces = smooth_pieces(case.values[0] - case.values[1])
-        return INFINITY not in case.values and all(piece is ZERO or simplest(piece) is ZERO for _, piece in pieces)
+        return all(simplest(piece) is ZERO for _, piece in smooth_pieces(case.values[0] - case.values[1]))
 
 
 def _excess(case: Case) -> Expr | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache, reduce
@@ -27,7 +28,9 @@ from bayes_sym.engine.regions import Axis, Limits
 from bayes_sym.engine.totals import is_open
 
 MOST_STEPS = 80  # a long formula counts for several
+SECONDS = 3  # of processor time for one formula
 DEEPEST = 4
+MOST_PIECES = 16
 TRIAL_POINTS = 8
 LONGEST = 2500  # in characters of an expression's key
 FAILURES = (NoDerivativeError, NotRealError, PoleError, UnknownOrderError, UnsolvedError)
@@ -46,12 +49,17 @@ def signs_of(expr: Expr, strict: bool = False) -> int:
 
 @lru_cache(CACHE_SIZE)
 def _signs_of(expr: Expr, strict: bool, _: facts.Facts) -> int:
-    signs = ANY
+    signs, deadline = ANY, time.thread_time() + SECONDS
     for depth in (1, 2, DEEPEST):
-        signs &= _Search(depth if strict else None).signs(expr, depth)
+        signs &= _Search(depth if strict else None, deadline).signs(expr, depth)
         if signs in _EXACT or (_is_settled(signs) and (depth > 1 or not strict)):
             break
     return signs
+
+
+def is_unwieldy(expr: Expr) -> bool:
+    """Whether a formula is too long, or has too many jumps, for calculus to be of use."""
+    return len(expr.key) > LONGEST * MOST_PIECES or bool(polynomial.calls_in(expr, sp.floor))
 
 
 def is_shown(condition: Condition) -> bool:
@@ -117,12 +125,16 @@ def _is_settled(signs: int) -> bool:
 
 
 class _Search:
-    def __init__(self, strict_depth: int | None) -> None:
-        self.steps, self.strict_depth = MOST_STEPS, strict_depth
+    def __init__(self, strict_depth: int | None, deadline: float) -> None:
+        self.steps, self.strict_depth, self.deadline = MOST_STEPS, strict_depth, deadline
+
+    @property
+    def is_spent(self) -> bool:
+        return self.steps < 0 or time.thread_time() > self.deadline
 
     def signs(self, expr: Expr, depth: int) -> int:
         signs = facts.sign(expr)
-        if signs in _EXACT or is_open(expr):
+        if signs in _EXACT or is_open(expr) or is_unwieldy(expr):
             return signs
         found = 0
         for known, piece in smooth_pieces(expr):
@@ -152,7 +164,7 @@ class _Search:
         return signs
 
     def _of_sum(self, expr: Expr, depth: int) -> int:
-        if not depth or self.steps < 0 or len(expr.key) > LONGEST or kinks(expr):
+        if not depth or self.is_spent or len(expr.key) > LONGEST or kinks(expr):
             return ANY
         for variable in scalars_in(expr):
             if values := listed(span(variable)):
@@ -163,7 +175,7 @@ class _Search:
         for method in (self._by_roots, self._by_shifting, self._by_slope):
             for variable in scalars_in(expr):
                 self.steps -= 1 + len(expr.key) // 150
-                if self.steps < 0:
+                if self.is_spent:
                     return ANY
                 with suppress(*FAILURES):
                     if _is_settled(signs := self._over_range(method, expr, variable, depth - 1)):

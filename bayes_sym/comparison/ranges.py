@@ -86,6 +86,10 @@ def inner_points(symbols: Sequence[Symbol]) -> list[Point]:
                 lo, hi = (end and substitute(end, point) for end in ends)
                 point[axis.variable] = between(Limits(axis, lo, hi), SHARES[turn * (index + 1) % len(SHARES)])
             points.append(point)
+    for axis, *ends in limits[-1:]:
+        if axis.discrete and points:
+            with suppress(PoleError, NotRealError):
+                points += [{**points[0], axis.variable: substitute(end, points[0])} for end in ends if end]
     return points
 
 

@@ -17,7 +17,7 @@ from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement, textbook
-from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of
+from bayes_sym.comparison.inequalities import FAILURES, MOST_PIECES, is_shown, is_unwieldy, signs_of
 from bayes_sym.comparison.ranges import between, beyond, scalars_in, span
 from bayes_sym.engine.regions import Axis, Limits
 from bayes_sym.engine.totals import is_open
@@ -25,16 +25,33 @@ from bayes_sym.engine.totals import is_open
 
 def where_positive(expr: Expr, parameters: Sequence[Symbol]) -> Any:
     """A SymPy Boolean that holds, under the current facts, exactly where the formula is positive."""
-    if is_open(expr):
+    pieces = [] if is_open(expr) or is_unwieldy(expr) else smooth_pieces(expr)
+    if not 0 < len(pieces) <= MOST_PIECES:
         return sp.Gt(textbook(expr), 0, evaluate=False)
     if (settled := _settled(expr)) is not None:
         return settled
     given, regions = facts.current(), []
-    for known, piece in smooth_pieces(expr):
+    for known, piece in pieces:
         with facts.under(known):
             inside = _on_piece(piece, parameters)
         regions.append(sp.And(statement(beyond(known, given)), inside))
-    return sp.Or(*regions)
+    return _joined(regions)
+
+
+def _joined(regions: list[Any]) -> Any:
+    """The union, with intervals of one symbol that touch made one."""
+    variables = sp.Tuple(*regions).free_symbols
+    intervals = [r for r in regions if r.free_symbols and all(_is_bound(each) for each in r.atoms(sp.Rel))]
+    if len(variables) != 1 or len(intervals) < 2:
+        return sp.Or(*regions)
+    [variable] = variables
+    union = sp.Union(*(region.as_set() for region in intervals)).as_relational(variable)
+    finite = union.xreplace({each: sp.true for each in union.atoms(sp.Rel) if each.has(sp.oo, -sp.oo)})
+    return sp.Or(finite, *(region for region in regions if region not in intervals))
+
+
+def _is_bound(relation: Any) -> bool:
+    return bool(relation.lhs.is_Symbol and relation.rhs.is_number)
 
 
 def _settled(expr: Expr) -> Any:

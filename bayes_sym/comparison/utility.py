@@ -22,7 +22,7 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.comparison.arguments import says
 from bayes_sym.comparison.counterexamples import positive_at
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of
-from bayes_sym.comparison.preferences import MeanUtility, utility_of
+from bayes_sym.comparison.preferences import MeanUtility, Utility, utility_of
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import deferred, root
 from bayes_sym.engine.regions import Axis, project
