@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import sympy as sp
@@ -28,7 +29,7 @@ from bayes_sym.algebra.statistics import Statistic
 from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.inference.spaces import Items, ParameterSpace
-from bayes_sym.laws.law import Law, Mass, law_of
+from bayes_sym.laws.law import Law, Mass, model_of
 from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
@@ -37,11 +38,11 @@ from bayes_sym.samples.sample import Sample
 
 def parameter_space(model: Any, params: Sequence[Any], assume: Any, whole: bool = False) -> ParameterSpace:
     """The parameters that a user names. Only with `whole` may one be an integer."""
-    model = law_of(model, "the model")
+    model = model_of(model)
     if not params:
         raise ModelError("name the parameters, each as t or as (t, lowest, highest)")
     if isinstance(model, Sample):
-        params = [each[model.index.source] if isinstance(each, sp.IndexedBase) else each for each in params]
+        params = [_at_own_index(each, model) for each in params]
     named, points = list(map(symbol_of, params)), dict[Symbol, Expr]()
     for equation in [c.expr for c in model.stated.conditions if c.signs == NIL and not c.expr.free.isdisjoint(named)]:
         # Of chances that add up to 1, the others fix one that is not named, or else the last that is.
@@ -78,21 +79,39 @@ def _ranges(model: Law, params: Sequence[Any], known: Facts, whole: bool) -> tup
                 ends = inputs.read_range(param, discrete=is_whole)[1]
             else:
                 implied = (c for part in model.parts for c in positive_parts(part.weight, symbol, counts=True))
+                implied = chain(implied, _for_a_positive_density(model, symbol))
                 ends = tuple(c for c in implied if c.expr.free.isdisjoint(model.variables) and not facts.decide(c))
         symbols.append(symbol)
         known = known.given(*ends)
     for product in [c for c in about(known, symbols) if len(c.expr.factors) > 1 and c.signs in (POSITIVE, NEGATIVE)]:
-        with facts.under(facts.NO_FACTS):
-            known = known.given(*conjuncts(product))  # p (1 - p) > 0
+        with facts.under(facts.NO_FACTS.given(*(c for c in known.conditions if len(c.expr.factors) == 1))):
+            known = known.given(*conjuncts(product))  # as bounds: p (1 - p) > 0 is two
         for symbol in (symbol for symbol in symbols if symbol in product.expr.factors and product.signs == POSITIVE):
             if known.sign(symbol.expr) == NONZERO and (product.expr.factors[symbol].integer or 0) % 2:
                 known = known.given(facts.positive(symbol.expr))  # of a rate t z, each factor is meant to be positive
     return symbols, known.without(*model.variables)
 
 
+def _for_a_positive_density(model: Law, symbol: Symbol) -> Iterator[Condition]:
+    """The sign of the one factor that decides the density's, as s does in a normal density typed with 1/s."""
+    if len(model.parts) == 1:
+        need = model.parts[0].inside(facts.current()).reduced(facts.positive(model.parts[0].weight))
+        if need.expr.base is symbol and need.signs in (POSITIVE, NEGATIVE):
+            yield need
+
+
 def symbol_of(param: Any) -> Symbol:
     """The symbol of t, or of (t, lowest, highest)."""
     return inputs.variable(param[0] if isinstance(param, tuple | list) and param else param, "a parameter")
+
+
+def _at_own_index(param: Any, sample: Sample) -> Any:
+    """A vector, or its entry at an index that the sample does not know, as its entry at the sample's index."""
+    if isinstance(param, tuple | list) and param:
+        return (_at_own_index(param[0], sample), *param[1:])
+    if isinstance(param, sp.Indexed) and param.rank == 1 and param.indices[0].is_symbol:
+        param = param if inputs.variable(param) in sample.free else param.base
+    return param[sample.index.source] if isinstance(param, sp.IndexedBase) else param
 
 
 def _item_of(sample: Sample, named: Sequence[Symbol]) -> Law | None:

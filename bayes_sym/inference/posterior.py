@@ -16,7 +16,7 @@ from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
 from bayes_sym.inference.likelihood import Likelihood, likelihood, observations
-from bayes_sym.laws.law import Law, Mass, law_of
+from bayes_sym.laws.law import Law, Mass, law_of, model_of
 from bayes_sym.laws.operations import about, chained, marginal_of, normalised, renormalised, stated_together
 from bayes_sym.laws.parts import Part, density_of, loosened
 from bayes_sym.results import inputs
@@ -32,11 +32,9 @@ EVIDENCE = Meaning(
 
 
 def model_and_prior(model: Any, prior: Any) -> tuple[Law, Law]:
-    model, prior = law_of(model, "the model"), law_of(prior, "the prior")
+    model, prior = model_of(model), law_of(prior, "the prior")
     if shared := set(model.variables) & set(prior.variables):
         raise ModelError(f"{next(iter(shared)).source} is a variable of both the model and the prior")
-    if any(axis.variable not in model.variables for part in model.parts for axis in part.axes):
-        raise ModelError("the model's variable is a function of a count: use the count itself as the observation")
     inputs.check_names(model.symbols | prior.symbols)
     if model.symbols.isdisjoint(prior.variables):
         raise ModelError(f"the model does not depend on {prior.variables[0].source}, which the prior is a law of")

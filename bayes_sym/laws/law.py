@@ -402,6 +402,14 @@ def law_of(value: Any, what: str) -> Law:
     return value
 
 
+def model_of(value: Any) -> Law:
+    """A law that has a likelihood."""
+    model = law_of(value, "the model")
+    if any(axis.variable not in model.variables for part in model.parts for axis in part.axes):
+        raise ModelError("the model's variable is a function of a count: use the count itself as the observation")
+    return model
+
+
 def live(parts: Sequence[Part], message: str) -> tuple[Part, ...]:
     """The parts that have weight. If none has, the law does not exist."""
     if not (kept := tuple(part for part in parts if part.weight is not ZERO)):
