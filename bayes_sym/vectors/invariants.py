@@ -138,7 +138,7 @@ def norm(total: matrix.Mat) -> Expr:
 def product_of(word: Word) -> Expr:
     """A word from a row to a column that cannot be shortened. It equals its transpose."""
     if picks := [letter.index for letter in word if isinstance(letter, Pick)]:
-        if len(picks) == len(word):
+        if len(picks) == len(word) and (not any(picks) or any(letter.free for letter in word)):
             if len(picks) == 1 or picks == [None, None]:
                 return word[0].cols
             return ONE if picks[0] is None or picks[1] is None else when(facts.zero(picks[0] - picks[1]), ONE)

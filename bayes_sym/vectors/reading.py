@@ -79,6 +79,7 @@ def _scalar(value: sp.MatrixExpr) -> Expr:
 
 
 def entry(total: Mat, row: Expr, column: Expr) -> Expr:
+    row, column = (i + size if (i.integer or 0) < 0 else i for i, size in zip((row, column), total.shape, strict=True))
     return dot(pick(total.rows, row), total @ pick(total.cols, column))
 
 

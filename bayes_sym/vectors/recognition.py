@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, E, Expr, PoleError, Symbol, number
+from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, PoleError, Symbol, number
 from bayes_sym.algebra.powers import exp, value_of
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import POSITIVE
@@ -85,7 +85,9 @@ def _elliptical(kernel: Expr, z: Vector) -> Member | None:
     bowl, df = Quadratic.of(value_of(base), z), -2 * power - z.size
     if bowl is None or z.symbol in df.free or facts.decide(facts.positive(df)) is False:
         return None
-    bowl = bowl if _is_regular(bowl.curvature) else bowl * -1
+    if determinant(bowl.curvature) is ZERO:
+        return None
+    bowl = bowl * -1 if facts.is_negative(bowl.least) or not _is_regular(bowl.curvature) else bowl
     if not _is_regular(bowl.curvature) or facts.decide(facts.positive(bowl.least)) is False:
         return None
     return Member(STUDENT, (df, holding(bowl.centre), holding(bowl.spread * (bowl.least / df))))

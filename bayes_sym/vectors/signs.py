@@ -114,7 +114,7 @@ def _by_squares(expr: Expr) -> int:
 def _smaller(expr: Expr) -> Iterator[Expr]:
     """Simpler expressions that are no greater, for some value of a new vector or for all."""
     for factor, vector, weight, rest in inverse_squares(expr):
-        if facts.is_nonnegative(factor) and is_semidefinite(weight):
+        if facts.is_nonnegative(factor) and is_square(weight.terms[0][0]):
             continue
         # -h'A⁻¹h is t'At - 2 t'h at t = A⁻¹h.
         t = _unused(expr, vector.rows)

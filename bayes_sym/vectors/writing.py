@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -31,7 +32,8 @@ class MatrixWriter:
 
     def __init__(self, writer: Writer) -> None:
         self.writer = writer
-        self.scalar = writer if writer.exact else textbook
+        self.scalar = writer if writer.exact else cache(textbook)
+        self.letter = cache(self._letter)
 
     def __call__(self, total: Mat) -> Any:
         if total.is_explicit and explicit.is_small(total):
@@ -83,7 +85,7 @@ class MatrixWriter:
         powers = [_power(letter, count) if count > 1 else letter for letter, count in runs]
         return _product(powers) if word else sp.Identity(self.writer(rows))
 
-    def letter(self, letter: Letter) -> Any:
+    def _letter(self, letter: Letter) -> Any:
         shape = [self.writer(letter.rows), self.writer(letter.cols)]
         if isinstance(letter, Inverse):
             return sp.Inverse(self.plain(letter.inner))
