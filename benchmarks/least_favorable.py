@@ -20,7 +20,7 @@ from scipy import optimize, stats
 import bayes_sym as bs
 
 GAP = 1e-6
-SECONDS = 20  # for one run of the baseline
+SECONDS = 10  # for one run of the baseline
 SIZES = (41, 81, 161, 321, 641)
 STEP = 0.2
 

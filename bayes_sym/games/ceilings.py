@@ -92,7 +92,8 @@ class _Region:
             return Argued("proved", "the risk never exceeds it", argument=(line,))
         can_scan = excess.free <= set(self.parameters.variables) and (not excess.free or self.parameters.is_bounded)
         if not (can_scan and is_open(excess)):
-            for point in positive_at(excess, self.risk.symbols | self.bound.free, self.parameters.variables):
+            moving = [variable for variable in self.parameters.variables if variable not in self.fixed]
+            for point in positive_at(excess, self.risk.symbols | self.bound.free, moving):
                 if refuted := self._refuted_at(point, 0):
                     return refuted[0]
         with suppress(BayesSymError):

@@ -27,6 +27,7 @@ from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import BayesSymError, ModelError, UndefinedError
 from bayes_sym.games.ceilings import at_most
 from bayes_sym.games.parameters import ParameterSet, allowed_by, read_set
+from bayes_sym.games.reduction import reduced
 from bayes_sym.laws.law import IMPROPER, Law
 from bayes_sym.laws.operations import about
 from bayes_sym.results import inputs
@@ -207,7 +208,7 @@ class Contest:
     def require_allowed(self, rule: Any) -> None:
         """A lower bound binds only the rules that keep to the decisions which the loss and the facts allow."""
         problem, loss = self.problem, self.problem.loss
-        if any(decision.is_Indexed for decision in loss.decisions):
+        if any(decision.is_Indexed or decision.is_Matrix for decision in loss.decisions):
             return
         needs = about(inputs.facts_of(assume=[*loss.assumed, *self.assume]), loss.symbols)
         with facts.under(problem.on_data):
@@ -259,7 +260,15 @@ class Contest:
                 result = Result(outcome.values, known, Label("r", "r"), (*after.lines, line))
                 result.outcome = replace(outcome, known=outcome.known.without(*model.variables), lines=())
                 return result
-        return bayes_risk(model, prior, loss, assume=self.assume)
+        found = bayes_risk(model, prior, loss, assume=self.assume)
+        if is_open(found.outcome.values[0]) and (smaller := reduced(model, *prior.variables)):
+            found = bayes_risk(smaller[0], prior, loss, assume=self.assume)
+            with facts.under(smaller[1].given):
+                line = says(
+                    "It is enough to observe the sufficient statistic", smaller[0].variables[0].expr, smaller[1]
+                )
+            found.preface = (line, *found.preface)
+        return found
 
 
 def needs_to_be_proper(prior: Law) -> Sequence[Condition]:

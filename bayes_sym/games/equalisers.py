@@ -8,8 +8,10 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ZERO, Expr, Symbol, dummy
 from bayes_sym.algebra.indexed import Generic, mentions
+from bayes_sym.algebra.piecewise import Choice, condition_of
+from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import UnsolvedError
-from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.systems import Solved, solve_system
 from bayes_sym.comparison.arguments import equations as stated
 from bayes_sym.comparison.arguments import says
@@ -18,6 +20,7 @@ from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.results.result import Result
+from bayes_sym.results.setting import at
 
 
 def _at_atoms(value: Expr, prior: Law, unknowns: Sequence[Symbol]) -> list[Expr]:
@@ -52,8 +55,11 @@ def equalised(
     """The solutions, and the step that states their equations. The risk may have to equal a `level` too."""
     [value], is_finite = risk.outcome.values, not any(part.axes for part in prior.parts)
     with facts.under(risk.outcome.known):
+        tests = (condition_of(choice) for choice in polynomial.calls_in(value, Choice))
+        usual = [~test for test in tests if test.signs == NIL and not mentions(test.expr, prior.variables)]
+        facts.learn(*usual)
         try:
-            if is_open(value):
+            if is_open(value := refine(value)):
                 raise UnsolvedError
             if is_finite and level is None:
                 equations, words = _at_atoms(value, prior, unknowns), "The risk is the same at every atom when"
@@ -62,7 +68,10 @@ def equalised(
                 words = "The risk is constant when its derivative vanishes term by term"
             if level is not None and not equations:
                 equations, words = [polynomial.fraction(value - level)[0]], "The risk equals the limit when"
-            solutions = list(solve_system(equations, unknowns))
+            solutions = [
+                (found, (*needs, *(at(condition, found) for condition in usual)))
+                for found, needs in solve_system(equations, unknowns)
+            ]
         except (UnsolvedError, NoDerivativeError):
             raise ModelError(
                 f"the risk {risk} could not be made constant in closed form: "

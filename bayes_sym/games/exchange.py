@@ -14,7 +14,7 @@ from itertools import islice, takewhile
 import numpy as np
 
 from bayes_sym.games.compiled import Array, distinct, midpoints
-from bayes_sym.games.game import Bounds, Game, Prior, Steps
+from bayes_sym.games.game import Bounds, Game, Prior, Steps, snapped
 from bayes_sym.games.observations import Points
 from bayes_sym.games.programmes import saddle
 
@@ -92,10 +92,6 @@ def _unmixed(rule: Steps) -> Steps:
     return Steps.pure(np.array(edges), np.array(decisions))
 
 
-def bounds_of(game: Game, prior: Prior, rule: Steps) -> Bounds:
-    return game.bounds(prior, rule, _reply(game, prior, 64).edges)
-
-
 def _rounds(game: Game) -> Iterator[Bounds]:
     """The best prior and the best rule so far, which need not be of the same round."""
     base = game.scan if game.is_finite else game.sparse(len(game.scan) // 16)
@@ -143,11 +139,13 @@ def search(game: Game, gap: float) -> Iterator[Bounds]:
     if len(bounds.prior.atoms) < FEW:  # the bounds settle long before the prior does, and further rounds are cheap
         further = takewhile(lambda each: len(each.prior.atoms) < 2 * FEW, islice(rounds, 16))
         bounds = min([bounds, *further], key=lambda each: each.gap)
-    prior, rule = _gathered(game, bounds.prior), bounds.rule
+    prior, rule = game.tidied(_gathered(game, bounds.prior), 1e-8), bounds.rule
     assert isinstance(rule, Steps)
+    is_discrete, plainer = isinstance(game.observation, Points), [rule]
     if rule.shares.shape[1] > 1:
-        yield bounds_of(
-            game, prior, _reply(game, prior, 64) if isinstance(game.observation, Points) else _unmixed(rule)
-        )
-    yield bounds_of(game, prior, rule)
+        plainer.insert(0, _reply(game, prior, 64) if is_discrete else _unmixed(rule))
+    for edges, decisions, shares in plainer:
+        decisions = snapped(decisions, 1e-9 * np.ptp(decisions) * game.actions.is_convex)
+        edges = snapped(edges, 1e-9 * np.ptp(edges, axis=0) if len(edges) > 1 else 1e-12)
+        yield game.bounds(prior, Steps(edges, decisions, shares).merged(), _reply(game, prior, 64).edges)
     yield bounds

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from bayes_sym.decisions.objective import Objective
 from bayes_sym.errors import NumericalError
 from bayes_sym.games.actions import Actions
 from bayes_sym.games.compiled import Array, distinct, midpoints, real
+from bayes_sym.games.decimals import DENOMINATOR
 from bayes_sym.games.observations import NEGLIGIBLE, NO_EDGES, Panels, Points
 from bayes_sym.games.parameters import ParameterSet
 from bayes_sym.games.peaks import peaks
@@ -26,6 +28,12 @@ ROUNDING = 1e-12  # allowed to sums in doubles, relative to their size
 class Prior(NamedTuple):
     atoms: Array
     weights: Array
+
+
+def snapped(values: Array, tolerance: Array) -> Array:
+    """Each value, or the small fraction that is within the tolerance of it."""
+    near = np.reshape([float(Fraction(v).limit_denominator(DENOMINATOR)) for v in values.ravel()], values.shape)
+    return np.where(np.abs(near - values) <= tolerance, near, values)
 
 
 class Steps(NamedTuple):
@@ -106,6 +114,14 @@ class Game:
         jumps = first[first == second][:, None] + [-BESIDE * (hi - lo), 0, BESIDE * (hi - lo)]
         return distinct(self.scan[::stride], hi, np.clip(jumps, lo, hi))
 
+    def tidied(self, prior: Prior, tolerance: float) -> Prior:
+        """With the numbers that are small fractions, to this relative tolerance, made so."""
+        (atoms, weights), (lo, hi) = prior, self.scan[[0, -1]]
+        is_fixed = self.is_finite | (atoms == lo) | (atoms == hi)
+        atoms = np.where(is_fixed, atoms, np.clip(snapped(atoms, tolerance * (hi - lo)), lo, hi))
+        plain = snapped(weights, tolerance * weights)
+        return Prior(atoms, plain if abs(plain.sum() - 1) < 1e-15 else weights)
+
     def chances(self, ts: Array, edges: Array = NO_EDGES, finer: bool = False) -> tuple[Array, Array]:
         """Nodes, and a row of their chances for each parameter."""
         x, widths = self.observation.nodes(ts, edges, finer)
@@ -174,9 +190,12 @@ class RiskFunction:
     def __init__(self, game: Game, rule: Prior | Steps, edges: Array, finer: bool) -> None:
         self.game, self.rule, self.edges, self.finer, self.missing = game, rule, edges, finer, 0.0
         self.x, self.decisions = np.empty(0), np.empty(0)
+        self.nodes = game.observation.nodes(game.scan[:1], edges, finer)
 
     def _bayes_decisions(self, prior: Prior, x: Array) -> Array:
         """Nodes that the last call had too are not decided again."""
+        if x is self.x:
+            return self.decisions
         _, new, old = np.intersect1d(x, self.x, return_indices=True)
         decisions = np.full(len(x), np.nan)
         decisions[new] = self.decisions[old]
@@ -186,7 +205,9 @@ class RiskFunction:
         return decisions
 
     def _block(self, ts: Array) -> Array:
-        (x, chances), rule, loss = self.game.chances(ts, self.edges, self.finer), self.rule, self.game.actions.loss
+        observation, rule, loss = self.game.observation, self.rule, self.game.actions.loss
+        x, widths = observation.nodes(ts, self.edges, self.finer) if observation.moves else self.nodes
+        chances = observation.density(ts, x) * widths
         self.missing = max(self.missing, float(np.abs(chances.sum(axis=1) - 1).max()) - ROUNDING)
         if isinstance(rule, Prior):
             return (chances * loss(ts[:, None], self._bayes_decisions(rule, x))).sum(axis=1)
@@ -195,7 +216,5 @@ class RiskFunction:
         return (np.add.reduceat(chances, starts, axis=1) * losses).sum(axis=1)
 
     def __call__(self, ts: Array) -> Array:
-        observation = self.game.observation
-        count = len(observation.nodes(ts[:1], self.edges, self.finer).x)
-        size = max(1, min(MOST_ENTRIES // count, 32 if observation.moves else len(ts)))
+        size = max(1, min(MOST_ENTRIES // len(self.nodes.x), 32 if self.game.observation.moves else len(ts)))
         return np.concatenate([self._block(ts[start : start + size]) for start in range(0, len(ts), size)])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from functools import cached_property
 from numbers import Real
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from bayes_sym.decisions.loss import Loss
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
 from bayes_sym.games import search
-from bayes_sym.games.compiled import distinct
+from bayes_sym.games.compiled import Array, distinct
 from bayes_sym.games.decimals import FiniteLaw, chances
 from bayes_sym.games.game import Steps
 from bayes_sym.games.question import Question
@@ -35,24 +36,44 @@ PLOTTED = 201
 class LeastFavorable(Result):
     """A `prior` and an `estimator` with `lower` <= minimax risk <= `upper`, for the parameters `over`.
 
-    `lower` is the prior's Bayes risk and `upper` the estimator's greatest risk. `curve` has that risk at some
-    parameters. As a result it is the estimator.
+    `lower` is the prior's Bayes risk and `upper` the estimator's greatest risk. As a result it is the estimator.
     """
 
-    theorem = THEOREM
+    theorem, preface, shape = THEOREM, (), None
 
     def __init__(self, question: Question, solution: search.Solution) -> None:
-        (atoms, weights), rule, self.lower, self.upper = solution
-        game, self.parameters, self.over = question.game, question.parameters, question.parameters.statement
+        (atoms, weights), self._rule, self.lower, self.upper = solution
+        self._question, self.parameters = question, question.parameters
         self.prior = FiniteLaw.of(question.t, [question.exact(a) for a in atoms], chances(weights), facts.NO_FACTS)
-        if isinstance(rule, Steps):
-            found, rule = step_rule(question, rule), rule._replace(shares=rule.shares.astype(float))
-        else:
-            found = bayes_rule(question, self.prior, rule)
-        self.estimator = found = in_the_sample(found, question)
-        ts = distinct(game.scan, atoms, [] if game.is_finite else np.linspace(game.scan[0], game.scan[-1], PLOTTED))
-        self.curve = ts, game.risk_function(rule)(ts)
-        super().__init__(found.definitions, found.given, found.label, observed=found.observed)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What the compiled problem can tell, without the problem."""
+        state = {"estimator": self.estimator, "curve": self.curve, **vars(self)}
+        return {name: value for name, value in state.items() if name != "_question"}
+
+    @cached_property
+    def estimator(self) -> Result:
+        """A result in the observation or, if the rule randomises, a law of the decision."""
+        question, rule = self._question, self._rule
+        found = step_rule(question, rule) if isinstance(rule, Steps) else bayes_rule(question, self.prior, rule)
+        return in_the_sample(found, question)
+
+    @cached_property
+    def curve(self) -> tuple[Array, Array]:
+        """Some parameters, among them the atoms, and the estimator's risk at each."""
+        game, rule = self._question.game, self._rule
+        even = [] if game.is_finite else np.linspace(game.scan[0], game.scan[-1], PLOTTED)
+        ts = distinct(game.scan, [float(atom) for atom in self.prior.weights], even)
+        rule = rule._replace(shares=rule.shares.astype(float)) if isinstance(rule, Steps) else rule
+        return ts, game.risk_function(rule)(ts)
+
+    definitions, given, label, observed = (
+        property(attrgetter(f"estimator.{name}")) for name in ("definitions", "given", "label", "observed")
+    )  # type: ignore[assignment]
+
+    @property
+    def over(self) -> Any:
+        return self.parameters.statement
 
     @cached_property
     def expr(self) -> Any:
@@ -107,6 +128,14 @@ class LeastFavorable(Result):
                 says(f"Its greatest risk on the whole set{error} is", greatest, upper, "=" if is_exact else "≤"),
                 says(f"{THEOREM}. Hence", self._bounds()),
             )
+
+    @property
+    def conditions(self) -> Any:  # type: ignore[override]
+        return self.estimator.conditions
+
+    @property
+    def closed_form(self) -> bool:
+        return self.estimator.closed_form
 
     def _shown(self, as_latex: bool) -> str:
         parts = (self.prior.headline(), self._bounds())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import sympy as sp
@@ -41,27 +42,42 @@ class Minimax(Result):
 
     def __init__(self, proof: Proof, limits: Sequence[Approach] = ()) -> None:
         rule, parameters = proof.estimator, proof.contest.parameters
-        super().__init__(rule.definitions, rule.given, rule.label or DELTA, (), rule.shape, rule.observed)
+        known = rule.given.given(*proof.floor.conditions)
+        super().__init__(rule.definitions, known, rule.label or DELTA, (), rule.shape, rule.observed)
         self.prior, self.estimator, self.theorem, self.over = proof.prior, rule, proof.theorem, parameters.statement
         self.whole = not proof.contest.stated and proof.beyond is None
         self.proof, self.scope = proof, parameters.label
         with facts.under(rule.given):
             self.solution = {symbol.source: textbook(value) for symbol, value in proof.values.items()}
         self.solution |= {step.symbol.source: step.end for step in limits}
-        self.risk = Result([proof.floor.value], parameters.known, Label("R", "R"))
+        self.risk = Result([proof.floor.value], parameters.known.given(*proof.floor.conditions), Label("R", "R"))
         conditions = simplified([*rule.outcome.conditions, *proof.floor.conditions], rule.given)
         self.outcome = replace(rule.outcome, conditions=conditions)
         self.limits = {step.symbol.source for step in limits}
 
+    @cached_property
+    def expr(self) -> Any:
+        return self.estimator.expr
+
+    @cached_property
+    def conditions(self) -> Any:
+        with facts.under(facts.NO_FACTS):
+            return sp.And(self.estimator.conditions, statement(self.proof.floor.conditions))
+
     @property
     def verdict(self) -> Argued:
         proof = self.proof
+        with facts.under(facts.NO_FACTS):
+            conditions = statement(proof.floor.conditions)
         with facts.under(proof.contest.parameters.known):
             closing = [says(f"{proof.theorem}. So the estimator is minimax for", self.scope)]
             if proof.beyond is not None:
                 closing.append(says(f"That is not all that the model allows. Beyond it, {_why_not(proof.beyond)}"))
-            closing.append(says("The minimax risk is", Label("R", "R"), proof.floor.value))
-            conditions = statement(proof.floor.conditions)
+            closing.append(
+                says("The minimax risk is", Label("R", "R"), proof.floor.value)._replace(
+                    conditions=proof.floor.conditions
+                )
+            )
         reason = f"it is minimax for {self.scope}" + (" only" if proof.beyond is not None else "")
         reason += "" if proof.verdict.status == "proved" else ", with its risk bounded numerically"
         argument = (*proof.argument, *closing)

@@ -150,10 +150,12 @@ def _polished(game: Game, prior: Prior) -> Prior:
 def _completed(game: Game, prior: Prior, gap: float) -> Iterator[Bounds]:
     """Polish, then give a new atom to each peak of the risk that still stands out."""
     for _ in range(4):
-        prior = _polished(game, prior)
+        prior = game.tidied(_polished(game, prior), min(gap / 100, 1e-8))
         yield (bounds := game.bounds(prior, prior))
         if game.sharpen(bounds, gap):
             continue
+        if bounds.gap < SETTLED:
+            return
         level = game.risk_function(prior)(prior.atoms).max()
         high = bounds.peaks[bounds.heights > level + SETTLED * abs(level)]
         new = high[np.abs(high[:, None] - prior.atoms).min(axis=1) > 1e-5 * np.ptp(game.scan)]
@@ -182,20 +184,19 @@ def search(game: Game, gap: float) -> Iterator[Bounds]:
     can_polish = game.is_finite or not game.observation.moves
     for _ in range(MOST_ROUNDS):
         prior, risks = _weigh(game, ts, min(gap / 5, SETTLED if can_polish else 1))
-        bounds, gathered = game.bounds(prior, prior), _gathered(game, prior, risks)
-        sharpened = game.sharpen(bounds, gap)
+        gathered = _gathered(game, prior, risks)
         if can_polish:
             yield min(_completed(game, gathered, gap), key=lambda trial: trial.gap)
         elif len(gathered.atoms) < FEW:
             yield game.bounds(gathered, gathered)
-        held = _is_held(prior, risks)
+        bounds, held = game.bounds(prior, prior), _is_held(prior, risks)
         if bounds.gap <= gap:
             bare = Prior(ts[held], prior.weights[held] / prior.weights[held].sum())
             fewer = [bare] * int(held.mean() < 0.9) + ([_thinned(game, prior, risks)] if can_polish else [])
             fewer.sort(key=lambda each: len(each.atoms))
             yield from (game.bounds(each, each) for each in fewer)
         yield bounds
-        if sharpened:
+        if game.sharpen(bounds, gap):
             continue
         if not can_polish and len(ts) > MOST_CANDIDATES / 5 and bounds.gap * (len(ts) / MOST_CANDIDATES) ** 2 > gap:
             return  # the gap falls with the square of the spacing, which is too slowly

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -152,11 +153,12 @@ class Panels:
         self.moves = any(parameter in place.free for place in places)
 
     def _log(self, t: Array, x: Array) -> Array:
-        return np.logaddexp.reduce([log(t, x) for log in self.logs])
+        return reduce(np.logaddexp, (log(t, x) for log in self.logs))
 
     def density(self, ts: Array, x: Array) -> Array:
         """A row for each parameter."""
-        return np.nan_to_num(np.exp(self._log(ts[:, None], x)), posinf=0.0)
+        logs = self._log(ts[:, None], x)
+        return np.exp(np.where(logs < np.inf, logs, -np.inf))
 
     def _masses(self, ts: Array, lo: Array, hi: Array) -> tuple[Array, Array]:
         """The chance of each panel at each parameter, and the greatest log density met in it."""

@@ -72,8 +72,8 @@ class ParameterSet:
     @property
     def statement(self) -> Any:
         """A SymPy Boolean in the parameters."""
-        with facts.under(self.known):
-            regions = ([*part.equations, *simplified(part.constraints, self.known)] for part in self.parts)
+        with facts.under(known := self.known.with_axes((variable, False) for variable in self.variables)):
+            regions = ([*part.equations, *simplified(part.constraints, known)] for part in self.parts)
             return sp.Or(*(statement(region, as_given=True) for region in regions))
 
     @property

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import sympy as sp
-
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol
 from bayes_sym.algebra.facts import Facts
@@ -13,13 +11,13 @@ from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.regions import Axis
-from bayes_sym.errors import BayesSymError, ModelError
+from bayes_sym.errors import ModelError
 from bayes_sym.games.compiled import real
 from bayes_sym.games.decimals import exact
 from bayes_sym.games.game import Game
 from bayes_sym.games.observations import observation_of
 from bayes_sym.games.parameters import ParameterSet, read_set
-from bayes_sym.inference.sufficiency import sufficient_statistic
+from bayes_sym.games.reduction import reduced
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part
@@ -39,14 +37,7 @@ def _reduced(model: Law, t: Symbol) -> tuple[Law, Result | None]:
     if not isinstance(model, Sample):
         return model, None
     _require_numbers(model.span.size.free)
-    try:
-        statistic = sufficient_statistic(model, t.source)
-        if statistic.shape is None:
-            statistic.given = statistic.given.without(t)
-            return model.law_of(statistic.expr, sp.Dummy("w", real=True)), statistic
-    except BayesSymError:
-        pass
-    return model.written_out(), None
+    return reduced(model, t) or (model.written_out(), None)
 
 
 class Question:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +13,9 @@ from bayes_sym.algebra.expr import ONE, Expr, PoleError, Symbol, number
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.errors import NumericalError
 from bayes_sym.games import exchange, newton
-from bayes_sym.games.compiled import Array, midpoints, real
-from bayes_sym.games.decimals import DENOMINATOR, exact
-from bayes_sym.games.game import Bounds, Game, Prior, Steps
+from bayes_sym.games.compiled import midpoints, real
+from bayes_sym.games.decimals import exact
+from bayes_sym.games.game import Game, Prior, Steps
 from bayes_sym.games.observations import Points
 from bayes_sym.games.programmes import exact_saddle, fits_exactly
 from bayes_sym.games.question import Question
@@ -77,30 +76,6 @@ def exactly(question: Question) -> Solution | None:
     return Solution(Prior(game.scan[weights > 0], weights[weights > 0]), rule, sp.Rational(value), sp.Rational(value))
 
 
-def _snapped(values: Array, tolerance: Array) -> Array:
-    """Each value, or the small fraction that is within the tolerance of it."""
-    near = np.reshape([float(Fraction(v).limit_denominator(DENOMINATOR)) for v in values.ravel()], values.shape)
-    return np.where(np.abs(near - values) <= tolerance, near, values)
-
-
-def _tidied(game: Game, bounds: Bounds, gap: float) -> Bounds:
-    """With the numbers that are small fractions but for rounding made so, if the bounds stand it."""
-    (atoms, weights), rule, width = bounds.prior, bounds.rule, np.ptp(game.scan)
-    is_fixed = game.is_finite | (atoms == game.scan[0]) | (atoms == game.scan[-1])
-    prior = Prior(np.where(is_fixed, atoms, _snapped(atoms, 1e-8 * width)), _snapped(weights, 1e-8 * weights))
-    if len(atoms) > 2 * exchange.FEW or abs(prior.weights.sum() - 1) > 1e-15:
-        prior = prior._replace(weights=weights)
-    if isinstance(rule, Steps):
-        decisions = _snapped(rule.decisions, 1e-9 * np.ptp(rule.decisions) * game.actions.is_convex)
-        edges = _snapped(rule.edges, 1e-9 * width * (not isinstance(game.observation, Points)))
-        tidy = exchange.bounds_of(game, prior, Steps(edges, decisions, rule.shares).merged())
-    elif np.array_equal(prior, bounds.prior):
-        return bounds
-    else:
-        tidy = game.bounds(prior, prior)
-    return tidy if tidy.gap <= min(gap, 2 * bounds.gap + 1e-9) else bounds
-
-
 @np.errstate(all="ignore")
 def within(game: Game, gap: float) -> Solution:
     lower, upper, reached, actions = -np.inf, np.inf, np.inf, game.actions
@@ -110,7 +85,6 @@ def within(game: Game, gap: float) -> Solution:
     for bounds in (bounds for method in methods for bounds in method(game, gap)):
         is_nil = bounds.lower <= 0 and bounds.upper - bounds.lower <= NIL * actions.size
         if bounds.gap <= gap or is_nil:
-            bounds = _tidied(game, bounds, gap)
             return Solution(bounds.prior, bounds.rule, bounds.lower, bounds.upper)
         lower, upper, reached = max(lower, bounds.lower), min(upper, bounds.upper), min(reached, bounds.gap)
     remedy = f"; pass gap={float(f'{1.5 * reached:.0e}'):g} to accept less" if reached < 0.5 else ""

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from bayes_sym.algebra import facts
+from bayes_sym.algebra import facts, sampling
 from bayes_sym.algebra.expr import Expr, Symbol
-from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import mentions
 from bayes_sym.algebra.piecewise import kinks
 from bayes_sym.algebra.substitution import refine
 from bayes_sym.comparison.arguments import Argued, Argument, equations, says
+from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import BayesSymError, UndefinedError
@@ -32,6 +33,7 @@ from bayes_sym.results import inputs
 from bayes_sym.results.result import INFINITY, Result
 from bayes_sym.results.setting import Values, described
 from bayes_sym.results.steps import Label
+from bayes_sym.vectors.result import MatrixResult
 
 CONSTANT = (
     "A Bayes estimator under a proper prior whose risk is constant on the prior's support is minimax there, and that "
@@ -63,9 +65,11 @@ class Proof:
     beyond: Argued | None = None  # why the claim is about less than the model allows
 
 
-def _formula_of(estimator: Result) -> list[Result]:
-    """The estimator's formula without its conditions, which may fail for hyperparameters that will not be chosen."""
-    return [Result([value], estimator.given) for value in estimator.outcome.values]
+def _with_formula(rule: Result, entries: Sequence[Expr], known: Facts) -> Result:
+    """A rule of the same shape. It has no conditions, which may fail for hyperparameters that will not be chosen."""
+    if isinstance(rule, MatrixResult):
+        return MatrixResult(entries, known, rule.left, rule.right, rule.label, observed=rule.observed)
+    return Result(entries, known, rule.label, shape=rule.shape, observed=rule.observed)
 
 
 def _solved(values: Values, words: str) -> list[Line]:
@@ -151,14 +155,19 @@ def by_prior(contest: Contest, prior: Law, opening: Argument = (), estimator: Re
             says(words, Label("r", "r"), level),
         )
     proof = Proof(contest, prior, estimator, floor, CONSTANT, Argued("proved"), argument)
-    if all(map(support.holds, contest.parameters.parts)) and not contest.parameters.closed_ends:
+    if (is_all := all(map(support.holds, contest.parameters.parts))) and not contest.parameters.closed_ends:
         return proof
     verdict = Argued("undecided")
     with suppress(*(() if contest.stated else (BayesSymError,))):
         verdict = contest.at_most(risk, floor, prior)
     if not verdict and not contest.stated:
         return replace(proof, contest=contest.on(support), beyond=verdict)
-    return replace(proof, theorem=GREATEST, verdict=verdict, argument=(*argument, *_accepted(contest, verdict)))
+    return replace(
+        proof,
+        theorem=CONSTANT if is_all else GREATEST,
+        verdict=verdict,
+        argument=(*argument, *_accepted(contest, verdict)),
+    )
 
 
 def _limit_rule(contest: Contest, prior: Law, steps: Sequence[Approach]) -> tuple[Result, Argument]:
@@ -166,7 +175,7 @@ def _limit_rule(contest: Contest, prior: Law, steps: Sequence[Approach]) -> tupl
     bayes = contest.estimator(prior)
     entries = [in_the_limit(each, bayes.outcome.known, steps, "the Bayes estimator") for each in bayes.outcome.values]
     known = bayes.given.without(*(step.symbol for step in steps))
-    rule = Result(entries, known, bayes.label, shape=bayes.shape, observed=bayes.observed)
+    rule = _with_formula(bayes, entries, known)
     with facts.under(known):
         return rule, (says("The Bayes estimators tend to", rule.label, rule),)
 
@@ -184,15 +193,15 @@ def by_limit(contest: Contest, prior: Law, steps: Sequence[Approach], opening: A
 
 def _searched(contest: Contest, prior: Law, unknowns: list[Symbol], steps: Sequence[Approach]) -> Proof:
     """Equalise the risk, then check each hypothesis at each solution."""
-    if steps:
-        rule, level = _limit_rule(contest, prior, steps)[0], contest.floor(prior, steps).value
-    else:
-        rule, level = contest.estimator(prior), None
+    rule, level = _limit_rule(contest, prior, steps)[0] if steps else contest.estimator(prior), None
+    with suppress(BayesSymError):
+        level = contest.floor(prior, steps).value if steps else None
     support = support_of(prior, contest.parameters.known.merged(rule.given.without(*contest.problem.model.variables)))
     is_fixed = all(
         part.axes and all(c.expr.free.isdisjoint(unknowns) for c in part.constraints) for part in prior.parts
     )
-    curve = (contest.on(support) if is_fixed and not steps else contest.given(support.known)).risk(_formula_of(rule))
+    formula = _with_formula(rule, rule.outcome.values, rule.given)
+    curve = (contest.on(support) if is_fixed and not steps else contest.given(support.known)).risk(formula)
     solutions, lines = equalised(curve, prior, unknowns, level)
     rejected, undecided = [], None
     for found, conditions in solutions:
@@ -204,14 +213,21 @@ def _searched(contest: Contest, prior: Law, unknowns: list[Symbol], steps: Seque
                 *_solved(values, "The solution that serves is"),
             )
         try:
-            there = contest.without(*values).given(inputs.facts_of(assume=_about_constants(conditions, prior)))
-            member = prior.with_parameters(values)
-            if steps:
-                return replace(by_limit(there, member, steps, opening), values=values)
+            member, known = prior.with_parameters(values), contest.without(*values).parameters.known
+            needs = [*conditions, *member.stated.conditions, *needs_to_be_proper(replace(member, mass=Mass.RAW))]
+            needs = list(simplified(_about_constants(needs, prior), known))
+            if needs and next(sampling.points((), known.given(*needs), 3), None) is None:
+                raise UndefinedError(f"the prior needs {' and '.join(map(inputs.shown, needs))}")
+            there = contest.without(*values).given(facts.NO_FACTS.given(*needs))
+            member = replace(member, stated=member.stated.given(*needs))
             is_general = not rule.outcome.conditions and not any(map(is_open, rule.outcome.values))
-            return replace(
-                by_prior(there, member, opening, rule.with_values(values) if is_general else None), values=values
-            )
+            if steps:
+                proof = by_limit(there, member, steps, opening)
+            else:
+                proof = by_prior(there, member, opening, rule.with_values(values) if is_general else None)
+            needs += proof.floor.conditions
+            floor = proof.floor._replace(conditions=simplified(needs, known))
+            return replace(proof, floor=floor, values=values)
         except BayesSymError as error:
             undecided = error if isinstance(error, UndecidedError) else undecided
             rejected.append(f"at {described(values, unknowns)}, {error}")

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
+from operator import mul
 from typing import Any
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, sampling
-from bayes_sym.algebra.expr import ZERO, Symbol, dummy
+from bayes_sym.algebra.expr import ZERO, Symbol, dummy, symbol
+from bayes_sym.algebra.indexed import USUAL_INDEX, Generic, entry_of, span_of, tag_of
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.comparison.arguments import Argued, Argument, introduced, says
@@ -26,24 +29,33 @@ from bayes_sym.laws.law import Law, law_of
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
+from bayes_sym.samples.sample import plate
 
 RIVAL = "A rule is not minimax if another has a smaller greatest risk"
 Trial = tuple[Law, list[Symbol], list[Approach]]  # a family, what to solve for, and what to take to a limit
+
+
+def _wide(parameter: Symbol, model: Law, variance: Symbol) -> Law:
+    if not isinstance(parameter, Generic):
+        return Normal(parameter.source, 0, variance=variance.source)
+    span = span_of(model.vectors[0], model.parts[0].constraints)
+    entry = entry_of(parameter, symbol(USUAL_INDEX).expr).source
+    return plate(Normal(entry, 0, variance=variance.source), (USUAL_INDEX, *map(to_sympy, span)))
 
 
 def _usual_priors(contest: Contest) -> Iterator[Trial]:
     """Families that often hold a least favorable prior or sequence. They are only guesses: each is checked."""
     parameters = contest.parameters
     a, b = (dummy(name, positive=True) for name in ("α", "β"))
-    if parameters.is_finite or len(parameters.variables) > 1 or parameters.parts[0].axes[0].discrete:
+    spreading, [part, *others] = [Approach(b, sp.oo)], parameters.parts
+    if parameters.is_finite or others or any(axis.discrete for axis in part.axes):
         return
-    [t], spreading = parameters.variables, [Approach(b, sp.oo)]
-    if hasattr(t, "total"):
+    if not any(tag_of(condition) is None for condition in part.constraints):
+        yield reduce(mul, (_wide(t, contest.problem.model, b) for t in parameters.variables)), [], spreading
         return
-    ends = tuple(end and end.number for end in parameters.limits[1:])
-    if parameters.limits[1:] == (None, None):
-        yield Normal(t.source, 0, variance=b.source), [], spreading
-    elif ends == (0, 1):
+    if len(parameters.variables) > 1 or isinstance(t := parameters.variables[0], Generic):
+        return
+    if tuple(end and end.number for end in parameters.limits[1:]) == (0, 1):
         yield Beta(t.source, a.source, b.source), [a, b], []
     elif parameters.limits[1:] == (ZERO, None):
         vanishing = [Approach(b, sp.S.Zero), Approach(a, sp.S.Zero)]
@@ -185,7 +197,9 @@ def is_minimax(
     contest = Contest.of(model, loss_of(loss, prior, model), prior, over, assume, [estimator])
     steps = approaches(limit, prior, model) if prior is not None and limit is not None else []
     inquiry = _Inquiry(contest.without(*(step.symbol for step in steps)), estimator)
-    trials: list[Trial] = list(_usual_priors(contest))
+    trials: list[Trial] = []
+    with suppress(BayesSymError):
+        trials += _usual_priors(contest)
     if prior is not None:
         contest.require_inside(prior := restricted(prior, contest))
         trials.insert(0, (prior, [], steps))

@@ -74,6 +74,28 @@ def test_a_multinomial_of_any_size(unknown):
     assert bs.verify(best.risk, (1 - 1 / k) / (1 + sqrt(n)) ** 2)
 
 
+def test_a_sample_of_counts_goes_through_its_sufficient_statistic():
+    sample = bs.iid(COUNT, n)
+    best = bs.minimax(sample, bs.Gamma(t, a, rate=b), losses.weighted(t, 1 / t), solve_for=[a], limit=(b, 0))
+    assert bs.verify(best, sample.mean(x))
+    assert best.risk.expr == 1 / n
+
+
+def test_matrix_symbols():
+    data, mean = sp.MatrixSymbol("y", k, 1), sp.MatrixSymbol("m", k, 1)
+    model = bs.MultivariateNormal(data, mean, covariance=sp.Identity(k))
+    prior = bs.MultivariateNormal(mean, sp.ZeroMatrix(k, 1), covariance=b * sp.Identity(k))
+    best = bs.minimax(model, prior, limit=(b, oo))
+    assert (best.expr, best.risk.expr) == (data, k)
+
+
+def test_what_a_solution_needs_of_the_constants_is_a_condition():
+    best = bs.minimax(bs.Hypergeometric(x, k, t, n), bs.BetaBinomial(t, k, a, b), solve_for=[a, b])
+    assert best.conditions.subs({k: 20, n: 5})
+    assert best.conditions.subs({k: 5, n: 5}) is sp.false
+    assert best.risk.evalf(subs={k: 20, n: 5}) == pytest.approx((10 - 10 / (1 + (15 / 95) ** 0.5)) ** 2)
+
+
 def test_a_risk_that_is_greatest_at_the_atoms():
     best = bs.minimax(TRIAL, bs.atoms(t, {0: w, R(1, 4): 1 - w}), solve_for=[w], over=(t, 0, R(1, 4)))
     assert best.verdict.status == "proved"
@@ -152,6 +174,8 @@ def test_bad_input(options, words):
         (NORMAL, x, SQUARED, {"over": (t, -3, 3)}, "refuted"),
         (NORMAL, x, SQUARED, {"assume": [t > -3, t < 3]}, "refuted"),
         (SCALE, x / v, RELATIVE, {}, "refuted"),
+        (TRIAL, x / 4 + R(1, 4), losses.zero_one(t), {"over": (t, [R(1, 4), R(1, 2)])}, "refuted"),
+        (MEANS, {D[i]: X[i]}, SUMMED, {}, "proved"),
         (bs.iid(NORMAL, n), sp.IndexedBase(x)[1], SQUARED, {}, "refuted"),
         (NORMAL, x, SQUARED, {"over": (t, 0, oo)}, "undecided"),
         (NORMAL, x, SQUARED, {"assume": [d > 0]}, "undecided"),
