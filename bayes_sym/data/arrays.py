@@ -21,13 +21,13 @@ DECADES = 280  # of the decimals that doubles can be tested for
 
 
 def numbers_of(values: Any, what: str) -> Numbers | None:
-    """A private copy of the values, or None if some are not rational."""
+    """The values, or None if some are not rational."""
     array = _array_of(values)
     if array is None:
         return _from_objects(items_of(values), what)
     if array.dtype.kind != "f":
-        return Numbers(array.astype(np.int64))
-    found = Numbers(array.astype(np.float64), inexact=True)
+        return Numbers(np.ascontiguousarray(array, np.int64))
+    found = Numbers(np.ascontiguousarray(array, np.float64), inexact=True)
     if not all(math.isfinite(array[end]) for end in found.ends):
         first = int(np.isfinite(array).argmin())
         read_entry(array[first], what, f" at position {first}")

@@ -154,7 +154,7 @@ class Bulk:
         if others and (few := needed.listed(FEW)) is not None:
             return few.total(term)
         entries = tuple(_entry(_name(symbol), place) for place, symbol in enumerate(needed.symbols))
-        own = Bulk(entries, needed.rows)
+        own = Bulk(entries, Rows([column.kept for column in needed.rows.columns]))
         with own.inside():
             term = substitute(term, {old: new.expr for old, new in zip(needed.symbols, entries, strict=True)})
         return atom(SumOverRows(own, term, others), *(symbol.expr for symbol in others))

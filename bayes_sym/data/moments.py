@@ -31,21 +31,30 @@ def _of_small_integers(factors: Sequence[Numbers]) -> Fraction | int | None:
         return None
     if len(factors[0]) * math.prod(max(column.height, 1) for column in factors) > np.iinfo(np.int64).max:
         return None
-    return int(np.einsum(",".join("i" * len(factors)) + "->", *(column.numerators for column in factors)))
+    arrays = [column.numerators.astype(np.int64, copy=False) for column in factors]
+    return int(math.prod(arrays[1:], start=arrays[0]).sum())
 
 
-def _digits(block: Array, top: int, width: int) -> Iterator[tuple[int, Array]]:
-    """Arrays that add up to the block, each a multiple of 2**place by an integer of `width` bits."""
-    rest = block.astype(np.float64)
-    for place in range(top - width, -WIDEST, -width):
+def _digits(column: Numbers, block: slice, width: int) -> Iterator[tuple[int, Array]]:
+    """Arrays that add up to a block of rows, each a multiple of 2**place by an integer of `width` bits."""
+    rest, top = column.numerators[block].astype(np.float64, copy=False), math.frexp(column.height)[1]
+    lo, hi = map(column.numerators.item, column.ends)
+    if column.kind == "i":
+        last = 0
+    else:
+        least = max(lo, -hi)
+        least = least if least > column.height * 2**-24 else np.abs(rest).min()
+        last = math.frexp(least or np.abs(rest).min(where=rest != 0, initial=column.height))[1] - 53
+    if last < width - WIDEST:
+        raise OverflowError
+    place = top - width
+    while place > last:
         rounder = math.ldexp(1.5, place + 52)
         digit = rest + rounder
         digit -= rounder
         yield place, digit
-        rest -= digit
-        if top - place > 52 and not (rest != 0).any():
-            return
-    raise OverflowError
+        rest, place = rest - digit, place - width
+    yield place, rest
 
 
 def _by_digits(factors: Sequence[Numbers]) -> Fraction | None:
@@ -53,11 +62,10 @@ def _by_digits(factors: Sequence[Numbers]) -> Fraction | None:
     if any(c.kind == "O" or c.height >= (WHOLE_DOUBLES if c.kind == "i" else 2.0**WIDEST) for c in factors):
         return None
     width, sums = (53 - BLOCK_BITS) // len(factors), Counter[int]()
-    tops = {column: math.frexp(column.height)[1] for column in factors}
     try:
         for start in range(0, len(factors[0]), 1 << BLOCK_BITS):
             block = slice(start, start + (1 << BLOCK_BITS))
-            digits = [list(_digits(column.numerators[block], top, width)) for column, top in tops.items()]
+            digits = [list(_digits(column, block, width)) for column in dict.fromkeys(factors)]
             for k, (place, digit) in enumerate(digits[0]):
                 if len(factors) == 1:
                     sums[place] += int(math.ldexp(digit.sum(), -place))

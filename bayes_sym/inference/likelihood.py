@@ -18,6 +18,7 @@ from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, density_of
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import described
+from bayes_sym.vectors.observed import is_about_matrices, likelihood_of_rows, observed_rows
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ def likelihood(model: Law, data: Any, known: Facts) -> Likelihood:
         density = density_of(model.parts) * model.scale
     if data is None:
         return Likelihood(density, constraints, known, frozenset(model.variables))
+    if is_about_matrices(model, data):
+        return Likelihood(*likelihood_of_rows(model, density, constraints, data, known))
     with facts.under(known):
         table = read_table(data, model.variables)
         value, region = joint_density(density, constraints, table)
@@ -95,5 +98,7 @@ def _where(table: Table, position: int, symbols: Any) -> str:
 
 def observations(model: Law, data: Any) -> list[dict[Symbol, Expr]]:
     """The observations, each as values of the model's variables."""
+    if is_about_matrices(model, data):
+        return observed_rows(model, data)
     table = read_table(data, model.variables)
     return [table.row(position) for position in range(len(table))]

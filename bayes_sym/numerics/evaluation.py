@@ -40,7 +40,7 @@ def evaluate(expr: Any, digits: int = 15, values: Mapping[Any, Any] | None = Non
     if digits < 1:
         raise NumericalError(f"digits must be at least 1, not {digits}")
     node, inputs = _prepare(expr, values)
-    with time_limit(SECONDS[min(node.depth, 3)]):
+    with time_limit(SECONDS[min(node.depth, 3)], closed=node.depth < 2):
         value = _converge(node, inputs, math.ceil(digits * math.log2(10)) + 4)
         if value == 0:
             return sp.S.Zero
@@ -54,7 +54,7 @@ def sign(expr: Any, values: Mapping[Any, Any] | None = None) -> int | None:
     """The sign of a real constant: 0 only if exact arithmetic shows it, and None if it is not soon certain."""
     try:
         node, inputs = _prepare(expr, values)
-        with time_limit(SIGN_SECONDS):
+        with time_limit(SIGN_SECONDS, closed=node.depth < 2):
             for tolerance in (24, 100) if node.depth else (24, 200, 1000):
                 with aiming_at(tolerance, ties=False):
                     found = balls.sign_of(node.value(_environment(node, inputs)))

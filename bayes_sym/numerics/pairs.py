@@ -191,7 +191,7 @@ def _halves(a: Array) -> tuple[Array, Array]:
     return top, a - top
 
 
-def _on_grid(a: Array, place: int) -> Array:
+def on_grid(a: Array, place: int) -> Array:
     """The nearest multiple of 2**place."""
     rounder = math.ldexp(1.5, place + 52)
     return (a + rounder) - rounder
@@ -248,22 +248,22 @@ class Double(Single):
         key = (x.view(np.int64) + (1 << 39)) >> 40
         centre = (key << 40).view(np.float64)
         gap = x - centre
-        top = _on_grid(gap / centre, -39)
+        top = on_grid(gap / centre, -39)
         rest = _plus(gap - top * centre, a.lo) / centre
         r, square = top + rest, top * top * 0.5
-        large = _on_grid(square, -39)
+        large = on_grid(square, -39)
         cubic = r * r * r * (1 / 3 + r * (-1 / 4 + r * (1 / 5 - r * (1 / 6))))
         octaves, place = ((key >> 12) - 1023).astype(np.float64), key & (STEPS - 1)
         (uppers, lowers), (upper, lower) = _logarithms()
         hi = octaves * upper + uppers.take(place) + (top - large)
         lo = (large - square) + rest * (1 - top - 0.5 * rest) + cubic + lowers.take(place) + octaves * lower
-        return *_two_sum(hi, lo), 2.0**-89 + 2.0**-90 * np.max(np.abs(octaves))
+        return *_two_sum(hi, lo), 2.0**-89 + 2.0**-91 * np.max(np.abs(octaves))
 
     def _total(self, a: Pair, size: float) -> Ball:
         place = max(math.frexp(size)[1], -800) - 50
-        first = _on_grid(a.hi, place)
+        first = on_grid(a.hi, place)
         rest = a.hi - first
-        second = _on_grid(rest, place - 50 + len(rest).bit_length())
+        second = on_grid(rest, place - 50 + len(rest).bit_length())
         last = arb(float(_plus(rest - second, a.lo).sum()), size * 2.0**-99 + TINY)
         return last + float(second.sum()) + float(first.sum())
 
@@ -290,6 +290,6 @@ def _logarithms() -> tuple[Any, tuple[float, float]]:
     """log(1 + k/STEPS) and log(2), each as a multiple of 2**-39 and the rest."""
     with working(110):
         logs = [arb(1 + k / STEPS).log() for k in range(STEPS + 1)]
-        uppers = _on_grid(np.array([float(y) for y in logs]), -39)
+        uppers = on_grid(np.array([float(y) for y in logs]), -39)
         lowers = np.array([float(y - upper) for y, upper in zip(logs, uppers.tolist(), strict=True)])
     return (uppers, lowers), (uppers[-1], lowers[-1])

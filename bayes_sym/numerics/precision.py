@@ -31,6 +31,7 @@ class _State:
     tolerance: int = 53  # relative accuracy, in bits, asked of integrals, sums and searches
     ties: bool = False  # whether numbers that cannot be told apart count as equal
     deadline: float = math.inf
+    closed: bool = False  # whether the expression has no integral or search, so that a second try is cheap
 
 
 state = _State()
@@ -57,15 +58,15 @@ def aiming_at(tolerance: int, ties: bool | None = None) -> working:
 
 
 @contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
+def time_limit(seconds: float, closed: bool = False) -> Iterator[None]:
     """Take the turn, and allow the block this much processor time, or what is left of an enclosing limit."""
     with _turn:
-        found = state.deadline
-        state.deadline = min(found, time.thread_time() + seconds)
+        found = state.deadline, state.closed
+        state.deadline, state.closed = min(state.deadline, time.thread_time() + seconds), closed
         try:
             yield
         finally:
-            state.deadline = found
+            state.deadline, state.closed = found
 
 
 def check_time() -> None:

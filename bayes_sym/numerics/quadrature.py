@@ -168,6 +168,8 @@ class Quadrature:
 
     def _inner_tolerance(self, size: Ball) -> int:
         """Inner integrals need less accuracy in a panel that adds little."""
+        if self.curve.row_sums and not self.curve.nested:  # they keep a margin of their own
+            return state.tolerance
         spare = max(0, exponent(self.size) - exponent(size)) if self.curve.nested and size > 0 else 0
         return max(ROUGH, state.tolerance + INNER_MARGIN - spare // 8 * 8)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial, reduce
 from itertools import repeat
 from typing import Any
@@ -14,18 +14,20 @@ import sympy as sp
 from flint import acb, arb, ctx
 
 from bayes_sym import special
-from bayes_sym.numerics import balls, zeros
+from bayes_sym.numerics import balls, log_sums, zeros
 from bayes_sym.numerics.balls import NAN, TWO, Ball, Number, ball, exponent
 from bayes_sym.numerics.curves import ROUGH, Curve
 from bayes_sym.numerics.lowering import lower
 from bayes_sym.numerics.nodes import Env, Node, Piecewise, Scope, Variable
 from bayes_sym.numerics.pairs import DOUBLE, SINGLE
 from bayes_sym.numerics.patches import PATIENCE, Patchwork, Point
-from bayes_sym.numerics.precision import check_time, state, working
+from bayes_sym.numerics.precision import aiming_at, check_time, state, time_limit, working
 from bayes_sym.numerics.row_kinks import Kinks, Stretches, tests_of
 from bayes_sym.numerics.row_values import Program
+from bayes_sym.numerics.rows import Array
 
 FEW_ROWS = 48  # up to which balls are as quick as arrays
+MANY_ROWS = 50_000  # from which on logarithms are worth grouping
 CHUNK = 2048  # rows in balls, between looks at the clock
 MOST_KEPT = 100_000  # rows that are kept as balls
 MOST_REMEMBERED = 20_000  # values
@@ -76,7 +78,7 @@ class RowSum(Node):
 
     def bits_needed(self) -> int:
         """Relative to the sum of the absolute values."""
-        return state.tolerance + self.count_bits + SPARE_BITS
+        return state.tolerance + (0 if state.closed else self.count_bits + SPARE_BITS)
 
     def _at(self, *values: Number) -> Number:
         env = dict(zip(self.parameters, values, strict=True))
@@ -99,6 +101,17 @@ class RowSum(Node):
                 self.patchwork.note(point, bits)
         return value
 
+    def in_doubles(self, given: Mapping[sp.Symbol, Array]) -> tuple[Array, Array]:
+        """The sums at arrays of the parameters, with their relative errors."""
+
+        def at(*point: float) -> tuple[float, float]:
+            value = ball(self._at(*map(arb, point)))
+            is_known = type(value) is arb and value.is_finite() and not value.contains(0)
+            return (float(value), float(value.rad() / abs(value)) + SINGLE.unit) if is_known else (math.nan, math.inf)
+
+        with time_limit(math.inf), aiming_at(SINGLE.bits):
+            return np.vectorize(at, otypes=[float, float])(*(given[symbol] for symbol in self.parameters))
+
     def _for_patch(self, point: Point, bits: int) -> tuple[Ball, Ball]:
         return self.in_full(dict(zip(self.parameters, point, strict=True)), bits)
 
@@ -114,6 +127,11 @@ class RowSum(Node):
             return all(term.is_finite() and term.rad() < 1 + abs(term.mid()) for term in terms)
 
     def _direct(self, env: Env, bits: int, rough: bool) -> tuple[Number, Ball, int]:
+        if not env and self.counts is None and self.count > MANY_ROWS:
+            if bits < log_sums.BITS and log_sums.is_log_power(self.term):
+                value, scale = log_sums.log_sum(self.term, self.symbols, self.rows)
+                if value.rad() <= scale * TWO**-bits:
+                    return value, scale, 0
         if self.rows.size > FEW_ROWS:
             for arithmetic in (SINGLE, DOUBLE):
                 if bits <= arithmetic.bits and (env or arithmetic is DOUBLE):

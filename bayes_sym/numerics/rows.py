@@ -22,7 +22,7 @@ MOST_COUNTED = 1 << 16  # possible rows, up to which they are tallied without so
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
-    """`numerators / denominator`, exactly. The numerators are doubles, 64-bit integers or Python's rationals.
+    """`numerators / denominator`, exactly. The numerators are doubles, machine integers or Python's rationals.
 
     `inexact` numbers show as decimals.
     """
@@ -47,6 +47,19 @@ class Numbers:
 
     def taken(self, positions: Array | slice) -> Numbers:
         return Numbers(self.numerators[positions], self.denominator, self.inexact)
+
+    @cached_property
+    def kept(self) -> Numbers:
+        """The same numbers, safe from later changes to the user's array. Small integers take less room."""
+        if self.numerators.base is None and not self.numerators.flags.writeable:
+            return self
+        kind = np.min_scalar_type(-self.height - 1) if self.kind == "i" else self.numerators.dtype
+        copy = Numbers(
+            self.numerators.astype(kind if kind.kind == self.kind else np.int64), self.denominator, self.inexact
+        )
+        copy.numerators.flags.writeable = False
+        vars(copy)["ends"] = self.ends
+        return copy
 
     def rationals(self) -> list[fmpq]:
         return [fmpq(*value.as_integer_ratio()) / self.denominator for value in self.numerators.tolist()]
@@ -131,7 +144,10 @@ class Rows(sp.Atom):
             ends = [[column.numerators.item(end) for end in column.ends] for column in self.columns]
             spans = [hi - lo + 1 for lo, hi in ends]
             if math.prod(spans) <= MOST_COUNTED:
-                offsets = [column.numerators - lo for column, (lo, _) in zip(self.columns, ends, strict=True)]
+                offsets = [
+                    np.subtract(column.numerators, lo, dtype=np.intp)
+                    for column, (lo, _) in zip(self.columns, ends, strict=True)
+                ]
                 counts = np.bincount(np.ravel_multi_index(offsets, spans) if len(spans) > 1 else offsets[0])
                 seen = zip(self.columns, ends, np.unravel_index(counts.nonzero()[0], spans), strict=True)
                 return Rows([Numbers(k + lo, c.denominator) for c, (lo, _), k in seen]), counts[counts > 0]

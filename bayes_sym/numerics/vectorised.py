@@ -12,6 +12,7 @@ import sympy as sp
 
 from bayes_sym.errors import NumericalError
 from bayes_sym.numerics.evaluation import evaluate
+from bayes_sym.special import DataSum
 
 TRUSTED = 2e-11  # the largest bound on the relative error at which a double is kept
 ROUGH = 1e-6  # the same, for sampling
@@ -128,6 +129,10 @@ def _in_doubles(expr: sp.Expr, symbols: Sequence[sp.Symbol]) -> Callable[[list[A
                 return wide(given[part])
             if not part.args or (isinstance(part, sp.Expr) and not part.free_symbols):
                 return constant(part)
+            if isinstance(part, DataSum):
+                from bayes_sym.numerics.row_sums import row_sum
+
+                return wide(*row_sum(part).in_doubles(given))
             if type(part) not in OPERATIONS:
                 return unknown
             args = [x for branch in part.args for x in branch.args] if part.is_Piecewise else part.args
