@@ -61,13 +61,15 @@ bs.claim(
 bs.section("Least squares and ridge regression")
 least_squares, ridge = (X.T * X) ** -1 * X.T * y, (X.T * X + lam * sp.Identity(k)) ** -1
 residual = ((y - X * least_squares).T * (y - X * least_squares))[0, 0]
-bs.claim("Maximum likelihood", bs.mle(model, beta, v), [least_squares, residual / n])
+regular = [sp.Determinant(X.T * X) > 0, residual > 0, n > k + 1]
+bs.claim("Maximum likelihood", bs.mle(model, beta, v), [least_squares, residual / n], assume=regular)
 bs.claim("The information about the coefficients", bs.fisher_information(model, beta), X.T * X / v)
 bs.claim("Jeffreys' prior", bs.jeffreys_prior(model, beta, v), r"v^{-(k + 2)/2}")
 bs.claim(
     "Under the prior 1/v the coefficients are Student about their least-squares values",
     bs.posterior(model, bs.density(1 / v, (v, 0, sp.oo), (beta, -sp.oo, sp.oo))).marginal(beta),
     bs.MultivariateStudent(beta, n - k, least_squares, scale=sp.MatMul(residual / (n - k), (X.T * X) ** -1)),
+    assume=regular,
 )
 bs.claim(
     "The risk of least squares",
@@ -93,14 +95,18 @@ with_slopes = (
     shared * bs.MultivariateNormal(beta, 0, covariance=g * v * (X.T * X) ** -1),
 )
 centred = [sp.Eq(X.T * ones, sp.ZeroMatrix(k, 1))]
+variation = (y.T * y)[0, 0] - (ones.T * y)[0, 0] ** 2 / n
+varied = [sp.Determinant(X.T * X) > 0, variation > 0, n > 2]
 bs.claim(
     "The slopes shrink by g/(g + 1)",
     bs.bayes_estimator(*with_slopes, bs.losses.quadratic(beta), assume=centred),
     g / (g + 1) * least_squares,
+    assume=varied,
 )
 bs.claim(
     "The Bayes factor for the slopes",
     bs.bayes_factor(without, with_slopes, shared=[alpha, v], assume=centred).B10,
     r"B_{10} = \frac{(1 + g)^{(n - 1 - k)/2}}{(1 + g (1 - \rho))^{(n - 1)/2}}",
-    where={r"\rho": (y.T * X * least_squares)[0, 0] / ((y.T * y)[0, 0] - (ones.T * y)[0, 0] ** 2 / n)},
+    where={r"\rho": (y.T * X * least_squares)[0, 0] / variation},
+    assume=varied,
 )

@@ -59,7 +59,7 @@ def vector_information(space: ParameterSpace) -> MatrixResult:
     return MatrixResult(entries, space.known, left, right, label, opening).derived()  # type: ignore[return-value]
 
 
-def _determinant(blocks: Sequence[Sequence[Mat]]) -> Expr:
+def block_determinant(blocks: Sequence[Sequence[Mat]]) -> Expr:
     """By Schur complements. Each pivot is learnt to be positive definite."""
     if not blocks:
         return ONE
@@ -67,7 +67,7 @@ def _determinant(blocks: Sequence[Sequence[Mat]]) -> Expr:
     if (volume := determinant(pivot)) is ZERO:
         return ZERO
     facts.learn(*needs_of(pivot))
-    return volume * _determinant(
+    return volume * block_determinant(
         [[each - first @ inverse(pivot) @ above for each, above in zip(row, top, strict=True)] for first, *row in rows]
     )
 
@@ -80,7 +80,7 @@ def vector_jeffreys(space: ParameterSpace) -> Law:
         if None in blocks or outcome.conditions:
             raise ModelError("Jeffreys' prior of a vector needs its information in closed form, with no conditions")
         try:
-            volume = _determinant([blocks[start : start + size] for start in range(0, size * size, size)])
+            volume = block_determinant([blocks[start : start + size] for start in range(0, size * size, size)])
         except PoleError:
             volume = ZERO
         if volume is ZERO:

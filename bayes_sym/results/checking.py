@@ -33,9 +33,9 @@ SECONDS = 15  # of processor time, after which no further point is begun
 
 def check(result: Result) -> Verdict:
     """Compare at seeded points where the conditions hold, until one disagrees."""
-    if result.has_matrices:
-        from bayes_sym.vectors import checking
+    from bayes_sym.vectors import checking
 
+    if checking.involves_matrices(result):
         return checking.check(result)
     if is_about_samples(result):
         _ = result.outcome

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import sympy as sp
@@ -17,6 +17,7 @@ from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
 from bayes_sym.results.verdict import Verdict, Witness
 from bayes_sym.vectors.instances import Point, instances
+from bayes_sym.vectors.invariants import names_in
 from bayes_sym.vectors.result import MatrixResult, of_matrix, probed
 from bayes_sym.vectors.totals import entry_by_entry
 from bayes_sym.vectors.values import is_matrix, matrix_from
@@ -24,7 +25,7 @@ from bayes_sym.vectors.values import is_matrix, matrix_from
 DIGITS = 20
 POINTS = 4
 ENOUGH = 3
-SMALL_SIZES = (1, 2, 2, 3)
+SIZES = ((1, 2, 2), (1, 2, 3, 4, 5))  # the larger serve only where the conditions need them
 
 
 def value_at(result: Result, point: Values, digits: int) -> Any:
@@ -58,9 +59,15 @@ def as_result(formula: Any, known: facts.Facts, what: str) -> Result:
         return Result([inputs.expression(formula, what)], known)
 
 
+def involves_matrices(result: Result) -> bool:
+    """Whether it has matrix symbols, even if only as variables of integration."""
+    return result.has_matrices or any(True for definition in result.definitions for _ in names_in(definition))
+
+
 def _points(result: Result) -> Iterator[Point]:
     known = result.given.given(*result.outcome.conditions)
-    return islice(instances(formulas_of(result), result.symbols, known, SMALL_SIZES), 2 * POINTS)
+    found = (instances(formulas_of(result), result.symbols, known, sizes) for sizes in SIZES)
+    return islice(chain.from_iterable(found), 2 * POINTS)
 
 
 def _as_shown(result: Result) -> list[Expr]:

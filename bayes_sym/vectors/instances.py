@@ -44,8 +44,8 @@ def instances(
         point = {symbol: number(rng.choice(sizes)) for symbol in dimensions} | dict(kept or {})
         with facts.under(facts.NO_FACTS):
             found = _completed(point, shapes, symbols, known, rng)
-        failures = 0 if found else failures + 1
-        if found:
+        failures = failures + 1 if found is None else 0
+        if found is not None:
             yield found
 
 

@@ -144,7 +144,7 @@ class Integrator:
             if bowl and bowl.curvature.terms:
                 with suppress(NoRuleError), trace.attempt():
                     trace.require(*needs_of(bowl.curvature))
-                    return constant * _projected(bowl, None if base is E else -power, kernel.without(base) * weight, z)
+                    return constant * _projected(bowl, None if base is E else -power, kernel.without(base), weight, z)
         mixed, t = _as_scale_mixture(kernel, z)
         both = total(mixed * weight, [Axis(t), Axis(z.symbol)], [facts.positive(t.expr)], signed=True)
         reason = "Write the power of a quadratic as a Gamma integral"
@@ -218,8 +218,11 @@ def _as_scale_mixture(kernel: Expr, z: Vector) -> tuple[Expr, Symbol]:
     raise NoRuleError
 
 
-def _projected(bell: Quadratic, power: Expr | None, function: Expr, z: Vector) -> Expr:
-    """The integral of a function of a'z against exp(-bell/2), or bell^-power: all directions but a's come first."""
+def _projected(bell: Quadratic, power: Expr | None, function: Expr, weight: Expr, z: Vector) -> Expr:
+    """The integral of a function of a'z times a polynomial, against exp(-bell/2) or bell^-power.
+
+    All directions but a's come first, which leaves the polynomial's mean given a'z.
+    """
     t = dummy("t", real=True)
     along = InTermsOf(z, t, is_quadratic=False)
     profile = along(function)
@@ -228,13 +231,21 @@ def _projected(bell: Quadratic, power: Expr | None, function: Expr, z: Vector) -
     direction = along.form.pull * -2
     variance, others = dot(direction, bell.spread @ direction), (z.size - 1) / 2
     trace.require(facts.current().reduced(facts.positive(variance)))
-    square = bell.least + (t.expr - dot(direction, bell.centre)) ** 2 / variance
+    gap, lean = t.expr - dot(direction, bell.centre), bell.spread @ direction
+    square = bell.least + gap**2 / variance
+    if z.symbol in (given := along(weight)).free:
+        terms = list(monomials(shifted(weight, z, bell.centre + lean * (gap / variance)), z))
+        if (degree := max(form.degree for form, _, _ in terms)) > (HIGHEST_DEGREE if power is None else 1):
+            raise NoRuleError
+        trace.require(*([] if power is None else [facts.positive(power - others - HALF * degree)]))
+        spread = bell.spread - lean @ lean.T / variance
+        given = add(factor * normal_moment(form, spread) for form, _, factor in terms)
     if power is None:
         density = (2 * PI) ** others * exp(-square / 2)
     else:
         trace.require(facts.positive(power - others), facts.positive(bell.least))
         density = PI**others * gamma(power - others) / gamma(power) * square ** (others - power)
-    body = profile * density / sqrt(variance * inverses.determinant(bell.curvature))
+    body = profile * given * density / sqrt(variance * inverses.determinant(bell.curvature))
     reason = f"Only one linear function of {z.name} is left, so integrate over the other directions"
     for spike in polynomial.calls_in(profile, Spike):
         line = polynomial.linear(spike.args[0], t)

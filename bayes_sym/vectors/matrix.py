@@ -190,8 +190,10 @@ def _with_constants_added(terms: dict[Word, Expr]) -> dict[Word, Expr]:
         else:
             kept[word] = factor
     for unit, group in groups.items():
-        alone = len(group) == 1 and group[0][1] == 1 and (group[0][0].inexact or not inexact)
-        constant = group[0][0] if alone else constants.combination(group, inexact)
+        if len(group) == 1 and (group[0][0].inexact or not inexact or not group[0][0].is_small):
+            constant, unit = group[0][0], unit * group[0][1]
+        else:
+            constant = constants.combination(group, inexact)
         word, factor = ((constant,), unit) if constant.multiple is None else ((), unit * constant.multiple)
         kept[word] = kept.get(word, ZERO) + factor
     return {word: factor for word, factor in kept.items() if factor is not ZERO}

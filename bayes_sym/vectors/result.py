@@ -19,6 +19,7 @@ from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.piecewise import indicator
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
+from bayes_sym.engine.derivation import Outcome
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
@@ -146,6 +147,8 @@ class MatrixResult(Result):
     def written_out(self) -> Result:
         """The entries as an ordinary matrix result, once every matrix symbol has a value."""
         outcome = self.first_outcome
+        if any(markers_in(condition.expr.free - self.symbols) for condition in outcome.conditions):
+            outcome = Outcome(self.definitions, (), (), self.given)  # each entry has conditions of its own
         with facts.under(outcome.known):
             places = zip(self.blocks(outcome.values), outcome.values, self.places, strict=True)
             tables = [self._entries(block, value, *place) for block, value, place in places]
@@ -153,7 +156,8 @@ class MatrixResult(Result):
         rows = [[entry for part in parts for entry in part] for band in bands for parts in zip(*band, strict=True)]
         entries = tuple(entry for row in rows for entry in row)
         result = Result(entries, self.given, self.label, self.preface, (len(rows), len(rows[0])), self.observed)
-        result.outcome = replace(outcome, values=entries)
+        if outcome is self.first_outcome:
+            result.outcome = replace(outcome, values=entries)
         return result
 
     def number_at(self, values: Values, digits: int) -> Any:

@@ -160,7 +160,10 @@ def _minima(expr: Expr) -> Iterator[Expr]:
 
 def _lone_constant(total: Mat) -> tuple[Constant, Expr] | None:
     found = explicit.layers(explicit.flattened(total)) if total.is_explicit and explicit.is_small(total) else []
-    return found[0] if len(found) == 1 else None
+    if len(found) != 1:
+        return None
+    [(constant, factor)] = found
+    return (Constant(-constant.entries), -factor) if facts.is_negative(factor) else (constant, factor)
 
 
 def is_semidefinite(total: Mat) -> bool:

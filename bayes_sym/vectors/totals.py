@@ -28,6 +28,7 @@ from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import Total, is_open, total
 from bayes_sym.engine.trace import NoRuleError, Role
+from bayes_sym.errors import NumericalError
 from bayes_sym.vectors import explicit
 from bayes_sym.vectors.forms import Vector
 from bayes_sym.vectors.integrals import Integrator
@@ -74,6 +75,11 @@ class VectorTotal:
         return self.plain.sign(call)
 
     def write(self, call: Call, writer: Writer) -> sp.Expr:
+        if writer.exact:  # as it is for numerics, which have no vectors
+            raise NumericalError(
+                f"no rule takes this integral over a vector whole, and at most {MOST_ENTRIES} entries are integrated "
+                "one by one"
+            )
         return self.plain.write(call, writer)
 
     def derivative(self, call: Call, variable: Symbol) -> Expr:

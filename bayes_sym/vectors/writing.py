@@ -66,10 +66,12 @@ class MatrixWriter:
                 yield _product([self.letter(letter), self(inside @ letter.inner), self.letter(letter)])
 
     def _factored(self, total: Mat) -> Iterator[Any]:
-        if len(ends := {word[-1:] for word, _ in total.terms}) == 1 and (last := ends.pop()):
-            front = reduced(total.rows, last[0].rows, ((word[:-1], factor) for word, factor in total.terms))
-            if front.is_explicit and explicit.is_small(front):
-                yield _product([self(front), self.letter(last[0])])
+        for side in (total, total.T) if any(isinstance(each, Constant) for w, _ in total.terms for each in w) else ():
+            if len(ends := {word[-1:] for word, _ in side.terms}) == 1 and (last := ends.pop()):
+                front = reduced(side.rows, last[0].rows, ((word[:-1], factor) for word, factor in side.terms))
+                if front.is_explicit and explicit.is_small(front):  # the numbers beside one shared end are added
+                    pair = (front, of_word(last)) if side is total else (of_word(last).T, front.T)
+                    yield _product(list(map(self, pair)))
         if len(total.terms) > 1:
             for common in dict.fromkeys((ONE, _upright(total.terms[0][1]))):
                 for rest, left, middle, right in around_inverses(total / common):

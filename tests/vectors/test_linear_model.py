@@ -166,6 +166,18 @@ def test_the_james_stein_risk():
     assert float(risk.evalf(subs={beta: [1, 2, 0, 0, 1]})) == pytest.approx(truth)
 
 
+def test_one_truncated_direction():
+    law = Normal(beta, m, covariance=V)
+    values = {m: [1, -1, 2], V: [[2, 1, 0], [1, 3, -1], [0, -1, 1]]}
+    mean, variance = stats.truncnorm.stats(1 / np.sqrt(3), np.inf, loc=-1, scale=np.sqrt(3))
+    slopes = np.array([1, 3, -1]) / 3
+    found = bs.expectation(beta, law, assume=[beta[1] > 0])
+    assert found.closed_form
+    assert as_array(found.evalf(subs=values)) == pytest.approx(values[m] + slopes * (mean + 1))
+    square = bs.expectation(beta[0] ** 2, law, assume=[beta[1] > 0]).evalf(subs=values)
+    assert float(square) == pytest.approx(5 / 3 + variance / 9 + (1 + (mean + 1) / 3) ** 2)
+
+
 def test_moments_exist_only_where_they_converge():
     student = bs.MultivariateStudent(beta, a, m, scale=V)
     mixed = Normal(beta, 0, covariance=v * V) * bs.InverseGamma(v, a / 2, scale=b)
@@ -210,6 +222,8 @@ def test_claims():
     assert bs.verify(derived("evidence"), bs.MultivariateStudent(y, 2 * a, X * m, scale=sp.Identity(n))).witness
     assert bs.verify(bs.jeffreys_prior(MODEL, beta, v), v ** (-k / 2)).status == "refuted"
     assert all(derived(name).check() for name in ("coefficients", "covariance", "risk"))
+    assert derived("risk").subs(drawn(3, 2)).check()
+    assert "at most 6 entries" in derived("risk").subs(drawn(9, 2)).check().reason
 
 
 @pytest.mark.parametrize(
