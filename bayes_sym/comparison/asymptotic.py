@@ -145,7 +145,9 @@ def _refuse_unsuitable(result: Result, n: Symbol) -> None:
             raise UndefinedError("it is infinite for every size, so it has no expansion")
         if is_open(value):
             raise ModelError(f"only a closed form can be expanded, and this is {result}")
-        if growing := by_name(s for s in value.free if isinstance(s, Compound) and n.source in s.source.free_symbols):
+        statistics = (s for s in value.free if isinstance(s, Compound) and n.source in s.source.free_symbols)
+        counts = (s for c in result.given.conditions if n in c.expr.free for s in c.expr.free & result.observed)
+        if growing := by_name([*statistics, *(s for s in counts if s in value.free and not isinstance(s, Compound))]):
             raise ModelError(
                 f"the formula holds {formula(growing[0].expr, False)}, which changes with {n.source}: "
                 "expand a bias or a risk, in which the sample has been averaged out"

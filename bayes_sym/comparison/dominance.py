@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
-from bayes_sym.algebra import facts, sampling
+from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, ZERO, Expr
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.signs import POSITIVE
@@ -18,17 +19,19 @@ from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.tidy.special import simplest
 from bayes_sym.comparison.arguments import Argued, Argument, concluded, introduced, renamed, says, sentence
 from bayes_sym.comparison.counterexamples import GRID, is_clearly_negative
-from bayes_sym.comparison.inequalities import is_unwieldy
+from bayes_sym.comparison.inequalities import FAILURES, is_unwieldy
 from bayes_sym.comparison.problem import Case, Problem, cases, complement, problem_of
 from bayes_sym.comparison.proofs import GAP, Proof, prove
 from bayes_sym.comparison.ranges import beyond
 from bayes_sym.comparison.regions import where_positive
 from bayes_sym.comparison.shapes import Shape
 from bayes_sym.comparison.shrinking import by_shrinking
+from bayes_sym.comparison.vectors import Section
 from bayes_sym.comparison.witnesses import Risks, witness
 from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
+from bayes_sym.errors import BayesSymError
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.results.result import INFINITY, Result
@@ -204,8 +207,10 @@ class _Contest:
             rest = complement(needs, known.given(*limits))
             is_covered = all(any(not simplified(other, part) for other in options) for part in rest)
             conditions = simplified(limits if is_covered else [*limits, *needs], known)
-            if not conditions or next(sampling.points((), known.given(*conditions), 3), None):
-                return conditions
+            with suppress(BayesSymError, *FAILURES):
+                there = known.given(*conditions)
+                if not conditions or Section.through((), there).is_inhabited(there):
+                    return conditions
         return None
 
     def _concluded(

@@ -9,21 +9,27 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.asymptotics import Place, leading, limit, strict_sign
+from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.domains import positive_parts
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.piecewise import conjuncts, indicator
+from bayes_sym.algebra.piecewise import conjuncts, indicator, minimum
 from bayes_sym.algebra.powers import NotRealError
-from bayes_sym.algebra.signs import NONZERO, POSITIVE
-from bayes_sym.algebra.solving import linear_solution
+from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE
+from bayes_sym.algebra.smoothness import is_smooth
+from bayes_sym.algebra.solving import UnsolvedError, linear_solution, solve
 from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.comparison.inequalities import FAILURES, signs_of
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import without_failures
 from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.meaning import describe
 from bayes_sym.engine.primitive import evaluate
+from bayes_sym.engine.regions import Limits, project
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import IMPROPER, Law, Mass
+from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
 from bayes_sym.results.result import INFINITY
 from bayes_sym.results.setting import at, closure
@@ -52,7 +58,10 @@ def utility_of(utility: Any, gamble: Law) -> Utility:
     """A function; or a formula in the gamble's variable, or else in its own only symbol."""
     r = dummy("r", real=True)
     if callable(utility) and not isinstance(utility, sp.Symbol):
-        written = inputs.sympy_of(utility(r.source), "the utility")
+        try:
+            written = inputs.sympy_of(utility(r.source), "the utility")
+        except TypeError as error:
+            raise ModelError(f"the utility must take one SymPy symbol, as sp.log does: {error}") from None
     else:
         written = inputs.sympy_of(utility, "the utility")
         names = [v.source for v in gamble.variables if v.source in written.free_symbols] or list(written.free_symbols)
@@ -143,3 +152,43 @@ class MeanUtility:
                 raise UndefinedError(f"the utility has no mean, not even ∞ or -∞: {describe(error)}") from None
             trace.note("divergence", f"The mean is infinite: {describe(error)}", None, None)
             return INFINITY if error.signs & POSITIVE else -INFINITY
+
+
+def at_worst(condition: Condition, part: Part) -> list[Condition]:
+    """What makes an inequality hold for almost every outcome: that it does at the worst one."""
+    for limits in reversed(project(part.axes, part.constraints)[0]):
+        if limits.axis.variable not in condition.expr.free:
+            continue
+        with facts.under(part.inside(facts.current())):
+            if facts.decide(condition):
+                return []
+        try:
+            worst = _least(condition.expr * (1 if condition.signs & POSITIVE else -1), limits, part)
+        except FAILURES:
+            raise ModelError("the gamble's worst outcome was not found: give the law of the gain itself") from None
+        is_reached = limits.axis.discrete and not condition.signs & NIL
+        condition = facts.positive(ZERO) if worst is None else Condition(worst, POSITIVE if is_reached else NONNEGATIVE)
+    return [condition]
+
+
+def _least(function: Expr, limits: Limits, part: Part) -> Expr | None:
+    """The greatest lower bound of a function over a range; None if it is -∞."""
+    (variable, discrete), lo, hi = limits
+    with facts.under(part.inside(facts.current())):
+        slope = derivative(function, variable)
+        trend, is_regular = signs_of(slope), is_smooth(function, variable) and not discrete
+    ends = [place for place, sign in ((Place(lo, 1), POSITIVE), (Place(hi, -1), NEGATIVE)) if trend & sign]
+    values = []
+    for value, needs in solve(slope, variable) if len(ends) == 2 else ():
+        inside = [facts.decide(at(end, {variable: value})) for end in limits.axis.within(lo, hi)]
+        if needs or None in inside:
+            raise UnsolvedError
+        values += [substitute(function, {variable: value})] if all(inside) else []
+    if len(ends) == 2 and not is_regular:
+        raise UnsolvedError
+    for place in ends or [Place(lo, 1)]:
+        if (end := limit(function, variable, place)) is not None:
+            values.append(end)
+        elif strict_sign(leading(function, variable, place)[0].coefficient) < 0:
+            return None
+    return minimum(*values)

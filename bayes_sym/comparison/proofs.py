@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.piecewise import conjuncts, kinks, tests
+from bayes_sym.algebra.indexed import markers_in
+from bayes_sym.algebra.piecewise import conjuncts, kinks, tests, when
 from bayes_sym.algebra.signs import NEGATIVE, NONPOSITIVE, POSITIVE
 from bayes_sym.algebra.smoothness import smooth_pieces
-from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.substitution import refine_given, substitute
 from bayes_sym.comparison.arguments import says
 from bayes_sym.comparison.counterexamples import positive_at
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of, unless_zero
@@ -61,18 +62,28 @@ def prove(problem: Problem, rules: Sequence[Any], case: Case) -> Proof | None:
 
 
 def _on_a_section(problem: Problem, gap: Expr) -> list[tuple[Point, Needs]]:
-    with suppress(BayesSymError, *FAILURES):
-        section = Section.through(gap.free, facts.current())
-        with facts.under(section.facts(facts.current())):
-            return negative_somewhere(
-                section.of(gap), section.scalars(problem.parameters), section.facts(problem.known)
-            )
-    return []
+    known, found = facts.current(), list[tuple[Point, Needs]]()
+    for is_level in (False, True) if markers_in(problem.parameters) else (False,):
+        with suppress(BayesSymError, *FAILURES):
+            section = Section.through(problem.parameters, known, others=False)
+            section = section.level() if is_level else section
+            parameters, given = section.scalars(problem.parameters), section.facts(problem.known)
+            with facts.under(section.facts(known)):
+                found = found or negative_somewhere(section.of(gap), parameters, given)
+    return found
 
 
 def never_positive(subject: str, label: Label, gap: Expr) -> Line:
     words = "is zero" if gap is ZERO else "is negative" if signs_of(gap) == NEGATIVE else "is never positive"
-    return says(f"{subject} {words}", label, gap)
+    return says(f"{subject} {words}", label, _in_cases(gap))
+
+
+def _in_cases(expr: Expr) -> Expr:
+    """A formula with one kink reads better as its two cases."""
+    if len(found := {test for kink in kinks(expr) for test in tests(kink)}) != 1:
+        return expr
+    [test] = found
+    return when(test, refine_given(expr, test), refine_given(expr, ~test))
 
 
 def negative_somewhere(

@@ -9,27 +9,26 @@ from functools import cmp_to_key
 from typing import Any
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.asymptotics import Place, leading, limit
+from bayes_sym.algebra.asymptotics import Place, leading
 from bayes_sym.algebra.calculus import derivative
-from bayes_sym.algebra.expr import ZERO, Expr, Symbol, dummy
+from bayes_sym.algebra.expr import Expr, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import mentions
 from bayes_sym.algebra.piecewise import maximum, minimum
-from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, of_number
+from bayes_sym.algebra.signs import NEGATIVE, NONZERO, POSITIVE, of_number
 from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.solving import Solution, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.comparison.arguments import says
 from bayes_sym.comparison.counterexamples import positive_at
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of
-from bayes_sym.comparison.preferences import MeanUtility, Utility, utility_of
+from bayes_sym.comparison.preferences import MeanUtility, Utility, at_worst, utility_of
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import deferred, root
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law
-from bayes_sym.laws.parts import Part
 from bayes_sym.laws.properties import assumed
 from bayes_sym.results import inputs
 from bayes_sym.results.result import INFINITY, Result
@@ -130,7 +129,7 @@ class _Indifference:
         mean, found = self.mean, self.mean.utility.allows(self.sure)
         for part in mean.gamble.parts:
             for condition in mean.utility.allows(substitute(mean.amount, dict(part.points))):
-                found += _at_worst(condition, part)
+                found += at_worst(condition, part)
         return [at(condition, values) for condition in found]
 
     def _sure_utility(self, values: Mapping[Symbol, Expr]) -> Expr:
@@ -181,28 +180,6 @@ class _Indifference:
                 trace.require(*(need for each in roots for need in each.conditions))
                 return (maximum if side > 0 else minimum)(*(each.value for each in roots))
         raise ModelError(f"this price needs a utility that rises with wealth, and it falls at {place}")
-
-
-def _at_worst(condition: Condition, part: Part) -> list[Condition]:
-    """What makes an inequality hold for almost every outcome: that it does at the worst end of each range."""
-    for axis, lo, hi in reversed(project(part.axes, part.constraints)[0]):
-        variable = axis.variable
-        with facts.under(part.inside(facts.current())):
-            if variable not in condition.expr.free:
-                continue
-            if facts.decide(condition):
-                return []
-            margin = condition.expr * (1 if condition.signs & POSITIVE else -1)
-            slope = signs_of(derivative(margin, variable))
-        if slope & NONZERO == NONZERO:
-            raise ModelError(
-                "the worst outcome was not found, since the gain is not monotone: give the law of the gain"
-            )
-        place = Place(hi, -1) if slope & NEGATIVE else Place(lo, 1)
-        worst = limit(margin, variable, place)
-        is_reached = axis.discrete and place.point is not None and not condition.signs & NIL
-        condition = facts.positive(ZERO) if worst is None else Condition(worst, POSITIVE if is_reached else NONNEGATIVE)
-    return [condition]
 
 
 def rank_gambles(gambles: Mapping[Any, Any], utility: Any, wealth: Any = 0, assume: Any = ()) -> dict[Any, Result]:

@@ -108,6 +108,23 @@ def test_an_explicit_product_agrees_with_the_plate(size):
     assert flat.status == ("refuted" if size > 2 else "undecided")
 
 
+def test_a_fact_about_the_means_holds_of_each():
+    assert bs.dominates(MODEL, times(1), {D[i]: X[i] / 2 - 1}, LOSS).status == "refuted"
+    assert bs.dominates(MODEL, times(1), {D[i]: X[i] / 2 - 1}, LOSS, assume=T[i] >= 0).status == "proved"
+    assert bs.dominates(MODEL, {D[i]: sp.Max(X[i], 0)}, times(1), LOSS, assume=T[i] >= 0).status != "refuted"
+    assert bs.dominates(MODEL, times(1), {D[i]: X[i] / 2 - 1}, LOSS, assume=T[1] >= 0).status != "proved"
+
+
+def test_covariates_are_constants():
+    regression = bs.plate(bs.Normal(X[i], a * T[i], sd=1), (i, 1, p))
+    least_squares = regression.sum(T[i] * X[i]) / regression.sum(T[i] ** 2)
+    ratio = regression.sum(X[i]) / regression.sum(T[i])
+    verdict = bs.dominates(regression, least_squares, ratio, bs.losses.quadratic(a))
+    holds = verdict.conditions.subs(p, 2).doit()
+    assert verdict.status == "proved"
+    assert [bool(holds.subs({T[1]: 1, T[2]: second})) for second in (1, 2)] == [False, True]
+
+
 def test_admissibility_of_vectors():
     assert bs.admissible(MODEL, bs.plate(bs.Normal(T[i], 0, variance=a), (i, 1, p)), LOSS)
     flat = bs.admissible(MODEL, bs.plate(bs.density(1, (T[i], -sp.oo, sp.oo)), (i, 1, p)), LOSS)

@@ -40,6 +40,8 @@ def test_closed_forms():
     assert bs.fair_price(COIN, sp.sqrt, wealth=100).expr == sp.Rational(175, 4)
     assert bs.fair_price(COIN, sp.sqrt, wealth=1).evalf() == 1.0
     assert bs.fair_price(COIN, x - x**2 / 260).expr == 40
+    squared = bs.certainty_equivalent(bs.Normal(x, 0, sd=1), sp.log, gain=x**2)
+    assert float(squared) == pytest.approx(float(sp.exp(-sp.EulerGamma) / 2))
 
 
 def test_random_lotteries(dice):
