@@ -186,3 +186,25 @@ dice_throws = bs.iid(bs.DiscreteUniform(x, 1, 3), n)
 )
 def test_entries_that_coincide_or_leave_no_others_and_products_of_either_sign(function, law, point, truth):
     assert float(bs.expectation(function, law).evalf(subs=point)) == pytest.approx(truth)
+
+
+def test_parts_of_a_loss_that_diverge_and_cancel_leave_the_risk_finite():
+    def rule(z):
+        return z + sp.exp(-(z**2) / 2) / sp.erfc(-z / sp.sqrt(2))
+
+    model = bs.plate(bs.Normal(X[i], M[i], sd=1), (i, 1, n))
+    whole = bs.risk(model, {D[i]: rule(X[i])}, bs.Loss(sp.Sum((D[i] - M[i]) ** 2, (i, 1, n)), D[i]))
+    one = bs.risk(bs.Normal(x, t, sd=1), rule(x), bs.losses.quadratic(t))
+    assert whole.evalf(8, {M: [1, 1]}) == pytest.approx(2 * one.evalf(8, {t: 1}))
+
+
+def test_a_fact_about_any_entry_is_about_all():
+    model, flat = (
+        bs.plate(law, (i, 1, n)) for law in (bs.Normal(X[i], M[i], sd=1), bs.density(1, (M[i], -sp.oo, sp.oo)))
+    )
+    found = bs.bayes_estimator(model, flat, assume=[M[i] > 0]).evalf(subs={X: [0, 0]})
+    assert float(found[0]) == pytest.approx((2 / np.pi) ** 0.5)
+
+
+def test_a_marginal_has_no_condition_on_its_own_variable():
+    assert bs.posterior(normal, vague).marginal(t).conditions == sp.And(n > 1, squares > 0)
