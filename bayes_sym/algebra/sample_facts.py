@@ -30,6 +30,7 @@ from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO
 from bayes_sym.algebra.statistics import (
     GREATEST,
     LEAST,
+    MOST_FEATURES,
     PRODUCT,
     SUM,
     Statistic,
@@ -39,8 +40,6 @@ from bayes_sym.algebra.statistics import (
     statistics_in,
     summed,
 )
-
-MOST_FEATURES = 4  # of a Gram matrix whose minors become facts
 
 
 def for_all(condition: Condition, span: Span) -> Condition:

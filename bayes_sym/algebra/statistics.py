@@ -52,16 +52,18 @@ from bayes_sym.algebra.indexed import (
     shown_index,
     tags,
 )
+from bayes_sym.algebra.matrices import determinant
 from bayes_sym.algebra.piecewise import kinks, maximum, minimum
 from bayes_sym.algebra.products import product_over, separated, sum_over
 from bayes_sym.algebra.reading import READERS, from_sympy
-from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO, POSITIVE, plus
+from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, plus, times
 from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import Writer, to_sympy
 from bayes_sym.errors import ModelError
 
 SUM, PRODUCT, GREATEST, LEAST = sp.Sum, sp.Product, special.Greatest, special.Least
+MOST_FEATURES = 4  # of a Gram matrix whose minors are used
 MOST_COMPARED = 100  # values of a function of the index alone
 OPPOSITE: dict[type, type] = {GREATEST: LEAST, LEAST: GREATEST}
 
@@ -165,12 +167,21 @@ class Statistic(Compound):
 
 
 def _sign_by_spread(base: Sum, sign: Callable[[Expr], int]) -> int:
-    """Σf² is (Σf)²/n plus a spread, which is not negative."""
-    sums = {(each.body, each.span): each for each in statistics_in(base.free) if each.kind is SUM}
-    for (body, span), whole in sums.items():
-        if (plain := sums.get((square_root(body), span))) and (line := polynomial.linear(base.expr, whole)):  # type: ignore[arg-type]
-            return plus(sign(line[1]) | NIL, sign(line[0] + line[1] * plain.expr**2 / span.size))
-    return ANY
+    """Σf² is what a regression on the other terms explains, plus a residual sum of squares, which is not negative."""
+    wholes, signs = [each for each in statistics_in(base.free) if each.kind is SUM], ANY
+    for whole in reversed(wholes):
+        if (f := square_root(whole.body)) is None or (line := polynomial.linear(base.expr, whole)) is None:
+            continue
+        sums = {ONE: whole.span.size} | {each.body: each.expr for each in wholes if each.span == whole.span}
+        others = [g for g in (ONE, *filter(None, map(square_root, list(sums)[1:]))) if g is not f and f * g in sums]
+        if 0 < len(others) < MOST_FEATURES and all(g * h in sums for g in others for h in others):
+            minors = [determinant([[sums[g * h] for g in terms] for h in terms]) for terms in ([*others, f], others)]
+            residual = minors[0] / minors[1]
+            unexplained = times(sign(line[1]), sign(residual) & NONNEGATIVE or NONNEGATIVE)
+            signs &= plus(unexplained, sign(base.expr - line[1] * residual))
+            if signs in (POSITIVE, NEGATIVE):
+                break
+    return signs
 
 
 def _of_many(signs: int, size: Expr) -> int:

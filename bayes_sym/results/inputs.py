@@ -12,6 +12,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import Expr, PoleError, Symbol, symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import Says, for_every, items_in, tags
 from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.reading import condition_from_sympy, from_sympy
@@ -94,6 +95,9 @@ def with_assumptions(known: Facts, assume: Any) -> Facts:
             if facts.decide(condition) is False:
                 raise ModelError(f"the fact {fact} contradicts what is known")
             known = known.given(*conjuncts(condition))
+            for index in {symbol(call.head.payload) for call in tags(known.conditions, Says.EXTENT)}:
+                if items_in(condition.expr, index):  # a fact about x[i] is about every item
+                    known = known.given(*conjuncts(Condition(for_every(condition.expr, index), condition.signs)))
     return known
 
 

@@ -12,7 +12,9 @@ from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, product
 from bayes_sym.algebra.statistics import SUM, Statistic
 from bayes_sym.engine import trace
+from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.plates.items import Items
+from bayes_sym.engine.trace import NoRuleError
 
 Degrees = tuple[int, ...]
 
@@ -70,4 +72,16 @@ def by_moments(items: Items, body: Expr) -> Expr | None:
     def moment(degrees: Degrees) -> Expr:
         return add(ways * cumulant(b) * moment(rest) for ways, b, rest in _splits(degrees)) if any(degrees) else ONE
 
-    return items.product(mass) * add([coefficient * moment(degrees) for degrees, coefficient in terms.items()])
+    try:
+        with trace.attempt():
+            mean = add([coefficient * moment(degrees) for degrees, coefficient in terms.items()])
+    except DivergentError:  # parts of one term may diverge and cancel, which powers of the variables cannot
+        variables = {axis.variable for axis in items.axes}
+        if len(functions) == 1 or all(f.factors.keys() <= variables and not f.delicate for f in functions):
+            raise
+        if any(sum(degrees) > 1 for degrees in terms):
+            raise NoRuleError from None
+        items.done.clear()
+        term = add(coefficient * functions[degrees.index(1)] for degrees, coefficient in terms.items() if any(degrees))
+        mean = terms.get((0,) * len(wholes), ZERO) + items.sum(items.integral(term) / mass)
+    return items.product(mass) * mean

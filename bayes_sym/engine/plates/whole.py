@@ -111,7 +111,7 @@ class PlateTotal:
             error.signs = signs & NONZERO if signs & NONZERO != NONZERO else error.signs
             raise
         except NoRuleError:
-            with suppress(NoRuleError), attempt():
+            with suppress(NoRuleError, DivergentError), attempt():
                 return self._item_by_item(call)
             return call.expr if (written := self._written_out(call)) is None else evaluate(written)
 
