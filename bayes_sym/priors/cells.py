@@ -59,7 +59,8 @@ def _cells(measure: Law, functions: Sequence[Expr]) -> Cells | None:
             region = tuple(c for c in region if c.signs != NONZERO or any(axis.discrete for axis in whole.axes))
             if any(not value.free.isdisjoint(measure.variables) for value in values):
                 return None
-            if (_mass([part := whole.times(ONE, region)])) is not ZERO:
+            part = whole.times(ONE, region)
+            if _mass([part]) is not ZERO:
                 cells.setdefault(tuple(values), []).append(part)
     return cells
 

@@ -17,11 +17,13 @@ from bayes_sym.algebra.asymptotics import Leading, Place, UnknownOrderError, lea
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.indexed import Generic
 from bayes_sym.algebra.powers import absolute, exp, log
+from bayes_sym.algebra.signs import NIL
 from bayes_sym.engine.convergence import margin
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.regions import Limits
-from bayes_sym.engine.totals import total
-from bayes_sym.errors import UndefinedError
+from bayes_sym.engine.totals import is_open, total
+from bayes_sym.laws.parts import Part
+from bayes_sym.priors.tilting import finite_where
 
 EFFORT = 3  # dead ends in the search for an integral: the usual ones close at once
 INFINITY = Place(None, -1)
@@ -90,7 +92,7 @@ class Conditional:
     def _integral(self, function: Expr, converges: bool = False) -> Expr:
         axis, lo, hi = self.limits
         definition = total(self.weight * function, [axis], axis.within(lo, hi), signed=function is not ONE)
-        if converges and any(power.integer is None for power in self.weight.factors.values()):
+        if converges and function is not ONE and any(power.integer is None for power in self.weight.factors.values()):
             return definition  # the rules would search long, and in vain, for a difference of radicals
         outcome = derive([definition], facts.current().without(self.variable), effort=EFFORT)
         if outcome.conditions and converges:
@@ -101,10 +103,20 @@ class Conditional:
 
     @cached_property
     def _proper_mass(self) -> Expr | None:
-        try:
-            return self._integral(ONE)
-        except UndefinedError:
-            return None
+        """The mass on the whole range, or None if it is infinite."""
+        axis, lo, hi = self.limits
+        if is_open(self.weight):
+            raise NoLimitError(f"the information in {self.variable.source} has no closed form")
+        with facts.under(facts.current().without(self.variable).with_axes([axis])):
+            regions = finite_where(Part(self.weight, (axis,), axis.within(lo, hi)), ())
+            facts.learn(*axis.within(lo, hi))
+            poles = (base for base, power in self.weight.factors.items() if not facts.is_nonnegative(power))
+            may_have_pole = any(facts.base_sign(base) & NIL for base in poles)
+        if regions == [()]:
+            return self._integral(ONE, converges=True)
+        if regions != [] or may_have_pole:
+            raise NoLimitError(f"the mass of {self.variable.source} may diverge inside its range, or only in part")
+        return None
 
     @cached_property
     def _heaviest(self) -> list[End]:

@@ -16,7 +16,7 @@ from bayes_sym.algebra.expr import ONE, PI, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import Says, Tag, items_in, markers_in, tag_of
 from bayes_sym.algebra.matrices import determinant
-from bayes_sym.algebra.powers import absolute, exp, log
+from bayes_sym.algebra.powers import exp, log
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.engine.derivation import derive, simplified
@@ -31,7 +31,7 @@ from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part
 from bayes_sym.priors.drafting import DENIAL, Draft
 from bayes_sym.priors.factorisation import Factorisation, factorised
-from bayes_sym.priors.functions import dot, has_period, named, specialised
+from bayes_sym.priors.functions import dot, has_period, kernel_in, named, specialised
 from bayes_sym.priors.tilting import surely_finite
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import at
@@ -83,7 +83,7 @@ def conjugate_prior(model: Law, *params: Any, names: Any = None, assume: Any = (
     form = factorised(space, DENIAL)
     with facts.under(form.known):
         draft = Draft(space, form)
-        likelihood = exp(dot(form.natural, form.statistics) - form.cumulant).split(*space.symbols)[1]
+        likelihood = kernel_in(exp(dot(form.natural, form.statistics) - form.cumulant), space.symbols)
         symbols = named(names, draft.usual_names(), whole.model.symbols, "hyperparameter")
         if items:  # what stands with an item's own parameter is updated by that item alone
             pairs = zip(draft.stems, symbols, strict=True)
@@ -109,7 +109,7 @@ def conjugate_prior(model: Law, *params: Any, names: Any = None, assume: Any = (
     # A density for the natural parameter, unlike one for these parameters, can always be made proper.
     with facts.under(part.inside(stated)):
         jacobian = determinant([[derivative(value, symbol) for symbol in space.symbols] for value in form.natural])
-        return family(absolute(jacobian).split(*space.symbols)[1])
+        return family(kernel_in(jacobian, space.symbols))
 
 
 def _filled(draft: Draft, symbols: Sequence[Symbol], form: Factorisation) -> tuple[Part, Facts]:
@@ -123,7 +123,7 @@ def _filled(draft: Draft, symbols: Sequence[Symbol], form: Factorisation) -> tup
     part = space.part
     part = replace(part, constraints=needed([*bounds, *part.constraints], stated.with_axes(part.axes)))
     with facts.under(part.inside(stated)):
-        return replace(part, weight=exp(substitute(draft.exponent, values)).split(*space.symbols)[1]), stated
+        return replace(part, weight=kernel_in(exp(substitute(draft.exponent, values)), space.symbols)), stated
 
 
 def _for_each_item(space: ParameterSpace, items: Items, one: Law, symbols: Sequence[Symbol]) -> Law:

@@ -80,10 +80,10 @@ class Draft:
         self._drop(logarithm)
 
     def _is_squared_with(self, first: Symbol, second: Symbol) -> bool:
-        degrees = ([key.factors.get(each, ZERO).integer for each in (first, second)] for key in self.whole)
-        return ([2, 2] if first is second else [1, 1]) in degrees and any(
-            key.factors.get(first) is 2 * ONE for key in self.whole
-        )
+        """Whether the first parameter comes squared, and is the second or comes times it."""
+        is_squared = any(key.factors.get(first) is 2 * ONE for key in self.whole)
+        is_paired = any(key.factors.get(first) is key.factors.get(second) is ONE for key in self.whole)
+        return is_squared and (first is second or is_paired)
 
     def _square(self, group: Sequence[Symbol]) -> None:
         """Complete the square, where some parameters come only in a quadratic, times a common factor w."""

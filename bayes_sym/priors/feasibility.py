@@ -42,10 +42,10 @@ def reduced(measure: Law, wanted: Sequence[Constraint]) -> tuple[Law, list[Const
     [variable] = measure.variables
     for first, second, sign in _gaps(measure, wanted):
         function = (variable.expr - first) * (variable.expr - second) * sign
-        if (mean := _implied(function, measure, wanted)) is not None and facts.is_nonnegative(-mean):
-            ends = dict.fromkeys([first, second]) if mean is ZERO else {}
+        if (spread := _implied(function, measure, wanted)) is not None and facts.is_nonnegative(-spread):
+            ends = dict.fromkeys([first, second]) if spread is ZERO else {}
             measure = _on(
-                measure, [_atom(part, variable, end) for part in measure.parts for end in ends], function, mean
+                measure, [_atom(part, variable, end) for part in measure.parts for end in ends], function, spread
             )
             break
     span = span_on(measure.parts, [function for function, _ in wanted])

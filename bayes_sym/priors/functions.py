@@ -14,6 +14,7 @@ from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Expr, Symbol, monomial, symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import indicator, kinks, tests, when
+from bayes_sym.algebra.powers import absolute
 from bayes_sym.algebra.solving import pinned_values
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.trigonometry import waves_in
@@ -149,6 +150,11 @@ def has_period(function: Expr, angle: Symbol) -> bool:
 def require_scalars(space: ParameterSpace) -> None:
     if space.has_columns:
         raise ModelError("this is derived for scalar parameters, not matrix symbols: write the model with bs.plate")
+
+
+def kernel_in(weight: Expr, symbols: Iterable[Symbol]) -> Expr:
+    """A positive weight without its factors that are free of some symbols. What is left is positive too."""
+    return absolute(weight.split(*symbols)[1])
 
 
 def dot(first: Iterable[Expr], second: Iterable[Expr]) -> Expr:

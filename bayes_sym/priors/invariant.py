@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bayes_sym.algebra import facts, polynomial
@@ -20,6 +20,7 @@ from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.indexed import entry_of, reindexed
 from bayes_sym.algebra.matrices import determinant, solve_linear
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, log
+from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import POSITIVE
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
@@ -33,7 +34,7 @@ from bayes_sym.inference.parameters import parameter_space
 from bayes_sym.inference.spaces import ParameterSpace
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import Part
-from bayes_sym.priors.functions import coefficient_rows, dot, equations, has_period, regimes
+from bayes_sym.priors.functions import coefficient_rows, dot, equations, has_period, kernel_in, regimes
 from bayes_sym.results.setting import at
 from bayes_sym.results.steps import Label
 
@@ -77,7 +78,7 @@ def haar_prior(space: ParameterSpace, haar: str = "right", opening: Sequence[Lin
 def _found(space: ParameterSpace) -> _Group | None:
     model = space.model
     with facts.under(model.own_axes(space.known)):
-        parts = [part.scaled(model.scale) for part in model.parts]
+        parts = [replace(part, weight=cancel_gammas(part.weight * model.scale)) for part in model.parts]
         for is_logarithmic in (False, True) if _is_positive(model) else (False,):
             with suppress(UnsolvedError, UnknownOrderError, NoDerivativeError, PoleError, NotRealError):
                 if group := _group(space, parts, is_logarithmic):
@@ -95,7 +96,7 @@ def _of_plate(space: ParameterSpace, haar: str, opening: Sequence[Line]) -> Law 
     if groups[0] is None or groups[-1] is None:
         return None
     with facts.under(groups[-1].space.known):
-        weight, last = (group.measure(haar).split(*group.space.symbols)[1] for group in (groups[0], groups[-1]))
+        weight, last = (kernel_in(group.measure(haar), group.space.symbols) for group in (groups[0], groups[-1]))
         each = last / weight
         places = [items.span.lo + k for k in range(few + 1)]
         entries = {entry_of(items.whole(s), places[-1]): s.expr for s in items.own}

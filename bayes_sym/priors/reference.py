@@ -25,7 +25,7 @@ from bayes_sym.inference.parameters import parameter_space, symbol_of
 from bayes_sym.inference.spaces import ParameterSpace
 from bayes_sym.laws.law import Law
 from bayes_sym.priors.compacts import INFINITY, Conditional, NoLimitError, usual_ends
-from bayes_sym.priors.functions import fresh, require_scalars, specialised
+from bayes_sym.priors.functions import fresh, kernel_in, require_scalars, specialised
 from bayes_sym.priors.irregular import irregular_prior
 from bayes_sym.results import inputs
 from bayes_sym.results.steps import Label
@@ -110,12 +110,12 @@ class _Algorithm:
         lines, later, prior = self.minors.lines, list[Conditional](), ONE
         for position, group in reversed(list(enumerate(self.groups))):
             own = minors[position] / minors[position + 1]
-            weight = (exp(self._mean_log(own, later, group) / 2) if later else sqrt(own)).split(*group)[1]
+            weight = kernel_in(exp(self._mean_log(own, later, group) / 2) if later else sqrt(own), group)
             mass = weight
             for symbol in reversed(group) if position else ():
-                fixed, moving = mass.split(symbol)
+                moving = kernel_in(mass, [symbol])
                 later.append(Conditional(moving, self.box[symbol], self.ends[symbol], self.size, self._before(symbol)))
-                mass = fixed * later[-1].mass
+                mass *= later[-1].mass / moving
             conditional = weight / mass if position else weight
             prior *= conditional
             lines += self._lines(position, own, conditional) if len(self.groups) > 1 else ()

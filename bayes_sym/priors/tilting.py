@@ -62,7 +62,7 @@ class Tilt:
         found: list[Region] = [()]
         for part in self.tilted:
             with facts.under(self.stated):
-                own = _finite_where(part, self.multipliers)
+                own = finite_where(part, self.multipliers)
                 if own is None:
                     return None
                 found = [both for a in found for b in own if (both := _together(*a, *b)) is not None]
@@ -103,7 +103,8 @@ def _faces(region: Region | None, pinned: dict[Symbol, Expr], multipliers: Seque
     yield Face(pinned, region)
 
 
-def _finite_where(part: Part, multipliers: Sequence[Symbol]) -> list[Region] | None:
+def finite_where(part: Part, multipliers: Sequence[Symbol]) -> list[Region] | None:
+    """Where a part's mass is finite, as a union of regions. None if that cannot be told."""
     box, others = project(part.axes, part.constraints)
     if all(axis.discrete and lo is not None and hi is not None for axis, lo, hi in box):
         return [()]
@@ -183,6 +184,6 @@ def surely_finite(outcome: Outcome) -> bool:
     for call in (call for value in outcome.values for call in polynomial.calls_in(value, Total)):
         with facts.under(outcome.known):
             part = Part(call.args[0], call.head.axes, tuple(call.head.constraints(call)))
-            if len(part.axes) > 1 or is_open(part.weight) or _finite_where(part, ()) != [()]:
+            if len(part.axes) > 1 or is_open(part.weight) or finite_where(part, ()) != [()]:
                 return False
     return True

@@ -16,6 +16,7 @@ i = sp.Symbol("i", integer=True)
 X, Y, Z, M = map(sp.IndexedBase, "xyzm")
 CELLS, (p1, p2, p3) = sp.symbols("x1:4"), sp.symbols("p1:4")
 PRODUCT = bs.Normal(x, sqrt(t * m), sd=1) * bs.Normal(y, sqrt(t / m), sd=1)
+CORRELATED = bs.Normal(x, 0, sd=a) * bs.Normal(y, t * x * b / a, variance=b**2 * (1 - t**2))
 PAIR = bs.Normal(X[i], M[i], sd=s) * bs.Normal(Y[i], M[i], sd=s)
 
 
@@ -26,6 +27,7 @@ PAIR = bs.Normal(X[i], M[i], sd=s) * bs.Normal(Y[i], M[i], sd=s)
         (bs.Normal(x, t**3, sd=1), [t], t**2, t**2),
         (bs.Normal(x, t, sd=t), [t], 1 / t, 1 / t),
         (bs.density(exp(t - x), (x, t, oo)), [t], 1, 1),
+        (bs.Beta(x, t, 1), [t], 1 / t, 1 / t),
         (bs.VonMises(x, t, 2), [t], 1, 1),
         (bs.Normal(x, m, precision=t), [m, t], 1 / t, 1 / sqrt(t)),
         (bs.Laplace(x, m, exp(t)), [m, t], 1, exp(-t)),
@@ -65,6 +67,8 @@ def test_a_random_disguise_gives_its_jacobian(dice):
         (bs.Multinomial(CELLS, n, [p1, p2, p3]), [p1, p2], 1 / (sp.pi**2 * sqrt(p1 * p2 * (1 - p1) * (1 - p1 - p2)))),
         (bs.Multinomial(CELLS, n, [p1, p2, p3]), [p3, p1, p2], 1 / (sp.pi**2 * sqrt(p3 * p1 * (1 - p3) * p2))),
         (bs.plate(bs.Normal(Y[i], a + b * Z[i], sd=s), (i, 1, n)), [[a, b], s], 1 / s),
+        (bs.density(exp(-((x - m) ** 2) / (2 * s**2)) / (sqrt(2 * sp.pi) * s), (x, -oo, oo)), [s, m], 1 / s),
+        (CORRELATED, [(t, -1, 1), a, (b, 0, oo)], 1 / (a * b * (1 - t**2))),
         (bs.iid(bs.Uniform(x, 0, t), n), [t], 1 / t),
         (bs.Uniform(x, t - 1, t + 1), [t], 1),
         (bs.Uniform(x, t, t**2), [(t, 1, oo)], (2 * t - 1) / (t * (t - 1)) * exp(sp.digamma(2 * t / (2 * t - 1)))),
