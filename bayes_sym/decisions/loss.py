@@ -33,7 +33,8 @@ class Loss:
     assumed: tuple[Any, ...]
 
     def __init__(self, expr: Any, *decisions: sp.Symbol, assume: Any = ()) -> None:
-        loss = inputs.sympy_of(expr, "a loss")
+        loss, decisions = inputs.sympy_of(expr, "a loss"), inputs.unpacked(decisions)
+        loss = loss[0] if isinstance(loss, sp.MatrixBase) and loss.shape == (1, 1) else loss
         if not decisions:
             raise ModelError("a loss needs its decision symbol, as in Loss((t - d)**2, d)")
         if len(set(decisions)) < len(decisions):

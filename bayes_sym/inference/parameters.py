@@ -38,7 +38,7 @@ from bayes_sym.samples.sample import Sample
 
 def parameter_space(model: Any, params: Sequence[Any], assume: Any, whole: bool = False) -> ParameterSpace:
     """The parameters that a user names. Only with `whole` may one be an integer."""
-    model = model_of(model)
+    model, params = model_of(model), inputs.unpacked(params)
     if not params:
         raise ModelError("name the parameters, each as t or as (t, lowest, highest)")
     if isinstance(model, Sample):

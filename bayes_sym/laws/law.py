@@ -334,6 +334,7 @@ class Law(Result):
         """The law of some of its variables."""
         from bayes_sym.laws.operations import marginal_of
 
+        variables = inputs.unpacked(variables)
         if self.has_columns and len(variables) == 1 and isinstance(variables[0], MatrixElement):
             from bayes_sym.vectors.moments import law_of_entry
 

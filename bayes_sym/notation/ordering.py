@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -59,8 +60,17 @@ def product(factors: Iterable[sp.Expr]) -> sp.Expr:
 
 
 def _spelt(expr: sp.Expr) -> str:
-    """A key to break ties. `str` would order terms by value, and evaluate any integral to do so."""
+    """A key to break ties. `str` would order terms by value, and evaluate any integral or matrix to do so."""
+    if expr.has(sp.MatrixSymbol):
+        return _outline(expr)
     return str(sp.sstr(expr, order="none") if expr.has(*BIG_OPERATORS) else expr)
+
+
+@lru_cache(4096)
+def _outline(expr: sp.Basic) -> str:
+    if isinstance(expr, sp.MatrixSymbol) or not expr.args:
+        return str(getattr(expr, "name", expr))
+    return f"{' '.join(map(_outline, expr.args))} {type(expr).__name__}"
 
 
 def _monomial(term: sp.Expr) -> list[tuple[str, int]] | None:

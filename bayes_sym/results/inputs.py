@@ -72,6 +72,11 @@ def scalar_variable(value: Any, what: str = "a variable") -> Symbol:
     return variable(value, what)
 
 
+def unpacked(items: Iterable[Any]) -> tuple[Any, ...]:
+    """The items, with each explicit matrix replaced by its entries."""
+    return tuple(entry for item in items for entry in (item if isinstance(item, sp.MatrixBase) else [item]))
+
+
 def event(value: Any, what: str = "an event") -> Condition:
     if isinstance(value, Condition):
         return value

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, Base, Call, Expr, Sum, call_base
+from bayes_sym.algebra.expr import CACHE_SIZE, ONE, ZERO, Base, Call, Expr, Sum, call_base
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.signs import ANY, NONNEGATIVE
 from bayes_sym.algebra.substitution import Rewriter
@@ -85,7 +86,8 @@ def _is_plain(vector: Mat) -> bool:
     return not any(map(products_in, below)) and not any(index_of(word) for word, _ in vector.terms)
 
 
-def _gathered(expr: Expr) -> Expr:
+@lru_cache(CACHE_SIZE // 4)
+def _gathered(expr: Expr, _: facts.Facts) -> Expr:
     count = len(polynomial.parts(expr))
     if count > MOST_TERMS:
         return expr
@@ -105,7 +107,7 @@ class _Folding(Rewriter):
         if not isinstance(base, Sum) or not any(products_in(term) for term in base.terms):
             return None
         terms = [self(term) for term in base.terms]
-        shown = _gathered(base.expr if tuple(terms) == base.terms else add(terms))
+        shown = _gathered(base.expr if tuple(terms) == base.terms else add(terms), facts.current())
         if (signs := facts.base_sign(base)) != ANY:
             self.signs.append(Condition(shown, signs))
         return shown

@@ -133,7 +133,7 @@ def _statement(statement: sp.Basic) -> Condition | None:
     raise ModelError(f"{statement} cannot be used: of a matrix, say Q.positive_definite, Q.invertible or an equation")
 
 
-READERS.update(dict.fromkeys((*_MATRICES, sp.Inverse), _scalar))
+READERS.update(dict.fromkeys((*_MATRICES, sp.Inverse, sp.ImmutableMatrix), _scalar))
 READERS[MatrixElement] = lambda e: entry(read_matrix(e.parent), from_sympy(e.i), from_sympy(e.j))
 READERS[sp.Determinant] = lambda e: determinant(read_matrix(e.arg))
 READERS[sp.Trace] = lambda e: trace(read_matrix(e.arg))

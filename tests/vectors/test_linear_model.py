@@ -207,6 +207,16 @@ def test_a_table_is_a_sample_of_vectors():
     assert sp.simplify(found.parameters["mean"] - sp.Matrix([4, 7]) / (3 + g)).is_zero_matrix
 
 
+def test_a_column_of_symbols_stands_for_its_entries():
+    data, means, decisions = (sp.Matrix(sp.symbols(f"{name}:2")) for name in "xtd")
+    matrix = sp.Matrix([[2, 1], [1, 3]])
+    model, prior = Normal(data, means, covariance=sp.eye(2)), Normal(means, 0, precision=matrix)
+    loss = bs.Loss((decisions - means).T * matrix * (decisions - means), decisions)
+    assert sp.expand(bs.bayes_estimator(model, prior, loss).expr) == (sp.eye(2) + matrix).inv() * data
+    assert bs.posterior(model, prior).marginal(means).parameters["covariance"] == (sp.eye(2) + matrix).inv()
+    assert bs.fisher_information(Normal(data, means, precision=matrix), means).expr == matrix
+
+
 def test_draws():
     values = {s: value for s, value in drawn(30, 2).items() if s not in (beta, v)}
     draws = derived("posterior").sample(20_000, seed=0, subs=values)
