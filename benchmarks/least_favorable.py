@@ -21,7 +21,7 @@ import bayes_sym as bs
 
 GAP = 1e-6
 SECONDS = 10  # for one run of the baseline
-SIZES = (41, 81, 161, 321, 641)
+RUNS = [*product((81, 161, 321, 641, 1281), ["L-BFGS-B"]), *product((81, 161, 321), ["SLSQP"])]
 STEP = 0.2
 
 
@@ -76,7 +76,7 @@ def baseline(m, size, method, seconds):
 def best_baseline(m):
     """(seconds, gap, size, method): the quickest run that reaches the gap, or else the closest."""
     runs, seconds = [], SECONDS
-    for size, method in product(SIZES, ("L-BFGS-B", "SLSQP")):
+    for size, method in RUNS:
         runs.append((*baseline(m, size, method, seconds), size, method))
         seconds = min(seconds, 3 * runs[-1][0]) if runs[-1][1] <= GAP else seconds
     return min(runs, key=lambda run: (max(run[1], GAP), run[0]))

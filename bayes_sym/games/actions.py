@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 import sympy as sp
 
@@ -12,7 +14,7 @@ from bayes_sym.algebra.piecewise import kinks
 from bayes_sym.algebra.solving import solve
 from bayes_sym.decisions.candidates import listed_decisions
 from bayes_sym.decisions.objective import Objective
-from bayes_sym.errors import ModelError
+from bayes_sym.errors import ModelError, NumericalError
 from bayes_sym.games.compiled import Array, compiled, compiled_places, corners, distinct, midpoints, real
 
 MOST_DECISIONS = 2000
@@ -82,7 +84,7 @@ class Actions:
         whole = np.arange(np.floor(lo), np.ceil(hi) + 1)
         return whole[(whole >= self._ends[0]) & (whole <= self._ends[1])]
 
-    @property
+    @cached_property
     def _ends(self) -> tuple[float, float]:
         """The ends of the decision's domain, a little inside where they do not belong to it."""
         objective = self.objective
@@ -122,6 +124,16 @@ class Actions:
         best = np.nan_to_num(self.loss(ts[:, None], trials), nan=np.inf).argmin(axis=1)
         margin = 2 + np.ptp(best) // 10
         return float(trials[max(best.min() - margin, 0)]), float(trials[min(best.max() + margin, 1000)])
+
+    def require_range(self, atoms: Array) -> None:
+        """A Bayes risk is a lower bound only if no atom has a better decision beyond those that were searched."""
+        if self.listed is None:
+            inside = np.array([self.lo, self.hi])
+            beyond = np.clip(inside + (self.hi - self.lo) * np.array([-1e-3, 1e-3]), *self._ends)
+            if (self.loss(atoms[:, None], beyond) < self.loss(atoms[:, None], inside) - 1e-12 * self.size).any():
+                raise NumericalError(
+                    "the loss changes too quickly with the parameter to be followed across the interval"
+                )
 
     def _classify(self, ts: Array) -> None:
         """Whether the loss is convex, and whether it is smooth enough for Newton's method."""

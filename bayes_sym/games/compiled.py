@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import sympy as sp
 
-from bayes_sym.algebra import facts
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import Call, E, Expr, Symbol, number
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import kinks, tests
@@ -18,6 +18,7 @@ from bayes_sym.algebra.substitution import refine_given
 from bayes_sym.algebra.writing import Writer, to_sympy
 from bayes_sym.errors import ModelError
 from bayes_sym.numerics import evaluate, vectorise
+from bayes_sym.numerics.vectorised import roughly
 from bayes_sym.results.steps import formula
 
 Array: TypeAlias = Any
@@ -72,7 +73,19 @@ def _function(source: sp.Expr, symbols: Sequence[Symbol]) -> Function:
 
 def compiled(expr: Expr, symbols: Sequence[Symbol]) -> Function:
     """A function that broadcasts its arguments."""
-    return _function(to_sympy(expr), symbols)
+    plain = _function(source := to_sympy(expr), symbols)
+    if not any(E in term.factors for base in expr.factors for term in polynomial.children(base)):
+        return plain
+    wide = roughly(source, [symbol.source for symbol in symbols], absolute=False)
+
+    def function(*arrays: Array) -> Array:
+        """An exponential that was taken out of a sum can make 0 times infinity of an ordinary value."""
+        values = plain(*arrays).copy()
+        if (lost := ~np.isfinite(values)).any():
+            values[lost] = wide(*(np.broadcast_to(array, lost.shape)[lost] for array in arrays))
+        return values
+
+    return function
 
 
 def compiled_log(density: Expr, region: Iterable[Condition], symbols: Sequence[Symbol]) -> Function:

@@ -19,6 +19,7 @@ from bayes_sym.games.parameters import ParameterSet
 from bayes_sym.games.peaks import peaks
 
 RESOLUTION = 0.02  # the total variation distance between the laws at neighbouring points of the scan
+FEW_PANELS = 40  # so that spare accuracy is cheap
 MOST_SCANNED = 3000
 MOST_ENTRIES = 400_000  # of one table of chances
 BESIDE = 1e-11  # the share of the interval at which a point is just to one side of another
@@ -34,6 +35,12 @@ def snapped(values: Array, tolerance: Array) -> Array:
     """Each value, or the small fraction that is within the tolerance of it."""
     near = np.reshape([float(Fraction(v).limit_denominator(DENOMINATOR)) for v in values.ravel()], values.shape)
     return np.where(np.abs(near - values) <= tolerance, near, values)
+
+
+def _uneven(lo: float, hi: float, count: int) -> Array:
+    """A symmetric grid with no period, at which something periodic could look constant."""
+    even = np.linspace(-1, 1, count)[1:-1]
+    return np.r_[lo, (lo + hi) / 2 + (hi - lo) / 2 * (even + 0.3 / count * np.sin(1e5 * even**3)), hi]
 
 
 class Steps(NamedTuple):
@@ -86,9 +93,28 @@ class Game:
             self.scan = self._scanned(*(real(end) for end in parameters.limits[1:] if end is not None))
         with facts.under(facts.NO_FACTS.given(*objective.domain)):
             self.actions = Actions(objective, self.scan, self.is_finite)
+            self.features = np.empty(0) if self.is_finite else self._features()
+            if len(self.features):
+                self.scan = distinct(self.scan, self.features)
+                self.actions = Actions(objective, self.scan, self.is_finite)
+
+    def _features(self) -> Array:
+        """Further points, without which straight lines between those of the scan would not follow the loss."""
+        fine, found = _uneven(self.scan[0], self.scan[-1], MOST_SCANNED), np.empty(0)
+        decisions = self.actions.options(self.scan[[0, -1]])[[0, -1]]
+        truth = np.nan_to_num(self.actions.loss(fine, decisions[:, None]))
+        while True:
+            ts = distinct(self.scan, found)
+            lines = [np.interp(fine, ts, row) for row in self.actions.loss(ts, decisions[:, None])]
+            errors = np.abs(truth - lines).max(axis=0)
+            order = np.argsort(-errors)[: (errors > RESOLUTION * np.abs(truth).max()).sum()]
+            worst = fine[order[np.unique(np.searchsorted(ts, fine[order]), return_index=True)[1]]]
+            if not len(worst := np.setdiff1d(worst, ts)):
+                return found
+            found = distinct(found, worst)
 
     def _scanned(self, lo: float, hi: float) -> Array:
-        ts = np.linspace(lo, hi, 65)
+        ts = _uneven(lo, hi, 65)
         self.observation.cover(ts)
         covered = len(ts)
         while len(ts) <= MOST_SCANNED:
@@ -112,7 +138,7 @@ class Game:
         lo, hi = self.scan[[0, -1]]
         first, second = self.actions.corners_in_t(self.actions.options(self.scan[[0, -1]])[[0, -1]])
         jumps = first[first == second][:, None] + [-BESIDE * (hi - lo), 0, BESIDE * (hi - lo)]
-        return distinct(self.scan[::stride], hi, np.clip(jumps, lo, hi))
+        return distinct(self.scan[::stride], self.features, hi, np.clip(jumps, lo, hi))
 
     def tidied(self, prior: Prior, tolerance: float) -> Prior:
         """With the numbers that are small fractions, to this relative tolerance, made so."""
@@ -173,8 +199,10 @@ class Game:
 
     def sharpen(self, bounds: Bounds, gap: float) -> bool:
         """Fit the panels to the prior's Bayes rule, if their error is a noticeable share of the gap that is wanted."""
-        observation, allowed = self.observation, gap / 30 * abs(bounds.upper)
-        if not isinstance(observation, Panels) or bounds.error <= allowed:
+        if not isinstance(observation := self.observation, Panels):
+            return False
+        allowed = min(gap / 30, 1e-9 if len(observation.edges) < FEW_PANELS else 1) * abs(bounds.upper)
+        if bounds.error <= allowed:
             return False
         ts = distinct(self.scan[:: len(self.scan) // 30 + 1], bounds.peaks[:: len(bounds.peaks) // 30 + 1])
 

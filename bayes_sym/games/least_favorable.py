@@ -62,14 +62,14 @@ class LeastFavorable(Result):
     def curve(self) -> tuple[Array, Array]:
         """Some parameters, among them the atoms, and the estimator's risk at each."""
         game, rule = self._question.game, self._rule
-        even = [] if game.is_finite else np.linspace(game.scan[0], game.scan[-1], PLOTTED)
+        even: Array = [] if game.is_finite else np.linspace(game.scan[0], game.scan[-1], PLOTTED)
         ts = distinct(game.scan, [float(atom) for atom in self.prior.weights], even)
         rule = rule._replace(shares=rule.shares.astype(float)) if isinstance(rule, Steps) else rule
         return ts, game.risk_function(rule)(ts)
 
     definitions, given, label, observed = (
         property(attrgetter(f"estimator.{name}")) for name in ("definitions", "given", "label", "observed")
-    )  # type: ignore[assignment]
+    )
 
     @property
     def over(self) -> Any:
@@ -130,7 +130,7 @@ class LeastFavorable(Result):
             )
 
     @property
-    def conditions(self) -> Any:  # type: ignore[override]
+    def conditions(self) -> Any:
         return self.estimator.conditions
 
     @property

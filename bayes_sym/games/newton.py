@@ -15,7 +15,9 @@ from bayes_sym.games.compiled import Array, distinct, midpoints
 from bayes_sym.games.game import Bounds, Game, Prior
 
 MOST_ROUNDS = 14
+PATIENCE = 4  # rounds in which a prior on the grid, though good enough, waits for one with separate atoms
 MOST_CANDIDATES = 1500
+CUTOFFS = (1e-11, 1e-6)  # of singular values; the second leaves alone the atoms that a flat risk cannot place
 FEW = 10
 SETTLED = 1e-10  # the relative gap at which no atom is missing
 
@@ -95,7 +97,7 @@ def _gathered(game: Game, prior: Prior, risks: Array) -> Prior:
     return Prior(places[kept], totals[kept] / totals[kept].sum())
 
 
-def _newton_step(game: Game, prior: Prior) -> tuple[Array, Array, float]:
+def _newton_step(game: Game, prior: Prior, cutoff: float) -> tuple[Array, Array, float]:
     """Changes of the weights and the atoms that level the risk there and flatten it inside; and what they remove."""
     (atoms, weights), scan = prior, game.scan
     free = (atoms > scan[0]) & (atoms < scan[-1]) & (not game.is_finite)
@@ -121,18 +123,18 @@ def _newton_step(game: Game, prior: Prior) -> tuple[Array, Array, float]:
     system = np.block([[jacobian / size, -border[:, None]], [np.r_[weights, 0 * inner], 0]])
     residual = np.r_[risks - weights @ risks, slopes, 0] / size
     lengths = np.linalg.norm(system, axis=0) + 1e-300
-    step = np.linalg.lstsq(system / lengths, -residual, rcond=1e-11)[0] / lengths
+    step = np.linalg.lstsq(system / lengths, -residual, rcond=cutoff)[0] / lengths
     moves = np.zeros(count)
     moves[free] = step[count:-1] * unit
     return step[:count] * weights, moves, float(np.abs(residual).max())
 
 
-def _polished(game: Game, prior: Prior) -> Prior:
+def _polished(game: Game, prior: Prior, cutoff: float) -> Prior:
     """A prior nearby whose atoms are level stationary points of the risk. An atom whose weight runs out is dropped."""
     lo, hi = game.scan[[0, -1]]
     best, least, stalled = prior, np.inf, 0
     for _ in range(60):
-        (atoms, weights), (changes, moves, residual) = prior, _newton_step(game, prior)
+        (atoms, weights), (changes, moves, residual) = prior, _newton_step(game, prior, cutoff)
         stalled = 0 if residual < 0.5 * least else stalled + 1
         best, least = (prior, residual) if residual < least else (best, least)
         if least < 1e-12 or stalled > (2 if least < 1e-9 else 15):
@@ -147,10 +149,10 @@ def _polished(game: Game, prior: Prior) -> Prior:
     return best
 
 
-def _completed(game: Game, prior: Prior, gap: float) -> Iterator[Bounds]:
+def _completed(game: Game, prior: Prior, gap: float, cutoff: float) -> Iterator[Bounds]:
     """Polish, then give a new atom to each peak of the risk that still stands out."""
     for _ in range(4):
-        prior = game.tidied(_polished(game, prior), min(gap / 100, 1e-8))
+        prior = game.tidied(_polished(game, prior, cutoff), min(gap / 100, 1e-8))
         yield (bounds := game.bounds(prior, prior))
         if game.sharpen(bounds, gap):
             continue
@@ -178,33 +180,39 @@ def _thinned(game: Game, prior: Prior, risks: Array) -> Prior:
     return Prior(atoms[weights > 0], weights[weights > 0] / weights.sum())
 
 
+def _reduced(game: Game, bounds: Bounds, risks: Array, gap: float) -> Iterator[Bounds]:
+    """A prior on a grid, after those on fewer of its atoms."""
+    prior, held = bounds.prior, _is_held(bounds.prior, risks)
+    fewer = [_weigh(game, prior.atoms[held], gap / 10)[0]] if held.mean() < 0.9 else []
+    fewer += [] if game.observation.moves else [_thinned(game, prior, risks)]
+    yield from (game.bounds(each, each) for each in sorted(fewer, key=lambda each: len(each.atoms)))
+    yield bounds
+
+
 def search(game: Game, gap: float) -> Iterator[Bounds]:
     """Priors with their bounds, from ever finer grids. In each round those with fewest atoms come first."""
     base = ts = game.scan if game.is_finite else game.sparse(2 + len(game.scan) // 500)
     can_polish = game.is_finite or not game.observation.moves
-    for _ in range(MOST_ROUNDS):
-        prior, risks = _weigh(game, ts, min(gap / 5, SETTLED if can_polish else 1))
+    for turn in range(MOST_ROUNDS):
+        prior, risks = _weigh(game, ts, aim := min(gap / 5, SETTLED if can_polish else 1))
         gathered = _gathered(game, prior, risks)
-        if can_polish:
-            yield min(_completed(game, gathered, gap), key=lambda trial: trial.gap)
-        elif len(gathered.atoms) < FEW:
+        for cutoff in CUTOFFS if can_polish else ():
+            yield min(_completed(game, gathered, gap, cutoff), key=lambda trial: trial.gap)
+        if not can_polish and len(gathered.atoms) < FEW:
             yield game.bounds(gathered, gathered)
-        bounds, held = game.bounds(prior, prior), _is_held(prior, risks)
-        if bounds.gap <= gap:
-            bare = Prior(ts[held], prior.weights[held] / prior.weights[held].sum())
-            fewer = [bare] * int(held.mean() < 0.9) + ([_thinned(game, prior, risks)] if can_polish else [])
-            fewer.sort(key=lambda each: len(each.atoms))
-            yield from (game.bounds(each, each) for each in fewer)
-        yield bounds
+        bounds = game.bounds(prior, prior)
+        count = (bounds.heights > risks.max() + 2 * aim * abs(bounds.upper)).sum()
+        high = bounds.peaks[np.argsort(-bounds.heights)[: min(count, max(MOST_CANDIDATES - len(ts), 0))]]
+        if bounds.gap > gap:
+            yield bounds
+        elif not (can_polish and len(high) and turn < PATIENCE):
+            yield from _reduced(game, bounds, risks, gap)
         if game.sharpen(bounds, gap):
             continue
-        if not can_polish and len(ts) > MOST_CANDIDATES / 5 and bounds.gap * (len(ts) / MOST_CANDIDATES) ** 2 > gap:
-            return  # the gap falls with the square of the spacing, which is too slowly
-        count = min(
-            (bounds.heights > risks.max() + gap / 3 * abs(bounds.upper)).sum(), max(MOST_CANDIDATES - len(ts), 0)
-        )
-        high = bounds.peaks[np.argsort(-bounds.heights)[:count]]
-        beside = ts[np.clip(np.searchsorted(ts, high)[:, None] + [-1, 0], 0, len(ts) - 1)]
-        ts = distinct(base, ts[held], high, (high[:, None] + beside) / 2) if can_polish else distinct(ts, high)
-        if game.is_finite or not len(high):
+        # Where the kinks move, the gap falls only with the square of the spacing.
+        is_hopeless = len(ts) > MOST_CANDIDATES / 5 and bounds.gap * (len(ts) / MOST_CANDIDATES) ** 2 > gap
+        if not len(high) or (is_hopeless and not can_polish):
             return
+        beside = ts[np.clip(np.searchsorted(ts, high)[:, None] + [-1, 0], 0, len(ts) - 1)]
+        kept = distinct(base, ts[_is_held(prior, risks)], (high[:, None] + beside) / 2) if can_polish else ts
+        ts = distinct(kept, high)

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -29,27 +27,8 @@ from bayes_sym.laws.parts import Part, common_constraints, density_of
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 
-LARGE = 10**6  # a coefficient that is no better than a decimal
-MOST_DERIVED = 20  # atoms; factoring a longer sum costs more than it can tell
+MOST_DERIVED = 4  # atoms
 MOST_TABULATED = 200  # values of an observation
-
-
-def _scaled_down(total: sp.Expr) -> sp.Expr:
-    size = max(abs(term.as_coeff_Mul()[0]) for term in total.args)
-    if size < LARGE:
-        return total
-    return sp.Mul(sp.Float(size), sp.Add(*(term / sp.Float(size) for term in total.args)), evaluate=False)
-
-
-class DecimalRule(Result):
-    """A rule whose formula shows decimals where the normal form has cleared them into huge integers."""
-
-    @cached_property
-    def expr(self) -> Any:
-        with facts.under(self.final.known):
-            shown = textbook(self.final.values[0]).replace(lambda node: node.is_Add, _scaled_down)
-        shown = shown.xreplace({n: sp.Float(n, 15) for n in shown.atoms(sp.Number) if n.is_Float or n.q > LARGE})
-        return shown.replace(lambda node: node.is_Pow or node.is_Mul, lambda node: node.func(*node.args))
 
 
 class _WrittenRule(Result):
@@ -100,19 +79,17 @@ def _written_out(question: Question, prior: Law, writer: Writer) -> sp.Expr:
 
 
 def bayes_rule(question: Question, prior: Law, numbers: Prior) -> Result:
-    """Derived, where that can say more than the sums over the atoms do; for a short discrete observation, a table."""
-    model, game = question.model, question.game
-    is_plain = len(prior.parts) < 5 and all(value.is_Rational for pair in prior.weights.items() for value in pair)
-    points = game.observation
-    if not is_plain and isinstance(points, Points) and points.is_complete and len(points.rows) <= MOST_TABULATED:
+    """Derived, for a plain prior; a table, for a short discrete observation; and else in sums over the atoms."""
+    model, game, points = question.model, question.game, question.game.observation
+    is_short = game.actions.is_quadratic and len(prior.parts) <= MOST_DERIVED
+    if is_short and all(value.is_Rational for pair in prior.weights.items() for value in pair):
+        return estimator_of(model, prior, question.loss, None, question.objective.domain)
+    if isinstance(points, Points) and points.is_complete and len(points.rows) <= MOST_TABULATED:
         x = points.nodes(numbers.atoms).x
         return step_rule(question, Steps.pure(midpoints(x), game.decide(numbers, x)))
-    if not is_plain and (game.actions.is_quadratic or len(prior.parts) > MOST_DERIVED):
-        whole, shown = (_written_out(question, prior, Writer(is_exact)) for is_exact in (True, False))
-        head = sp.Lambda(tuple(x.source for x in model.variables), whole)
-        return _shown_as(model, INEXACT.expr * functions.atom(head, *(x.expr for x in model.variables)), shown)
-    bayes = estimator_of(model, prior, question.loss, None, question.objective.domain)
-    return DecimalRule(bayes.definitions, bayes.given, bayes.label, bayes.preface, None, bayes.observed)
+    whole, shown = (_written_out(question, prior, Writer(is_exact)) for is_exact in (True, False))
+    head = sp.Lambda(tuple(x.source for x in model.variables), whole)
+    return _shown_as(model, INEXACT.expr * functions.atom(head, *(x.expr for x in model.variables)), shown)
 
 
 def _stepped(x: Symbol, edges: Sequence[Expr], values: Sequence[Expr]) -> Expr:

@@ -85,6 +85,7 @@ def within(game: Game, gap: float) -> Solution:
     for bounds in (bounds for method in methods for bounds in method(game, gap)):
         is_nil = bounds.lower <= 0 and bounds.upper - bounds.lower <= NIL * actions.size
         if bounds.gap <= gap or is_nil:
+            actions.require_range(bounds.prior.atoms)
             return Solution(bounds.prior, bounds.rule, bounds.lower, bounds.upper)
         lower, upper, reached = max(lower, bounds.lower), min(upper, bounds.upper), min(reached, bounds.gap)
     remedy = f"; pass gap={float(f'{1.5 * reached:.0e}'):g} to accept less" if reached < 0.5 else ""

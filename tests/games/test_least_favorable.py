@@ -15,6 +15,7 @@ from bayes_sym import losses
 x, y, t, d, m = sp.symbols("x y t d m")
 k = sp.Symbol("k", integer=True)
 NORMAL, SQUARED = bs.Normal(x, t, sd=1), bs.Loss((t - d) ** 2, d)
+WAVE = sp.sin(64 * sp.pi * t)  # zero all over an even grid
 LAPLACE = bs.density(sp.exp(-abs(x - t)) / 2, (x, -sp.oo, sp.oo))
 
 
@@ -225,6 +226,16 @@ def test_restricted_and_integer_decisions():
     assert clipped.estimator.evalf(subs={x: 9}) == pytest.approx(2)
     whole = bs.least_favorable(bs.Poisson(x, t), (t, 0, 4), bs.Loss((k - t) ** 2, k))
     assert whole.lower > bs.least_favorable(bs.Poisson(x, t), (t, 0, 4)).upper
+
+
+def test_a_narrow_peak_of_the_loss_is_found():
+    found = bs.least_favorable(NORMAL, (t, -1, 1), losses.weighted(t, 1 + 50 * sp.exp(-(10**5) * (t - 0.31) ** 2)))
+    assert abs(arrays(found.prior)[0] - 0.31).min() < 1e-3
+
+
+def test_a_model_that_oscillates_is_not_taken_for_a_constant_one():
+    with pytest.raises(bs.NumericalError, match="too wide"):
+        bs.least_favorable(bs.Normal(x, WAVE, sd=1), (t, 0, 1), losses.quadratic(WAVE))
 
 
 def test_a_minimax_risk_of_zero():
