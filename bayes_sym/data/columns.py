@@ -29,6 +29,12 @@ class Column:
     def __len__(self) -> int:
         return len(self.entries)
 
+    @property
+    def is_inexact(self) -> bool:
+        """Whether it holds floats that stand for nothing shorter."""
+        entries = self.entries
+        return any(INEXACT in entry.factors for entry in entries) if isinstance(entries, tuple) else entries.inexact
+
     def __iter__(self) -> Iterator[Expr]:
         return (self[position] for position in range(len(self)))
 

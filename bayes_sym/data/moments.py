@@ -12,7 +12,7 @@ import numpy as np
 from bayes_sym.data.arrays import WHOLE_DOUBLES
 from bayes_sym.numerics.rows import Array, Numbers
 
-BLOCK_BITS = 13  # a block of rows stays in the processor's cache
+BLOCK_BITS = {1: 15, 2: 13}  # by the degree: a block stays in the processor's cache, and its dot product in one thread
 WIDEST = 480  # bits on either side of the point, within which a product of two digits is a double
 
 
@@ -43,7 +43,7 @@ def _digits(column: Numbers, block: slice, width: int) -> Iterator[tuple[int, Ar
         last = 0
     else:
         least = max(lo, -hi)
-        least = least if least > column.height * 2**-24 else np.abs(rest).min()
+        least = least if least > column.height * 2**-22 else np.abs(rest).min()
         last = math.frexp(least or np.abs(rest).min(where=rest != 0, initial=column.height))[1] - 53
     if last < width - WIDEST:
         raise OverflowError
@@ -61,10 +61,11 @@ def _by_digits(factors: Sequence[Numbers]) -> Fraction | None:
     """Digits so short that doubles add up their products exactly, in any order."""
     if any(c.kind == "O" or c.height >= (WHOLE_DOUBLES if c.kind == "i" else 2.0**WIDEST) for c in factors):
         return None
-    width, sums = (53 - BLOCK_BITS) // len(factors), Counter[int]()
+    size, width = 1 << BLOCK_BITS[len(factors)], (53 - BLOCK_BITS[len(factors)]) // len(factors)
+    sums = Counter[int]()
     try:
-        for start in range(0, len(factors[0]), 1 << BLOCK_BITS):
-            block = slice(start, start + (1 << BLOCK_BITS))
+        for start in range(0, len(factors[0]), size):
+            block = slice(start, start + size)
             digits = [list(_digits(column, block, width)) for column in dict.fromkeys(factors)]
             for k, (place, digit) in enumerate(digits[0]):
                 if len(factors) == 1:

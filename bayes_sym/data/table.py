@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -41,6 +41,11 @@ class Table:
 
     def row(self, position: int) -> Row:
         return {symbol: column[position] for symbol, column in self.columns.items()}
+
+    __getitem__ = row
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self.row, range(len(self)))
 
     def taken(self, positions: slice) -> Table:
         return Table({symbol: column[positions] for symbol, column in self.columns.items()})
@@ -100,7 +105,7 @@ class Table:
 
     def _deciding(self, condition: Condition) -> list[Row]:
         if not len(self) or condition.expr.free.isdisjoint(self.columns):
-            return [{}][: len(self)]
+            return [Row()][: len(self)]
         if condition.expr.free <= self.columns.keys():
             return self._held.failing(condition)
         if condition.signs == NONZERO:

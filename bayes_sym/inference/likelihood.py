@@ -9,7 +9,9 @@ from typing import Any
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.powers import NotRealError, absolute
+from bayes_sym.algebra.reading import FLOAT_SLACK
+from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.data.reading import read_table
 from bayes_sym.data.table import Table
@@ -57,7 +59,8 @@ def joint_density(density: Expr, constraints: Sequence[Condition], table: Table)
     Impossible data raise an error that names the first row at fault.
     """
     _check_support(constraints, table)
-    needs = (there for condition in constraints for there in table.binding(condition))
+    moving = (c for c in constraints if table.free or not c.expr.free <= table.columns.keys())
+    needs = (there for condition in moving for there in table.binding(condition))
     region = tuple(dict.fromkeys(there for there in needs if there.expr.free and facts.decide(there) is None))
     with facts.assuming(*region):
         if (value := _product(density, table)) is not ZERO:
@@ -85,20 +88,28 @@ def _check_support(constraints: Sequence[Condition], table: Table) -> None:
         if facts.is_integer(symbol.expr) and (position := table.first_fraction(symbol)) is not None:
             faults.append((position, f"{_where(table, position, [symbol])} is not an integer"))
     for condition in constraints:
-        if (position := table.first_failure(condition)) is not None:
+        if (position := table.first_failure(_up_to_rounding(condition, table))) is not None:
             where = _where(table, position, condition.expr.free)
             faults.append((position, f"at {where} the model needs {inputs.shown(condition)}"))
     if faults:
         raise UndefinedError(f"the data are impossible: {min(faults, key=lambda fault: fault[0])[1]}")
 
 
+def _up_to_rounding(condition: Condition, table: Table) -> Condition:
+    """Floats cannot meet an equation between columns exactly, as shares must that add up to 1."""
+    symbols = condition.expr.free
+    if condition.signs != NIL or len(symbols) < 2 or not symbols <= table.columns.keys():
+        return condition
+    is_rounded = any(table.columns[symbol].is_inexact for symbol in symbols)
+    return facts.nonnegative(FLOAT_SLACK - absolute(condition.expr)) if is_rounded else condition
+
+
 def _where(table: Table, position: int, symbols: Any) -> str:
     return described(table.row(position), symbols) + (f" (at position {position})" if len(table) > 1 else "")
 
 
-def observations(model: Law, data: Any) -> list[dict[Symbol, Expr]]:
+def observations(model: Law, data: Any) -> list[dict[Symbol, Expr]] | Table:
     """The observations, each as values of the model's variables."""
     if is_about_matrices(model, data):
         return observed_rows(model, data)
-    table = read_table(data, model.variables)
-    return [table.row(position) for position in range(len(table))]
+    return read_table(data, model.variables)

@@ -24,7 +24,7 @@ def _lower_gamma(a: sp.Expr, x: sp.Expr) -> sp.Expr:
 
 def _incomplete_beta(a: sp.Expr, b: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> sp.Expr:
     integral = sp.Integral(_t ** (a - 1) * (1 - _t) ** (b - 1), (_t, lo, hi))
-    return sp.Piecewise((integral, (a <= 0) & (lo > 0) & (hi > 0) & (lo <= 1) & (hi <= 1)))
+    return sp.Piecewise((integral, (a <= 0) & (lo * hi > 0) & ((lo <= 1) & (hi <= 1) | (b >= 1))))
 
 
 def _parabolic_cylinder(v: sp.Expr, z: sp.Expr) -> sp.Expr:

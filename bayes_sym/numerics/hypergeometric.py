@@ -6,6 +6,7 @@ from flint import acb, ctx
 
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import NAN, ONE, Number, as_integer, ball
+from bayes_sym.numerics.terminating import terminating
 
 EXACT_TERMS = 400  # the longest polynomial that is summed exactly
 MAX_TERMS = 50_000
@@ -18,6 +19,10 @@ def hypergeometric(upper_count: int, *args: Number) -> Number:
     degree = min((-(as_integer(a) or 0) for a in upper if balls.is_pole(a)), default=None)
     if degree is not None and degree <= EXACT_TERMS:
         return _polynomial(upper, lower, z, degree)
+    if degree is not None and (len(upper), len(lower)) == (3, 2) and z == 1:
+        others = sorted(upper, key=lambda a: as_integer(a) != -degree)[1:]
+        if (value := terminating(degree, others, lower)).is_finite():
+            return value
     if len(upper) == len(lower) == 1 and upper[0] == lower[0]:
         return ball(z).exp()
     if len(upper) == 1 and not lower:
@@ -27,6 +32,8 @@ def hypergeometric(upper_count: int, *args: Number) -> Number:
         value = ball(z).exp() * positive_series([b - a], lower, -z) if z < 0 else positive_series(upper, lower, z)
         if value.is_finite():
             return value
+    if not upper and len(lower) == 1:
+        return balls.real_if_inputs_are(acb(z).hypgeom_0f1(acb(lower[0])), *args)
     if len(upper) == 2 and len(lower) == 1:
         (a, b), (c,) = upper, lower
         gaps = {"ab": a - b, "ac": a - c, "bc": b - c, "abc": a + b - c}

@@ -84,7 +84,7 @@ class _Lattices:
             y = float(abs(self._value(node, list(map(arb, w)))).log())
         return max(y, NOTHING) if y < math.inf else NOTHING
 
-    def _height(self, w: Sequence[float]) -> float:
+    def _height(self, w: Array) -> Any:
         return self._log(self.integral.weight, w)
 
     def _axis(self, place: int) -> list[float]:
@@ -96,7 +96,7 @@ class _Lattices:
             near = [float(x) for x in posts] + [side * (2.0**step - 1) for step in steps for side in (-1, 1)]
             return sorted({0.0, *near, *(side * 2**20 * max(map(abs, near)) for side in (-1, 1))})
         ratios = ((1 if is_infinite(lo) else x - lo) / (1 if is_infinite(hi) else hi - x) for x in posts)
-        logs = {round(float(ratio.log()) * (-1 if is_infinite(lo) else 1) * 2) / 2 for ratio in ratios}
+        logs = {round(float(arb(ratio).log()) * (-1 if is_infinite(lo) else 1) * 2) / 2 for ratio in ratios}
         return sorted({0.0, *logs, *(side * step for step in steps for side in (-1.0, 1.0))})
 
     def _require_smooth(self, axes: list[list[float]]) -> None:
@@ -134,7 +134,7 @@ class _Lattices:
         return total
 
     @staticmethod
-    def _mass(w: Array, height: float, peak: _Peak) -> float:
+    def _mass(w: Array, height: float, peak: _Peak) -> Any:
         """A height, raised by the room that there is at its distance from a peak."""
         return height + np.log1p(np.abs(w - peak.centre) / np.linalg.norm(peak.shape, axis=1)).sum()
 
@@ -164,7 +164,7 @@ class _Lattices:
             shape = shape @ turn / np.sqrt(np.maximum(np.abs(sizes), 1e-4))
         if not (sizes > 0.1).all():
             raise _MisfitError
-        return _Peak(centre, np.linalg.qr(shape.T, mode="r").T, height)
+        return _Peak(centre, np.linalg.qr(shape.T).R.T, height)
 
     def _width(self, centre: Array, height: float, unit: Array) -> float:
         width = 1.0

@@ -22,7 +22,7 @@ from bayes_sym.numerics.rows import Numbers, Rows
 
 BITS = 64  # the most that it can give
 DROPPED = 40  # bits of a double that c lacks
-OCTAVES = 40  # on either side of the first argument
+OCTAVES = 32  # on either side of the first argument
 
 
 def is_log_power(term: Any) -> bool:

@@ -120,7 +120,7 @@ def fitted(function: Function, box: Sequence[tuple[Ball, Ball]], bits: int) -> P
         values = arb_mat(degree + 1, len(grid) // (degree + 1), [known[angles][0].mid() for angles in grid])
         series = _on_each_axis(forward, values)
         last = (y for j, row in enumerate(series.tolist()) for k, y in enumerate(row) if max(j, k) > degree - TAIL)
-        tail, scale = sum(map(abs, last)).upper(), min(scale.mid() for _, scale in known.values())
+        tail, scale = sum(map(abs, last), arb(0)).upper(), min(scale.mid() for _, scale in known.values())
         noise = max(value.rad() for value, _ in known.values()) * 4 ** len(box)  # Lebesgue's constant
         if tail + noise < scale * TWO ** (SLACK - 1 - bits):
             return Patch(box, _on_each_axis(to_powers, series).mid(), tail + noise, scale)

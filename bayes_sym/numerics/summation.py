@@ -176,7 +176,7 @@ class _Series:
             for distance in distances:
                 blocks.append(self._block(end + side * distance, side) * (distance + margin))
                 if not blocks[-1] <= self.size * self.unit:
-                    if len(blocks) > 8 and hi - lo == math.inf and not self._block(end + side * 2**60, side) < ONE:
+                    if len(blocks) > 8 and hi - lo == math.inf and abs(self.curve(fmpq(end + side * 2**60))) >= ONE:
                         raise Divergent(f"the terms of the sum over {self.curve.variable} do not tend to zero")
                     return None
             bound += sum(blocks)

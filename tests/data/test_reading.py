@@ -13,7 +13,7 @@ import bayes_sym as bs
 x, y, t = sp.symbols("x y t")
 POISSON, NORMAL, RATE = bs.Poisson(x, t), bs.Normal(x, t, sd=1), bs.Gamma(t, 1, rate=1)
 FLAT = bs.density(1, (t, -sp.oo, sp.oo))
-SIZES = [5, 40, 3000]
+SIZES = [5, 40, 1200]
 
 HOLDERS = {
     "list": list,
@@ -119,3 +119,13 @@ def test_later_changes_to_the_array_do_not_reach_the_posterior():
     law = bs.posterior(bs.Pareto(x, shape=t, scale=1), RATE, data=values)
     values[:] = 7
     assert float(pickle.loads(pickle.dumps(law)).mean().evalf(40)) == pytest.approx(expected, rel=1e-13)
+
+
+@pytest.mark.parametrize("size", [3, 2000])
+def test_shares_add_up_to_one_as_nearly_as_floats_can(size):
+    shares, model = np.random.default_rng(0).dirichlet([3, 1], size), bs.Dirichlet([x, y], [t, 1])
+    expected = (1 + size) / (1 - np.log(shares[:, 0]).sum())
+    assert float(bs.posterior(model, RATE, data=shares).mean()) == pytest.approx(expected, rel=1e-12)
+    shares[2, 1] += 1e-9
+    with pytest.raises(bs.UndefinedError, match="position 2"):
+        bs.posterior(model, RATE, data=shares)

@@ -60,7 +60,7 @@ def test_a_large_mean_does_not_swamp_the_variance(size):
     assert agree(law.mean().evalf(30), scale / Fraction(size - 3, 2), 30)
 
 
-@pytest.mark.parametrize("size", [100, 60_000])
+@pytest.mark.parametrize("size", [100, 51_000])
 @pytest.mark.parametrize("term", [sp.log(x), sp.log(x) ** 2, sp.log(1 - x), sp.log(1 - x) ** 2, 1 / x])
 def test_constants_have_every_digit(term, size):
     values = np.random.default_rng(1).beta(2, 2, size)

@@ -114,3 +114,10 @@ def test_threads_agree_and_precisions_are_left_alone(parse):
     assert (mpmath.mp.prec, flint.ctx.prec) == before
     for digits, value in zip(range(10, 40, 3), found, strict=True):
         assert abs(sp.Float(value, 60) - sp.sqrt(sp.pi).evalf(60)) < 10.0**-digits
+
+
+@pytest.mark.parametrize(("a", "b", "lo", "hi"), [(0, 2, sp.S.Half, 2), (-1, 3, -2, -1), (-2, 3, 2, 3)])
+def test_an_incomplete_beta_with_a_pole_at_zero_outside_its_range(a, b, lo, hi):
+    u = sp.Dummy("u")
+    expected = sp.integrate(sp.expand(u ** (a - 1) * (1 - u) ** (b - 1)), (u, lo, hi)).evalf(20)
+    assert abs(evaluate(sp.betainc(a, b, lo, hi), 15) / expected - 1) < 1e-14
