@@ -13,6 +13,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import Expr, Symbol
 from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.indexed import markers_in
 from bayes_sym.comparison.arguments import equations
 from bayes_sym.comparison.counterexamples import positive_at
 from bayes_sym.comparison.inequalities import FAILURES
@@ -78,6 +79,8 @@ def _compared(risks: Sequence[Result], point: Mapping[Any, Any], order: int) -> 
 
 def _value_at(risk: Result, point: Mapping[Any, Any], digits: int) -> Any:
     """A risk at a point: exactly, if that is a rational number."""
+    vectors = {marker.source.base for marker in markers_in(risk.symbols)}
+    point = {key: value for key, value in point.items() if key in vectors or not isinstance(value, list)}
     if not is_open(risk.outcome.values[0]) and (there := risk.subs(point)).outcome.values[0].number is not None:
         return there.expr
     return risk.evalf(digits, point)
