@@ -62,3 +62,21 @@ def test_draws_have_the_shape_of_the_sample():
     draws = bs.iid(bs.Poisson(x, t), n).sample(2000, seed=1, subs={n: 3, t: 2})
     assert draws.shape == (2000, 3)
     assert draws.sum(axis=1).var() == pytest.approx(6, rel=0.1)
+
+
+def test_a_weibull_life_test_has_the_risk_of_its_gamma_total():
+    a, b, k = sp.symbols("a b k", positive=True)
+    test = bs.iid(bs.Weibull(x, shape=k, scale=t ** (1 / k)), n).censor(failures=r)
+    prior, loss, total = bs.InverseGamma(t, a, scale=b), bs.losses.quadratic(t), bs.Gamma(w, r, scale=t)
+    truth = bs.risk(total, bs.bayes_estimator(total, prior), loss)
+    assert bs.verify(bs.risk(test, bs.bayes_estimator(test, prior), loss), truth.expr)
+
+
+def test_times_with_events_have_the_usual_likelihood():
+    events = sp.IndexedBase("e")
+    seen = bs.iid(bs.Weibull(x, shape=2, scale=t), n).censor(observed=events)
+    lifetime = stats.weibull_min(2, scale=3)
+    truth = lifetime.pdf(1) * lifetime.sf(2) * lifetime.pdf(4)
+    assert float(seen.evalf(subs={x: [1, 2, 4], events: [1, 0, 1], t: 3})) == pytest.approx(truth)
+    with pytest.raises(bs.ModelError, match="only a likelihood"):
+        bs.risk(seen, seen.mean(), bs.losses.quadratic(t))
