@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import sympy as sp
@@ -14,12 +15,14 @@ from bayes_sym.algebra.functions import binomial
 from bayes_sym.algebra.indexed import Span, items_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.family import in_range
-from bayes_sym.laws.law import Law
+from bayes_sym.laws.law import Law, Mass
 from bayes_sym.laws.parts import Part, common_constraints
 from bayes_sym.laws.properties import probability
 from bayes_sym.results import inputs
+from bayes_sym.results.filling import is_sequence
 from bayes_sym.results.setting import Values, at
 from bayes_sym.samples.sample import Sample, repeated
 
@@ -31,10 +34,19 @@ class CensoredSample(Sample):
     failures: sp.Expr = field(default=sp.S.Zero)
     time_on_test: sp.Expr = field(default=sp.S.Zero)
 
+    @cached_property
+    def recognised(self) -> None:
+        """Its kernel may be that of a complete sample, which it is not."""
+
     def refuse_lone_variable(self, function: Expr) -> None:
         super().refuse_lone_variable(function)
         if self.item is None and any(self.vectors[0].position_of(each) for each in function.free):
             raise ModelError("the failures are in no order: the first is sample.min(), and the last is sample.max()")
+
+    def integral(self, function: Expr = ONE, signed: bool = False) -> Expr:
+        if self.mass is Mass.EVIDENCE:
+            raise ModelError("event indicators give only a likelihood: for a risk, censor by time= or failures=")
+        return super().integral(function, signed)
 
     def with_parameters(self, values: Values) -> Law:
         put = {symbol.source: to_sympy(value) for symbol, value in values.items() if symbol.source.is_Symbol}
@@ -42,22 +54,32 @@ class CensoredSample(Sample):
         return replace(law, failures=self.failures.subs(put), time_on_test=self.time_on_test.subs(put))  # type: ignore[call-arg]
 
 
-def _survival(item: Law, time: Expr, known: Facts) -> Expr:
-    """The probability of outliving a time that lies within the support."""
+def _survival(item: Law, time: Expr, known: Facts) -> tuple[Expr, Facts]:
+    """The probability of lasting until a time within the support, and the facts with what its formula needs."""
     variable, end = item.variables[0], dummy("c", real=True)
     within = [at(c, {variable: end.expr}) for c in common_constraints(item.parts)]
-    tail = probability(variable.source > end.source, replace(item, stated=known.given(*within)))
+    stated = item.stated.with_integers([end] if item.given.is_integer(variable.expr) else [])
+    tail = probability(variable.source >= end.source, replace(item, stated=stated.given(*within)))
+    is_closed = not is_open(tail.outcome.values[0]) and all(end not in c.expr.free for c in tail.outcome.conditions)
+    known = known.given(*tail.outcome.conditions) if is_closed else known
     with facts.under(known.given(*(at(c, {end: time}) for c in within))):
-        return substitute(tail.as_definition(), {end: time})
+        return substitute(tail.outcome.values[0] if is_closed else tail.definitions[0], {end: time}), known
 
 
-def censored(sample: Sample, failures: Any, time: Any) -> CensoredSample:
-    if (failures is None) == (time is None):
-        raise ModelError("say when the test stops: censor(failures=r) or censor(time=c)")
+def censored(sample: Sample, failures: Any, time: Any, observed: Any) -> CensoredSample:
+    if sum(each is not None for each in (failures, time, observed)) != 1:
+        raise ModelError("say how the lifetimes are censored: censor(failures=r), (time=c) or (observed=e)")
+    if is_sequence(time) or is_sequence(observed):
+        raise ModelError("a value for each unit is an IndexedBase here, and its list goes into data= or subs")
+    time, observed = (
+        each[sample.index.source] if isinstance(each, sp.IndexedBase) else each for each in (time, observed)
+    )
     item = sample.item
     if item is None or isinstance(sample, CensoredSample):
         raise ModelError("only a complete sample of independent lifetimes can be censored")
     item.only_variable("censoring")
+    if observed is not None:
+        return _by_events(sample, item, observed)
     return _at_a_time(sample, item, time) if failures is None else _at_a_failure(sample, item, failures)
 
 
@@ -83,7 +105,7 @@ def _at_a_time(sample: Sample, item: Law, time: Any) -> CensoredSample:
         tail = probability(variable.source > to_sympy(end), replace(item, stated=known)).as_definition()
     with facts.under(known):
         parts = (*(part.scaled(item.normaliser) for part in early), Part(tail, points=((variable, end),)))
-    seen = replace(item, parts=parts, stated=known, scale=ONE, member=None, mass=item.mass.ONE)
+    seen = replace(item, parts=parts, stated=known, scale=ONE, member=None, mass=Mass.ONE)
     whole = repeated(seen, sample.index, sample.span, known)
     running = sp.Piecewise((1, sp.Eq(variable.source, to_sympy(end))), (0, True))
     return _as_censored(whole, failures=whole.size - whole.sum(running), time_on_test=whole.sum())
@@ -99,13 +121,30 @@ def _at_a_failure(sample: Sample, item: Law, failures: Any) -> CensoredSample:
         if facts.is_positive(count - size):
             raise ModelError(f"there cannot be {failures} failures among {sample.size} units")
     known = in_range(sample.stated, count, "count", "the number of failures").given(facts.nonnegative(size - count))
+    known = _survival(item, item.variables[0].expr, known)[1]
     seen = repeated(item, sample.index, Span(sample.span.lo, sample.span.lo + count - 1), known)
     with facts.under(seen.given):
         last = inputs.expression(seen.max(), "the last failure")
-        factor = binomial(size, count) * _survival(item, last, seen.given) ** (size - count)
-        parts = (seen.parts[0].scaled(factor),)
+        parts = (seen.parts[0].scaled(binomial(size, count) * _survival(item, last, seen.given)[0] ** (size - count)),)
     total = seen.sum() + to_sympy(size - count) * seen.max()
     return _as_censored(seen, parts=parts, item=None, failures=to_sympy(count), time_on_test=total)
+
+
+def _by_events(sample: Sample, item: Law, observed: Any) -> CensoredSample:
+    """Each time is a lifetime where `observed` is 1, and a lower bound on one where it is 0."""
+    [variable], [part, *others] = item.variables, item.parts
+    event = inputs.variable(observed, "the event indicator")
+    if others or not part.axes or part.axes[0].discrete or not items_in(event.expr, sample.index):
+        raise ModelError("censor(observed=e) needs continuous lifetimes of one density, and an IndexedBase e")
+    bit = (facts.nonnegative(event.expr), facts.nonnegative(1 - event.expr))
+    survival, known = _survival(item, variable.expr, item.stated.with_integers([event]).given(*bit))
+    with facts.under(part.inside(known)):
+        weight = (part.weight * item.normaliser) ** event.expr * survival ** (1 - event.expr)
+    seen = replace(
+        item, parts=(replace(part, weight=weight),), stated=known, scale=ONE, member=None, mass=Mass.EVIDENCE
+    )
+    whole = repeated(seen, sample.index, sample.span, known)
+    return _as_censored(whole, item=None, failures=whole.sum(event.source), time_on_test=whole.sum())
 
 
 def _differs(item: Law, index: Symbol) -> bool:

@@ -94,11 +94,11 @@ class Sample(Law):
 
         return transformed_sample(self, variable, function)
 
-    def censor(self, *, failures: Any = None, time: Any = None) -> Sample:
-        """What is seen if a test stops at a number of `failures`, or at a `time`."""
+    def censor(self, *, failures: Any = None, time: Any = None, observed: Any = None) -> Sample:
+        """What is seen if a test stops at a number of `failures` or at a `time`; or times with `observed` events."""
         from bayes_sym.samples.censoring import censored
 
-        return censored(self, failures, time)
+        return censored(self, failures, time, observed)
 
     def written_out(self) -> Law:
         """The same law as a product of laws of x[1], x[2], ...; the size must be a number."""

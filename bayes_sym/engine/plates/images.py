@@ -39,33 +39,36 @@ class Image(NamedTuple):
     constraints: tuple[Condition, ...]
 
 
-def _linear_forms(function: Expr, wholes: Sequence[Statistic]) -> Iterator[dict[Statistic, Expr]]:
-    """The combinations of all the statistics that stand in the function, by their coefficients."""
+def _linear_forms(function: Expr, pivot: Statistic, wholes: Sequence[Statistic]) -> Iterator[Expr]:
+    """The forms in the function that hold all the statistics, and are the pivot plus what is free of it."""
     if len(wholes) == 1:
-        yield {wholes[0]: ONE}
+        yield pivot.expr
         return
     for base, exponent in function.factors.items():
         for inner in (exponent, *([base.expr] if isinstance(base, Sum) else [])):
             terms = polynomial.expand_in(inner, *wholes)
-            if all(whole.expr in terms for whole in wholes):
-                yield {whole: terms[whole.expr] / terms[wholes[0].expr] for whole in wholes}
+            if pivot.expr in terms and inner.free.issuperset(wholes):
+                yield (inner - terms.get(ONE, ZERO)) / terms[pivot.expr]
         for inner in (exponent, *polynomial.children(base)):
-            yield from _linear_forms(inner, wholes) if inner.free.issuperset(wholes) else ()
+            yield from _linear_forms(inner, pivot, wholes) if inner.free.issuperset(wholes) else ()
 
 
 def by_transform(items: Items, function: Expr, weight: Expr, integral: Integrator) -> list[Image]:
     """A function of one linear statistic T: integrate exp(-u T), which is a product over the items, and invert."""
     wholes, w = sorted(items.statistics(function), key=lambda s: s.kind is not SUM), dummy("T", real=True)
-    for form in _linear_forms(function, wholes) if wholes[0].kind is SUM else ():
-        line = add(coefficient * whole.expr for whole, coefficient in form.items())
+    for line in _linear_forms(function, wholes[0], wholes) if wholes[0].kind is SUM else ():
+        slopes = {whole: polynomial.linear(line, whole) for whole in wholes if whole.kind is SUM}
         with suppress(PoleError, NotRealError):
             reduced = substitute(function, {wholes[0]: w.expr - (line - wholes[0].expr)})
-            if items.markers.isdisjoint(reduced.free):
+            if items.markers.isdisjoint(reduced.free) and all(
+                s and not items.statistics(s[1]) for s in slopes.values()
+            ):
                 break
     else:
         raise NoRuleError
     with items.inside():
-        side = 1 if facts.sign(add(c * items.term_of(whole) for whole, c in form.items())) & POSITIVE else -1
+        term = add(slope[1] * items.term_of(whole) for whole, slope in slopes.items() if slope)
+        side = 1 if facts.sign(term) & POSITIVE else -1
     u, log = dummy("u", positive=True), trace.current()
     start = log.mark()
     try:
