@@ -20,7 +20,7 @@ from bayes_sym.comparison.classes import DELTA
 from bayes_sym.comparison.dominance import Dominance
 from bayes_sym.comparison.inequalities import FAILURES
 from bayes_sym.comparison.karlin import by_karlin
-from bayes_sym.comparison.problem import Problem, for_every_entry, problem_of
+from bayes_sym.comparison.problem import Problem, problem_of
 from bayes_sym.comparison.rivals import dominated
 from bayes_sym.comparison.shapes import Shape
 from bayes_sym.comparison.supports import holds_almost_surely
@@ -32,7 +32,6 @@ from bayes_sym.inference.posterior import model_and_prior
 from bayes_sym.laws.constructors import atoms
 from bayes_sym.laws.law import Law, law_of
 from bayes_sym.laws.validation import require_normalised
-from bayes_sym.results import inputs
 from bayes_sym.results.result import INFINITY, Result
 from bayes_sym.results.steps import Label, formula
 
@@ -123,8 +122,6 @@ def _stated(problem: Problem, estimator: Any) -> Argument:
 def _of_prior(model: Law, prior: Law, loss: Loss | None, assume: Any) -> Admissibility:
     model, prior = model_and_prior(model, prior)
     loss = loss_of(loss, prior, model)
-    if prior.vectors:
-        assume = for_every_entry(inputs.facts_of(assume=assume), model).conditions
     estimator = bayes_estimator(model, prior, loss, assume=assume)
     problem = problem_of(model, loss, (), [v for v in prior.variables if v in model.free], assume)
     constants = estimator.given.without(*model.variables, *prior.variables)

@@ -13,7 +13,7 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.domains import positive_parts
 from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import for_every, markers_in, mentions
+from bayes_sym.algebra.indexed import markers_in, mentions
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import NIL
@@ -80,7 +80,7 @@ def problem_of(model: Any, loss: Any, estimators: Iterable[Any], parameters: Any
     model = law_of(model, "the model")
     loss = loss_of(loss, None, model)
     known = inputs.with_assumptions(model.stated, [*loss.assumed, *inputs.listed_facts(assume)])
-    known = for_every_entry(known, model)
+    known = known.without(*_indexed_entries(known, model))
     known, restrictions = known.without(*model.variables, *loss.symbols), tuple(about(known, loss.symbols))
     used = {name for estimator in estimators for name in _names(estimator)}
     own = [s for s in by_name(model.free) if not isinstance(s, Statistic)]
@@ -100,17 +100,11 @@ def problem_of(model: Any, loss: Any, estimators: Iterable[Any], parameters: Any
     return Problem(model, loss, known.given(*_validity(model, known)), tuple(by_name(chosen)), restrictions)
 
 
-def for_every_entry(known: Facts, model: Law) -> Facts:
-    """A fact such as t[i] >= 0, about a vector of the model, is meant of each entry."""
+def _indexed_entries(known: Facts, model: Law) -> list[Symbol]:
+    """The symbols such as t[i] among the facts. What is said of them is also held of every entry, which is enough."""
     markers = markers_in(model.free)
-    places = {s: m.position_of(s) for c in known.conditions for s in c.expr.free for m in markers if m.position_of(s)}
-    indices = {s: place.base for s, place in places.items() if place and isinstance(place.base, Symbol)}
-    indices = {s: index for s, index in indices.items() if index not in model.free}
-    with facts.under(general := known.without(*indices)):
-        for expr, signs in (c for c in known.conditions if not c.expr.free.isdisjoint(indices)):
-            index = next(index for s, index in indices.items() if s in expr.free)
-            general = general.given(Condition(for_every(expr, index), signs))
-    return general
+    places = ((s, marker.position_of(s)) for c in known.conditions for s in c.expr.free for marker in markers)
+    return [s for s, place in places if place and isinstance(place.base, Symbol) and place.base not in model.free]
 
 
 def symbols_in(value: Any, what: str) -> list[Symbol]:
