@@ -32,7 +32,7 @@ from bayes_sym.laws.law import IMPROPER, Law
 from bayes_sym.laws.operations import about
 from bayes_sym.results import inputs
 from bayes_sym.results.result import INFINITY, Result
-from bayes_sym.results.setting import Values, at
+from bayes_sym.results.setting import Values, at, closure
 from bayes_sym.results.steps import Label, formula
 
 
@@ -208,11 +208,12 @@ class Contest:
     def require_allowed(self, rule: Any) -> None:
         """A lower bound binds only the rules that keep to the decisions which the loss and the facts allow."""
         problem, loss = self.problem, self.problem.loss
-        if any(decision.is_Indexed or decision.is_Matrix for decision in loss.decisions):
-            return
         needs = about(inputs.facts_of(assume=[*loss.assumed, *self.assume]), loss.symbols)
+        if not needs and any(decision.is_Indexed or decision.is_Matrix for decision in loss.decisions):
+            return
         with facts.under(problem.on_data):
             d, function = loss.symbols[0], loss.read()
+            needs += map(closure, loss.domain(self.parameters.variables))
             tests = Objective(problem.model, ONE, function, loss.symbols, ()).equality_tests
             named = [root.value for test in tests for root in solve(test, d)]
             if named and not any(mentions(value, self.parameters.variables) for value in named):

@@ -179,6 +179,7 @@ def test_bad_input(options, words):
         (bs.iid(NORMAL, n), sp.IndexedBase(x)[1], SQUARED, {}, "refuted"),
         (NORMAL, x, SQUARED, {"over": (t, 0, oo)}, "undecided"),
         (NORMAL, x, SQUARED, {"assume": [d > 0]}, "undecided"),
+        (bs.Gamma(x, 5, scale=t), -x, bs.Loss((d - t) ** 2 / (d * t), d), {}, "undecided"),
         (NORMAL, 7, bs.Loss(sp.Piecewise((t**2, sp.Eq(d, 0)), (1, sp.Eq(d, 1))), d), {"over": (t, 0, 2)}, "undecided"),
     ],
 )
