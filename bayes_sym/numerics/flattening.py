@@ -10,8 +10,8 @@ import sympy as sp
 from bayes_sym.numerics.nodes import Mul, Node, Scope
 from bayes_sym.special import DataSum
 
+MILD = 3  # the power of a sum in a prior with heavy tails
 SHARP = 10  # a power from which on a factor is taken to come from data
-LONG = 100  # nodes, in a likelihood that is written out
 
 
 class Flattened(NamedTuple):
@@ -39,6 +39,13 @@ def _is_polynomial(node: Node, variables: list[sp.Symbol]) -> bool:
     return node.head in (sp.Add, sp.Mul) and all(_is_polynomial(arg, variables) for arg in node.args)
 
 
+def _is_plainly_peaked(factors: list[Node], variables: list[sp.Symbol]) -> bool:
+    """Without rows to point to them, the several peaks of a product of sums could be missed."""
+    sums = [f for f in factors if f.head is sp.Pow and f.args[0].head is sp.Add and not f.free.isdisjoint(variables)]
+    are_mild = all(_power(f) <= MILD and _is_polynomial(f.args[0], variables) for f in sums)
+    return len(sums) <= len(variables) and are_mild and max(map(_power, factors)) >= SHARP
+
+
 @lru_cache(maxsize=64)
 def flattened(scope: Scope) -> Flattened | None:
     """None unless the ranges are fixed, and the integrand is smooth, a single product, and made of many factors."""
@@ -62,7 +69,7 @@ def flattened(scope: Scope) -> Flattened | None:
         return None
     if any(factor.head is sp.Add and not _is_polynomial(factor, variables) for factor in factors):
         return None
-    if not (row_sums or body.size > LONG or max(map(_power, factors)) >= SHARP):
+    if not row_sums and not _is_plainly_peaked(factors, variables):
         return None
     shaping = [f for f in factors if f.head in (sp.exp, sp.Pow) and not _is_polynomial(f, variables)]
     return Flattened(tuple(variables), tuple(ends), body, Mul(shaping), row_sums) if shaping else None

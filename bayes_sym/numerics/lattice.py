@@ -29,6 +29,7 @@ SIGNPOSTS = {2: 12, 3: 5}  # along each axis
 MOST_POINTS = {2: 40_000, 3: 150_000}  # of one lattice
 MOST_PEAKS = 6
 REFINEMENTS = 4
+RIM = 64  # widths of a peak, within which its own lattice ends
 NOTHING = -1e300  # the logarithm of what has no value
 
 
@@ -127,7 +128,8 @@ class _Lattices:
                 more, larger, step, cells = self._spread(peak)
                 total, size = total + more, size + larger
                 regions.append((peak, step, cells))
-        masses = np.apply_along_axis(lambda w: self._mass(w, self._log(self.integral.body, w), first), -1, grid)
+        points: Array = grid.reshape(-1, self.dimensions)
+        masses = np.reshape([self._mass(w, self._log(self.integral.body, w), first) for w in points], heights.shape)
         least = float(size.log()) - math.log(abs(np.linalg.det(first.shape))) - self.depth
         if not all(_is_covered(w, regions) for w in grid[masses > least]) or not _dies_away(masses):
             raise _MisfitError
@@ -136,7 +138,7 @@ class _Lattices:
     @staticmethod
     def _mass(w: Array, height: float, peak: _Peak) -> Any:
         """A height, raised by the room that there is at its distance from a peak."""
-        return height + np.log1p(np.abs(w - peak.centre) / np.linalg.norm(peak.shape, axis=1)).sum()
+        return height + np.log1p(np.abs(w - peak.centre) / (RIM * np.linalg.norm(peak.shape, axis=1))).sum()
 
     def _climb(self, axes: list[list[float]], cell: tuple[int, ...]) -> tuple[Array, float]:
         w = np.array([axis[k] for axis, k in zip(axes, cell, strict=True)])
