@@ -36,6 +36,12 @@ class Claim:
     result: Any
     claimed: Any
     options: Mapping[str, Any] = field(default_factory=dict)
+    solution: Any = field(default=None, kw_only=True)
+
+    @property
+    def worked(self) -> Any:
+        """What a document shows the steps of."""
+        return self.result if self.solution is None else self.solution
 
     def judge(self, claimed: Any) -> Verdict:
         from bayes_sym.claims.verification import verify
@@ -121,9 +127,14 @@ def section(title: str, text: str = "") -> None:
     _record(Section(*_heading(title, text)))
 
 
-def claim(title: str, result: Any, claim: Any, *, text: str = "", **options: Any) -> Claim:
-    """State that `result` is `claim`. The options are those of `verify`, which runs when the verdict is read."""
-    _record(entry := Claim(*_heading(title, text), result, claim, options))
+def claim(title: str, result: Any, claim: Any, *, text: str = "", solution: Any = None, **options: Any) -> Claim:
+    """State that `result` is `claim`. The options are those of `verify`, which runs when the verdict is read.
+
+    If `result` is only a part of an answer, such as a test's region, a document shows the steps of `solution`.
+    """
+    if solution is not None and not hasattr(type(solution), "steps"):
+        raise ModelError(f"the solution of {title!r} must be a derived result or verdict: prose goes in text=")
+    _record(entry := Claim(*_heading(title, text), result, claim, options, solution=solution))
     return entry
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -14,6 +15,7 @@ from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.indexed import ITEM, entry_of, markers_in, reindexed
 from bayes_sym.algebra.statistics import Statistic, replacements
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.decisions.asides import BiasAndVariance, MeanOfTheRisk
 from bayes_sym.decisions.estimator import estimator_of
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.decisions.vectors import incurred_by_vectors
@@ -89,7 +91,7 @@ def _facts(known: Facts, estimator: Any, loss: Loss, assume: Any, bound: tuple[S
     return inputs.with_assumptions(known.merged(own.without(*bound)), [*loss.assumed, *inputs.listed_facts(assume)])
 
 
-def _averaged(law: Law, function: Expr, known: Facts, label: Label, name: str, preface: tuple[Law, ...] = ()) -> Result:
+def _averaged(law: Law, function: Expr, known: Facts, label: Label, name: str, preface: tuple[Any, ...] = ()) -> Result:
     inputs.check_names(law.symbols | function.free)
     with facts.under(known):
         definition = Meaning(Kind.RISK, f"the {name} is infinite").of(
@@ -124,7 +126,11 @@ def risk(model: Law, estimator: Any, loss: Loss, assume: Any = ()) -> Result:
         with facts.under(known.merged(model.given)):
             if (shrunk := stein_risk(model, loss.read(), rule_of(estimator, loss), known, label)) is not None:
                 return shrunk
-    return _averaged(model, function, known, label, "risk")
+    asides = []
+    if model.vectors and not isinstance(estimator, Law) and [d.is_Symbol for d in loss.decisions] == [True]:
+        with facts.under(known.merged(model.given)):
+            asides = [BiasAndVariance(model, loss.read(), *next(iter(rule_of(estimator, loss).items())), known)]
+    return _averaged(model, function, known, label, "risk", tuple(asides))
 
 
 def bayes_risk(model: Law, prior: Law, loss: Loss | None = None, estimator: Any = None, assume: Any = ()) -> Result:
@@ -140,7 +146,12 @@ def bayes_risk(model: Law, prior: Law, loss: Loss | None = None, estimator: Any 
         function = incurred(loss, estimator, *prior.variables)
     if isinstance(model, Sample):
         model.refuse_lone_variable(function)
-    return _averaged(replace(both, mass=Mass.AS_WRITTEN), function, both.stated, Label("r", "r"), "Bayes risk")
+    label = Label("r", "r")
+    found = _averaged(replace(both, mass=Mass.AS_WRITTEN), function, both.stated, label, "Bayes risk")
+    if isinstance(model, Sample) and not prior.vectors:
+        own = partial(risk, model, estimator, loss, assume)
+        found.preface = (MeanOfTheRisk(own, normalised(prior), found.preface[-1]),)
+    return found
 
 
 def posterior_loss(

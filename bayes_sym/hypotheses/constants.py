@@ -20,6 +20,7 @@ from bayes_sym.laws.law import Law, Mass
 from bayes_sym.laws.operations import marginal_of
 from bayes_sym.laws.parts import common_constraints
 from bayes_sym.results import inputs
+from bayes_sym.results.labels import formula
 
 REMEDIES = (
     "Use a proper prior; or name the parameters that have the same improper prior on both sides, in shared=[...]; "
@@ -133,7 +134,7 @@ def _by_sharing(priors: Sequence[Law], names: Sequence[Symbol]) -> Constants | N
         alike &= len(margins) in (0, len(priors))
         if len(margins) == len(priors) and (ratios := _ratios(margins)):
             overlaps = {_overlap(*pair) for pair in combinations(margins, 2)}
-            listed = ", ".join(str(name.source) for name in kept)
+            listed = ", ".join(formula(name.source, as_latex=False) for name in kept)
             if overlaps == {True}:
                 return _noted(ratios, f"The hypotheses have one prior for {listed}, so its constant cancels")
             if overlaps == {False}:

@@ -103,6 +103,8 @@ def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) ->
         single = len(prior.parts) == 1 and not prior.parts[0].is_atom
         factors = (found.value, prior.parts[0].weight * prior.scale) if single else density_of(parts)
         cuts = tuple(c for c in parts[0].constraints if c not in prior.parts[0].constraints) if single else ()
+        if cuts:  # beside a bound from the data, the prior's own bound matters too
+            cuts += tuple(c for c in prior.parts[0].constraints if not c.expr.free <= set(prior.variables))
         preface = [Line("Bayes", "The posterior is likelihood times prior", label, factors, known, cuts, "∝")]
         if single:
             parts = [_kernel(parts[0], prior.variables)]

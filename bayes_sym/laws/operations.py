@@ -98,6 +98,8 @@ def marginal_of(law: Law, variables: Sequence[Symbol]) -> Law:
             pieces = [piece for part in pieces for piece in _with_item_apart(part, marker, place)]
         parts = tuple(_integrated(part, variables) for part in pieces)
     label = Label("f(%s)", "f(%s)", ([v.expr for v in variables],))
+    if law.label and law.label.text.startswith("π(%s |"):  # a marginal posterior is conditional on the same data
+        label = law.label._replace(fields=(*label.fields, *law.label.fields[1:]))
     exact = normalised(law)
     return Law(
         tuple(variables),

@@ -8,7 +8,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import sympy as sp
 
@@ -33,11 +33,16 @@ from bayes_sym.results.setting import Values, at, described, facts_at
 from bayes_sym.results.steps import Label, Step, explain, formula, steps_of
 
 if TYPE_CHECKING:
-    from bayes_sym.laws.law import Law
     from bayes_sym.results.verdict import Verdict
 
 SHORT_EFFORT = 1
 INFINITY = symbol(sp.oo).expr
+
+
+class Introduced(Protocol):
+    """What stands in a preface for some steps, as a law does."""
+
+    def introduction(self) -> list[Line]: ...
 
 
 class Result:
@@ -55,7 +60,7 @@ class Result:
         definitions: Sequence[Expr],
         given: Facts,
         label: Label | None = None,
-        preface: Sequence[Line | Law] = (),
+        preface: Sequence[Line | Introduced] = (),
         shape: tuple[int, int] | None = None,
         observed: frozenset[Symbol] = frozenset(),
     ) -> None:

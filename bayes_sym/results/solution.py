@@ -21,7 +21,7 @@ from bayes_sym.results.wording import IDENTITIES, OPENINGS, cited, identity
 from bayes_sym.special import Root
 
 _RELATIONS = {"∝": r"\propto", "~": r"\sim", "≥": r"\geq", "≤": r"\leq", "≈": r"\approx", "∈": r"\in", "→": r"\to"}
-_WORKING = {"objective", "slope", "root", "candidate", "score", "curvature"}  # what a brief solution leaves out
+_WORKING = {"objective", "slope", "root", "candidate", "score", "curvature", "square"}  # left out in brief
 LEAST_ABBREVIATED = 11  # nodes
 
 
@@ -39,15 +39,6 @@ def worked(
     author = _Author(steps, names, quoted)
     runs = groupby(steps, key=lambda step: (step.reason, step.settings, step.conditions, step.depth))
     return [*author.opening(), *(author.paragraph(list(run), detail == "full") for _, run in runs)]
-
-
-def unseen(steps: Sequence[Step], solved: Sequence[Step]) -> Sequence[Step]:
-    """The steps without an opening that the reader has seen among those `solved`, but for its conclusion."""
-    seen = next((index for index, step in enumerate(steps) if step not in solved), len(steps))
-    for index in reversed(range(1, seen)):
-        if steps[index].name in ("result", "family", "kernel", "information", "moment") and steps[index].left:
-            return [replace(steps[index], name="recalled", reason="From above", settings=()), *steps[index + 1 :]]
-    return steps
 
 
 def shown(item: Any, names: Any = None) -> Maths:
@@ -88,7 +79,7 @@ def names_in(formulas: Sequence[sp.Basic], names: Any) -> list[tuple[sp.Symbol, 
     ]
 
 
-def _is_calculus(step: Step) -> bool:
+def is_calculus(step: Step) -> bool:
     return isinstance(step.left, sp.Expr) and step.left.has(sp.Integral, sp.Sum)
 
 
@@ -96,7 +87,7 @@ def _brief(steps: Sequence[Step]) -> Iterator[Step]:
     """The milestones, each citing the identities that led to it."""
     rules: dict[str, None] = {}
     for step, following in zip(steps, [*steps[1:], None], strict=True):
-        if _is_calculus(step) or step.name in OPENINGS:
+        if is_calculus(step) or step.name in OPENINGS:
             if step.name in IDENTITIES or step.reason == f"By {cited(step.name)}":
                 rules[cited(step.name)] = None
         elif step.name == "Bayes" and following is not None and following.name == "kernel":
@@ -171,7 +162,8 @@ class _Author:
             self.moments |= {right: Phrase.of(*shown(step.left, names))} if right.args else {}
         if step.name == "slope":
             names = self.moments | names
-        if _is_long(step.left, names) or _is_long(right, names):
+        is_read_off = step.name == "square" and not right.has(sp.MatrixSymbol)  # its parts are the point
+        if not is_read_off and (_is_long(step.left, names) or _is_long(right, names)):
             names = self._abbreviated(sp.Tuple(*_formulas([step.left, right])), names)
         return display(step.left, step.relation, right, names)
 

@@ -99,11 +99,6 @@ def about_the_mean(earlier: Any, later: Any) -> tuple[sp.Expr, sp.Expr] | None:
     """Σ(x - c)² = n (x̄ - c)² + Σ(x - x̄)², if the earlier formula has its left side and the later its last term."""
     for (old, (total, centre)), (new, (same, mean)) in product(_centres(earlier).items(), _centres(later).items()):
         size = total.limits[0][2]
-        if total == same and not centre.has(sp.Sum) and (mean * size).dummy_eq(total.xreplace(_index(mean, total))):
+        if total == same and not centre.has(sp.Sum) and (mean * size).dummy_eq(total):
             return old, size * (total / size - centre) ** 2 + new
     return None
-
-
-def _index(mean: sp.Expr, total: sp.Sum) -> dict[sp.Basic, sp.Basic]:
-    """A sum within another has an index of its own."""
-    return {total.limits[0][0]: inner.limits[0][0] for inner in mean.atoms(sp.Sum)}

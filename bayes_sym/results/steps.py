@@ -20,11 +20,14 @@ from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.rulebook import Reduction
 from bayes_sym.engine.trace import Line
 from bayes_sym.results.labels import Label, formula, written
-from bayes_sym.results.wording import OPENINGS, reason_of
+from bayes_sym.results.squares import about_the_mean, completed, in_powers
+from bayes_sym.results.wording import GAUSSIAN, OPENINGS, reason_of
 
-__all__ = ["Label", "Step", "explain", "formula", "steps_of"]
+__all__ = ["CLOSING", "Label", "Step", "explain", "formula", "steps_of"]
 
-_ROOTS = {"It is zero only at": "It is zero at one point only", "It is zero at": "Set it to zero"}
+_ROOTS = {"It is zero only at": "It is zero at one point only", "It is zero at": "Set the derivative to zero"}
+CLOSING = "closing"  # the name of a line that waits for the result, since it sums up the working before that
+_SAID_ONCE = ("independence", "transform")
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,10 @@ class Step:
 
 
 def steps_of(lines: Iterable[Line]) -> tuple[Step, ...]:
-    lines = list(_within_cases(lines))
+    lines = list(_within_cases(_in_order(lines)))
     values = {line.left: line.right for line in lines if isinstance(line.left, Problem) and type(line.right) is Expr}
-    steps = _with_settings(_step(line, values) for line in lines if getattr(line.left, "body", None) is not ONE)
-    return tuple(_concluded(_without_repeats(_introduced(steps))))
+    steps = (step for line in lines if getattr(line.left, "body", None) is not ONE for step in _steps(line, values))
+    return tuple(_concluded(_without_repeats(_introduced(_with_settings(_with_asides(steps))))))
 
 
 def explain(steps: Sequence[Step], form: str, detail: str = "full", names: Any = None) -> str:
@@ -59,6 +62,18 @@ def explain(steps: Sequence[Step], form: str, detail: str = "full", names: Any =
     from bayes_sym.results.solution import worked
 
     return render(worked(steps, detail, names), form)
+
+
+def _in_order(lines: Iterable[Line]) -> Iterator[Line]:
+    waiting: list[Line] = []
+    for line in lines:
+        if line.name == CLOSING:
+            waiting.append(line if line.left is None else line._replace(name="moment"))
+            continue
+        if line.name in ("result", "substitute"):
+            yield from (each for each in waiting if each.left is not None or line.name == "result")
+            waiting = []
+        yield line
 
 
 def _within_cases(lines: Iterable[Line]) -> Iterator[Line]:
@@ -79,18 +94,65 @@ def _bears_on(case: Condition, line: Line) -> bool:
     return not isinstance(line.left, Problem) or not case.expr.free.isdisjoint(line.left.expr.free)
 
 
-def _step(line: Line, values: dict[Problem, Expr]) -> Step:
-    left, right = line.left, line.right
+def _steps(line: Line, values: dict[Problem, Expr]) -> Iterator[Step]:
+    """The line as a step, after another if it has a square to complete."""
+    left, right, square = line.left, line.right, None
     with facts.under(line.known):
         if isinstance(left, Problem):
-            scale = _plainest_scale(left, values.get(left))
-            left = left.of(left.body * scale)
+            square = completed(left) if line.name == GAUSSIAN and type(right) is Expr else None
+            scale = square.scale if square else _plainest_scale(left, values.get(left))
+            left = square.integral if square else left.of(left.body * scale)
             right = _reduced(right, scale) if isinstance(right, Reduction) else right * scale
         left, right = written(left), written(right)
         name, reason = reason_of(line, right)
     with facts.under(facts.NO_FACTS):
         conditions = statement(line.conditions)
-    return Step(name, reason, left, line.relation, right, conditions, line.depth, known=line.known)
+    step = Step(name, reason, _laid_out(left), line.relation, _laid_out(right), conditions, line.depth, (), line.known)
+    if name == "kernel" and isinstance(left, Label) and left.fields:
+        step = replace(step, right=in_powers(right, left.fields[0][0]))
+    if square and square.identity:
+        first, second = square.identity
+        yield replace(step, name="square", reason="Complete the square", left=first, right=second, conditions=sp.true)
+    yield step
+
+
+def _laid_out(side: Any) -> Any:
+    for integral in side.atoms(sp.Integral) if isinstance(side, sp.Expr) and not side.is_Matrix else ():
+        side = side if (t := integral.limits[0][0]).is_Matrix else in_powers(side, t)
+    return side
+
+
+def _with_asides(steps: Iterable[Step]) -> Iterator[Step]:
+    """What a book would say, and the engine needs no step for."""
+    opening, is_median = None, False
+    for step in steps:
+        if step.name == "Bayes":
+            opening = step.right
+        elif opening is not None and (
+            split := about_the_mean(opening, step.left) or about_the_mean(opening, step.right)
+        ):
+            opening, reason = None, "Split the sum of squares about the mean"
+            yield Step("square", reason, split[0], "=", split[1], sp.true, step.depth, known=step.known)
+        if not (is_median and step.name == "slope" and step.right.has(sp.Piecewise)):
+            yield step
+        if step.name == "objective":
+            is_median = (median := _median(step)) is not None
+            yield from [median] if median else ()
+
+
+def _median(objective: Step) -> Step | None:
+    """The step that follows ρ(d) = E[|d - g| | x]."""
+    rho, mean = objective.left, objective.right
+    if not (isinstance(rho, Label) and isinstance(mean, Label) and isinstance(loss := mean.fields[0][0], sp.Abs)):
+        return None
+    d, error = rho.fields[0][0], loss.args[0]
+    estimand = next((g for g in (d - error, d + error) if not g.has(d)), None)
+    if estimand is None or len(rho.fields[0]) > 1 or estimand.has(sp.Piecewise):
+        return None
+    slope = Label("ρ'(%s)", r"\rho'(%s)", ((d,),))
+    sides = Label("P(%s < %s) - P(%s > %s)", "P(%s < %s) - P(%s > %s)", ((estimand,), (d,)) * 2)
+    reason = "Under absolute loss it is a posterior median, since in posterior probabilities"
+    return replace(objective, name="median", reason=reason, left=slope, right=sides)
 
 
 def _plainest_scale(problem: Problem, value: Expr | None) -> Expr:
@@ -145,25 +207,34 @@ def _introduced(steps: Iterable[Step]) -> list[Step]:
     return kept
 
 
-def _without_repeats(steps: Iterable[Step]) -> list[Step]:
+def _without_repeats(steps: Sequence[Step]) -> list[Step]:
     """Each equation once, and none whose two sides are the same."""
     kept: list[Step] = []
     for step in steps:
-        if step.left is None or step.name == "result":
-            repeated = step in kept[-1:]
+        if step.left is None:
+            said = kept if step.name in _SAID_ONCE else kept[-1:] if step.name == "argument" else []
+            repeated = step in kept[-1:] or any(each.reason.startswith(step.reason) for each in said)
+        elif step.name == "result":
+            repeated = step in kept[-1:] or (step is not steps[-1] and any(_restates(step, each) for each in kept))
         else:
             repeated = step.left == step.right or any(_restates(step, earlier) for earlier in kept)
         if not repeated:
             kept.append(step)
     # An announcement whose calculation was a repeat has nothing left to announce.
     pairs = zip(kept, [*kept[1:], None], strict=True)
-    return [
-        step for step, after in pairs if step.reason not in OPENINGS.values() or (after and after.depth > step.depth)
-    ]
+    return [step for step, after in pairs if not _leads_nowhere(step, after)]
+
+
+def _leads_nowhere(step: Step, after: Step | None) -> bool:
+    if step.name == CLOSING:
+        return after is None or after.name != "result"
+    return step.reason in OPENINGS.values() and (after is None or after.depth <= step.depth)
 
 
 def _restates(step: Step, earlier: Step) -> bool:
-    if step.relation != earlier.relation or earlier.conditions not in (sp.true, step.conditions):
+    if step.relation != earlier.relation or (step.name == "argument" and step.reason != earlier.reason):
+        return False
+    if earlier.conditions not in (sp.true, step.conditions) and step.conditions is not sp.true:
         return False
     return all(map(_same, (step.left, step.right), (earlier.left, earlier.right)))
 
@@ -181,7 +252,7 @@ def _concluded(steps: Iterable[Step]) -> list[Step]:
     for step in steps:
         if step.name == "result" and kept and not step.settings:
             last = kept[-1]
-            if last.name in ("minimum", "root", "search") and last.left is None and last.conditions is sp.true:
+            if last.name in ("minimum", "root", "search", CLOSING) and last.left is None and last.conditions is sp.true:
                 step = replace(step, reason=kept.pop().reason)
                 if kept and kept[-1].reason in _ROOTS and _gives(kept[-1], step):
                     kept[-1] = replace(kept[-1], reason=_ROOTS[kept[-1].reason], left=None, right=None)

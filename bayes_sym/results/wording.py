@@ -12,12 +12,12 @@ from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.trace import Line
 from bayes_sym.special import hyperu
 
+GAUSSIAN = "Gaussian integral"
 # A rule that is not here is an identity, and is cited by its name.
 _REASONS = {
     "Power integral": "By the power rule",
     "Polynomial integral": "Integrate the polynomial term by term",
     "Exponential integral by parts": "Integrate by parts, once for each power",
-    "Gaussian integral": "Complete the square, and use the Gaussian integral",
     "Normal times erf": "By the formula for the mean of Φ under a normal law",
     "Reflection": "Reflect the variable",
     "Expand the polynomial": "Expand the polynomial factor",
@@ -129,7 +129,7 @@ IDENTITIES: dict[str, Callable[..., Identity]] = {
     "Inverse Gamma integral": lambda t, r, s, _: Identity(
         _half_line(t ** (-r - 1) * sp.exp(-s / t), t), sp.gamma(r) / s**r, (r > 0) & (s > 0)
     ),
-    "Gaussian integral": lambda t, r, s, _: Identity(
+    GAUSSIAN: lambda t, r, s, _: Identity(
         sp.Integral(sp.exp(-((t - r) ** 2) / (2 * s)), (t, -sp.oo, sp.oo)), sp.sqrt(2 * sp.pi * s), s > 0
     ),
     "Bessel K integral": lambda t, r, s, z: Identity(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -26,7 +27,7 @@ from bayes_sym.numerics import evaluate
 from bayes_sym.numerics.levels import highest_set, integral
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, facts_at
-from bayes_sym.results.steps import Label
+from bayes_sym.results.steps import Label, formula
 from bayes_sym.results.verdict import Verdict
 from bayes_sym.special import Root
 from bayes_sym.summaries import counting
@@ -36,6 +37,7 @@ from bayes_sym.summaries.quantiles import quantile_of, with_probability
 from bayes_sym.summaries.support import fills_an_interval, hull, is_continuous, is_countable
 
 KINDS = ("hpd", "equal_tailed")
+SHOWN_DIGITS = 6
 
 
 def credible_set(law: Law, level: Any, kind: str = "hpd") -> CredibleSet:
@@ -108,7 +110,7 @@ class CredibleSet(Result):
 
     def __init__(self, law: Law, level: Expr, kind: str, definitions: list[Expr], reason: str) -> None:
         self.law, self.level, self.kind = law, level, kind
-        preface = (*law.preface, Line("credible", reason, None, None, law.stated))
+        preface = (law, Line("credible", reason, None, None, law.stated))
         super().__init__(definitions, law.stated, Label("C", "C"), preface, observed=law.observed)
 
     def derived(self) -> CredibleSet:
@@ -127,6 +129,36 @@ class CredibleSet(Result):
         if missing := sorted(str(each.source) for each in there.law.free | there.level.free):
             raise ModelError(f"a number needs values for {', '.join(missing)}: pass them in subs")
         return there.numbers(digits)
+
+    @cached_property
+    def readable(self) -> Any:
+        """The set in decimals, if it has no symbols and no closed form."""
+        if not (self.law.free or self.level.free or self.closed_form):
+            with suppress(BayesSymError):
+                return self.evalf(SHOWN_DIGITS)
+        return self.expr
+
+    def _shown(self, as_latex: bool) -> str:
+        return super()._shown(as_latex) if self.readable is self.expr else formula(self.readable, as_latex)
+
+    def latex(self, names: Any = None) -> str:
+        return formula(self.readable, as_latex=True, names=names)
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        if self.readable is self.expr:
+            return (*self.opening, *self._defining(), *super().lines[len(self.opening) :])
+        relation = "=" if is_countable(self.law) else "≈"
+        last = Line("result", "Solving numerically", self.label, self.readable, self.given, (), relation)
+        return (*self.opening, *self._defining(), last)
+
+    def _defining(self) -> list[Line]:
+        """The equations that fix the set."""
+        raise NotImplementedError
+
+    def _ends_named(self) -> tuple[sp.Symbol, ...]:
+        is_taken = any(str(each.source) in ("l", "u") for each in self.law.symbols)
+        return tuple(sp.symbols("c_l c_u" if is_taken else "l u"))
 
     def _range(self, write: Callable[[Expr], sp.Expr]) -> tuple[sp.Expr, sp.Expr]:
         with facts.under(self.given):
@@ -180,6 +212,15 @@ class QuantileInterval(CredibleSet):
             return sp.FiniteSet(*counting.masses(self.law, values))
         return sp.Interval(*self._ends(self.quantiles.evalf(digits)))
 
+    def _defining(self) -> list[Line]:
+        below, relation = self.share * (1 - self.level), "≥" if is_countable(self.law) else "="
+        pairs = list(zip(self._ends_named(), (below, below + self.level), strict=True))
+        words = "With the distribution function F, its ends are the least values with"
+        return [
+            Line("credible", words, Label("F(%s)", "F(%s)", (end,)), chance, self.given, (), relation)
+            for end, chance in pairs[self.share is ZERO : 1 if self.share is ONE else 2]
+        ]
+
     def check(self) -> Verdict:
         return self.quantiles.check()
 
@@ -224,6 +265,25 @@ class HighestSet(CredibleSet):
         # The scale only keeps the threshold moderate, and spares working out the constant again at each step.
         found = highest_set(density, limit, mass * integral(density, *limit), digits)
         return sp.Union(*(sp.Interval(*pair) for pair in found))
+
+    def _defining(self) -> list[Line]:
+        found, t = self.readable, self.law.variables[0].source
+        if isinstance(found, sp.Interval) and self._crosses_at(*found.args[:2]):
+            words, ends = "It is an interval. With the density f and the distribution function F", self._ends_named()
+            level = Label("F(%s) - F(%s)", "F(%s) - F(%s)", ends[::-1])
+            first, second = (Label("f(%s)", "f(%s)", (end,)) for end in ends)
+            return [
+                Line("credible", words, first, second, self.given),
+                Line("credible", words, level, self.level, self.given),
+            ]
+        chance, relation = Label("P(%s ∈ C)", r"P(%s \in C)", (t,)), "≥" if is_countable(self.law) else "="
+        return [Line("credible", "The threshold is the greatest with", chance, self.level, self.given, (), relation)]
+
+    def _crosses_at(self, *ends: sp.Expr) -> bool:
+        """Whether the ends lie where a continuous density crosses the threshold, and not at a jump or an edge."""
+        if not fills_an_interval(self.law) or _may_jump(self.law.outcome.values[0], self.law):
+            return False
+        return all(abs(end - edge) > abs(end) / 10**5 for end in ends for edge in self._range(to_sympy))
 
     def check(self) -> Verdict:
         return Verdict("undecided", "the set has no closed form to check: its ends come from numerics already")

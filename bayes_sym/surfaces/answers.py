@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -15,15 +15,18 @@ from bayes_sym.notation.prose import Maths, Paragraph
 from bayes_sym.numerics import evaluate
 from bayes_sym.results.labels import Label
 from bayes_sym.results.result import Result
-from bayes_sym.results.solution import display, shown, unseen, worked
-from bayes_sym.results.steps import Step
+from bayes_sym.results.solution import display, shown, worked
+from bayes_sym.results.verdict import Verdict
 from bayes_sym.special import ArgMin, Root
+from bayes_sym.surfaces.recall import Solved
 
-DIGITS = 6
+DIGITS, LISTED_DIGITS = 6, 8
 
 
 def answer(item: Any, *opening: str | Maths) -> Paragraph:
     """The item after some opening words, with the conditions under which it holds."""
+    if isinstance(item, Verdict) or (isinstance(item, bool) and not opening):
+        return Paragraph(with_formulas(lambda show: _in_words(item, show)))
     conditions = item.conditions if isinstance(item, Result) else sp.true
     if isinstance(item, Law) and not item.recognised:
         conditions = sp.And(item.support, conditions)
@@ -32,31 +35,56 @@ def answer(item: Any, *opening: str | Maths) -> Paragraph:
     return Paragraph((*opening, ":") if opening else (), (_with_decimals(item),))
 
 
+def _in_words(verdict: Verdict | bool, show: Callable[[Any], str]) -> str:
+    if isinstance(verdict, bool):
+        return f"{verdict}."
+    status = "" if hasattr(verdict, "argument") and verdict.status != "supported" else verdict.status
+    sentences = [": ".join(filter(None, (status, verdict.reason))) or verdict.status, *verdict.details(show)]
+    return " ".join(f"{each[0].upper()}{each[1:]}." for each in sentences)
+
+
+def with_formulas(write: Callable[[Callable[[Any], str]], str]) -> tuple[str | Maths, ...]:
+    """The words that `write` gives, with each formula that it shows kept apart for typesetting."""
+    formulas: list[Maths] = []
+
+    def placeholder(item: Any) -> str:
+        formulas.append(shown(item if isinstance(item, Label) else _printable(item)))
+        return f"\0{len(formulas) - 1}\0"
+
+    parts = write(placeholder).split("\0")
+    return tuple(formulas[int(part)] if index % 2 else part for index, part in enumerate(parts))
+
+
 def _with_decimals(item: Any) -> Maths:
     """A number that has no short closed form is given in decimals alone."""
-    if (number := decimals(item)) is None:
+    if (number := decimals(item)) is None or "≈" in stated(item).text:
         return stated(item)
+    if isinstance(number, sp.FiniteSet):
+        return display(item.label, "=", number)
     if item.label and _is_unwieldy(item.expr):
         return display(item.label, "≈", number)
     exact, rounded = stated(item), shown(number)
     return Maths(f"{exact.text} ≈ {rounded.text}", rf"{exact.latex} \approx {rounded.latex}")
 
 
-def solution(result: Result, solved: list[Step], detail: str, names: Any = None) -> list[Paragraph]:
-    """The result's steps, but for an opening that is among those `solved` already, to which they are added."""
-    paragraphs = worked(unseen(result.steps, solved), detail, names, (step.name for step in solved))
-    solved += result.steps
-    number = decimals(result)
-    return paragraphs if number is None else [*paragraphs, Paragraph(("In decimals this is ", shown(number), "."))]
+def solution(result: Any, solved: Solved, detail: str, names: Any = None) -> list[Paragraph]:
+    """The steps of a result or a verdict, but for those that are `solved` already, to which they are added."""
+    paragraphs = worked(solved.unseen(result.steps), detail, names, solved.rules)
+    solved.add(result.steps)
+    if (number := decimals(result)) is None or number == result.steps[-1].right:
+        return paragraphs
+    return [*paragraphs, Paragraph(("In decimals:",), (display(result.label or Label("result", ""), "≈", number),))]
 
 
 def stated(item: Any) -> Maths:
     """The item as one displayed formula, with its name if it has one."""
     if isinstance(item, Mapping):
-        pairs = [display(key, "=", _printable(value)) for key, value in item.items()]
+        pairs = [display(_named(key), "=", _printable(value)) for key, value in item.items()]
         return Maths(",  ".join(pair.text for pair in pairs), stacked(r",\quad ".join(pair.latex for pair in pairs)))
     if not isinstance(item, Result):
         return display(_printable(item), "", None)
+    if (readable := getattr(item, "readable", item.expr)) is not item.expr:
+        return display(item.label, "=" if isinstance(readable, sp.FiniteSet) else "≈", readable)
     text = item._answer(as_latex=False)
     if isinstance(item, Law) and not item.recognised:
         name = item.label or Label("f(%s)", "f(%s)", ([variable.source for variable in item.variables],))
@@ -64,6 +92,10 @@ def stated(item: Any) -> Maths:
     if type(item)._answer is not Result._answer:
         return Maths(text, stacked(item._answer(as_latex=True)))
     return display(item.label, "=", item.expr) if item.label else display(item.expr, "", None)
+
+
+def _named(key: Any) -> Any:
+    return sp.Symbol(key) if isinstance(key, str) else _printable(key)
 
 
 def decimals(item: Any) -> Any:
@@ -85,7 +117,8 @@ def _is_unwieldy(number: sp.Basic) -> bool:
 def _printable(item: Any) -> Any:
     """A SymPy object. In a list or a dict, an unwieldy number is given in decimals."""
     if isinstance(item, list | tuple):
-        return sp.Tuple(*map(_printable, item))
+        entries = map(_printable, item)
+        return sp.Tuple(*(each.evalf(LISTED_DIGITS) if each.is_Float else each for each in entries))
     try:
         value = sp.sympify(item, strict=True)
     except sp.SympifyError:

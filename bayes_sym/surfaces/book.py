@@ -9,17 +9,19 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import sympy as sp
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from bayes_sym.claims import Claim, Derivation, Misprint, Section
 from bayes_sym.errors import BayesSymError
 from bayes_sym.notation import TexEquation, escape_latex, read_latex, text
-from bayes_sym.notation.prose import Maths, Paragraph
+from bayes_sym.notation.prose import Paragraph
 from bayes_sym.notation.spelling import GREEK_NAMES, spell
 from bayes_sym.results.result import Result
-from bayes_sym.results.solution import clashing, display, names_in, shown
-from bayes_sym.results.steps import Step
-from bayes_sym.surfaces.answers import answer, solution, stated
-from bayes_sym.surfaces.documents import Block, Heading
+from bayes_sym.results.solution import clashing, display, names_in
+from bayes_sym.surfaces.answers import answer, solution, stated, with_formulas
+from bayes_sym.surfaces.documents import Block, Boxed, Heading, Lead
+from bayes_sym.surfaces.inline import paragraphs
+from bayes_sym.surfaces.recall import Solved
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 
@@ -29,56 +31,71 @@ class Contents(NamedTuple):
 
     answers: bool = True
     detail: str | None = "full"
+    verdicts: bool = True
 
 
 def blocks_of(derivations: Sequence[Derivation], contents: Contents) -> list[Block]:
     """A lone file gives the document its title, and so has no heading of its own."""
     blocks: list[Block] = []
     several = len(derivations) > 1
-    for derivation in derivations:
-        blocks += [Heading(0, derivation.title)] * several + _prose(derivation.text)
-        solved: list[Step] = []
+    for chapter, derivation in enumerate(derivations, start=1):
+        blocks += [*[Heading(0, derivation.title, number=str(chapter))] * several, *paragraphs(derivation.text)]
+        solved, numbers = Solved(), count(1)
         for entry in derivation.entries:
             if isinstance(entry, Section):
-                blocks += [Heading(int(several), entry.title), *_prose(entry.text)]
-            else:
-                blocks += _claim(entry, contents, solved)
+                blocks += [Heading(int(several), entry.title), *paragraphs(entry.text)]
+                continue
+            solved.begin(f"{chapter}.{next(numbers)}" if several else str(next(numbers)))
+            heading = Heading(2, entry.title, _remark(entry, contents), solved.number + "." * (not several))
+            blocks += [heading, *paragraphs(entry.text), *(_claim(entry, contents, solved) if contents.answers else ())]
     return blocks
 
 
-def _prose(source: str) -> list[Paragraph]:
-    return [Paragraph((" ".join(part.split()),)) for part in re.split(r"\n\s*\n", source) if part.strip()]
+def _remark(claim: Claim, contents: Contents) -> str:
+    """A claim that is not accepted is always marked."""
+    if not contents.answers or (claim.verdict and not contents.verdicts):
+        return ""
+    return "misprint refuted" if isinstance(claim, Misprint) and claim.verdict else claim.verdict.status
 
 
-def _claim(claim: Claim, contents: Contents, solved: list[Step]) -> Iterator[Block]:
+def _claim(claim: Claim, contents: Contents, solved: Solved) -> Iterator[Block]:
     """The derived formula is always shown, and the stated one only once it is verified."""
-    if not contents.answers:
-        yield Heading(2, claim.title)
-        yield from _prose(claim.text)
-        return
-    is_misprint = isinstance(claim, Misprint) and bool(claim.verdict)
-    yield Heading(2, claim.title, "misprint refuted" if is_misprint else claim.verdict.status)
-    yield from _prose(claim.text)
     if not claim.verdict:
         yield Paragraph((f"The stated formula is {claim.verdict.status}. What follows is the derived one.",))
     names, result = _names(claim), claim.result
-    if isinstance(claim, Misprint) and is_misprint:
+    if isinstance(claim, Misprint) and claim.verdict:
         yield from _misprint(claim)
         yield answer(result, "The right formula is")
-    elif contents.detail and isinstance(result, Result) and len(result.steps) > 1:
-        taken = clashing(result.steps, names)
-        yield from solution(result, solved, contents.detail, {k: v for k, v in names.items() if v not in taken})
+    elif contents.detail and len(steps := getattr(claim.worked, "steps", ())) > 1:
+        taken = clashing(steps, names)
+        yield Lead("Solution.")
+        working = solution(claim.worked, solved, contents.detail, {k: v for k, v in names.items() if v not in taken})
+        yield from _concluded(working, result)
     else:
-        yield answer(result)
+        yield from (Lead("Answer."), answer(result))
     if claim.verdict and (form := _stated_form(claim)) is not None:
         defined = tuple(display(name, "=", part) for name, part in names_in([form], names))
         yield Paragraph(("Equivalently:",), (display(result.label, "=", form, names),), defined)
 
 
+def _concluded(working: Sequence[Paragraph], result: Any) -> list[Block]:
+    """A solution with its answer marked: the last formula if that states it, and else a paragraph of its own."""
+    *earlier, last = working
+    final = answer(result)
+    if last.displays and final.displays and _subject(last) == _subject(final):
+        return [*earlier, Boxed(*last)]
+    return [*working, Lead("Answer."), Boxed(*final) if final.displays else final]
+
+
+def _subject(paragraph: Paragraph) -> str:
+    return re.split(" [=~∝≈] ", paragraph.displays[-1].text)[0]
+
+
 def _names(claim: Claim) -> dict[Any, str]:
     """The author's names for subexpressions, from `where`."""
     named = (claim.options.get("where") or {}).items() if claim.verdict else ()
-    return {part: str(name) for name, part in named if isinstance(part, sp.Expr) and part.args and spell(str(name))}
+    usable = ((part, str(name)) for name, part in named if isinstance(part, sp.Expr) and part.args and spell(str(name)))
+    return {part: name for part, name in usable if text(part) != text(name)}  # the printer knows x̄ already
 
 
 def _as_read(claim: Claim, formula: Any) -> Any:
@@ -106,6 +123,8 @@ def _stated_form(claim: Claim) -> sp.Expr | None:
     form = _as_read(claim, claim.claimed)
     if not isinstance(form, sp.Expr) or not set() < form.free_symbols <= result.expr.free_symbols:
         return None
+    if form.has(MatrixElement) and form.has(sp.Sum):  # SymPy has written a product of matrices out by entries
+        return None
     own, derived = text(form, _names(claim)), text(result.expr, _names(claim))
     return None if sorted(own) == sorted(derived) or len(own) > 2 * len(derived) else form
 
@@ -116,14 +135,8 @@ def _misprint(claim: Misprint) -> Iterator[Paragraph]:
     else:
         yield Paragraph(("As printed:",), (stated(printed),))
     if witness := claim.refutation.witness:
-        formulas: list[Maths] = []
-
-        def placeholder(item: Any) -> str:
-            formulas.append(shown(sp.sympify(item, strict=True)))
-            return "\0"
-
-        first, *rest = f"It fails{' ' if witness.point else ': '}{witness.sentence(placeholder)}.".split("\0")
-        yield Paragraph((first, *(part for pair in zip(formulas, rest, strict=True) for part in pair)))
+        opening = "It fails " if witness.point else "It fails: "
+        yield Paragraph(with_formulas(lambda show: f"{opening}{witness.sentence(show)}."))
 
 
 def macros(derivations: Sequence[Derivation]) -> str:

@@ -6,7 +6,7 @@ import argparse
 import json
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -18,9 +18,10 @@ from bayes_sym.notation import text
 from bayes_sym.notation.prose import Paragraph
 from bayes_sym.results.result import Result
 from bayes_sym.results.solution import worked
-from bayes_sym.results.steps import Step
+from bayes_sym.summaries.support import is_continuous
 from bayes_sym.surfaces import documents
 from bayes_sym.surfaces.answers import answer, decimals, solution, stated
+from bayes_sym.surfaces.recall import Solved
 from bayes_sym.surfaces.statements import Reader
 
 
@@ -46,12 +47,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help='a formula such as "(p - d)^2"; or quadratic, absolute, entropy, stein, zero_one',
     )
     add("--decision", metavar="NAMES", help="the decision symbols of the loss, if they are not d")
-    add("--data", action="append", default=[], metavar="VALUES", help="one observation, a sample 3,1,4, or x=3,1,4")
+    add("--size", metavar="N", help="observe an iid sample of this size, which may be a symbol: n")
+    add("--data", action="append", default=[], metavar="VALUES", help="3, a sample 3,1,4, x=3,1,4, or a CSV file")
+    add("--column", action="append", default=[], metavar="NAME", help="of the file, by heading or number: x=height")
+    add("--decimal", choices=[".", ","], default=".", metavar="MARK", help="the file's decimal mark, . or ,")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="values of other symbols: n=10,a=1")
     add("--assume", action="append", default=[], metavar="FACT", help='a fact such as "a > 1"')
     add("--minimax", metavar="NAMES", help="solve for these hyperparameters so that the risk is constant: a,b")
     add("--jeffreys", action="store_true", help="derive Jeffreys' prior; it is the prior if none is stated")
-    add("--parameters", metavar="NAMES", help="of Jeffreys' prior, if they are not all of the model's")
+    add("--reference", action="store_true", help="likewise the reference prior, for the first parameter")
+    add("--mle", action="store_true", help="also the maximum likelihood estimator, which needs no prior")
+    add("--parameters", metavar="NAMES", help="of those three, in order, if they are not all of the model's")
+    add("--test", metavar="NULL", help='also the Bayes test and the Bayes factor of a null such as "p <= 1/2"')
     add("--credible", type=float, metavar="LEVEL", help="also the highest-density credible set of this level")
     add("--steps", action="store_true", help="show the derivations")
     add("--detail", choices=["full", "brief"], default="full", help="of the steps")
@@ -86,67 +93,105 @@ def _model_and_prior(laws: Sequence[Law]) -> tuple[Law, Law | None]:
     return reduce(operator.mul, observed), reduce(operator.mul, hidden) if hidden else None
 
 
-def _jeffreys_parameters(args: argparse.Namespace, reader: Reader, model: Law, prior: Law | None) -> list[sp.Symbol]:
+def _parameters(args: argparse.Namespace, reader: Reader, model: Law, prior: Law | None) -> list[sp.Symbol]:
     if args.parameters:
         return reader.names(args.parameters)
     if prior is not None:
         return _sources(variable for variable in prior.variables if variable in model.free)
     if not (found := _sources(s for s in model.free if not model.given.is_integer(s.expr))):
-        raise ModelError("the model has no continuous parameter, and so no Jeffreys prior")
+        raise ModelError("the model has no continuous parameter: leave one out of --set, or name it in --parameters")
     return sorted(found, key=reader.mentioned.index)
+
+
+def _attempted(key: str, title: str, question: Callable[[], Result]) -> Finding:
+    try:
+        return Finding(key, title, question())
+    except (UndefinedError, NumericalError) as error:
+        return Finding(key, title, error)
 
 
 def findings(args: argparse.Namespace) -> Iterator[Finding]:
     reader = Reader(args.set, args.assume)
-    model, prior = _model_and_prior(reader.laws(args.statements))
+    item, prior = _model_and_prior(reader.laws(args.statements))
+    data = reader.data(args.data, _sources(item.variables), args.column, args.decimal)
+    model = item if args.size is None else bs.iid(item, reader.expression(args.size, "--size"))
+    parameters = _parameters(args, reader, item, prior) if args.jeffreys or args.reference or args.mle else []
+    is_derived = prior is None
     if args.jeffreys:
-        parameters = _jeffreys_parameters(args, reader, model, prior)
         yield Finding("fisher_information", "Fisher information", bs.fisher_information(model, *parameters))
-        jeffreys = bs.jeffreys_prior(model, *parameters)
-        yield Finding("jeffreys_prior", "Jeffreys' prior", jeffreys)
-        prior = jeffreys if prior is None else prior
-    if prior is None:
+        yield Finding("jeffreys_prior", "Jeffreys' prior", jeffreys := bs.jeffreys_prior(item, *parameters))
+        prior = jeffreys if is_derived else prior
+    if args.reference:
+        yield Finding("reference_prior", "Reference prior", reference := bs.reference_prior(item, *parameters))
+        prior = reference if is_derived else prior
+    if args.mle:
+        yield _attempted("mle", "Maximum likelihood estimator", lambda: bs.mle(model, *parameters, data=data))
+    if prior is not None:
+        yield from _bayesian(args, reader, model, prior, data)
+    elif not args.mle or args.test or args.minimax or args.credible is not None:
         raise ModelError('no parameter has a prior: add a statement such as "p ~ Beta(a, b)", or --jeffreys')
-    known = set(_sources(model.symbols | prior.symbols))
-    loss, data = reader.loss(args.loss, args.decision, _sources(prior.variables), known), reader.data(args.data)
     if unused := reader.values.keys() - set(reader.mentioned):
         raise ModelError(f"--set names {', '.join(sorted(map(text, unused)))}, which is in no statement")
-    unknowns = reader.names(args.minimax) if args.minimax else None
-    best = unknowns and bs.minimax(model, prior, loss, solve_for=unknowns)
 
-    def attempted(key: str, title: str, question: Callable[[], Result]) -> Finding:
-        try:
-            return Finding(key, title, question())
-        except (UndefinedError, NumericalError) as error:
-            return Finding(key, title, error)
 
+def _bayesian(args: argparse.Namespace, reader: Reader, model: Law, prior: Law, data: Any) -> Iterator[Finding]:
+    known = set(_sources(model.symbols | prior.symbols))
+    loss = reader.loss(args.loss, args.decision, _sources(prior.variables), known)
+    null = reader.null(args.test, _sources(prior.variables)) if args.test else None
+    best = bs.minimax(model, prior, loss, solve_for=reader.names(args.minimax)) if args.minimax else None
     try:
         posterior = bs.posterior(model, prior, data)
     except UndefinedError as error:
-        if not args.jeffreys:
+        if not (args.jeffreys or args.reference):
             raise
         yield Finding("posterior", "Posterior", error)
         return
     yield Finding("posterior", "Posterior", posterior)
     if args.credible is not None:
-        yield attempted("credible_set", "Credible set", lambda: bs.credible_set(posterior, args.credible))
+        yield from _credible_sets(posterior, args.credible)
     several = len(loss.decisions) > 1 and args.loss == "quadratic"
     title = "Bayes estimator" + f" of {', '.join(map(text, _sources(prior.variables)))}" * several
-    estimator = attempted("estimator", title, lambda: bs.bayes_estimator(model, prior, loss, data))
+    estimator = _attempted("estimator", title, lambda: bs.bayes_estimator(model, prior, loss, data))
     yield estimator
     if isinstance(rule := estimator.result, Result):
-        yield attempted(
+        yield _attempted(
             "posterior_loss", "Posterior expected loss", lambda: bs.posterior_loss(model, prior, loss, rule, data)
         )
         if data is None:
-            yield attempted("risk", "Risk", lambda: bs.risk(model, rule, loss))
-            yield attempted("bayes_risk", "Bayes risk", lambda: bs.bayes_risk(model, prior, loss, rule))
-    if isinstance(best, Result):
+            yield _attempted("risk", "Risk", lambda: bs.risk(model, rule, loss))
+            yield _attempted("bayes_risk", "Bayes risk", lambda: bs.bayes_risk(model, prior, loss, rule))
+    if best is not None:
         yield Finding("minimax", "Minimax estimator", best)
+    if null is not None:
+        yield from _tested(model, prior, null, data)
+
+
+def _credible_sets(posterior: Law, level: float) -> Iterator[Finding]:
+    """One for each parameter."""
+    if len(posterior.variables) == 1:
+        yield _attempted("credible_set", "Credible set", lambda: bs.credible_set(posterior, level))
+        return
+    for each in _sources(posterior.variables):
+        question = partial(bs.credible_set, posterior.marginal(each), level)
+        yield _attempted(f"credible_set_{each}", f"Credible set of {text(each)}", question)
+
+
+def _tested(model: Law, prior: Law, null: Any, data: Any) -> Iterator[Finding]:
+    """A point null that the prior gives no mass gets one half, and the prior is then the alternative's."""
+    title, is_point = "Posterior probability of the null", isinstance(null, sp.Eq) and null.rhs.is_number
+    if is_point and _sources(prior.variables) == [null.lhs] and is_continuous(prior):
+        if prior.proper is False:
+            raise ModelError("a point null needs a proper prior for the alternative, or its constant would decide")
+        prior = bs.mixture((sp.S.Half, bs.atoms(null.lhs, {null.rhs: 1})), (sp.S.Half, prior))
+        title += ", from a prior probability of 1/2"
+    test = bs.bayes_test(model, prior, null, data=data)
+    yield Finding("null_probability", title, test.probability)
+    yield Finding("test", "Bayes test", test)
+    yield _attempted("bayes_factor", "Bayes factor", lambda: test.bayes_factor)
 
 
 def _blocks(found: Sequence[Finding], detail: str | None, form: str) -> Iterator[documents.Block]:
-    solved: list[Step] = []
+    solved = Solved()
     for _, title, result in found:
         yield documents.Heading(2 if form == "latex" else 0, title)
         if isinstance(result, Exception):

@@ -27,9 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="derivation files, or folders of them")
     parser.add_argument("-o", "--output", required=True, type=Path, help="a .tex, .pdf, .html or .md file")
     parser.add_argument("--title", help="by default that of a lone file, or else 'Derivations'")
+    parser.add_argument("--author", default="", help="to set under the title")
+    parser.add_argument("--date", default="", help="likewise")
     parser.add_argument("--detail", choices=["full", "brief"], default="full", help="of the solutions")
     parser.add_argument("--no-solutions", action="store_true", help="give each answer without its steps")
     parser.add_argument("--no-answers", action="store_true", help="give only the titles and the prose: a problem sheet")
+    parser.add_argument("--no-verdicts", action="store_true", help="leave out the verdict beside an accepted claim")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--fragment", action="store_true", help=r"leave out the preamble, for \input")
     form.add_argument("--macros", action="store_true", help=r"write one \newcommand for each formula")
@@ -45,11 +48,10 @@ def run(args: argparse.Namespace) -> int:
     if args.macros:
         source = book.macros(derivations)
     else:
-        contents = book.Contents(not args.no_answers, None if args.no_solutions else args.detail)
+        contents = book.Contents(not args.no_answers, None if args.no_solutions else args.detail, not args.no_verdicts)
         title = args.title or (derivations[0].title if len(derivations) == 1 else "Derivations")
-        source = _WRITERS[output.suffix.lower()](
-            book.blocks_of(derivations, contents), None if args.fragment else title
-        )
+        front = None if args.fragment else documents.Front(title, args.author, args.date)
+        source = _WRITERS[output.suffix.lower()](book.blocks_of(derivations, contents), front)
     write_whole(output, compiled(source) if output.suffix.lower() == ".pdf" else source.encode(errors="replace"))
     for claim in () if args.no_answers else stated:
         if not claim.verdict:

@@ -6,6 +6,7 @@ import difflib
 import inspect
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import sympy as sp
@@ -14,6 +15,7 @@ import bayes_sym as bs
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.notation import read_formula, read_statement, text
+from bayes_sym.surfaces.data_files import is_file_name, read_columns
 
 _NAMED_LOSSES = ("quadratic", "absolute", "entropy", "stein", "zero_one")
 
@@ -68,7 +70,7 @@ class Reader:
             name, equals, value = setting.partition("=")
             if not equals:
                 raise ModelError(f"--set takes name=value, as in --set n=10, and not {setting!r}")
-            self.values[self.symbol(name)] = self.formula(value)
+            self.values[self.symbol(name)] = self.expression(value, "--set")
         self.facts = [self.formula(part) for source in assumptions for part in items(source)]
 
     def _noted(self, value: Any) -> Any:
@@ -81,6 +83,17 @@ class Reader:
 
     def formula(self, source: str) -> Any:
         return self._noted(read_formula(source, self.symbols))
+
+    def expression(self, source: str, option: str) -> sp.Expr:
+        if not isinstance(found := self.formula(source), sp.Expr):
+            raise ModelError(f"{option} takes a number or a formula, and not the condition {source!r}")
+        return found
+
+    def null(self, source: str, parameters: Sequence[sp.Symbol]) -> Any:
+        if isinstance(found := self.formula(source), sp.Expr) or found.free_symbols.isdisjoint(parameters):
+            name = text(parameters[0])
+            raise ModelError(f'--test takes a condition on the parameter, such as "{name} <= 1", and not {source!r}')
+        return found
 
     def symbol(self, source: str) -> sp.Symbol:
         if not isinstance(found := read_formula(source, self.symbols), sp.Symbol):
@@ -135,15 +148,31 @@ class Reader:
             raise ModelError(f"which symbol of the loss {text(expr)} is the decision? Call it d, or use --decision")
         return bs.Loss(expr, *chosen)
 
-    def data(self, sources: Sequence[str]) -> Any:
-        """`3`, `3,1,4`, or for each of several variables `x=3,1,4`."""
+    def _from_file(self, path: str, variables: Sequence[sp.Symbol], columns: Sequence[str], decimal: str) -> Any:
+        wanted: dict[str, str | None] = {variable.name: None for variable in variables}
+        for choice in columns:
+            name, equals, column = choice.partition("=")
+            variable = self.symbol(name) if equals else variables[0]
+            if variable not in variables or (len(variables) > 1 and not equals):
+                raise ModelError(f"--column takes variable=column, where the variable is {' or '.join(wanted)}")
+            wanted[variable.name] = (column if equals else name).strip()
+        return dict(zip(variables, read_columns(Path(path), wanted, decimal).values(), strict=True))
+
+    def data(self, sources: Sequence[str], variables: Sequence[sp.Symbol], columns: Sequence[str], decimal: str) -> Any:
+        """`3`, `3,1,4`, for each of several variables `x=3,1,4`, or a file."""
+        if any(map(is_file_name, sources)):
+            if len(sources) > 1 or re.match(r"\w+=", sources[0]):
+                raise ModelError("one file holds a column for each variable: give --data its name alone")
+            return self._from_file(sources[0], variables, columns, decimal)
+        if columns or decimal != ".":
+            raise ModelError("--column and --decimal describe a file, as in --data heights.csv")
         named = {}
         for source in sources:
             name, _, values = source.rpartition("=")
             values = re.sub(r"(?<=[\d.])\s+(?=-?[\d.])", ",", values.strip().removeprefix("[").removesuffix("]"))
             if not all(items(values)):
                 raise ModelError(f"the data {source!r} have a missing value")
-            column = [self.formula(item) for item in items(values)]
+            column = [self.expression(item, "--data") for item in items(values)]
             if not name and len(sources) == 1:
                 return column[0] if len(column) == 1 else column
             if not name or self.symbol(name) in named:

@@ -150,4 +150,4 @@ def test_every_derivation_exports(whole_book):
     assert not commands & {"left", "right", "begin", "end", "frac", "mathrm", "mathcal", "cdots", "ldots", "middle"}
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed")
-    assert export_command.compiled(documents.latex(whole_book, "Derivations")).startswith(b"%PDF")
+    assert export_command.compiled(documents.latex(whole_book, documents.Front("Derivations"))).startswith(b"%PDF")

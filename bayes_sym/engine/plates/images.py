@@ -81,8 +81,8 @@ def by_transform(items: Items, function: Expr, weight: Expr, integral: Integrato
         raise
     log.requirements[start[0] :] = [c for c in log.requirements[start[0] :] if u not in c.expr.free]
     log.provisos[start[1] :] = [p for p in log.provisos[start[1] :] if u not in p.free]
-    trace.note("transform", "Let", w.expr, side * line)
-    trace.note("transform", "The items are independent, so its Laplace transform is a product", None, None)
+    trace.note("transform", "Their product is the Laplace transform, in u, of the law of", w.expr, side * line)
+    trace.note("transform", "Invert the transform", None, None)
     images = []
     for measure in inverted(transform, u):
         with facts.under(facts.current().with_axes([measure.axis]).given(*measure.constraints)):
