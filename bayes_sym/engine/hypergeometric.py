@@ -19,6 +19,8 @@ from bayes_sym.algebra.powers import absolute, exp, log, sqrt, up_to_sign
 from bayes_sym.algebra.shifts import rising
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
+from bayes_sym.engine.trace import NoRuleError
+from bayes_sym.limits import UNWIELDY
 
 LONGEST_SERIES = 12
 LARGEST_STEP = 6
@@ -29,7 +31,13 @@ Parameters = list[Expr]
 def hypergeometric(top: Parameters, bottom: Parameters, z: Expr) -> Expr:
     """pFq(top; bottom; z), where the series converges or ends."""
     top, bottom = _cancelled(top, bottom)
-    return _reduced(top, bottom, z) or hyper(top, bottom, z)
+    if (reduced := _reduced(top, bottom, z)) is not None:
+        return reduced
+    numbers = [each.number for each in (*top, *bottom) if each.number is not None]
+    ends = any(each.integer is not None and each.integer <= 0 for each in top)
+    if len(top) > 2 and not ends and not all(-UNWIELDY < each < UNWIELDY for each in numbers):
+        raise NoRuleError  # the integral is easier both to read and to evaluate
+    return hyper(top, bottom, z)
 
 
 def _cancelled(top: Parameters, bottom: Parameters) -> tuple[Parameters, Parameters]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
@@ -60,7 +62,8 @@ def recognise(law: Law) -> Member | None:
 
             return recognise_vector(law, part, kernel)
         if len(law.variables) > 1:
-            return simplex.recognise(part, kernel)
+            in_order = sorted(part.axes, key=lambda axis: law.variables.index(axis.variable))
+            return simplex.recognise(replace(part, axes=tuple(in_order)), kernel)
         [limits], others = project(part.axes, part.constraints)
         if any(not condition.expr.free.isdisjoint(law.variables) for condition in others):
             return None

@@ -4,6 +4,8 @@ import math
 
 from flint import acb, ctx
 
+from bayes_sym.errors import NumericalError
+from bayes_sym.limits import UNWIELDY
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import NAN, ONE, Number, as_integer, ball
 from bayes_sym.numerics.terminating import terminating
@@ -23,6 +25,8 @@ def hypergeometric(upper_count: int, *args: Number) -> Number:
         others = sorted(upper, key=lambda a: as_integer(a) != -degree)[1:]
         if (value := terminating(degree, others, lower)).is_finite():
             return value
+    if len(upper) > 2 and degree is None and z == 1 and any(abs(each) > UNWIELDY for each in (*upper, *lower)):
+        raise NumericalError("a hypergeometric series at 1 with such large parameters converges too slowly")
     if len(upper) == len(lower) == 1 and upper[0] == lower[0]:
         return ball(z).exp()
     if len(upper) == 1 and not lower:

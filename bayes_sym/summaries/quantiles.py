@@ -82,7 +82,8 @@ class _Quantile:
         scale = evaluate(law.scale)
         trace.relearn()
         law = replace(law, parts=tuple(replace(part, weight=worked_out(part)) for part in law.parts))
-        if fills_an_interval(law) and (found := _by_two_slopes(law, q)) is not None:
+        is_closed = not any(is_open(part.weight.split(*law.variables)[1]) for part in law.parts)
+        if is_closed and fills_an_interval(law) and (found := _by_two_slopes(law, q)) is not None:
             return found
         if not any(part.axes for part in law.parts):
             atoms = atoms_of(law)
