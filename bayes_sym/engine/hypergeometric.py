@@ -35,7 +35,8 @@ def hypergeometric(top: Parameters, bottom: Parameters, z: Expr) -> Expr:
         return reduced
     numbers = [each.number for each in (*top, *bottom) if each.number is not None]
     ends = any(each.integer is not None and each.integer <= 0 for each in top)
-    if len(top) > 2 and not ends and not all(-UNWIELDY < each < UNWIELDY for each in numbers):
+    is_inner = len(top) > 1 and z.free and trace.current().roles_in(z)
+    if (is_inner or (len(top) > 2 and not ends)) and not all(-UNWIELDY < each < UNWIELDY for each in numbers):
         raise NoRuleError  # the integral is easier both to read and to evaluate
     return hyper(top, bottom, z)
 

@@ -9,7 +9,7 @@ from flint import acb, acb_series, arb, ctx, fmpq, fmpz
 from bayes_sym import special
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import HALF, NAN, ONE, ZERO, Number, as_integer, ball, is_infinite, real, sign_of
-from bayes_sym.numerics.hypergeometric import positive_series
+from bayes_sym.numerics.hypergeometric import LARGE, positive_series
 
 EXACT_FACTORIALS = 400  # the largest argument for which factorials stay exact
 
@@ -162,7 +162,17 @@ def _upper_gamma(a: Number, x: Number) -> Number:
 
 def _incomplete_beta(a: Number, b: Number, lo: Number, hi: Number) -> Number:
     def from_zero(a: Number, b: Number, x: Number) -> Number:
-        return ZERO if x == 0 else _beta(a, b) if x == 1 else _method("beta_lower", True)(a, b, x)
+        if x == 0 or x == 1:
+            return ZERO if x == 0 else _beta(a, b)
+        if (
+            acb not in map(type, (a, b, x)) and a > LARGE and b > LARGE and x > 0 and x < 1
+        ):  # where Arb's method is slow
+            mirrored = x * (a + b) > a
+            a, b, x = (b, a, 1 - x) if mirrored else (a, b, x)
+            tail = balls.power(x, a) * balls.power(1 - x, b) / a * positive_series([a + b, ONE], [a + 1], x)
+            tail = tail if tail.is_finite() else _method("beta_lower", True)(a, b, x)
+            return _beta(a, b) - tail if mirrored else tail
+        return _method("beta_lower", True)(a, b, x)
 
     if b > 0 and lo > 0 and (hi == 1 or lo * (a + b) > a > 0):  # the upper tail, without cancellation
         return from_zero(b, a, 1 - lo) - from_zero(b, a, 1 - hi)
