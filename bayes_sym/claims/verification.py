@@ -163,6 +163,9 @@ class _Reading:
             if hasattr(type(result), "B10") and (order := re.search("01|10", formula.subject or "")):
                 result = getattr(result, f"B{order[0]}")  # a Bayes factor is meant the way up that the claim names
             verdict = worst(replace(self, assume=[*self.assume, formula.condition])._links(result, formula))
+            if verdict and formula.definitions:
+                unread = " and ".join(f"`{each}`" for each in formula.definitions)
+                verdict = replace(verdict, reason=f"{verdict.reason}; {unread} is taken as its name, and not checked")
         if isinstance(source, notation.TexEquation) and not verdict:
             return _about(f"{source.path}:{source.line}", verdict)
         return verdict

@@ -252,6 +252,10 @@ class Law(Result):
             with facts.under(self.outcome.known):
                 law = self.recognised.label().render(as_latex)
             return name + (r" \sim " if as_latex else " ~ ") + law + self._range().render(as_latex)
+        from bayes_sym.laws.independence import as_independent
+
+        if (factors := as_independent(self)) is not None:
+            return factors.render(as_latex)
         density = formula(self.label, as_latex)
         is_kernel = False
         with suppress(NumericalError):

@@ -97,6 +97,13 @@ def _bridge(kept: list[Node], gap: Sequence[Node], following: Node) -> None:
         raise NotationError("this row starts another equation: give one at a time", following.position)
 
 
+def definition_length(tokens: Sequence[Node]) -> int:
+    """How many tokens stand before the first relation, if they hold a conditional mean, variance or probability."""
+    relation = next((token for token in _outermost(tokens) if token.kind == "RELATION"), None)
+    link = tokens[: tokens.index(relation)] if relation else ()
+    return len(link) if any(token.kind == "MID" for token in link) else 0
+
+
 def subject_length(tokens: Sequence[Node]) -> int:
     """How many tokens stand before the first relation, if they are one name with any scripts and arguments."""
     outermost = _outermost(tokens)

@@ -11,11 +11,12 @@ from typing import Any
 import sympy as sp
 
 from . import building
-from .latex_layout import subject_length, with_definitions, without_layout
+from .latex_layout import definition_length, subject_length, with_definitions, without_layout
 from .latex_names import Factor, entries, script_text
 from .latex_tokens import tokenize
 from .latex_values import Evaluator
 from .manuscript import TexEquation
+from .samples import Ranked
 from .scope import Range, Scope, Symbols, as_expression
 from .spelling import spell
 from .syntax import Node, NotationError, parse, reading
@@ -43,6 +44,7 @@ class Formula:
     subject: str | None = None  # a left-hand side that only names the quantity, such as R(p, \delta)
     subject_relation: str = "="  # what stands between the subject and sides[0]
     condition: sp.Basic = sp.true
+    definitions: tuple[str, ...] = ()  # leading links such as E(t | x), which say what is meant and are not read
 
 
 def read_latex(
@@ -68,6 +70,10 @@ def read_latex(
             if _only_names_it(tokens[:length], evaluator):
                 subject, relation = _excerpt(source, tokens[0], tokens[length].position), tokens[length].text
                 tokens = tokens[length + 1 :]
+        unread = []
+        while relation == "=" and (length := definition_length(tokens)) and tokens[length].text in _CLAIMS:
+            unread.append(_excerpt(source, tokens[0], tokens[length].position))
+            relation, tokens = tokens[length].text, tokens[length + 1 :]
         for token in tokens:
             if token.kind in ("UNKNOWN", "MID"):
                 message = f"{token.text} cannot be read: define it, or the phrase that it is part of, in `where`"
@@ -82,7 +88,7 @@ def read_latex(
             _side(node, _excerpt(source, node, end), evaluator) for node, end in zip(parts[::2], ends, strict=False)
         )
         links = tuple(link.text for link in parts[1::2])
-        return Formula(sides, links, subject, relation, evaluator.conditions(tuple(after[1::2])))
+        return Formula(sides, links, subject, relation, evaluator.conditions(tuple(after[1::2])), tuple(unread))
 
 
 def _definitions(
@@ -132,6 +138,8 @@ def _excerpt(source: str, first: Node, end: int) -> str:
 def _side(node: Node, source: str, evaluator: Evaluator) -> Side:
     with building.at(node):
         value = building.operand(evaluator.value(node))
+    if value.has(Ranked):
+        raise NotationError("an order statistic needs a sum or a product over its index", node.position)
     if value.has(building.IDENTITY):
         raise NotationError("nothing here tells the size of I: write I_n", node.position)
     decimals = [Decimal(leaf.text) for leaf in node.leaves() if leaf.kind == "NUMBER" and "." in leaf.text]

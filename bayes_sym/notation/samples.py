@@ -14,6 +14,12 @@ from .spelling import spell
 OVER_AN_INDEX = (sp.Sum, sp.Product, Greatest, Least)
 
 
+class Ranked(sp.Function):
+    """x_(i), given x_i. It exists only while the sum around it is being read."""
+
+    is_commutative = True
+
+
 def entries_in(node: sp.Expr) -> list[sp.Indexed]:
     """The entries that move with the index of a sum, a product or an extreme."""
     return [entry for entry in node.function.atoms(sp.Indexed) if entry.has(node.limits[0][0])]
@@ -53,7 +59,7 @@ def with_means(factors: list[sp.Expr], means: dict[sp.Expr, sp.Symbol]) -> list[
         powers = {factor.as_base_exp()[0]: factor for factor in factors}
         if (size := total.limits[0][2]) in powers and total in powers:
             p, q = powers[total].as_base_exp()[1], powers[size].as_base_exp()[1]
-            if p.is_Integer and q.is_Integer and p * q < 0:
+            if p.is_Integer and q.is_Rational and p * q < 0:
                 factors = list(factors)
                 factors.remove(powers[total])
                 factors.remove(powers[size])
