@@ -282,7 +282,7 @@ class Law(Result):
 
     def _name(self) -> Label:
         observed = sorted(self.observed - set(self.variables), key=lambda symbol: symbol.key)
-        if not observed and self.update:
+        if not observed and (self.update or (self.label and "| data" in self.label.text)):
             return Label("%s | data", r"%s \mid \text{data}", (self.coordinates,))
         if not observed:
             return Label("%s", "%s", (self.coordinates,))
