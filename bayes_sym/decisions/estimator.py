@@ -9,7 +9,6 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.indexed import mentions
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.decisions.minimiser import Minimiser
-from bayes_sym.decisions.vectors import best_vectors
 from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
@@ -38,6 +37,8 @@ def _about_estimand(belief: Law, loss: Loss) -> Law:
 def best_decision(belief: Law, loss: Loss, label: Label) -> Result:
     """The decision of least expected loss under a normalised law, whose facts may restrict the decision."""
     if any(decision.is_Matrix for decision in loss.decisions):
+        from bayes_sym.decisions.vectors import best_vectors
+
         return best_vectors(belief, loss, label, best_decision)
     loss = loss.of_one_item()
     belief, decisions = _about_estimand(belief, loss), loss.symbols

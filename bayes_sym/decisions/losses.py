@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import sympy as sp
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from bayes_sym.decisions.loss import Loss
 from bayes_sym.errors import ModelError
@@ -28,14 +29,21 @@ def _needs(relation: Any, **constants: Any) -> list[Any]:
     return list(needs.values())
 
 
+def _square(name: str, estimand: Any) -> tuple[sp.Expr, Any]:
+    """The squared distance to a scalar or to a column of symbolic size, and its decision."""
+    if not estimand.is_Matrix or estimand.shape == (1, 1):
+        d = sp.Dummy(name, real=True)
+        return (d - (MatrixElement(estimand, 0, 0) if estimand.is_Matrix else estimand)) ** 2, d
+    d = sp.MatrixSymbol(f"{name}_hat", *estimand.shape)
+    return MatrixElement(sp.MatMul(sp.Transpose(d - estimand), d - estimand), 0, 0), d
+
+
 def quadratic(estimand: Any) -> Loss:
     """(d - g)², or its sum over a list of estimands."""
     estimands = list(estimand) if isinstance(estimand, list | tuple | sp.MatrixBase) else [estimand]
     names = ["d"] if len(estimands) == 1 else [f"d{i + 1}" for i in range(len(estimands))]
-    decisions = [sp.Dummy(name, real=True) for name in names]
-    return Loss(
-        sum((d - sympy_of(g, "the estimand")) ** 2 for d, g in zip(decisions, estimands, strict=True)), *decisions
-    )
+    squares, decisions = zip(*map(_square, names, (sympy_of(g, "the estimand") for g in estimands)), strict=True)
+    return Loss(sum(squares), *decisions)
 
 
 def weighted(estimand: Any, weight: Any) -> Loss:

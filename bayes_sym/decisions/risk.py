@@ -18,7 +18,6 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.decisions.asides import BiasAndVariance, MeanOfTheRisk
 from bayes_sym.decisions.estimator import estimator_of
 from bayes_sym.decisions.loss import Loss, loss_of
-from bayes_sym.decisions.vectors import incurred_by_vectors
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
@@ -32,7 +31,6 @@ from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 from bayes_sym.samples.sample import Sample
-from bayes_sym.samples.stein import stein_risk
 
 
 def _in_own_index(key: Any, value: Any, loss: Loss) -> tuple[Any, Any]:
@@ -67,6 +65,8 @@ def incurred(loss: Loss, estimator: Any, *parameters: Symbol) -> Expr:
             raise ModelError("a randomised rule must be a law of the loss's decision symbols")
         return estimator.average(function, Meaning(Kind.RISK, "the average loss is infinite"), signed=False)
     if any(decision.is_Matrix for decision in loss.decisions):
+        from bayes_sym.decisions.vectors import incurred_by_vectors
+
         return incurred_by_vectors(function, estimator, loss, parameters)
     rule = rule_of(estimator, loss)
     if cheats := [p for p in parameters if any(p in value.free for value in rule.values())]:
@@ -122,7 +122,9 @@ def risk(model: Law, estimator: Any, loss: Loss, assume: Any = ()) -> Result:
         if s.source in loss.expr.free_symbols and not known.is_integer(s.expr)
     ]
     label = Label("R(%s)", "R(%s)", (parameters,)) if parameters else Label("R", "R")
-    if not isinstance(estimator, Law) and not model.has_columns:
+    if not isinstance(estimator, Law) and not model.has_columns and (model.vectors or len(loss.decisions) > 1):
+        from bayes_sym.samples.stein import stein_risk
+
         with facts.under(known.merged(model.given)):
             if (shrunk := stein_risk(model, loss.read(), rule_of(estimator, loss), known, label)) is not None:
                 return shrunk

@@ -17,7 +17,7 @@ from bayes_sym.errors import ModelError
 from bayes_sym.fitting.groups import by_groups
 from bayes_sym.fitting.spikes import refuse_spike
 from bayes_sym.fitting.surfaces import coordinate, estimate, surface_of
-from bayes_sym.inference.likelihood import likelihood
+from bayes_sym.inference.likelihood import likelihood, with_covariates
 from bayes_sym.inference.parameters import parameter_space
 from bayes_sym.inference.posterior import posterior_law
 from bayes_sym.laws.law import Law, Mass, law_of
@@ -30,7 +30,6 @@ from bayes_sym.samples.sample import Sample
 from bayes_sym.summaries.heights import Subject
 from bayes_sym.summaries.support import require_own_axes
 from bayes_sym.vectors.modes import highest_point
-from bayes_sym.vectors.observed import with_covariates
 
 LIKELIHOOD = Subject("likelihood", "maximum", "L", bounded=True)
 POSTERIOR = Subject("posterior density", "mode", "π")

@@ -16,7 +16,7 @@ from bayes_sym.algebra.piecewise import indicator, kinks
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.errors import ModelError, UndefinedError
-from bayes_sym.inference.likelihood import Likelihood, likelihood
+from bayes_sym.inference.likelihood import Likelihood, likelihood, with_covariates
 from bayes_sym.inference.posterior import model_and_prior, weighed
 from bayes_sym.laws.law import Law, Mass, law_of
 from bayes_sym.laws.operations import about, stated_together
@@ -25,7 +25,6 @@ from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import Values, at, facts_at
 from bayes_sym.samples.sample import Sample
-from bayes_sym.vectors.observed import with_covariates
 
 NO_PARAMETERS = Law((), (Part(ONE),), facts.NO_FACTS, Mass.ONE)
 

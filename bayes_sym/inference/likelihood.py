@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +20,6 @@ from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, density_of
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import described
-from bayes_sym.vectors.observed import is_about_matrices, likelihood_of_rows, observed_rows
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,22 @@ class Likelihood:
     observed: frozenset[Symbol]
 
 
+def is_about_matrices(model: Law, data: Any) -> bool:
+    """Whether there are data, and some are for matrix symbols."""
+    keyed = isinstance(data, Mapping) and any(getattr(key, "is_Matrix", False) for key in data)
+    return keyed or (data is not None and model.has_columns)
+
+
+def with_covariates(model: Law, data: Any, law: Law) -> Law:
+    """A law with the sizes and the other matrices that data for the model give."""
+    if not is_about_matrices(model, data):
+        return law
+    from bayes_sym.vectors.observed import observed_rows
+
+    values = observed_rows(model, data)[0]
+    return law.with_parameters({s: v for s, v in values.items() if s in law.symbols and s not in model.variables})
+
+
 def likelihood(model: Law, data: Any, known: Facts) -> Likelihood:
     if data is not None and hasattr(model, "filled"):
         return Likelihood(*model.filled(data, known))
@@ -42,6 +57,8 @@ def likelihood(model: Law, data: Any, known: Facts) -> Likelihood:
     if data is None:
         return Likelihood(density, constraints, known, frozenset(model.variables))
     if is_about_matrices(model, data):
+        from bayes_sym.vectors.observed import likelihood_of_rows
+
         return Likelihood(*likelihood_of_rows(model, density, constraints, data, known))
     with facts.under(known):
         table = read_table(data, model.variables)
@@ -111,5 +128,7 @@ def _where(table: Table, position: int, symbols: Any) -> str:
 def observations(model: Law, data: Any) -> list[dict[Symbol, Expr]] | Table:
     """The observations, each as values of the model's variables."""
     if is_about_matrices(model, data):
+        from bayes_sym.vectors.observed import observed_rows
+
         return observed_rows(model, data)
     return read_table(data, model.variables)

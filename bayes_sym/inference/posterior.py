@@ -15,7 +15,7 @@ from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
-from bayes_sym.inference.likelihood import Likelihood, likelihood, observations
+from bayes_sym.inference.likelihood import Likelihood, likelihood, observations, with_covariates
 from bayes_sym.laws.law import Law, Mass, law_of, model_of
 from bayes_sym.laws.operations import about, chained, marginal_of, normalised, renormalised, stated_together
 from bayes_sym.laws.parts import Part, density_of, loosened
@@ -24,7 +24,6 @@ from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 from bayes_sym.samples.observed import sized_by
 from bayes_sym.samples.sample import Sample
-from bayes_sym.vectors.observed import with_covariates
 
 EVIDENCE = Meaning(
     Kind.MASS, "the posterior is improper", "the data are impossible: no value that the prior allows can give them"

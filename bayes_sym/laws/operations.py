@@ -15,7 +15,6 @@ from bayes_sym.algebra.powers import absolute
 from bayes_sym.algebra.sample_facts import facts_at_entries
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.meaning import Kind, Meaning
-from bayes_sym.engine.plates.regions import Region, vectors_like, with_item_apart
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import total
 from bayes_sym.errors import ModelError
@@ -114,6 +113,8 @@ def marginal_of(law: Law, variables: Sequence[Symbol]) -> Law:
 
 
 def _with_item_apart(part: Part, marker: Generic, index: Expr) -> list[Part]:
+    from bayes_sym.engine.plates.regions import Region, vectors_like, with_item_apart
+
     if any(call.args[1] is index for call in tags(part.constraints, Says.OMITTED, marker)):
         return [part]
     vectors = vectors_like(marker, part.axes, part.constraints)

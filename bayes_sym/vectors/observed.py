@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import sympy as sp
-
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol, product
 from bayes_sym.algebra.facts import Condition, Facts
@@ -18,17 +16,11 @@ from bayes_sym.results import inputs
 from bayes_sym.results.setting import at, closure, facts_at
 from bayes_sym.vectors import explicit
 from bayes_sym.vectors.invariants import holding
-from bayes_sym.vectors.letters import Marker, markers_in
+from bayes_sym.vectors.letters import Marker
 from bayes_sym.vectors.matrix import pick
 from bayes_sym.vectors.values import matrix_from
 
 MOST_ROWS = 2000  # observations of one vector
-
-
-def is_about_matrices(model: Law, data: Any) -> bool:
-    """Whether there are data, and some are for matrix symbols."""
-    keyed = isinstance(data, Mapping) and any(isinstance(key, sp.MatrixSymbol) for key in data)
-    return keyed or (data is not None and bool(markers_in(model.variables)))
 
 
 def observed_rows(model: Law, data: Any) -> list[dict[Symbol, Expr]]:
@@ -61,14 +53,6 @@ def _observations(variable: Symbol, value: Any) -> list[Expr]:
     if not table.is_explicit or (count := explicit.shape_of(table)[0]) > MOST_ROWS:
         raise ModelError(f"the data for {variable.key} are one column, or at most {MOST_ROWS} rows of numbers")
     return [holding(table.T @ pick(table.rows, ONE * index)) for index in range(count)]
-
-
-def with_covariates(model: Law, data: Any, law: Law) -> Law:
-    """A law with the sizes and the other matrices that data for the model give."""
-    if not is_about_matrices(model, data):
-        return law
-    values = observed_rows(model, data)[0]
-    return law.with_parameters({s: v for s, v in values.items() if s in law.symbols and s not in model.variables})
 
 
 def likelihood_of_rows(
