@@ -13,8 +13,17 @@ from bayes_sym.errors import ModelError
 from bayes_sym.special import DataSum
 
 from .decimals import in_decimals
-from .normal_cdf import with_normal_cdf
-from .ordering import Quotient, flat_factors, is_negative, negated, ordered_terms, over_common_denominator, quotient
+from .normal_cdf import with_normal_cdf, with_normal_quantile
+from .ordering import (
+    Quotient,
+    about_its_centre,
+    flat_factors,
+    is_negative,
+    negated,
+    ordered_terms,
+    over_common_denominator,
+    quotient,
+)
 from .samples import mean_names, whole_sample_operators, with_means
 from .signs import MARKS, Sign
 from .trees import Phrase, replace, size
@@ -74,7 +83,7 @@ class ArithmeticPrinter(ABC):
         for total in expr.atoms(DataSum):
             expr = replace(expr, total, total.as_shown())
         self.letter_e_is_free &= all(symbol.name != "e" for symbol in expr.atoms(sp.Symbol))
-        expr = with_normal_cdf(expr, self.names)
+        expr = with_normal_quantile(with_normal_cdf(expr, self.names), self.names)
         self.whole_samples |= (operators := whole_sample_operators(expr))
         self.means |= mean_names(operators, {each.name for each in (*expr.atoms(sp.Symbol), *self.names.values())})
         return expr
@@ -168,7 +177,8 @@ class ArithmeticPrinter(ABC):
 
     def signed_terms(self, total: sp.Add) -> list[tuple[str, sp.Expr]]:
         """Each term without its sign, and what is written before it."""
-        terms = ordered_terms(self._with_names(total.args, sp.Add))
+        means = {node / node.limits[0][2]: name for node, name in self.means.items()}
+        terms = ordered_terms([means.get(term, term) for term in self._with_names(total.args, sp.Add)])
         signs = [" - " if is_negative(term) else " + " for term in terms]
         signs[0] = signs[0].strip(" +")
         return [(sign, negated(term) if "-" in sign else term) for sign, term in zip(signs, terms, strict=True)]
@@ -208,7 +218,8 @@ class ArithmeticPrinter(ABC):
             return self.radical(power.base)
         if is_negative(power.exp) and quotient([power]).below:
             return self._Mul(power)
-        return self.raised(power.base, self.script("^", power.exp))
+        base = about_its_centre(power.base) if power.exp.is_even and power.base not in self.names else power.base
+        return self.raised(base, self.script("^", power.exp))
 
     def raised(self, base: sp.Basic, superscript: str) -> Box:
         return Box(self.show(base, Level.ATOM) + superscript, Level.POWER)

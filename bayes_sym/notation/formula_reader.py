@@ -28,6 +28,7 @@ _FUNCTIONS = {
     "Γ": "gamma",
     "Phi": "NormalCdf",
     "Φ": "NormalCdf",
+    "Φ⁻¹": "normal_quantile",
 }
 _CONSTANTS = {"e": sp.E, "pi": sp.pi, "π": sp.pi, "oo": sp.oo, "inf": sp.oo, "∞": sp.oo}
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"

@@ -101,7 +101,9 @@ def definition_length(tokens: Sequence[Node]) -> int:
     """How many tokens stand before the first relation, if they hold a conditional mean, variance or probability."""
     relation = next((token for token in _outermost(tokens) if token.kind == "RELATION"), None)
     link = tokens[: tokens.index(relation)] if relation else ()
-    return len(link) if any(token.kind == "MID" for token in link) else 0
+    kinds = [token.kind for token in link]
+    is_operator = any(token.text in ("E", r"\mathbb{E}", "Var", "P", "Pr") for token in link)
+    return len(link) if "MID" in kinds or (is_operator and kinds.count("BAR") % 2) else 0
 
 
 def subject_length(tokens: Sequence[Node]) -> int:

@@ -10,7 +10,7 @@ import sympy as sp
 
 from .arithmetic import Box, Level, Names
 from .escaping import escape_latex
-from .ordering import BIG_OPERATORS
+from .ordering import BIG_OPERATORS, flat_factors, quotient
 from .printer import Printer
 from .signs import Sign, operator
 from .spelling import GREEK_NAMES, spell
@@ -75,15 +75,17 @@ class LatexPrinter(Printer):
     def divide(self, above: Sequence[sp.Expr], below: Sequence[sp.Expr]) -> Box:
         if self.in_script or (self.in_fraction and len(below) == 1 and sum(map(size, [*above, *below])) <= 6):
             return self.slash(above, below)
-        beside = [f for f in above if self._stands_beside(f, below)]
+        beside = [f for f in above if self._stands_beside(f, above, below)]
         outer, self.in_fraction = self.in_fraction, True
         top, bottom = self.multiply(self.box(f) for f in above if f not in beside), self.multiply(map(self.box, below))
         self.in_fraction = outer
         fraction = Box(rf"\frac{{{top.text}}}{{{bottom.text}}}", Level.POWER)
         return self.multiply([fraction, *map(self.box, beside)])
 
-    def _stands_beside(self, factor: sp.Expr, below: Sequence[sp.Expr]) -> bool:
+    def _stands_beside(self, factor: sp.Expr, above: Sequence[sp.Expr], below: Sequence[sp.Expr]) -> bool:
         """Whether a tall factor follows the fraction. A ratio of two integrals stays a ratio."""
+        if all(f.is_Integer for f in below) and any(map(_holds_a_fraction, above)):
+            return not factor.is_Number  # no third storey for the sake of a half
         if isinstance(factor, BIG_OPERATORS):
             return not any(f.has(*BIG_OPERATORS) for f in below)
         return isinstance(factor, sp.Piecewise) or self.is_long_exponential(factor)
@@ -119,6 +121,11 @@ class LatexPrinter(Printer):
 
     def matrix_power(self, exponent: sp.Expr) -> str:
         return self.script("^", exponent)
+
+
+def _holds_a_fraction(factor: sp.Expr) -> bool:
+    base = factor.base if factor.is_Pow else factor
+    return bool(base.is_Add) and any(quotient(list(flat_factors(term))).below for term in base.args)
 
 
 def _environment(name: str, rows: Sequence[str], argument: str = "") -> str:

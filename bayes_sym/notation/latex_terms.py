@@ -12,6 +12,7 @@ import sympy as sp
 from ..special import Greatest, Least
 from . import building
 from .latex_names import Factor, entries, lone_factor, script_text
+from .samples import Ranked
 from .signs import FUNCTIONS
 from .spelling import Spelling
 from .syntax import MAX_NESTING, TOO_DEEP, Node, NotationError, require_pair
@@ -182,6 +183,12 @@ class Term:
             if not (ends := self.evaluator.range_of(e.base for e in term.atoms(sp.Indexed) if e.has(index))):
                 raise NotationError(rf"give the limits, as in {head.base.text}_{{i=1}}^n", head.base.position)
             lower, upper = (ends[side] if end is None else end for side, end in enumerate((lower, upper)))
+        if ranked := [each for each in term.atoms(Ranked) if each.has(index)]:
+            entry, is_symmetric = ranked[0].args[0], not term.xreplace({ranked[0]: sp.Dummy()}).has(index)
+            if not is_symmetric or self.evaluator.range_of([entry.base]) != (lower, upper):
+                message = "order statistics are read only where the order does not matter: over the whole sample"
+                raise NotationError(f"{message}, with no other use of the index", head.base.position)
+            term = term.xreplace({ranked[0]: entry})
         return _OVER_AN_INDEX[head.base.text](term, (index, lower, upper))
 
     def _free_indices(self, factors: Sequence[Factor]) -> set[Spelling]:

@@ -13,6 +13,7 @@ from ..special import Greatest, Least
 from . import building
 from .latex_names import Factor, entries, lone_factor, script_text
 from .latex_terms import Term
+from .samples import Ranked
 from .scope import Range, Scope
 from .spelling import LETTERS, Spelling
 from .syntax import Node, NotationError, require_pair
@@ -93,6 +94,8 @@ class Evaluator:
             inner = lone_factor(factor.subscript)
             if inner is None or inner.base.kind != "brackets":  # x_{(n)} is an order statistic
                 return array[tuple(self._indices(factor.subscript))], marks
+            if (rank := lone_factor(inner.base)) and rank.is_bare and rank.spelling() in scope.bound:
+                return Ranked(array[self.factor(rank)]), marks
         return self._implied(name, factor) or (None, marks)
 
     def _implied(self, name: Spelling, factor: Factor) -> tuple[Any, Factor] | None:

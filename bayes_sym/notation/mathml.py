@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import html
 import re
+import string
+from typing import Any
 
 from .escaping import MATH_SIGNS, unescape_latex
 from .spelling import LETTERS
@@ -14,7 +16,13 @@ _SIGNS = {command: sign for sign, command in MATH_SIGNS.items()} | {f"\\{s[1:]}"
 _ORDINARY = "∞∂∇∅⊤…ℓ"
 _SPACES = {r"\,": 0.17, r"\;": 0.28, r"\ ": 0.33, r"\!": 0, r"\quad": 1, r"\qquad": 2}
 _ACCENTS = {r"\bar": "¯", r"\hat": "^", r"\tilde": "~", r"\dot": "˙"}
-_ALPHABETS = {r"\mathbb": str.maketrans("RZNE", "ℝℤℕ𝔼"), r"\mathbf": str.maketrans("1", "𝟏"), r"\mathrm": {}}
+_BOLD = {ord(c): chr(0x1D400 + n) for n, c in enumerate(string.ascii_uppercase + string.ascii_lowercase)}
+_ALPHABETS: dict[str, dict[int, Any]] = {
+    r"\mathbb": str.maketrans("RZNE", "ℝℤℕ𝔼"),
+    r"\mathbf": _BOLD | {ord("1"): "𝟏"},
+    r"\mathcal": str.maketrans(string.ascii_uppercase, "𝒜ℬ𝒞𝒟ℰℱ𝒢ℋℐ𝒥𝒦ℒℳ𝒩𝒪𝒫𝒬ℛ𝒮𝒯𝒰𝒱𝒲𝒳𝒴𝒵"),
+    r"\mathrm": {},
+}
 _FENCES = {"cases": ("{", ""), "pmatrix": ("(", ")")}
 _WITH_LIMITS = (r"\sum", r"\prod", r"\lim", r"\max", r"\min", r"\operatorname*")
 

@@ -1,4 +1,4 @@
-"""Write error functions with Φ wherever that is no longer."""
+"""Write error functions with Φ wherever that is no longer, and their inverses with Φ⁻¹."""
 
 from __future__ import annotations
 
@@ -14,6 +14,23 @@ class NormalCdf(sp.Function):
     """Φ. It exists only while an expression is being printed."""
 
     is_commutative = True
+
+
+class NormalQuantile(sp.Function):
+    """Φ⁻¹, likewise."""
+
+    is_commutative = True
+
+
+def with_normal_quantile(expr: sp.Basic, keep: Container[sp.Basic] = ()) -> sp.Basic:
+    """erfinv(z) = Φ⁻¹((1 + z)/2)/√2. The √2 cancels against those of the same product."""
+    if expr in keep or not expr.has(sp.erfinv, sp.erfcinv):
+        return expr
+    args = [with_normal_quantile(arg, keep) for arg in expr.args]
+    if isinstance(expr, sp.erfinv | sp.erfcinv):
+        level = (1 + args[0]) / 2 if isinstance(expr, sp.erfinv) else 1 - args[0] / 2
+        return NormalQuantile(level) / sp.sqrt(2)
+    return expr.func(*args) if type(expr) in (sp.Mul, sp.Pow) else rebuild(expr, args)
 
 
 def with_normal_cdf(expr: sp.Basic, keep: Container[sp.Basic] = ()) -> sp.Basic:

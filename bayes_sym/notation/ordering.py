@@ -109,6 +109,21 @@ def ordered_terms(terms: Sequence[sp.Expr]) -> list[sp.Expr]:
     return ordered
 
 
+def _rank(term: sp.Expr) -> int:
+    """2 for an observation, 1 for a parameter or a decision, and 0 for anything else, by the usual letters."""
+    name = term.base.name if term.is_Indexed else term.name if term.is_Symbol else ""
+    return 2 if name in ("x", "y") else int(name in ("d", "p", "t", "theta", "θ"))
+
+
+def about_its_centre(difference: sp.Expr) -> sp.Expr:
+    """x - μ for μ - x, where the sign does not matter."""
+    if type(difference) is sp.Add and sorted(map(is_negative, difference.args)) == [False, True]:
+        centre, moving = sorted(difference.args, key=is_negative)
+        if (centre.is_Symbol or centre.is_Indexed) and _rank(-moving) > _rank(centre):
+            return sp.Add(-moving, -centre, evaluate=False)
+    return difference
+
+
 def over_common_denominator(total: sp.Add) -> tuple[sp.Expr, sp.Expr] | None:
     """The two sides of (n - 1)/2, which SymPy holds as n/2 - 1/2; None unless the terms share a denominator."""
     if type(total) is not sp.Add or len(total.args) > 4 or any(_monomial(term) is None for term in total.args):
@@ -228,6 +243,9 @@ _MIRROR = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 def chain(relation: sp.Basic) -> Chain:
     """One relation, with a number on the right. SymPy turns `x < n` into `n > x`, which is undone here."""
+    number, rest = relation.lhs.as_coeff_Add() if type(relation.lhs) is sp.Add else (0, None)
+    if number and relation.rhs is sp.S.Zero and rest.is_Symbol:
+        return [rest, relation.rel_op, -number]
     lone_variable = relation.rhs.is_Symbol and relation.rhs.name in _VARIABLES
     constant = not any(getattr(symbol, "name", "") in _VARIABLES for symbol in relation.lhs.free_symbols)
     if (relation.lhs.is_number and not relation.rhs.is_number) or (lone_variable and constant):
@@ -256,7 +274,8 @@ def chained(conditions: Sequence[sp.Basic]) -> list[Chain | sp.Basic]:
 
 
 def _ascending(inequality: sp.Basic) -> Chain:
-    return [inequality.lts, inequality.rel_op.replace(">", "<"), inequality.gts]
+    left, sign, right = chain(inequality)
+    return [left, sign, right] if "<" in sign else [right, _MIRROR[sign], left]
 
 
 def _meet(lower: Chain, upper: Chain) -> bool:

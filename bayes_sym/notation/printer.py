@@ -225,7 +225,13 @@ class Printer(MatrixPrinter):
     def _connective(self, node: sp.Basic) -> Box:
         return Box(self.mark(type(node).__name__).join(self.show(a, Level.RELATION) for a in node.args), Level.LOGIC)
 
-    _Or = _Implies = _Equivalent = _connective
+    _Implies = _Equivalent = _connective
+
+    def _Or(self, node: sp.Or) -> Box:
+        first, last = node.args[0], node.args[-1]
+        if len(node.args) == 2 and {type(first), type(last)} == {sp.Lt, sp.Gt} and first.args == last.args:
+            return self.box(sp.Ne(*first.args, evaluate=False))
+        return self._connective(node)
 
     def _ITE(self, choice: sp.Basic) -> Box:
         test, then, otherwise = choice.args

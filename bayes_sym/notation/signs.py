@@ -42,6 +42,7 @@ FUNCTIONS: dict[str, Sign] = {
     "beta": Sign("B", r"\mathrm{B}", 2),
     "zeta": Sign("ζ", r"\zeta", arity=-1),
     "NormalCdf": Sign("Φ", r"\Phi"),
+    "NormalQuantile": Sign("Φ⁻¹", r"\Phi^{-1}"),
     "DiracDelta": Sign("δ", r"\delta"),
     "LambertW": Sign("W", "W"),
     "hyperu": Sign("U", "U", 3),

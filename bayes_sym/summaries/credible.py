@@ -38,6 +38,7 @@ from bayes_sym.summaries.support import fills_an_interval, hull, is_continuous, 
 
 KINDS = ("hpd", "equal_tailed")
 SHOWN_DIGITS = 6
+SHORT = 30  # characters of a set that is shown exactly
 
 
 def credible_set(law: Law, level: Any, kind: str = "hpd") -> CredibleSet:
@@ -132,8 +133,8 @@ class CredibleSet(Result):
 
     @cached_property
     def readable(self) -> Any:
-        """The set in decimals, if it has no symbols and no closed form."""
-        if not (self.law.free or self.level.free or self.closed_form):
+        """The set in decimals, if it has no symbols and no short closed form."""
+        if not (self.law.free or self.level.free or (self.closed_form and len(str(self.expr)) <= SHORT)):
             with suppress(BayesSymError):
                 return self.evalf(SHOWN_DIGITS)
         return self.expr
@@ -149,7 +150,8 @@ class CredibleSet(Result):
         if self.readable is self.expr:
             return (*self.opening, *self._defining(), *super().lines[len(self.opening) :])
         relation = "=" if is_countable(self.law) else "≈"
-        last = Line("result", "Solving numerically", self.label, self.readable, self.given, (), relation)
+        words = "In decimals" if self.closed_form else "Solving numerically"
+        last = Line("result", words, self.label, self.readable, self.given, (), relation)
         return (*self.opening, *self._defining(), last)
 
     def _defining(self) -> list[Line]:

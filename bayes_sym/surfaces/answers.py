@@ -21,6 +21,7 @@ from bayes_sym.special import ArgMin, Root
 from bayes_sym.surfaces.recall import Solved
 
 DIGITS, LISTED_DIGITS = 6, 8
+SHORT_COLUMN = 5
 
 
 def answer(item: Any, *opening: str | Maths) -> Paragraph:
@@ -91,7 +92,13 @@ def stated(item: Any) -> Maths:
         return display(name, "∝" if text.startswith(f"{name} ∝") else "=", item.expr)
     if type(item)._answer is not Result._answer:
         return Maths(text, stacked(item._answer(as_latex=True)))
-    return display(item.label, "=", item.expr) if item.label else display(item.expr, "", None)
+    return display(item.label, "=", _in_a_row(item.expr)) if item.label else display(_in_a_row(item.expr), "", None)
+
+
+def _in_a_row(value: Any) -> Any:
+    """A short column of numbers is read more easily as a list."""
+    is_column = isinstance(value, sp.MatrixBase) and value.cols == 1 and value.rows <= SHORT_COLUMN
+    return sp.Tuple(*value) if is_column and not value.free_symbols else value
 
 
 def _named(key: Any) -> Any:
@@ -105,7 +112,7 @@ def decimals(item: Any) -> Any:
     if isinstance(item.expr, sp.Float) or item.expr is sp.oo or getattr(item.expr, "q", 0) in (1, 2, 4, 5, 10):
         return None
     try:
-        return item.evalf(DIGITS)
+        return _in_a_row(item.evalf(DIGITS))
     except BayesSymError:
         return None
 

@@ -18,7 +18,7 @@ _COMMANDS = {
     "export": (export_command, "make a LaTeX, PDF, HTML or Markdown document of derivation files"),
     "verify": (verify_command, "check the claims of derivation files"),
 }
-_FORMULA_OPTIONS = ("--data", "--loss", "--assume")
+_FORMULA_OPTIONS = ("--data", "--loss", "--assume", "--test")
 
 
 def _version() -> str:
@@ -38,14 +38,20 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _attached(arguments: Sequence[str]) -> list[str]:
-    """Join a formula that starts with a minus to its option, or argparse would take it for another option."""
+    """Join to its option a formula that starts with a minus, or further numbers: argparse would refuse either."""
     joined: list[str] = []
     for argument in arguments:
         if joined and joined[-1] in _FORMULA_OPTIONS and re.match("-[^-]", argument):
             joined[-1] += "=" + argument
+        elif _are_data(joined[-2:]) and re.fullmatch(r"[-+]?\.?\d[\d.,eE+-]*", argument):
+            joined[-1] += " " + argument
         else:
             joined.append(argument)
     return joined
+
+
+def _are_data(last: Sequence[str]) -> bool:
+    return bool(last) and (last[-1].startswith("--data=") or (len(last) == 2 and last[0] == "--data"))
 
 
 def _fail(message: object, status: int) -> int:

@@ -16,6 +16,7 @@ _SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xls", ".xlsx", ".ods")
 _NUMBER = re.compile(
     r"[-+]?(?:[0-9]{1,99}\.?[0-9]{0,99}|\.[0-9]{1,99})(?:[eE][-+]?[0-9]{1,3})?|[-+]?[0-9]+/[1-9][0-9]*"
 )
+_MEANT_AS_A_NUMBER = re.compile(r"[-+−.,(<>~]?\d\S*|#[A-Z/0]+[!?]")
 _MISSING = re.compile(r"|[-.?]|#?n/?a|nan|null|none|missing|[-+]?inf", re.IGNORECASE)
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
 _COMMAS = "if its commas are decimal ones, pass --decimal ,"
@@ -58,6 +59,7 @@ def _rows(text: str, decimal: str) -> list[Row]:
     if "\0" in text:
         raise csv.Error
     text = re.sub(r"(?m)^[ \t]*#(?:[ #].*)?$|\Asep=.$", "", text)
+    text = re.sub(r'(?m)^""$', "NA", text)  # how pandas saves a missing value in a lone column
     lines = [line.strip(" ") for line in re.sub(r'"[^"]*"', '""', text).splitlines() if line.strip()][:1000]
     marks = (mark for mark in "\t;|, " if mark != decimal and 2 * sum(mark in line for line in lines) > len(lines))
     delimiter = next(marks, "\t")
@@ -83,6 +85,8 @@ def _layout(rows: list[Row], wanted: Mapping[str, str | None], decimal: str) -> 
                 break
     start = next((index for index, row in enumerate(rows) if _has_data(row)), len(rows))
     header, body = rows[start - 1] if start else None, rows[start:]
+    if header and len(header.cells) == 1 and re.search(r"(?<!\S)[-+~<>]?[\d.,]*\d(?!\S)", header.cells[0]):
+        raise ModelError(f"line {header.line} has {header.cells[0]!r}: if that is a heading, give it to --column")
     body = _under(header, body) if header else body
     width = max((len(row.cells) for row in body), default=len(wanted))
     if all(chosen and chosen.isdecimal() and 0 < int(chosen) <= width for chosen in wanted.values()):
@@ -102,7 +106,7 @@ def _layout(rows: list[Row], wanted: Mapping[str, str | None], decimal: str) -> 
 
 def _has_data(row: Row) -> bool:
     """A title or a heading has no number, and no mark of a missing one but an empty cell."""
-    return any(re.fullmatch(r"[-+−.,]?\d\S*", cell) or (cell and _MISSING.fullmatch(cell)) for cell in row.cells)
+    return any(_MEANT_AS_A_NUMBER.fullmatch(cell) or (cell and _MISSING.fullmatch(cell)) for cell in row.cells)
 
 
 def _under(header: Row, body: list[Row]) -> list[Row]:

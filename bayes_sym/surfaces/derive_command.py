@@ -44,10 +44,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--loss",
         default="quadratic",
-        help='a formula such as "(p - d)^2"; or quadratic, absolute, entropy, stein, zero_one',
+        help='a formula such as "(p - d)^2"; or quadratic, absolute, entropy, stein, zero_one, linex',
     )
     add("--decision", metavar="NAMES", help="the decision symbols of the loss, if they are not d")
-    add("--size", metavar="N", help="observe an iid sample of this size, which may be a symbol: n")
+    add("--size", "--sample", metavar="N", help="observe an iid sample of this size, which may be a symbol: n")
     add("--data", action="append", default=[], metavar="VALUES", help="3, a sample 3,1,4, x=3,1,4, or a CSV file")
     add("--column", action="append", default=[], metavar="NAME", help="of the file, by heading or number: x=height")
     add("--decimal", choices=[".", ","], default=".", metavar="MARK", help="the file's decimal mark, . or ,")
@@ -147,6 +147,7 @@ def _bayesian(args: argparse.Namespace, reader: Reader, model: Law, prior: Law, 
         yield Finding("posterior", "Posterior", error)
         return
     yield Finding("posterior", "Posterior", posterior)
+    yield from _marginals(posterior)
     if args.credible is not None:
         yield from _credible_sets(posterior, args.credible)
     several = len(loss.decisions) > 1 and args.loss == "quadratic"
@@ -164,6 +165,14 @@ def _bayesian(args: argparse.Namespace, reader: Reader, model: Law, prior: Law, 
         yield Finding("minimax", "Minimax estimator", best)
     if null is not None:
         yield from _tested(model, prior, null, data)
+
+
+def _marginals(posterior: Law) -> Iterator[Finding]:
+    """Those that have names, where the joint law has none."""
+    if len(posterior.variables) > 1 and posterior.closed_form and not posterior.family:
+        for each in _sources(posterior.variables):
+            if (marginal := posterior.marginal(each)).family:
+                yield Finding(f"marginal_{each}", f"Marginal posterior of {text(each)}", marginal)
 
 
 def _credible_sets(posterior: Law, level: float) -> Iterator[Finding]:

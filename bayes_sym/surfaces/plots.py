@@ -49,7 +49,13 @@ def plot(results: Any, *over: Any, subs: Mapping[Any, Any] | None = None, ax: An
     window = _window(list(named.values()), over, symbols)
     ax = _axes(ax)
     curves = [_draw(ax, name, result, window, f"C{index}") for index, (name, result) in enumerate(named.items())]
-    return _finish(ax, window, curves, title, next(iter(named)) if len(named) == 1 else "")
+    return _finish(ax, window, curves, title, _quantity(named))
+
+
+def _quantity(named: Mapping[str, Result]) -> str:
+    """A lone result's name, or the letter that all of them have, as risks have R."""
+    letters = {str(result.label or "").partition("(")[0] for result in named.values()}
+    return next(iter(named)) if len(named) == 1 else letters.pop() if len(letters) == 1 else ""
 
 
 def plot_result(

@@ -15,9 +15,11 @@ import bayes_sym as bs
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.notation import read_formula, read_statement, text
+from bayes_sym.notation.spelling import spell
 from bayes_sym.surfaces.data_files import is_file_name, read_columns
 
-_NAMED_LOSSES = ("quadratic", "absolute", "entropy", "stein", "zero_one")
+_NAMED_LOSSES = ("quadratic", "absolute", "entropy", "stein", "zero_one", "linex")
+_SAMPLE = re.compile(r"^[^~]*(\w\[\w+\]|\.\.\.|…)[^~]*~|~\s*i\.?i\.?d\b")
 
 
 def _flat(variable: Any, lo: Any = -sp.oo, hi: Any = sp.oo, *, assume: Any) -> Law:
@@ -107,6 +109,8 @@ class Reader:
     def laws(self, sources: Sequence[str]) -> list[Law]:
         # The variables come first, since they may take the names e and pi from the constants.
         for source in sources:
+            if _SAMPLE.search(source):
+                raise ModelError('for a sample, state one observation and add its size: "x ~ Poisson(t)" --size n')
             variable = read_statement(source, self.symbols).variable
             for each in variable if isinstance(variable, list) else [variable]:
                 if each in self.values:
@@ -129,10 +133,15 @@ class Reader:
 
     def loss(self, source: str, decisions: str | None, parameters: Sequence[sp.Symbol], known: set[Any]) -> bs.Loss:
         """A named loss in the parameter, or a formula, whose decision is d or else its one symbol not `known`."""
-        if (name := source.strip().replace("-", "_")) in _NAMED_LOSSES:
+        if (name := source.strip().lower().replace("-", "_").replace("squared", "quadratic")) in _NAMED_LOSSES:
             if len(parameters) > 1 and name != "quadratic":
                 raise ModelError(f"the {source} loss needs one parameter: write the loss as a formula")
-            return getattr(bs.losses, name)(parameters[0] if len(parameters) == 1 else list(parameters))
+            if name == "linex" and sp.Symbol("c") in known:
+                raise ModelError("the constant of the linex loss is c, which is taken: write the loss as a formula")
+            constants = [self.formula("c")] if name == "linex" else []
+            return getattr(bs.losses, name)(parameters[0] if len(parameters) == 1 else list(parameters), *constants)
+        if re.fullmatch(r"[A-Za-z_]{4,}", source) and sp.Symbol(source) not in known:
+            raise ModelError(f"there is no loss {source}: give a formula, or one of {', '.join(_NAMED_LOSSES)}")
         if not isinstance(expr := self.formula(source), sp.Expr):
             raise ModelError(f"the loss must be an expression, such as (p - d)^2, and not the condition {text(expr)}")
         if expr.free_symbols.isdisjoint(parameters):
@@ -166,13 +175,16 @@ class Reader:
             return self._from_file(sources[0], variables, columns, decimal)
         if columns or decimal != ".":
             raise ModelError("--column and --decimal describe a file, as in --data heights.csv")
-        named = {}
+        named, stated = {}, set(self.symbols)
         for source in sources:
             name, _, values = source.rpartition("=")
             values = re.sub(r"(?<=[\d.])\s+(?=-?[\d.])", ",", values.strip().removeprefix("[").removesuffix("]"))
             if not all(items(values)):
                 raise ModelError(f"the data {source!r} have a missing value")
             column = [self.expression(item, "--data") for item in items(values)]
+            for stranger in {s for value in column for s in value.free_symbols} - stated:
+                if (parts := spell(stranger.name)) is None or len(parts.base) > 1:
+                    raise ModelError(f"{stranger} in the data is no number or file: leave out a missing value")
             if not name and len(sources) == 1:
                 return column[0] if len(column) == 1 else column
             if not name or self.symbol(name) in named:

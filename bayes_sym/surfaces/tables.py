@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -82,7 +83,13 @@ class Table:
 
     def _cells(self, words: Callable[[str], str], maths: Callable[[Any], str]) -> list[list[str]]:
         def cell(value: Any, digits: int) -> str:
-            return maths(sp.Float(value, digits) if isinstance(value, sp.Float) else value)
+            if not isinstance(value, sp.Float):
+                return maths(value)
+            rounded = sp.Float(value, digits)
+            padded = sp.sstr(rounded, full_prec=True)
+            if re.fullmatch(r"-?\d+\.\d*0", padded) and not math.isclose(float(padded), value, rel_tol=1e-14):
+                return maths(rounded).replace(text(rounded), padded)  # the final zeros of a rounded number count
+            return maths(rounded)
 
         digits = [max(self.digits, _GRID_DIGITS)] * len(self.symbols) + [self.digits] * len(self.names)
         body = [list(map(cell, row, digits)) for row in self.rows]

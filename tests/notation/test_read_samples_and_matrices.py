@@ -70,3 +70,14 @@ def test_matrices(source, meant):
 def test_what_does_not_fit_is_refused(source):
     with pytest.raises(NotationError):
         read(source, [X, y, b])
+
+
+def test_order_statistics_are_read_only_where_their_order_does_not_matter():
+    entries, (index, size) = sp.IndexedBase("x"), sp.symbols("i n", integer=True)
+    symbols = [sp.Sum(entries[index], (index, 1, size)), size]
+    formula = read_latex(r"\hat\theta = E(\theta|x) = \sum_{i=1}^n x_{(i)}^2", symbols)
+    assert formula.definitions == (r"E(\theta|x)",)
+    assert formula.sides[0].expr == sp.Sum(entries[index] ** 2, (index, 1, size))
+    for source in (r"\sum_{i=1}^n i x_{(i)}", r"\sum_{i=2}^n x_{(i)}", r"\sum_{i=1}^n x_i x_{(i)}"):
+        with pytest.raises(NotationError, match="order"):
+            read_latex(source, symbols)

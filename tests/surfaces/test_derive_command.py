@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from scipy import stats
 
 BINOMIAL, BETA = "x ~ Binomial(n, p)", "p ~ Beta(a, b)"
 
@@ -88,6 +89,11 @@ def test_steps_in_each_format(command, form, sign):
         ([BINOMIAL, BETA, "--loss", "c (p - u)^2"], 2, "--decision"),
         ([BINOMIAL, BETA, "--loss", "(q - d)^2"], 2, "does not mention the parameter p"),
         ([BINOMIAL, BETA, "--data", "1,,2"], 2, "missing value"),
+        ([BINOMIAL, BETA, "--data", "1,NA,2"], 2, "missing value"),
+        ([BINOMIAL, BETA, "--data", "nowhere.csv"], 2, "nowhere.csv"),
+        ([BINOMIAL, BETA, "--loss", "hinge"], 2, "no loss hinge"),
+        ([BINOMIAL, BETA, "--test", "x > 1"], 2, "a condition on the parameter"),
+        (["x[i] ~ Binomial(n, p)", BETA], 2, "--size n"),
         ([BINOMIAL, BETA, "--set", "m=3"], 2, "in no statement"),
         ([BINOMIAL, BETA, "--set", "x=3"], 2, "--data"),
         ([BINOMIAL, BETA, "--minimax", "n"], 2, "not a hyperparameter"),
@@ -110,3 +116,72 @@ def test_the_program_writes_utf8_to_a_pipe_in_any_locale(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     command = [sys.executable, "-m", "bayes_sym.surfaces.cli", "derive", BINOMIAL, BETA]
     assert "δ(x)" in subprocess.run(command, capture_output=True, check=True).stdout.decode()
+
+
+POISSON = ("x ~ Poisson(t)", "t ~ Gamma(2, rate=1)")
+
+
+def test_a_sample_of_symbolic_size(derive):
+    found = derive(*POISSON, "--size", "n", "--mle")
+    assert found["mle"]["text"] == "t̂ = x̄"
+    assert found["bayes_risk"]["expr"] == "2/(n + 1)"
+
+
+def test_a_null_and_a_point_null(derive):
+    found = derive(*POISSON, "--data", "3", "1", "4", "--test", "t <= 2")
+    assert found["null_probability"]["value"] == pytest.approx(stats.gamma(10, scale=1 / 4).cdf(2))
+    found = derive(BINOMIAL, "p ~ Beta(1, 1)", "--set", "n=10", "--data", "7", "--test", "p = 1/2")
+    assert found["bayes_factor"]["value"] == pytest.approx(11 * stats.binom(10, 0.5).pmf(7))
+
+
+def test_each_parameter_has_its_marginal_and_its_credible_set(derive):
+    found = derive("x ~ Normal(m, variance=v)", "--reference", "--data", "1,2,4,9", "--credible", "0.9")
+    lo, hi = stats.t(3, 4, stats.sem([1, 2, 4, 9])).interval(0.9)
+    assert found["marginal_v"]["family"] == "InverseGamma"
+    assert found["credible_set_m"]["text"] == f"C ≈ [{lo:.6g}, {hi:.6g}]"
+
+
+@pytest.fixture
+def from_file(command, tmp_path):
+    def run(content, *options):
+        (path := tmp_path / "data.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return command("derive", "x ~ Normal(t, sd=1)", "--mle", "--data", path, *options)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("1.5\n-2\n8", ()),
+        ("1.5, -2, 8\n", ()),
+        ("\ufeffweight\r\n1.5\r\n\r\n−2\r\n8e0\r\n", ()),
+        ('Trial of 2024,,\n\nid, X ,site\n1,1.5,"a, b"\n2,-2,\n3,8,c\n,,\n', ()),
+        ("# by hand\nid   kg\n1    1.5\n2   -2\n3    8\n", ("--column", "kg")),
+        ("1\t1.5\n2\t-2\n3\t8\n", ("--column", "2")),
+        ("id;x\n1;1,5\n2;-2\n3;8\n", ("--decimal", ",")),
+    ],
+)
+def test_data_from_a_file(from_file, content, options):
+    assert from_file(content, *options) == (0, "Maximum likelihood estimator\n  t̂ = 5/2\n", "")
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("1,5\n2,5\n", "--decimal ,"),
+        ("x\n1,5\n2,5\n", "--decimal ,"),
+        ("id;x\n1;1,5\n", "line 2"),
+        ("a,b\n1,2\n", "--column"),
+        ("NA\n1\n", "line 1 has a missing value"),
+        ('x\n1\n""\n', "line 3 has a missing value"),
+        ("kg\nabout 3\n1\n", "line 2"),
+        ("#DIV/0!\n1\n", "line 1"),
+        ("id,x\n1,2\nTotal,2\n", "line 3"),
+        ("x\n", "no observations"),
+        ("x\n1\n".encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_an_ambiguous_file_is_refused(from_file, content, words):
+    status, output, errors = from_file(content)
+    assert (status, output, words in errors) == (2, "", True), errors

@@ -1,4 +1,5 @@
 import itertools
+import pickle
 
 import pytest
 import sympy as sp
@@ -32,6 +33,7 @@ QUESTIONS = {
     "kink": lambda: bs.expectation(abs(x - c), bs.Exponential(x, rate=b)),
     "logarithm": lambda: bs.expectation(sp.log(p), BETA),
     "substitution": lambda: bs.Weibull(x, shape=a, scale=b).mean(),
+    "square": lambda: bs.probability(t > c, bs.posterior(NORMAL, NORMAL_PRIOR)),
     "condition": lambda: bs.InverseGamma(x, a, scale=b).variance(),
 }
 
@@ -138,3 +140,26 @@ def test_a_name_cannot_be_a_symbol_already():
     with pytest.raises(bs.ModelError, match="the name a is"):
         BETA.mean().explain(names={1 - p: "a"})
     assert "b/(a + b)" in BETA.mean().explain(names={a: "b", b: "a"})
+
+
+def test_a_risk_on_a_sample_states_its_means_and_variances():
+    sample = bs.iid(POISSON, n)
+    solution = pickle.loads(pickle.dumps(bs.bayes_risk(sample, GAMMA))).explain()
+    order = ["E[Σx_i] = n θ", "Var[Σx_i] = n θ", "squared bias", "R(θ) = (n θ", "mean under the prior", "r = a/"]
+    assert [solution.index(part) for part in order] == sorted(solution.index(part) for part in order)
+    assert "Var" not in bs.risk(sample, sample.mean(), bs.losses.linex(t, c)).explain()
+
+
+def test_squares_are_completed_and_split_in_full_view():
+    sample = bs.iid(NORMAL, n)
+    prior = bs.density(1 / sigma, (t, -sp.oo, sp.oo), (sigma, 0, sp.oo))
+    assert "Σ(x_i - θ)^2 = n (x̄ - θ)^2 + Σ(x_i - x̄)^2" in bs.posterior(sample, prior).marginal(t).explain()
+    assert "Complete the square" in bs.posterior(sample, NORMAL_PRIOR).explain()
+    assert "posterior median" in QUESTIONS["cases"]().explain()
+
+
+def test_answers_print_as_a_book_has_them():
+    assert repr(bs.credible_set(bs.Gamma(t, 10, rate=4), 0.95)) == "[1.07302, 4.0759]"
+    assert repr(bs.Normal(x, 0, sd=sigma).quantile(0.95)) == "σ Φ⁻¹(19/20)"
+    assert repr(BETA * bs.Poisson(x, c)) == "p ~ Beta(a, b),  x ~ Poisson(c),  independent"
+    assert "independent" not in repr(BETA * BINOMIAL)

@@ -96,6 +96,7 @@ def test_mistakes(attempt, words):
 
 def test_a_table_in_each_form():
     table = bs.table(RISKS, {p: [0.1, sp.S.Half], n: np.array([9, 100])})
+    assert bs.table({"r": 1 / p}, {p: [9.805]}).text().endswith(" 0.1020")
     assert table.text().splitlines()[2].split() == ["0.1", "9", "0.01", "0.01563"]
     assert table.markdown().splitlines()[0] == r"| $p$ | $n$ | MLE | \_\$\\undefined\$ &amp; &lt;b&gt;\| |"
     assert table.latex().splitlines()[-3:-1] == [r"$\frac{1}{2}$ & $100$ & $0.0025$ & $0.002066$ \\", r"\bottomrule"]

@@ -8,7 +8,7 @@ from itertools import combinations
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import Call, E, Expr, Sum, call_base, irreducible_sum, monomial
+from bayes_sym.algebra.expr import ONE, Call, E, Expr, Sum, call_base, irreducible_sum, monomial
 from bayes_sym.algebra.functions import atom
 from bayes_sym.algebra.powers import exp, inside_bars, is_absolute
 from bayes_sym.algebra.tidy.size import size
@@ -21,6 +21,7 @@ def recombined(expr: Expr) -> Expr:
     if sum(isinstance(getattr(base, "inner", base), Sum) for base in expr.factors) > 1:
         while (shorter := min([expr, *_with_a_pair_multiplied(expr)], key=size)) is not expr:
             expr = shorter
+        expr = next(_with_a_difference_of_squares(expr), expr)
     if expr.delicate and size(hyperbolic := _hyperbolic(expr)) < size(expr) - HYPERBOLIC_MARGIN:
         return hyperbolic
     return _as_tangents(expr)
@@ -41,6 +42,16 @@ def _with_a_pair_multiplied(expr: Expr) -> Iterator[Expr]:
         terms = polynomial.terms(whole)
         if len(terms) <= max(len(polynomial.parts(inside_bars(base))) for base in (first, second)) + 1:
             yield expr.without(first, second) * monomial(1, {irreducible_sum(tuple(terms)): power})
+
+
+def _with_a_difference_of_squares(expr: Expr) -> Iterator[Expr]:
+    """(a + b + c) (a + b - c) is (a + b)² - c²."""
+    sums = [base for base in expr.factors if isinstance(base, Sum) and len(base.terms) == 3]
+    for first, second in combinations(sums, 2):
+        if expr.factors[first] is expr.factors[second] is ONE and first.free == second.free:
+            same, opposite = (first.expr + second.expr) / 2, (first.expr - second.expr) / 2
+            if len(polynomial.terms(same)) + len(polynomial.terms(opposite)) == 3:
+                yield expr.without(first, second) * call_base(sp.Add, (same * same, -opposite * opposite)).expr
 
 
 def _hyperbolic(expr: Expr) -> Expr:

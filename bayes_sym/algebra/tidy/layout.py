@@ -33,6 +33,7 @@ from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of
 from bayes_sym.algebra.powers import is_absolute, is_log, value_of
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.statistics import Statistic, statistics_in
 from bayes_sym.algebra.tidy import factors, gammas, special
 from bayes_sym.algebra.tidy.size import size
 
@@ -68,6 +69,13 @@ def _transcendental(term: Expr) -> Expr:
     """The factors that a polynomial coefficient would multiply."""
     return monomial(
         1, {b: p for b, p in term.factors.items() if isinstance(b, Call) or b is E or p.number is None or not b.free}
+    )
+
+
+def _is_a_weighted_statistic(term: Expr) -> bool:
+    """(n - r) max x, which reads better than its two terms."""
+    return {isinstance(base, Statistic) for base in term.factors if not isinstance(base, Sum)} == {True} and any(
+        isinstance(base, Sum) and not statistics_in(base.free) for base in term.factors
     )
 
 
@@ -107,6 +115,7 @@ class _Layout:
                 left = rest * inside**-exponent if inside is not ONE else rest
                 terms = [group * inside for group in groups] if inside is not ONE else groups
                 length = sum(map(size, terms)) + (size(left) if left is not ONE else -0.5)
+                length -= 0.2 * any(map(_is_a_weighted_statistic, groups))
                 options.append((length + _oddness(inside, exponent, left), terms, left))
         _, terms, left = min(options, key=lambda option: option[0])
         return _with_joined_logs(terms), left

@@ -75,7 +75,8 @@ def _centred(
     pairs = [(f, g) for f, g in pairs if sums[f].span == sums[g].span == sums[f * g].span]
     products = {f * g for f, g in pairs}
     pairs = [pair for pair in pairs if products.isdisjoint(pair)]
-    means = {f: dummy("mean", real=True) for f in features if f not in products}
+    paired = {f for pair in pairs for f in pair}
+    means = {f: dummy("mean", real=True) for f in features if f not in products and (f.base or f in paired)}
     for f, mean in means.items():
         values[sums[f]] = mean.expr * sums[f].span.size
         names[mean.source] = writer(sums[f].expr) / writer(sums[f].span.size)
@@ -92,7 +93,7 @@ def _residuals(
 ) -> None:
     """Complete the square: Σf² - 2 m Σf g + ... is Σ(f - m g)² + ..."""
     squares = {root: whole for body, whole in sums.items() if (root := square_root(body))}
-    for form in _sums_in(expr):
+    for form in [form for form in _sums_in(expr) for _ in squares]:  # a form may hold several squares
         slopes = {
             body: line[1]
             for body, whole in sums.items()
@@ -101,7 +102,7 @@ def _residuals(
         present = [f for f in squares if f * f in slopes]
         if not present:
             continue
-        f = min(present, key=lambda f: size(slopes[f * f]))
+        f = min(present, key=lambda f: (sum(f * g in slopes for g in squares), size(slopes[f * f])))
         others = {g: slopes[f * g] / slopes[f * f] / 2 for g in (ONE, *squares) if g is not f and f * g in slopes}
         terms = {f: ONE, **others}
         if others and all(g * h in sums or g * h is ONE for g in terms for h in terms):
@@ -111,7 +112,7 @@ def _residuals(
             values[whole] = square.expr - (expanded - whole.expr)
             residual = sp.Add(*(Writer()(arranged(a * g)) for g, a in terms.items()))
             names[square.source] = _sum_written(whole, residual**2)
-            squares = {g: each for g, each in squares.items() if g not in terms}
+            squares = {g: each for g, each in squares.items() if g is not f}
 
 
 def _sums_in(expr: Expr) -> Iterator[Expr]:
