@@ -39,7 +39,7 @@ bs.claim(
     assume=[p > 0, p < 1],
 )
 cells = bs.minimax(bs.Multinomial(X, n, P, size=k), bs.Dirichlet(P, a, size=k), solve_for=[a])
-bs.claim("With k cells, the least favorable Dirichlet prior", cells.solution, {a: sp.sqrt(n) / k})
+bs.claim("With k cells, the least favorable Dirichlet prior", cells.solution, {a: sp.sqrt(n) / k}, solution=cells)
 bs.claim("Its risk", cells.risk, r"\frac{1 - 1/k}{(1 + \sqrt n)^2}")
 
 bs.section(
@@ -71,7 +71,9 @@ bs.claim("They are least favorable too", bs.bayes_risk(four, twin, loss), best.r
 bs.section("A proportion under other losses")
 standardised = bs.Loss((p - d) ** 2 / (p * (1 - p)), d)
 plain = bs.minimax(model, prior, standardised, solve_for=[a, b])
-bs.claim("Under the standardised loss the uniform prior is least favorable", plain.solution, {a: 1, b: 1})
+bs.claim(
+    "Under the standardised loss the uniform prior is least favorable", plain.solution, {a: 1, b: 1}, solution=plain
+)
 bs.claim("Then x/n is minimax", bs.is_minimax(model, x / n, standardised, plain.prior), True)
 bs.claim("Its risk", plain.risk, 1 / n)
 absolute = bs.losses.absolute(p)
@@ -80,6 +82,7 @@ bs.claim(
     "One trial under absolute loss: the least favorable prior",
     found.prior,
     bs.atoms(p, {0: quarter, half: half, 1: quarter}),
+    solution=found,
 )
 exact = bs.minimax(trial, found.prior, absolute)
 bs.claim("The minimax estimator under absolute loss", exact, r"\frac{1 + 2 x}{4}")
@@ -90,7 +93,7 @@ bs.section(
     "The risk need not be constant. Suppose that p is at most 1/4, and put the weight w on 0 and the rest on 1/4.",
 )
 small = bs.minimax(trial, bs.atoms(p, {0: w, quarter: 1 - w}), loss, solve_for=[w], over=(p, 0, quarter))
-bs.claim("The weight that levels the risk at the two ends", small.solution, {w: 2 * sp.sqrt(3) - 3})
+bs.claim("The weight that levels the risk at the two ends", small.solution, {w: 2 * sp.sqrt(3) - 3}, solution=small)
 bs.claim("The risk is lower in between, so the rule is minimax", small.verdict, True)
 bs.claim("It is not minimax if p may be anything", bs.is_minimax(trial, small, loss), False)
 bs.claim(
@@ -143,7 +146,12 @@ for bound, atoms, minimax_risk in [
 ]:
     found = bs.least_favorable(normal, (theta, -bound, bound), error)
     bs.claim(f"The atoms for m = {bound}", list(found.prior.weights), sorted({*atoms, *(-atom for atom in atoms)}))
-    bs.claim(f"The minimax risk for m = {bound}, from below and above", [found.lower, found.upper], [minimax_risk] * 2)
+    bs.claim(
+        f"The minimax risk for m = {bound}, from below and above",
+        [found.lower, found.upper],
+        [minimax_risk] * 2,
+        solution=found,
+    )
 
 bs.section(
     "Randomised rules",
@@ -172,5 +180,5 @@ game = bs.finite_game([[risk.subs({p: state}) for risk in risks] for state in st
 bs.claim("The least greatest risk of a rule that does not randomise", game.pure, sp.Rational(7, 16))
 bs.claim("Randomising lowers it", game, sp.Rational(5, 14))
 found = bs.least_favorable(tosses, (p, states), wrong)
-bs.claim("No rule at all does better", found.lower, game)
+bs.claim("No rule at all does better", found.lower, game, solution=found)
 bs.claim("The chance of saying 1/4 after one head", found.estimator.weights[quarter].subs(x, 1), sp.Rational(3, 14))

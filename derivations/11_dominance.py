@@ -60,7 +60,7 @@ contest = bs.dominates(sample, S / (n + 1), S / (n - 1), error)
 bs.claim("The divisor n + 1 dominates n − 1", contest, True)
 bs.claim("The two risks", list(contest.risks), [2 * v**2 / (n + 1), 2 * v**2 / (n - 1)])
 best = bs.best_in_class(sample, S / c, error, solve_for=[c])
-bs.claim("It is the best divisor", best.solution, {c: n + 1})
+bs.claim("It is the best divisor", best.solution, {c: n + 1}, solution=best)
 bs.claim(
     "Under Stein's loss the best divisor is n − 1",
     bs.best_in_class(sample, S / c, bs.losses.stein(v), solve_for=[c]).solution,

@@ -69,7 +69,8 @@ class Curve:
         if self.trend is ZERO:
             raise self._level()
         name = self.subject.letter
-        label = Label(f"∂ log {name}/∂%s", rf"\partial \log {name} / \partial %s", (self.t.expr,))
+        latex = name.replace("π", r"\pi")
+        label = Label(f"∂ log {name}/∂%s", rf"\frac{{\partial \log {latex}}}{{\partial %s}}", (self.t.expr,))
         with facts.assuming(*self.within):
             reason = f"The {self.subject.noun} rises and falls with the sign of"
             trace.note("slope", reason, label, log_derivative(self.kernel, self.t))
