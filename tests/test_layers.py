@@ -34,6 +34,21 @@ LAYERS = [
     "claims",
     "surfaces",
 ]
+DISPATCHERS = {
+    "algebra/indexed.py",
+    "algebra/statistics.py",
+    "decisions/candidates.py",
+    "decisions/windows.py",
+    "games/least_favorable.py",
+    "laws/families/simplex.py",
+    "laws/law.py",
+    "laws/properties.py",
+    "laws/recognition.py",
+    "results/checking.py",
+    "results/inputs.py",
+    "results/result.py",
+    "samples/shrinkage.py",
+}
 
 
 def imported(node, package):
@@ -65,6 +80,22 @@ def test_a_layer_imports_only_from_earlier_ones(layer):
         if name.startswith("bayes_sym.") and name.split(".")[1] in later
     ]
     assert upward == []
+
+
+def test_only_the_listed_files_call_upwards():
+    """A method of a result or a law, or a dispatch on the kind of a vector, imports a later layer when it is called."""
+    found = set()
+    for path in PACKAGE.glob("*/**/*.py"):
+        place = path.relative_to(PACKAGE)
+        later = LAYERS[LAYERS.index(place.parts[0]) + 1 :]
+        nodes = (
+            node for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))) if isinstance(node, ast.FunctionDef)
+        )
+        package = ".".join(["bayes_sym", *place.parts[:-1]])
+        names = (name for node in nodes for statement in node.body for name in imported(statement, package))
+        if any(name.startswith("bayes_sym.") and name.split(".")[1] in later for name in names):
+            found.add(place.as_posix())
+    assert found - DISPATCHERS == set()
 
 
 def test_a_closed_form_needs_no_heavy_library():

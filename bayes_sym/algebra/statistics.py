@@ -7,7 +7,7 @@ What it cannot take apart, such as Σlog(1 + (x_i - t)²), is an `Aggregate`: a 
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -31,36 +31,29 @@ from bayes_sym.algebra.expr import (
     intern,
     monomial,
     product,
-    symbol,
 )
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.indexed import (
     EVERY,
     ITEM,
     Generic,
-    Says,
     Span,
     at_any_item,
     at_index,
     data_of,
-    entry_of,
     facts_at_index,
     for_every,
     items_in,
     markers_in,
-    mentions,
     shown_index,
-    tags,
 )
 from bayes_sym.algebra.matrices import determinant
 from bayes_sym.algebra.piecewise import kinks, maximum, minimum
 from bayes_sym.algebra.products import product_over, separated, sum_over
-from bayes_sym.algebra.reading import READERS, from_sympy
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, plus, times
 from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.substitution import substitute
-from bayes_sym.algebra.writing import Writer, to_sympy
-from bayes_sym.errors import ModelError
+from bayes_sym.algebra.writing import Writer
 
 SUM, PRODUCT, GREATEST, LEAST = sp.Sum, sp.Product, special.Greatest, special.Least
 MOST_FEATURES = 4  # of a Gram matrix whose minors are used
@@ -263,45 +256,6 @@ def replacements(symbols: Iterable[Symbol], value_of: Callable[[Statistic], Expr
     return found
 
 
-def completed(values: Mapping[Symbol, Expr], symbols: Iterable[Symbol]) -> dict[Symbol, Expr]:
-    """Values, with what they and the facts' data mean for the entries and statistics among some symbols."""
-    symbols, indices = list(symbols), {s.source: to_sympy(v) for s, v in values.items() if s.source.is_symbol}
-    markers = [call.args[0].base for call in tags(facts.current().conditions, Says.DATA)]
-
-    def entry(each: Symbol) -> Expr:
-        moved = symbol(each.source.base[tuple(k.xreplace(indices) for k in each.source.indices)])
-        places = ((m, m.position_of(moved)) for m in (*markers, *values) if isinstance(m, Generic))
-        return next((at_index(values.get(m, m.expr), place) for m, place in places if place is not None), moved.expr)
-
-    def again(each: Statistic) -> Expr | None:
-        span = Span(*(substitute(end, values) for end in each.span))
-        if formulas := {
-            entry_of(m, ITEM.expr): at_index(values[m], ITEM.expr) for m in markers_in(each.free) if m in values
-        }:
-            return None if each in values else each.again(span, formulas)
-        return (
-            each.again(span)
-            if each not in values and (span != each.span or not each.free.isdisjoint(markers))
-            else None
-        )
-
-    entries = {s: entry(s) for s in symbols if s.source.is_Indexed and not isinstance(s, Compound) and s not in values}
-    found = {**replacements(symbols, again), **{s: value for s, value in entries.items() if value is not s.expr}}
-    return {**found, **{s: substitute(value, found) for s, value in values.items()}}
-
-
-def written_out(expr: Expr, entries: Sequence[Symbol]) -> Expr:
-    """The expression with each statistic of known size that covers one of some entries written in its items."""
-
-    def in_items(each: Statistic) -> Expr | None:
-        size = each.span.size.integer
-        if size is None or not mentions(each.expr, entries):
-            return None
-        return each.joined([each.at(each.span.lo + k) for k in range(size)])
-
-    return substitute(expr, replacements(expr.free, in_items))
-
-
 def flattened(expr: Expr) -> Expr:
     """Each aggregate as a symbol, for as long as its parameters stay fixed."""
     return substitute(expr, {call: call.args[0] for call in polynomial.calls_in(expr, Aggregate)})
@@ -361,36 +315,3 @@ def aggregate(kind: type, term: Expr, index: Symbol, span: Span) -> Expr:
     if (signs := facts.sign(scale)) not in (POSITIVE, NEGATIVE):
         scale, moving, signs = ONE, term - constant, POSITIVE
     return constant + scale * _irreducible(kind if signs == POSITIVE else OPPOSITE[kind], index, span, moving)
-
-
-def runs_over_entries(expr: sp.Expr) -> bool:
-    """Whether a SymPy sum's index picks entries of a vector."""
-    indices = [limit[0] for limit in expr.args[1:]]
-    return any(k.has(*indices) for entry in expr.args[0].atoms(sp.Indexed) for k in entry.indices)
-
-
-def read_aggregate(expr: sp.Expr) -> Expr:
-    body, *limits = expr.args
-    if len(limits) > 1:
-        inner = expr.func(body, *limits[:-1])
-        body = inner.doit(deep=False) if all(end.is_Integer for limit in limits[:-1] for end in limit[1:]) else None
-        if body is None:
-            raise ModelError(f"{expr} runs over two indices of symbolic range: give the inner one numbers as limits")
-    if len(limits[-1]) != 3 or any(end.is_infinite for end in limits[-1][1:]):
-        raise ModelError(f"{expr} needs two finite limits for its index")
-    index, span = symbol(limits[-1][0]), Span(*map(from_sympy, limits[-1][1:]))
-    with at_any_item(index, span):
-        term = from_sympy(body)
-        return aggregate(expr.func, term, index, span)
-
-
-def _read_product(expr: sp.Product) -> Expr:
-    if runs_over_entries(expr):
-        return read_aggregate(expr)
-    if (closed := expr.doit()).has(sp.Product):
-        raise ModelError(f"the product {expr} has no closed form: write it as the exponential of a sum")
-    return from_sympy(closed)
-
-
-READERS[GREATEST] = READERS[LEAST] = read_aggregate
-READERS[sp.Product] = _read_product

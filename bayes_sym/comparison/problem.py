@@ -18,7 +18,8 @@ from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import linear_solution
-from bayes_sym.algebra.statistics import Statistic, completed
+from bayes_sym.algebra.statistic_values import completed
+from bayes_sym.algebra.statistics import Statistic
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.comparison.ranges import by_name, listed, span
 from bayes_sym.decisions.loss import Loss, loss_of

@@ -15,7 +15,8 @@ from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import indicator, kinks, when
 from bayes_sym.algebra.reading import READERS, from_sympy
 from bayes_sym.algebra.signs import ANY, NONNEGATIVE, POSITIVE
-from bayes_sym.algebra.statistics import read_aggregate, runs_over_entries, written_out
+from bayes_sym.algebra.statistic_reading import read_aggregate, runs_over_entries
+from bayes_sym.algebra.statistic_values import written_out
 from bayes_sym.algebra.writing import Writer
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.errors import ModelError

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr, Operand, Symbol, lift
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.statistics import completed
+from bayes_sym.algebra.statistic_values import completed
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.engine.regions import Axis

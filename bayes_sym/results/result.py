@@ -16,7 +16,8 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import INEXACT, ONE, Expr, PoleError, Symbol, symbol
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.powers import NotRealError, absolute
-from bayes_sym.algebra.statistics import completed, statistics_in
+from bayes_sym.algebra.statistic_values import completed
+from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.writing import to_sympy

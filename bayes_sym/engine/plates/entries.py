@@ -15,7 +15,8 @@ from bayes_sym.algebra.expr import Expr, Symbol, free_of
 from bayes_sym.algebra.indexed import entry_of, markers_in, span_of
 from bayes_sym.algebra.sample_facts import facts_at_entries
 from bayes_sym.algebra.signs import NIL
-from bayes_sym.algebra.statistics import Aggregate, completed
+from bayes_sym.algebra.statistic_values import completed
+from bayes_sym.algebra.statistics import Aggregate
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import deferred

@@ -25,7 +25,8 @@ from bayes_sym.algebra.indexed import (
 from bayes_sym.algebra.piecewise import indicator
 from bayes_sym.algebra.sample_facts import relations
 from bayes_sym.algebra.signs import ANY, NIL, NONNEGATIVE, NONZERO
-from bayes_sym.algebra.statistics import SUM, completed, flattened, statistics_in, summed
+from bayes_sym.algebra.statistic_values import completed
+from bayes_sym.algebra.statistics import SUM, flattened, statistics_in, summed
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import Writer, to_sympy
 from bayes_sym.engine import trace
