@@ -59,7 +59,7 @@ class BiasAndVariance:
 
 @dataclass(frozen=True)
 class MeanOfTheRisk:
-    """A Bayes risk as the `prior` mean of the `risk`; or, if that has no formula, by its `definition`."""
+    """A Bayes risk as the `prior` mean of the `risk`; or, unless that is a rational function, by its `definition`."""
 
     risk: Callable[[], Result]
     prior: Law
@@ -67,8 +67,13 @@ class MeanOfTheRisk:
 
     def introduction(self) -> list[Line]:
         with suppress(BayesSymError):
-            risk = self.risk()
-            if not risk.outcome.conditions and not is_open(risk.outcome.values[0]) and risk.expr.is_finite is not False:
+            risk = self.risk() if self.prior.proper is True else None
+            if (
+                risk is not None
+                and not risk.outcome.conditions
+                and risk.closed_form
+                and risk.expr.is_rational_function()
+            ):
                 with facts.under(known := risk.given.merged(self.prior.stated).without(*self.prior.variables)):
                     mean = self.prior.integral(risk.outcome.values[0]) * self.prior.scale
                 words = "The Bayes risk is its mean under the prior"

@@ -40,4 +40,5 @@ def abbreviate(
 
 
 def _is_scalar(node: sp.Basic) -> bool:
-    return isinstance(node, sp.Expr) and not node.is_Matrix
+    """A reciprocal is not named: its base is."""
+    return isinstance(node, sp.Expr) and not node.is_Matrix and not (node.is_Pow and node.exp == -1)

@@ -141,7 +141,8 @@ class ArithmeticPrinter(ABC):
         return Box(self.sign(Sign(phrase.name, phrase.latex)))
 
     def _Indexed(self, indexed: sp.Indexed) -> Box:
-        return self.name(self.names.get(indexed.base, indexed.base).name, indexed.indices)
+        base = self.names.get(indexed.base, indexed.base)
+        return self.name(getattr(base, "label", base).name, indexed.indices)
 
     def _Integer(self, number: sp.Integer) -> Box:
         return Box(str(number), Level.SUM if number < 0 else Level.ATOM)

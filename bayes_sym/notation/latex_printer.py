@@ -21,6 +21,9 @@ _TALL = re.compile(r"\\(frac|binom|sum|prod|int|begin|left)(?![a-z])")
 _COMMANDS = GREEK_NAMES | {"ε": "varepsilon", "ℓ": "ell"}
 
 
+SLASHED = 6  # nodes, up to which a fraction within another is written with a slash
+
+
 def latex(expr: Any, names: Names | None = None) -> str:
     """`expr` for LaTeX's math mode. `names` maps subexpressions to the names to show for them."""
     printer = LatexPrinter(names)
@@ -73,7 +76,7 @@ class LatexPrinter(Printer):
         return Box(rf"\sqrt{{{self.show(radicand)}}}", Level.POWER)
 
     def divide(self, above: Sequence[sp.Expr], below: Sequence[sp.Expr]) -> Box:
-        if self.in_script or (self.in_fraction and len(below) == 1 and sum(map(size, [*above, *below])) <= 6):
+        if self.in_script or (self.in_fraction and len(below) == 1 and sum(map(size, [*above, *below])) <= SLASHED):
             return self.slash(above, below)
         beside = [f for f in above if self._stands_beside(f, above, below)]
         outer, self.in_fraction = self.in_fraction, True
@@ -84,8 +87,9 @@ class LatexPrinter(Printer):
 
     def _stands_beside(self, factor: sp.Expr, above: Sequence[sp.Expr], below: Sequence[sp.Expr]) -> bool:
         """Whether a tall factor follows the fraction. A ratio of two integrals stays a ratio."""
-        if all(f.is_Integer for f in below) and any(map(_holds_a_fraction, above)):
-            return not factor.is_Number  # no third storey for the sake of a half
+        is_number = all(f.is_Integer for f in below)
+        if all(f.is_Atom for f in below) and any(_holds_a_fraction(f, 0 if is_number else SLASHED) for f in above):
+            return not factor.is_Number  # no third storey for the sake of a half or a variance
         if isinstance(factor, BIG_OPERATORS):
             return not any(f.has(*BIG_OPERATORS) for f in below)
         return isinstance(factor, sp.Piecewise) or self.is_long_exponential(factor)
@@ -123,9 +127,11 @@ class LatexPrinter(Printer):
         return self.script("^", exponent)
 
 
-def _holds_a_fraction(factor: sp.Expr) -> bool:
+def _holds_a_fraction(factor: sp.Expr, beyond: int) -> bool:
+    """Whether a sum, or a power of one, has a fraction of more than so many nodes among its terms."""
     base = factor.base if factor.is_Pow else factor
-    return bool(base.is_Add) and any(quotient(list(flat_factors(term))).below for term in base.args)
+    terms = (quotient(list(flat_factors(term))) for term in (base.args if base.is_Add else ()))
+    return any(term.below and sum(map(size, [*term.above, *term.below])) > beyond for term in terms)
 
 
 def _environment(name: str, rows: Sequence[str], argument: str = "") -> str:

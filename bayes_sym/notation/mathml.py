@@ -15,7 +15,7 @@ _MORE_SIGNS = "{{ }} ⌊lfloor ⌋rfloor ⌈lceil ⌉rceil ≥geq ≤leq …dots
 _SIGNS = {command: sign for sign, command in MATH_SIGNS.items()} | {f"\\{s[1:]}": s[0] for s in _MORE_SIGNS.split()}
 _ORDINARY = "∞∂∇∅⊤…ℓ"
 _SPACES = {r"\,": 0.17, r"\;": 0.28, r"\ ": 0.33, r"\!": 0, r"\quad": 1, r"\qquad": 2}
-_ACCENTS = {r"\bar": "¯", r"\hat": "^", r"\tilde": "~", r"\dot": "˙"}
+_ACCENTS = {r"\bar": "‾", r"\hat": "^", r"\tilde": "~", r"\dot": "˙"}
 _BOLD = {ord(c): chr(0x1D400 + n) for n, c in enumerate(string.ascii_uppercase + string.ascii_lowercase)}
 _ALPHABETS: dict[str, dict[int, Any]] = {
     r"\mathbb": str.maketrans("RZNE", "ℝℤℕ𝔼"),
@@ -48,7 +48,7 @@ def _fenced(left: str, inside: str, right: str) -> str:
 
 
 def _word(text: str) -> str:
-    return _leaf("mo", text, ' lspace="0.1em" rspace="0.05em"')
+    return _leaf("mo", text, ' lspace="0.1em" rspace="0.1em" movablelimits="true"')
 
 
 class _Converter:

@@ -22,6 +22,7 @@ from bayes_sym.special import Root
 
 _RELATIONS = {"∝": r"\propto", "~": r"\sim", "≥": r"\geq", "≤": r"\leq", "≈": r"\approx", "∈": r"\in", "→": r"\to"}
 _WORKING = {"objective", "slope", "root", "candidate", "score", "curvature", "square"}  # left out in brief
+_RUNNING_ON = (" for", " let", " the point")  # reasons whose short formula ends their sentence
 LEAST_ABBREVIATED = 11  # nodes
 
 
@@ -80,7 +81,7 @@ def names_in(formulas: Sequence[sp.Basic], names: Any) -> list[tuple[sp.Symbol, 
 
 
 def is_calculus(step: Step) -> bool:
-    return isinstance(step.left, sp.Expr) and step.left.has(sp.Integral, sp.Sum)
+    return step.name != "square" and isinstance(step.left, sp.Expr) and step.left.has(sp.Integral, sp.Sum)
 
 
 def _brief(steps: Sequence[Step]) -> Iterator[Step]:
@@ -141,6 +142,8 @@ class _Author:
         elif quoting and step.name not in self.quoted:
             self.quoted.add(step.name)
             words += self._quotation(step)
+        if len(run) == 1 and step.left is not None and step.right is None and step.reason.endswith(_RUNNING_ON):
+            words, run = [step.reason, " ", shown(step.left, self.names)], []
         if step.conditions is not sp.true:
             condition = shown(step.conditions, self.names)
             lowered = f", {step.reason[0].lower()}{step.reason[1:]}"

@@ -256,12 +256,20 @@ def _concluded(steps: Iterable[Step]) -> list[Step]:
                 step = replace(step, reason=kept.pop().reason)
                 if kept and kept[-1].reason in _ROOTS and _gives(kept[-1], step):
                     kept[-1] = replace(kept[-1], reason=_ROOTS[kept[-1].reason], left=None, right=None)
-            elif _gives(last, step) and (last.left == step.left or isinstance(last.left, sp.Symbol)):
+            elif (_gives(last, step) or _reads_alike(last, step)) and (
+                last.left == step.left or isinstance(last.left, sp.Symbol)
+            ):
                 step = replace(step, reason=kept.pop().reason)
         kept.append(step)
     if len(kept) > 1 and kept[-2].relation in "∝≈" and _gives(replace(kept[-2], relation="="), kept[-1]):
         kept[-2:] = [replace(kept[-2], name="result")]  # an improper law is its kernel, an approximation its value
     return kept
+
+
+def _reads_alike(step: Step, result: Step) -> bool:
+    if (step.left, step.relation, step.conditions) != (result.left, result.relation, result.conditions):
+        return False
+    return formula(step.right, as_latex=False) == formula(result.right, as_latex=False)
 
 
 def _gives(step: Step, result: Step) -> bool:

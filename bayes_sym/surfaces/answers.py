@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeGuard
 
 import sympy as sp
 
@@ -29,11 +29,16 @@ def answer(item: Any, *opening: str | Maths) -> Paragraph:
     if isinstance(item, Verdict) or (isinstance(item, bool) and not opening):
         return Paragraph(with_formulas(lambda show: _in_words(item, show)))
     conditions = item.conditions if isinstance(item, Result) else sp.true
-    if isinstance(item, Law) and not item.recognised:
+    if _is_a_bare_density(item):
         conditions = sp.And(item.support, conditions)
     if conditions is not sp.true:
         opening = (*opening, ", for " if opening else "For ", shown(conditions))
     return Paragraph((*opening, ":") if opening else (), (_with_decimals(item),))
+
+
+def _is_a_bare_density(item: Any) -> TypeGuard[Law]:
+    """Whether it is a law that has no short form such as p ~ Beta(a, b)."""
+    return isinstance(item, Law) and " ~ " not in item._answer(as_latex=False)
 
 
 def _in_words(verdict: Verdict | bool, show: Callable[[Any], str]) -> str:
@@ -87,7 +92,7 @@ def stated(item: Any) -> Maths:
     if (readable := getattr(item, "readable", item.expr)) is not item.expr:
         return display(item.label, "=" if isinstance(readable, sp.FiniteSet) else "≈", readable)
     text = item._answer(as_latex=False)
-    if isinstance(item, Law) and not item.recognised:
+    if _is_a_bare_density(item):
         name = item.label or Label("f(%s)", "f(%s)", ([variable.source for variable in item.variables],))
         return display(name, "∝" if text.startswith(f"{name} ∝") else "=", item.expr)
     if type(item)._answer is not Result._answer:

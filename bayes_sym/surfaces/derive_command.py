@@ -169,7 +169,7 @@ def _bayesian(args: argparse.Namespace, reader: Reader, model: Law, prior: Law, 
 
 def _marginals(posterior: Law) -> Iterator[Finding]:
     """Those that have names, where the joint law has none."""
-    if len(posterior.variables) > 1 and posterior.closed_form and not posterior.family:
+    if len(posterior.variables) > 1 and posterior.closed_form and " ~ " not in repr(posterior):
         for each in _sources(posterior.variables):
             if (marginal := posterior.marginal(each)).family:
                 yield Finding(f"marginal_{each}", f"Marginal posterior of {text(each)}", marginal)

@@ -64,6 +64,7 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \def\[#1\]{\sbox{\shown}{$\displaystyle#1$}\begin{equation*}%
 \ifdim\wd\shown>\linewidth\resizebox{\linewidth}{!}{\usebox{\shown}}\else\usebox{\shown}\fi\end{equation*}}
 """
+_TO_THE_MARGIN = r"\hfill\penalty50\quad\mbox{}\nobreak\hfill"  # also from the start of a line
 _STYLE = """
 body { max-width: 50rem; margin: 2rem auto; padding: 0 1rem; font: 1.05rem/1.5 Georgia, serif }
 html { color-scheme: light dark }
@@ -72,7 +73,7 @@ math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", math; 
 .aligned > mtr > mtd { padding: 0.2em 0; text-align: -webkit-left; text-align: -moz-left }
 .aligned > mtr > mtd:first-child { text-align: -webkit-right; text-align: -moz-right }
 .cases > mtr > mtd { text-align: -webkit-left; text-align: -moz-left }
-.boxed > math { width: fit-content; margin: auto; padding: 0.4em 0.6em; border: 1px solid }
+.boxed { width: fit-content; max-width: 95%; margin: auto; padding: 0.4em 0.6em; border: 1px solid }
 h4 { margin-bottom: 0.3em }
 p { margin: 0.4em 0 }
 small { float: right; font-weight: normal; font-style: italic }
@@ -124,7 +125,7 @@ def _latex_heading(heading: Heading, is_whole: bool) -> str:
         title = rf"{heading.number}\enspace {title}"
     if heading.level < 2:
         return rf"\{'sub' * heading.level}section{{{title}}}"
-    remark = rf"\hfill{{\normalfont\small\itshape {escape_latex(heading.remark)}}}" if heading.remark else ""
+    remark = rf"{_TO_THE_MARGIN}{{\normalfont\small\itshape {escape_latex(heading.remark)}}}" if heading.remark else ""
     return rf"\subsubsection*{{{title}{remark}}}"
 
 

@@ -45,7 +45,12 @@ class Solved:
             seen = max(self._stretches(steps), key=lambda each: each[:2], default=_Stretch(1, False, ""))
             source = "From above" if seen.number in (self.number, self._previous) else f"From problem {seen.number}"
             run, steps = steps[: seen.length], steps[seen.length :]
-            kept += _cited(run, source, seen.is_opening) if seen.length > 1 else run
+            if seen.length > 1:
+                kept += _cited(run, source, seen.is_opening)
+            elif run[0].name == "family" and kept and kept[-1].relation == "∝" and any(self._stretches(run)):
+                kept[-1:] = [*kept[-1:] * (kept[-1].name != "recalled"), _recalled(run[0], source)]  # for its kernel
+            else:
+                kept += run
         return kept
 
     def _stretches(self, steps: Sequence[Step]) -> Iterator[_Stretch]:

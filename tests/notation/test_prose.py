@@ -22,7 +22,7 @@ def test_escaping_can_be_undone(words):
     [
         (a / (b + x) ** 2, {"mfrac", "msup"}, "a(b+x)2"),
         (sp.Sum(sp.sqrt(x), (x, 0, a)), {"munderover", "msqrt"}, "∑x=0ax"),
-        (sp.Symbol("xbar") * sp.polygamma(1, a), {"mover", "msup"}, "x¯ψ′(a)"),
+        (sp.Symbol("xbar") * sp.polygamma(1, a), {"mover", "msup"}, "x‾ψ′(a)"),
         (sp.Matrix([[a, 0], [0, b]]), {"mtable"}, "(a00b)"),
         (sp.Piecewise((a, x < 1), (b, True)), {"mtable", "mtext"}, "{aif\xa0x<1botherwise"),
     ],
