@@ -18,7 +18,9 @@ TRIES_PER_SYMBOL = 25
 _SCALES = (1, 1, 3, Fraction(1, 3), 10, Fraction(1, 20), 40)
 
 
-def points(symbols: Iterable[Symbol], known: Facts, count: int, seed: int = 0) -> Iterator[dict[Symbol, Expr]]:
+def points(
+    symbols: Iterable[Symbol], known: Facts, count: int, seed: int = 0, tries: int = TRIES_PER_POINT
+) -> Iterator[dict[Symbol, Expr]]:
     """Up to `count` points, the first of moderate size and the later ones both smaller and larger."""
     rng = random.Random(seed)
     wanted = set(symbols).union(*(condition.expr.free for condition in known.conditions))
@@ -26,7 +28,7 @@ def points(symbols: Iterable[Symbol], known: Facts, count: int, seed: int = 0) -
         return  # vectors.instances draws matrices
     implied = [Condition(symbol.expr, known.own_signs(symbol)) for symbol in wanted if isinstance(symbol, Compound)]
     for index in range(count):
-        for _ in range(TRIES_PER_POINT):
+        for _ in range(tries):
             order = sorted(wanted, key=lambda symbol: symbol.key)
             rng.shuffle(order)
             with facts.under(facts.NO_FACTS.with_integers(known.integers)):

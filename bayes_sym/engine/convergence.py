@@ -10,8 +10,9 @@ from operator import or_
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import SMALL, Leading, Place, UnknownOrderError, leading
-from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Call, Expr, Oriented, PoleError, Sum, Symbol
+from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Call, E, Expr, Oriented, PoleError, Sum, Symbol
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.piecewise import conjuncts, either, when
 from bayes_sym.algebra.powers import MINUS_ONE, NotRealError, absolute, exp, log
@@ -46,7 +47,7 @@ def _converges(body: Expr, variable: Symbol, place: Place, splits: int = MOST_SP
     if body is ZERO:
         return ALWAYS
     try:
-        term, trend = leading(body, variable, place)
+        term, trend = leading(_without_ripples(body, variable), variable, place)
     except UnknownOrderError as error:
         if error.blocker is None or not splits or SMALL in error.blocker.expr.free:
             return None
@@ -66,6 +67,20 @@ def _converges(body: Expr, variable: Symbol, place: Place, splits: int = MOST_SP
     if facts.decide(fine) is None:
         return either(fine, facts.zero(term.coefficient))
     return None if trace.holds(facts.zero(term.coefficient)) else fine
+
+
+def _without_ripples(body: Expr, variable: Symbol) -> Expr:
+    """The body without a factor such as exp(c cos g), which stays between two positive bounds."""
+    exponent = body.factors.get(E, ZERO)
+    if not (waves := polynomial.calls_in(exponent, sp.sin, sp.cos)):
+        return body
+    terms = polynomial.expand_in(exponent, variable)
+    ripples = (
+        key * weight
+        for key, weight in terms.items()
+        if key is not ONE and all(base in waves and polynomial.expandable_power(e) for base, e in key.factors.items())
+    )
+    return body / exp(add(ripples))
 
 
 def _may_cancel(coefficient: Expr, body: Expr, variable: Symbol) -> bool:

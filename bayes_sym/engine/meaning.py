@@ -9,9 +9,8 @@ from enum import Enum, auto
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol, call_base
-from bayes_sym.algebra.piecewise import Choice, condition_of
-from bayes_sym.algebra.polynomial import calls_in
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Sum, Symbol, call_base
+from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, when
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
 from bayes_sym.algebra.substitution import refine
 from bayes_sym.algebra.tidy import textbook
@@ -78,8 +77,10 @@ class Meaning:
         return self._positive(value) if self.kind in (Kind.MASS, Kind.MASS_IF_FINITE) else value
 
     def _positive(self, mass: Expr) -> Expr:
-        while choice := next((c for c in calls_in(mass, Choice) if c in mass.factors and ZERO in c.args[1:]), None):
-            trace.require(condition_of(choice) if choice.args[2] is ZERO else ~condition_of(choice))
+        if (alive := _unless_zero(mass)) is ZERO:
+            raise UndefinedError(self.if_zero)
+        if alive is not ONE:
+            trace.require(*conjuncts(facts.positive(alive)))
             mass = refine(mass)
         signs = facts.sign(mass)
         if not signs & POSITIVE:
@@ -89,6 +90,31 @@ class Meaning:
         if signs != POSITIVE:
             facts.learn(facts.positive(mass))
         return mass
+
+
+def _unless_zero(expr: Expr) -> Expr:
+    """0 where an expression plainly vanishes, by its cases or because 1/Γ does, and 1 elsewhere."""
+    alive = ZERO if expr is ZERO else ONE
+    for base, power in expr.factors.items():
+        own = ONE
+        if power.number is None or not base.delicate:
+            continue
+        if power.number < 0:
+            if isinstance(base, Call) and base.head is sp.gamma and facts.is_integer(base.args[0]):
+                own = when(facts.positive(base.args[0]), ONE)
+        elif isinstance(base, Call) and isinstance(base.head, Choice):
+            sides = []
+            for side, branch in zip((condition_of(base), ~condition_of(base)), base.args[1:], strict=True):
+                with facts.assuming(side):
+                    sides.append(_unless_zero(branch))
+            own = when(condition_of(base), *sides)
+        elif isinstance(base, Sum):
+            own = ZERO
+            for term in base.terms:
+                if (own := when(facts.positive(own), ONE, _unless_zero(term))) is ONE:
+                    break
+        alive = when(facts.positive(own), alive)
+    return alive
 
 
 def describe(error: DivergentError) -> str:

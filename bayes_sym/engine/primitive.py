@@ -8,12 +8,13 @@ from contextlib import suppress
 
 import sympy as sp
 
-from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra import facts, polynomial, sampling
 from bayes_sym.algebra.domains import positive_parts
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Sum, Symbol, dummy
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Sum, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import indicator, kinks
 from bayes_sym.algebra.powers import absolute, value_of
+from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.algebra.substitution import Rewriter, substitute
 from bayes_sym.engine import convergence, rulebook, trace
 from bayes_sym.engine.branching import Failure, Values, by_cases
@@ -21,12 +22,13 @@ from bayes_sym.engine.pieces import Piece
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import Total, is_open, total
-from bayes_sym.engine.trace import NoRuleError, Role, attempt
+from bayes_sym.engine.trace import NoRuleError, Role, UndecidedError, attempt
 from bayes_sym.errors import UndefinedError
 
 MOST_ORDERS = 8
 SECONDS_TO_WASTE = 1.5  # of processor time, on the searches of one derivation that find nothing
-LEAST_SECONDS = 0.03  # what each search still gets after that
+SHORT_SHARE = 0.2  # of that, for a short search, which a full one follows if the formula is wanted
+LEAST_SHARE = 0.02  # what each search still gets once the time is spent
 
 
 class _Evaluator(Rewriter):
@@ -153,24 +155,50 @@ def _closed(problem: Problem) -> Expr:
     log.patience, start, known = log.effort, len(log.requirements), facts.current()
     lines, began = len(log.lines), time.thread_time()
     log.tried.clear()
-    log.deadline = began + max(SECONDS_TO_WASTE - log.wasted, LEAST_SECONDS)
+    # A body that has defeated the moves once gets only the identities on its other pieces and in other cases.
+    ends = (end if end in (None, ZERO, ONE) else ... for end in (problem.lo, problem.hi))
+    kind = (problem.body.split(problem.variable)[1], problem.variable, *ends)
+    seconds = SECONDS_TO_WASTE * (1 if log.effort > 1 else SHORT_SHARE)
+    log.deadline = 0 if kind in log.hopeless else began + max(seconds - log.wasted, SECONDS_TO_WASTE * LEAST_SHARE)
     try:
         value = rulebook.close(problem)
+    except UndecidedError:
+        log.wasted += time.thread_time() - began if log.patience < log.effort else 0
+        raise
     except NoRuleError:
-        log.gave_up |= log.patience < 0
+        if log.patience < log.effort and not log.roles:
+            log.hopeless.add(kind)
+        log.gave_up |= log.patience < 0 or 0 < log.deadline < time.thread_time()
         log.wasted += time.thread_time() - began
         convergence.conditions(problem)
         for bit in filter(facts.is_bit, problem.body.split(problem.variable)[1].free - {problem.variable}):
             trace.holds(facts.positive(bit.expr))  # each of its two values may close
         raise
-    if len(log.lines) > lines + 1:
-        with facts.under(known):
+    with facts.under(known):
+        if len(log.lines) > lines + 1:
             convergence.widen(problem, start)
+        if needless := _needless(problem, log.requirements[start:]):
+            raise UndecidedError(needless)
     return value
 
 
-def _examined(problem: Problem) -> Expr:
-    """The problem itself, under the conditions for it to converge."""
+def _needless(problem: Problem, needs: list[Condition]) -> Condition | None:
+    """A rule's requirement that shuts out a whole regime in which the problem exists. That gets a case of its own."""
+    needs = [need for need in needs if need.signs != NONZERO and not kinks(need.expr)]
+    exact = convergence.conditions(problem) if needs else [None]
+    if any(condition is None or kinks(condition.expr) for condition in exact):
+        return None
+    with suppress(NoRuleError, UndecidedError, UndefinedError), trace.tracing(trace.Trace()), facts.assuming():
+        _require_real(problem)
+        facts.learn(*filter(None, exact))
+        for need in needs:
+            beyond = ~Condition(need.expr, need.signs | NIL)
+            if facts.decide(beyond) is None and any(sampling.points((), facts.current().given(beyond), 1, tries=3)):
+                return need
+    return None
+
+
+def _require_real(problem: Problem) -> None:
     for condition in positive_parts(problem.body, problem.variable):
         if polynomial.linear(condition.expr, problem.variable):
             try:
@@ -179,6 +207,11 @@ def _examined(problem: Problem) -> Expr:
                 raise UndefinedError(
                     "a root or a logarithm is taken of a negative number in part of the range"
                 ) from None
+
+
+def _examined(problem: Problem) -> Expr:
+    """The problem itself, under the conditions for it to converge."""
+    _require_real(problem)
     trace.require(*filter(None, convergence.conditions(problem)))
     constant, moving = problem.body.split(problem.variable)
     return constant * problem.of(moving).expr
@@ -211,7 +244,7 @@ class _Orders:
                 with attempt():
                     inner = self._over(axis, body, constraints, rest)
                     trace.relearn()
-                    value = self.total(inner, rest, outer)
+                    value = self._outside(inner, rest, outer)
             except NoRuleError:
                 continue
             if not (left := _open_axes(value)) or not rest or self.last is _examined:
@@ -232,6 +265,17 @@ class _Orders:
         log.provisos += best[3]
         log.lines += best[4]
         return best[1]
+
+    def _outside(self, inner: Expr, axes: list[Axis], constraints: list[Condition]) -> Expr:
+        """A closed form's pole at a term of an outer sum may be removable, so it tells only against this order."""
+        try:
+            return self.total(inner, axes, constraints)
+        except PoleError:
+            raise NoRuleError from None
+        except convergence.DivergentError as error:
+            if error.behaviour is None:
+                raise NoRuleError from None
+            raise
 
     def _over(self, axis: Axis, body: Expr, constraints: list[Condition], rest: list[Axis]) -> Expr:
         own = [c for c in constraints if axis.variable in c.expr.free]

@@ -64,6 +64,7 @@ class Trace:
     depth: int = 0
     patience: int = 0  # how many more dead ends the search for one integral may meet
     tried: set[Hashable] = field(default_factory=set)  # the substituted problems that it is in, or has failed on
+    hopeless: set[Hashable] = field(default_factory=set)  # the kinds of problem on which a whole search has failed
     changes: list[bool] = field(default_factory=list)  # at each depth, whether the move changed the variable
     deadline: float = 0  # the thread's processor time at which that search gives up
     gave_up: bool = False

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import sympy as sp
 
 from bayes_sym import special
@@ -13,7 +15,9 @@ from bayes_sym.algebra.powers import exp, sqrt
 from bayes_sym.engine.hypergeometric import hypergeometric, tricomi
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.rulebook import Stage, rule
-from bayes_sym.engine.trace import generic, require
+from bayes_sym.engine.trace import NoRuleError, generic, require
+
+LONGEST_RECURRENCE = 30
 
 
 def _from_lower_end(p: Problem) -> bool:
@@ -63,7 +67,7 @@ def incomplete_gamma_integral(p: Problem) -> Expr | None:
     assert near is not None
     factor = p.scale() * exp(found[0] + found[1] * line.root)
     require(*([positive(a)] if near is ZERO else []), *([positive(b)] if far is None else []))
-    if facts.is_positive(b):
+    if facts.is_positive(b) or (facts.is_nonnegative(b) and not facts.is_positive(a) and generic(b)):
         return factor * (uppergamma(a, b * near) - (ZERO if far is None else uppergamma(a, b * far))) / b**a
     assert far is not None
     return factor * (_growing_antiderivative(a, -b, far) - _growing_antiderivative(a, -b, near))
@@ -74,6 +78,8 @@ def _growing_antiderivative(a: Expr, c: Expr, z: Expr) -> Expr:
     if a is ZERO:
         return functions.call(sp.Ei, generic(c) * z)
     if a.integer is not None and a.integer < 0:
+        if a.integer < -LONGEST_RECURRENCE:
+            raise NoRuleError
         return (z**a * exp(c * z) - c * _growing_antiderivative(a + 1, c, z)) / a
     if a.integer is None and not facts.is_positive(a):
         require(positive(a))
@@ -124,12 +130,13 @@ def inverse_gaussian_integral(p: Problem) -> Expr | None:
     a = p.power_at(ZERO)
     if p.kernel.others or p.other_lines(ZERO) or a.number is None or a.number.denominator != 2 or p.lo is None:
         return None
-    if not (found := p.exponent_terms(0, 1, -1)) or ZERO in found[1:]:
+    if abs(a.number) > LONGEST_RECURRENCE or not (found := p.exponent_terms(0, 1, -1)) or ZERO in found[1:]:
         return None
     b, c = -found[1], -found[2]
     require(positive(b), positive(c))
     k = 2 * sqrt(b * c)
 
+    @cache
     def antiderivative(order: Expr, t: Expr | None) -> Expr:
         if order is HALF or order is -HALF:
             inner = t is not None and t is not ZERO

@@ -1,0 +1,71 @@
+"""Faults that random problems brought to light, each with its right value."""
+
+import math
+from itertools import pairwise
+
+import pytest
+import sympy as sp
+from scipy import integrate, stats
+
+import bayes_sym as bs
+
+x, y, t, m = sp.symbols("x y t m")
+a, b = sp.symbols("a b", positive=True)
+k = sp.Symbol("k", positive=True, integer=True)
+
+
+def quad(function, *points):
+    return sum(integrate.quad(function, *ends, epsabs=0)[0] for ends in pairwise(points))
+
+
+def test_data_that_only_a_constant_factor_rules_out():
+    """Two of k successes were drawn, and C(k, 2) cancels from the posterior."""
+    belief = bs.posterior(bs.Hypergeometric(x, k + t + 5, k, t + 1), bs.Geometric(t, sp.S.Half))
+    mean = bs.expectation(t, belief)
+    assert not mean.conditions.subs({k: 1, x: 2})
+    with pytest.raises(bs.UndefinedError, match="impossible"):
+        mean.evalf(subs={k: 1, x: 2})
+
+
+def test_data_that_every_component_of_a_mixture_rules_out():
+    prior = bs.mixture((sp.S.Half, bs.Bernoulli(t, 1 / (1 + a))), (sp.S.Half, bs.BetaBinomial(t, 1, a, 2)))
+    certain = bs.probability(t > -1, bs.posterior(bs.DiscreteUniform(x, 0, t + 1), prior))
+    assert certain.evalf(subs={a: 2, x: 2}) - 1 == 0
+    with pytest.raises(bs.UndefinedError, match="impossible"):
+        certain.evalf(subs={a: 2, x: 3})
+
+
+def test_a_periodic_likelihood_does_not_hide_an_improper_posterior():
+    with pytest.raises(bs.UndefinedError, match="improper"):
+        bs.posterior(bs.VonMises(x, t**2, 2), bs.density(1 / (1 + t), (t, 0, sp.oo)), data=1)
+
+
+@pytest.mark.parametrize("shape", [1, 3])
+def test_a_regime_that_a_rule_cannot_close_stays_an_integral(shape):
+    estimator, at = bs.bayes_estimator(bs.Laplace(x, t, 1), bs.InverseGaussian(t, a, b)), {a: 1, b: shape, x: 1}
+
+    def moment(power):
+        return quad(lambda u: u**power * math.exp(-abs(1 - u)) * stats.invgauss.pdf(u, 1 / shape, 0, shape), 0, 1, 80)
+
+    assert estimator.conditions.subs(at)
+    assert float(estimator.expr.subs(at).evalf(10)) == pytest.approx(moment(1) / moment(0))
+
+
+def test_a_rate_that_may_be_zero_puts_no_condition_on_the_power():
+    law = bs.density(t**-a * sp.exp(-(m**2) * t), (t, 1, 2))
+    mean, at = law.mean(), {a: 4, m: 1}
+    truth = quad(lambda u: u**-3 * math.exp(-u), 1, 2) / quad(lambda u: u**-4 * math.exp(-u), 1, 2)
+    assert mean.conditions.subs(at)
+    assert float(mean.expr.subs(at)) == pytest.approx(truth)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "lo", "hi"),
+    [(t ** sp.Rational(4001, 2) * sp.exp(-1000 * t - 1 / t), 1, 3), (t**-2000 * sp.exp(t), 1, 2)],
+)
+def test_a_huge_power_starts_no_recurrence(kernel, lo, hi):
+    log_kernel = sp.lambdify(t, sp.expand_log(sp.log(kernel), force=True))
+    points = [lo, lo + 0.01, 1.8, 1.99, hi]
+    top = max(map(log_kernel, points))
+    mass, moment = (quad(lambda u, j=j: u**j * math.exp(log_kernel(u) - top), *points) for j in (0, 1))
+    assert float(bs.density(kernel, (t, lo, hi)).mean()) == pytest.approx(moment / mass)
