@@ -59,7 +59,8 @@ def written_out(results: Sequence[Result], sizes: Sequence[int]) -> Iterator[tup
             column = read_column(list(islice(cycle(entry.source for entry in entries), length)), marker.name)
             data.append(Tag(Says.DATA, Data(marker.name, column, lo + before)).on(marker))
             integers += entries if known.is_integer(marker.expr) else []
-            values |= {s: number(hi) for s in indices if s not in values}
+            item = hi if size < 3 else lo + (hi - lo) // 4  # the last, the first or an inner one: i must not pass for n
+            values |= {s: number(item) for s in indices if s not in values}
         with suppress(BayesSymError), facts.under(facts.NO_FACTS):
             plain = [
                 result.as_formula().with_facts(partial(Facts.with_integers, symbols=integers)) for result in results
