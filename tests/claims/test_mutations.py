@@ -1,7 +1,10 @@
 """Every slip of the pen in a true claim is refuted."""
 
+from pathlib import Path
+
 import pytest
 import sympy as sp
+from mutate import mutants, outcomes
 
 import bayes_sym as bs
 
@@ -27,32 +30,32 @@ CASES = {
 }
 
 
-def mutants(formula, symbols):
-    """The formula with one leaf changed, one term or factor dropped, or one maximum made a minimum."""
-    if formula.is_Symbol:
-        yield from (formula + 1, symbols[symbols.index(formula) - 1])
-    elif formula.is_Number:
-        yield formula + 1
-    if isinstance(formula, sp.Max):
-        yield sp.Min(*formula.args)
-    for index, part in enumerate(formula.args):
-        before, after = formula.args[:index], formula.args[index + 1 :]
-        if formula.is_Add or formula.is_Mul:
-            yield formula.func(*before, *after)
-        yield from (formula.func(*before, changed, *after) for changed in mutants(part, symbols))
-
-
 @pytest.mark.parametrize("name", CASES)
 def test_no_mutant_passes(name):
     derive, formula = CASES[name]
     result = derive()
     assert bs.verify(result, formula).status == "proved"
-    wrong = [m for m in mutants(formula, sorted(formula.free_symbols, key=str)) if not m.has(sp.zoo, sp.nan)]
+    wrong = list(mutants(formula))
     assert len(wrong) > 5
-    assert [m for m in wrong if m != formula and bs.verify(result, m).status != "refuted"] == []
+    assert [m for m in wrong if bs.verify(result, m).status != "refuted"] == []
 
 
 def test_no_mutant_of_a_kernel_passes():
     posterior, kernel = bs.posterior(BINOMIAL, BETA), p ** (a + x - 1) * (1 - p) ** (b + n - x - 1)
-    wrong = [m for m in mutants(kernel, [a, b, n, p, x]) if not m.has(0)]
+    wrong = [m for m in mutants(kernel) if not m.has(0)]
     assert [m for m in wrong if bs.verify(posterior, m, proportional=True).status != "refuted"] == []
+
+
+def test_an_index_does_not_pass_for_the_size():
+    i, xs, ts = sp.Symbol("i", integer=True), sp.IndexedBase("x"), sp.IndexedBase("t")
+    counts, rates = (bs.plate(law, (i, 1, n)) for law in (bs.Poisson(xs[i], ts[i]), bs.Gamma(ts[i], a, rate=n)))
+    estimator = bs.bayes_estimator(counts, rates)
+    assert bs.verify(estimator, (a + xs[i]) / (n + 1))
+    assert bs.verify(estimator, (a + xs[i]) / (i + 1)).status == "refuted"
+
+
+@pytest.mark.parametrize("name", ["02_losses", "05_samples", "09_priors"])
+def test_no_slip_in_a_derivation_file_passes(name):
+    found = list(outcomes([Path(__file__).parents[2] / "derivations" / f"{name}.py"], each=2))
+    assert [(claim.title, slip) for status, claim, slip in found if status == "PASSED"] == []
+    assert sum(status == "refuted" for status, _, _ in found) > len(found) / 2

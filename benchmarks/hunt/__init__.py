@@ -1,0 +1,1 @@
+"""Random problems, each judged by quadrature that shares no code with the package."""
