@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -136,7 +138,7 @@ class _Author:
 
     def paragraph(self, run: Sequence[Step], quoting: bool) -> Paragraph:
         step = run[0]
-        words: list[str | Maths] = [step.reason]
+        words = _typeset(step.reason)
         if step.settings:
             words += [" ", *self._equations(step.settings, self.names)]
         elif quoting and step.name not in self.quoted:
@@ -146,7 +148,7 @@ class _Author:
             words, run = [step.reason, " ", shown(step.left, self.names)], []
         if step.conditions is not sp.true:
             condition = shown(step.conditions, self.names)
-            lowered = f", {step.reason[0].lower()}{step.reason[1:]}"
+            lowered = f", {step.reason[0].lower()}{str(words[0])[1:]}"
             words = [*words, ", when ", condition] if len(words) == 1 else ["When ", condition, lowered, *words[1:]]
         before = set(self.abbreviations)
         displays = tuple(self._display(each) for each in run if each.left is not None)
@@ -185,6 +187,14 @@ class _Author:
         self.abbreviations |= new
         self.taken |= set(new)
         return {part: name for name, part in new.items()} | names
+
+
+def _typeset(reason: str) -> list[str | Maths]:
+    """A divergence is reported in text, whose leading term is read back for a document."""
+    if found := re.fullmatch(r"(.* behaves like )(.+)( as \S+ → \S+)", reason):
+        with suppress(ModelError):
+            return [found[1], Maths(found[2], notation.latex(notation.read_formula(found[2]))), found[3]]
+    return [reason]
 
 
 def _is_long(side: Any, names: Any) -> bool:
