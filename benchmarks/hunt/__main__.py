@@ -18,7 +18,7 @@ from bayes_sym.engine import primitive
 from hunt.judge import FAULTS, Finding, findings
 from hunt.questions import drawn
 
-SECONDS_TO_WASTE = 0.2  # on searches that find nothing; the integral then stays, and its number is judged
+SECONDS_TO_WASTE = 0.15  # on searches that find nothing; the integral then stays, and its number is judged
 QUIET = ("right formula", "right number", "rightly none")
 
 

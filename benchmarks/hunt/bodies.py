@@ -60,7 +60,7 @@ class Density(NamedTuple):
         if p in values:  # 1 - p must not cancel
             formula, values[q] = formula.xreplace({1 - p: q}), sp.together(1 - values[p])
         value = precise(filled(formula, values), variable)
-        return lambda at: mp.ninf if any(edge(at) < 0 for edge in edges) else value(at)
+        return lambda at: mp.ninf if any(edge(at) <= 0 for edge in edges) else value(at)
 
 
 def switches(expr: sp.Basic) -> set[sp.Expr]:

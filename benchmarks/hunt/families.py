@@ -47,7 +47,7 @@ class Family:
         return sorted((self.density.free_symbols | named) - {x}, key=str)
 
     def is_tangled(self, parameter: sp.Symbol) -> bool:
-        """Whether the density is more than powers of lines and a plain exponential in a parameter."""
+        """Whether the density is more than powers of lines and a plain exponential in a symbol."""
         inner = [part.args[0] for part in self.density.atoms(gamma, sp.besseli, sp.cos)]
         inner += [part.base for part in self.density.atoms(sp.Pow) if part.base.has(exp) or part.base.has(z**2)]
         inner += [part.args[0] for part in self.density.atoms(exp) if part.args[0].has(exp, (x / b) ** a)]

@@ -61,14 +61,11 @@ class Segment:
         return (-np.inf,) * 2 if last == -np.inf else (float(last - middle) / stride, float(middle - first) / stride)
 
     def diverges(self, end: int) -> bool:
-        """mpmath also looks far beyond the nodes, since a scale may be exp(1e6)."""
-        if not _infinite(*self.slopes(end)):
+        is_lost_in_rounding = self.logs[end] < (-1e80 if self.body.is_precise else -1e13)
+        if is_lost_in_rounding or not _infinite(*self.slopes(end)):
             return False
-        if self.body.is_precise and (point := (self.lo, self.hi)[end]) in (0, mp.inf, mp.ninf):
-            far = self.body.numbers([mp.exp(power if point else -power) for power in (1e13, 2e13)])
-            logs = self.body.at(far * mp.sign(self.points[end]))[0] + self.body.log(far)
-            if logs[1] == mp.ninf or logs[1] < logs[0] - 1e3:
-                raise Unsure("a tail is out of reach")
+        if (point := (self.lo, self.hi)[end]) in (0, mp.inf, mp.ninf):
+            _look_beyond(self.body, mp.sign(self.points[end]), outwards=bool(point))
         return True
 
     def sums(self, top, step: float) -> np.ndarray:
@@ -94,6 +91,15 @@ def _infinite(slope: float, before: float) -> bool:
     if slope > -1e-9 and slope < before - 1e-9:
         raise Unsure("a tail is out of reach")
     return slope > -1e-9
+
+
+def _look_beyond(body: Body, side, outwards: bool) -> None:
+    """A tail that seems to diverge may yet turn, since a scale may be exp(1e6). Only mpmath sees that far."""
+    if body.is_precise:
+        far = body.numbers([mp.exp(power if outwards else -power) for power in (1e13, 2e13)])
+        logs = body.at(far * side)[0] + body.log(far)
+        if logs[1] == mp.ninf or logs[1] < logs[0] - 1e3:
+            raise Unsure("a tail is out of reach")
 
 
 def _estimate(body: Body, top, value: float, error: float, size: float) -> Estimate:
@@ -133,6 +139,7 @@ def series(body: Body, lo, hi) -> Estimate:
         logs, signs = body.at(body.numbers([1e24, 1e28, 1e32] if body.is_precise else [1e8, 1e10, 1e12]))
         slopes = np.diff(logs).astype(float) / np.log(1e4 if body.is_precise else 1e2) + 1
         if logs[-1] > -np.inf and _infinite(*slopes[::-1].round(6)):
+            _look_beyond(body, 1, outwards=True)
             return Estimate(int(signs[-1]) * mp.inf)
     window = _window(body, first, min(last, 1e12)) if last - first > BLOCK else (first, last)
     if window[1] - window[0] < (10 if body.is_precise else 1000) * BLOCK:

@@ -135,7 +135,8 @@ class Problem:
 
     def prior(self, kind: str) -> Law:
         named, style = [family for family in NAMED if family.kind == kind], self.dice.random()
-        law = self.law(self.dice.choice([f for f in RAW if f.kind == kind] if style < 0.3 else named), t)
+        families = [family for family in RAW if family.kind == kind] if style < 0.3 else named
+        law = self.law(*self.dice.choices(families, [1 if f.is_tangled(x) else 4 for f in families]), t)
         if style > 0.88:
             share, point = self.constant("unit", "w"), self.instance([{"unit": p, "count": n}.get(kind, a)], t)
             atom = Law(f"bs.atoms(t, {{{self.text(point)}: 1}})", t, [Part(S.One, None, point, point)], True)
@@ -150,7 +151,7 @@ class Problem:
         free = {s for s, kind in KINDS.items() if (discrete or kind != "count") and s not in (given or {})}
         pairs = [(family, s) for family in families for s in family.parameters if s in free]
         # Where a posterior seldom has a closed form there is less to test, and the search for one is slow.
-        [(family, moving)] = self.dice.choices(pairs, [1 if discrete and f.is_tangled(s) else 5 for f, s in pairs])
+        [(family, moving)] = self.dice.choices(pairs, [1 if discrete and f.is_tangled(s) else 10 for f, s in pairs])
         if moving == m and family.density.has(sp.cos):  # the oracle cannot follow an endless train of peaks
             return self.law(family, x, {m: t}), "unit"
         kinds = [kind for kind, to in LINKS if to == KINDS[moving] and (discrete or kind != "count")]
@@ -172,7 +173,7 @@ class Problem:
         prior, density = self.prior(kind), model.parts[0].density
         arguments, data = [model.text, prior.text], [self.observation(model)]
         if self.dice.random() < self.numeric:
-            data += [self.observation(model) for _ in range(self.dice.choice([0, 0, 0, 1, 2]))]
+            data += [self.observation(model) for _ in range(self.dice.choice([0] * 8 + [1, 2]))]
             arguments.append(f"data={sp.sstr(data if data[1:] else data[0], sympy_integers=True)}")
         else:
             self.values[x] = data[0]

@@ -24,7 +24,7 @@ EVENTS = [x > m, x <= m, x > a, x < a, x < p, Abs(x - m) < a, x**2 > a, (x > p) 
 UNIT_EVENTS = [x > p, x < p, x <= m, Abs(x - p) < q, x * (1 - x) > p / 4, x / (1 - x) > a]
 RULES = [x, x, a * x + m, a * x, (x + a) / (a + b), Max(x, m), Min(x, a), x**2]
 LOSSES = [
-    *[(d - x) ** 2] * 4,
+    *[(d - x) ** 2] * 8,
     (1 + x**2) * (d - x) ** 2,
     (d - x**2) ** 2,
     Abs(d - x),
@@ -40,7 +40,7 @@ POSITIVE_LOSSES = [d / x - log(d / x) - 1, x / d - log(x / d) - 1, (log(d) - log
 
 def _belief(problem: Problem) -> tuple[str, str, Callable]:
     """A posterior, or now and then a prior alone: its text, its kind and its expectations."""
-    if problem.dice.random() < 0.25:
+    if problem.dice.random() < 0.45:
         prior = problem.prior(kind := problem.dice.choice(["real", "positive", "positive", "unit", "count"]))
         return prior.text, kind, problem.mean(prior, [])
     arguments, kind, prior, likelihood = problem.update()
@@ -150,7 +150,7 @@ def information(problem: Problem):
     return problem.asking("fisher_information", model.text, str((t, *RANGES[kind]))), truth
 
 
-QUESTIONS = [*[expectation] * 4, *[probability, marginal, estimator, risk] * 2, information, bayes_risk]
+QUESTIONS = [*[expectation] * 6, *[probability, marginal, estimator, risk] * 3, information, information, bayes_risk]
 
 
 def drawn(seed: str) -> Problem:
