@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from math import gcd, lcm
+from math import comb, gcd, lcm, prod
 from typing import Any, TypeAlias
 
 import flint
@@ -39,6 +39,8 @@ Generator: TypeAlias = tuple[Base, Expr | None]
 Degrees: TypeAlias = dict[Generator, Rational]
 
 HIGHEST_FACTORED_DEGREE = 48
+MOST_FACTORED_TERMS = 3000  # a longer polynomial loses only its common factor
+MOST_TERMS = 100_000  # that a product may have. Past this, the sums in it are not multiplied out
 
 
 def add(operands: Iterable[Expr]) -> Expr:
@@ -151,8 +153,8 @@ def _context(size: int) -> Any:
 class _Ring:
     """The polynomial ring in the generators of some rows, each row a coefficient and its degrees."""
 
-    def __init__(self, rows: Sequence[tuple[Rational, Degrees]]) -> None:
-        self.rows = rows
+    def __init__(self, rows: Sequence[tuple[Rational, Degrees]], opening: bool = True) -> None:
+        self.rows, self.opening = rows, opening
         self.denominators: dict[Generator, int] = {}
         for _, row in rows:
             self._enter(row)
@@ -161,9 +163,8 @@ class _Ring:
         self.context = _context(max(len(self.generators), 1))
         self.sums: dict[Base, Any] = {}
 
-    @staticmethod
-    def _opens(generator: Generator, degree: Rational) -> bool:
-        return generator[1] is None and degree <= polynomial.LARGEST_EXPANSION
+    def _opens(self, generator: Generator, degree: Rational) -> bool:
+        return self.opening and generator[1] is None and degree <= polynomial.LARGEST_EXPANSION
 
     def _enter(self, row: Degrees) -> None:
         for generator, degree in row.items():
@@ -180,16 +181,18 @@ class _Ring:
             vector, opened = [0] * self.context.nvars(), []
             for generator, degree in row.items():
                 if self._opens(generator, degree):
-                    opened.append(self._sum(generator[0]) ** int(degree))
+                    opened.append((self._sum(generator[0]), int(degree)))
                 else:
                     vector[self.position[generator]] = int(degree * self.denominators[generator])
             if min(vector) < 0:
                 raise _LaurentError
             value = flint.fmpq(coefficient.numerator, coefficient.denominator)
             if opened:
+                if _most_terms(opened) > MOST_TERMS:
+                    raise _TooLongError
                 term = self.context.from_dict({tuple(vector): value})
-                for factor in opened:
-                    term *= factor
+                for factor, count in opened:
+                    term *= factor**count
                 products.append(term)
             else:
                 plain[tuple(vector)] += value
@@ -217,15 +220,16 @@ class _Ring:
             total = self._polynomial(self.rows)
         except _LaurentError:
             return self._add_term_by_term()
+        except _TooLongError:
+            closed = _Ring(self.rows, opening=False)
+            return closed._irreducible(closed._polynomial(self.rows))
         if any(map(_has_relations, self.generators)):
             found = self._terms(total)
             if len({term.unit for term in found}) < len(found) or any(map(_can_expand, found)):
                 return add(part for term in found for part in polynomial.terms(term))
         if len(total) < 2:
             return add(self._terms(total))
-        constant, factors = (
-            total.factor() if total.total_degree() <= HIGHEST_FACTORED_DEGREE else _roughly_factored(total)
-        )
+        constant, factors = total.factor() if _is_modest(total) else _roughly_factored(total)
         bases = [integer_power(self._irreducible(factor), int(count)) for factor, count in factors]
         return product(bases).scaled(Fraction(int(constant.p), int(constant.q)))
 
@@ -241,16 +245,33 @@ class _Ring:
         return add(opened)
 
 
+def _most_terms(powers: Sequence[tuple[Any, int]]) -> int:
+    """A bound on the length of a product of powers of polynomials."""
+    sparse = prod(comb(len(poly) + count - 1, count) for poly, count in powers)
+    if sparse <= MOST_TERMS:
+        return sparse
+    degrees = list(map(sum, zip(*([int(d) * count for d in poly.degrees()] for poly, count in powers), strict=True)))
+    whole = sum(int(poly.total_degree()) * count for poly, count in powers)
+    return min(sparse, prod(degree + 1 for degree in degrees), comb(whole + sum(map(bool, degrees)), whole))
+
+
+def _is_modest(poly: Any) -> bool:
+    return bool(poly.total_degree() <= HIGHEST_FACTORED_DEGREE and len(poly) <= MOST_FACTORED_TERMS)
+
+
 def _roughly_factored(total: Any) -> tuple[Any, list[tuple[Any, int]]]:
     """A polynomial of high degree is factored only as one in powers of its generators, if that is of low degree."""
     content = total.term_content()
     deflated, strides = (total / content).deflation()
-    low = deflated.total_degree() <= HIGHEST_FACTORED_DEGREE
-    constant, factors = deflated.factor() if low else (flint.fmpq(1), [(deflated, 1)])
+    constant, factors = deflated.factor() if _is_modest(deflated) else (flint.fmpq(1), [(deflated, 1)])
     return constant, [
         (content, 1),
         *((factor.inflate([max(s, 1) for s in strides]), count) for factor, count in factors),
     ]
+
+
+class _TooLongError(Exception):
+    """Multiplying out would give too many terms."""
 
 
 class _LaurentError(Exception):

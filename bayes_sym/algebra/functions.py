@@ -165,10 +165,13 @@ def lerch(z: Expr, s: Expr, start: Expr) -> Expr:
     """Σ z^k/(k + start)^s over k >= 0."""
     if z is ONE:
         return zeta(s, start)
-    if s.integer is not None and s.integer <= 0:
+    if s.integer is not None and s.integer <= 0 and _small(s):
         # Multiplying the series by 1 - z takes a difference of (k + start)^-s, which lowers its degree.
-        lower = add(binomial(-s, j) * lerch(z, number(-j), start) for j in range(-s.integer))
-        return (start**-s + z * lower) / (1 - z)
+        values: list[Expr] = []
+        for degree in range(1 - s.integer):
+            lower = add(binomial(degree, j) * value for j, value in enumerate(values))
+            values.append((start**degree + z * lower) / (1 - z))
+        return values[-1]
     if z is -ONE:
         halves = start / 2, (start + 1) / 2
         return (
@@ -196,13 +199,18 @@ def erfc(z: Expr) -> Expr:
     return 1 - erf(z)
 
 
+def is_long_series(length: Expr, z: Expr) -> bool:
+    """Whether so many powers of z, a function such as a sum over data, read worse than Γ(length, z)."""
+    return not _within(length, 8) and any(isinstance(base, Call) and base.free for base in z.factors)
+
+
 @builds(sp.uppergamma)
 def uppergamma(a: Expr, z: Expr) -> Expr:
     if z is ZERO:
         if not facts.sign(a) & POSITIVE:
             raise PoleError("the incomplete Gamma function is infinite there")
         return gamma(a)
-    if a is ZERO or not (_small(a) or _small(a, 2)):
+    if a is ZERO or not (_small(a) or _small(a, 2)) or is_long_series(a, z):
         return atom(sp.uppergamma, a, z)
     if a is ONE or a is HALF:
         return exp(-z) if a is ONE else sqrt(PI) * erfc(sqrt(z))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections.abc import Iterator
 from functools import reduce
@@ -45,8 +46,13 @@ if TYPE_CHECKING:
 
 DEEPEST = 5
 MOST_STEPS = 40
-LONGEST = 1500  # in characters of a base's key
+LONGEST = 1500  # in characters of a base's key, a long number counting as a short one
+LONGEST_WITH_DIGITS = 30_000
 MOST_REMEMBERED = 4000  # signs that need no facts
+
+
+def _is_long(key: str) -> bool:
+    return len(key) > LONGEST and (len(key) > LONGEST_WITH_DIGITS or len(re.sub(r"\w{40,}", "0" * 40, key)) > LONGEST)
 
 
 class Bound(NamedTuple):
@@ -161,7 +167,7 @@ class Prover:
             signs &= found
             if is_final or signs in (POSITIVE, NEGATIVE, NIL):
                 return signs
-        if len(_SEARCH.active) > DEEPEST or _SEARCH.steps < 0 or len(base.key) > LONGEST:
+        if len(_SEARCH.active) > DEEPEST or _SEARCH.steps < 0 or _is_long(base.key):
             return signs
         if signs & POSITIVE:
             signs &= self._from_below(base, base.expr)

@@ -24,7 +24,7 @@ def numbers_of(values: Any, what: str) -> Numbers | None:
     """The values, or None if some are not rational."""
     array = _array_of(values)
     if array is None:
-        return _from_objects(items_of(values), what)
+        return numbers_from_objects(items_of(values), what)
     if array.dtype.kind != "f":
         return Numbers(np.ascontiguousarray(array, np.int64))
     found = Numbers(np.ascontiguousarray(array, np.float64), inexact=True)
@@ -53,7 +53,7 @@ def _array_of(values: Any) -> Array | None:
     return None if may_be_rounded and not all(isinstance(value, float) for value in values) else array
 
 
-def _from_objects(items: list[Any], what: str) -> Numbers | None:
+def numbers_from_objects(items: list[Any], what: str) -> Numbers | None:
     values: list[Rational] = []
     inexact = False
     for position, item in enumerate(items):

@@ -151,7 +151,7 @@ class Bulk:
             return INEXACT.expr ** sum(column.inexact for column in factors) * moment(factors)
         needed = self._only(term)
         others = tuple(sorted(term.free.difference(self.symbols), key=lambda symbol: symbol.key))
-        if others and (few := needed.listed(FEW)) is not None:
+        if others and (few := needed.listed(FEW)) is not None and not few.is_unwieldy(term):
             return few.total(term)
         entries = tuple(_entry(_name(symbol), place) for place, symbol in enumerate(needed.symbols))
         own = Bulk(entries, Rows([column.kept for column in needed.rows.columns]))

@@ -17,6 +17,7 @@ from bayes_sym.errors import ModelError
 if TYPE_CHECKING:
     from bayes_sym.numerics.rows import Numbers
 
+OBSERVATION = "the observation"
 FEW = 30  # entries, up to which each is read and written on its own
 
 
@@ -96,7 +97,8 @@ def read_entry(value: Any, what: str, place: str) -> Expr:
     if is_sequence(value):
         raise ModelError(f"{what}{place} has {len(value)} values, for 1 variable")
     if type(value).__name__ in ("NoneType", "NAType", "NaTType", "MaskedConstant") or value != value:
-        raise ModelError(f"the data have a missing value{place}: remove it or fill it in")
+        column = "" if what == OBSERVATION else f", in {what}"
+        raise ModelError(f"the data have a missing value{place}{column}: remove it or fill it in")
     try:
         found = _sympy_of(value.item() if hasattr(value, "dtype") else value)
     except (sp.SympifyError, TypeError, ValueError):

@@ -6,11 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any
 
 from bayes_sym.algebra.expr import Symbol
-from bayes_sym.data.columns import is_sequence, items_of, read_column
+from bayes_sym.data.columns import OBSERVATION, is_sequence, items_of, read_column
 from bayes_sym.data.table import Table
 from bayes_sym.errors import ModelError
-
-WHAT = "the observation"
 
 
 def read_table(data: Any, variables: Sequence[Symbol]) -> Table:
@@ -45,7 +43,7 @@ def read_table(data: Any, variables: Sequence[Symbol]) -> Table:
 
 def _misfit(count: int, variables: Sequence[Symbol], place: str) -> ModelError:
     names = ", ".join(str(variable.source) for variable in variables)
-    return ModelError(f"{WHAT}{place} has {count} values, for {len(variables)} variables: {names}")
+    return ModelError(f"{OBSERVATION}{place} has {count} values, for {len(variables)} variables: {names}")
 
 
 def _by_position(columns: list[Any], variables: Sequence[Symbol]) -> Table:
@@ -79,5 +77,8 @@ def _by_name(columns: list[tuple[Any, Any]], variables: Sequence[Symbol]) -> Tab
 def _table(columns: dict[Symbol, Any]) -> Table:
     several = len(columns) > 1
     return Table(
-        {v: read_column(column, f"{WHAT} of {v.source}" if several else WHAT) for v, column in columns.items()}
+        {
+            v: read_column(column, f"{OBSERVATION} of {v.source}" if several else OBSERVATION)
+            for v, column in columns.items()
+        }
     )

@@ -88,7 +88,7 @@ class SumOverRows:
 
 def _leading_product(part: Listed | Bulk, factor: Expr, splits: int) -> Leading:
     if isinstance(part, Listed):
-        return leading(part.product(factor), SMALL, Place(ZERO, 1))[0]
+        return leading(part.written_product(factor), SMALL, Place(ZERO, 1))[0]
     with part.inside():
         try:
             term = leading(factor, SMALL, Place(ZERO, 1))[0]

@@ -97,11 +97,14 @@ class Search:
         ends = [end if finite else None for end, finite in zip(call.args[1:], self.finite, strict=True)]
         return [Limits(Axis(variable), *ends[2 * i : 2 * i + 2]) for i, variable in enumerate(self.bound)]
 
-    def close(self, call: Call) -> Expr:
+    def _inside(self, call: Call) -> facts.under:
         inside = [condition for axis, lo, hi in self.limits(call) for condition in axis.within(lo, hi)]
+        return facts.under(facts.current().without(*self.bound).given(*inside))
+
+    def close(self, call: Call) -> Expr:
         log = trace.current()
         start = log.mark()
-        with facts.under(facts.current().without(*self.bound).given(*inside)):
+        with self._inside(call):
             function = by_cases(lambda values: evaluate(substitute(call.args[0], values)))
         needs = [c.expr for c in log.requirements[start[0] :]] + log.provisos[start[1] :]
         if any(not need.free.isdisjoint(self.bound) for need in needs):
@@ -114,7 +117,8 @@ class Search:
             (axis.variable.source, -sp.oo if lo is None else writer(lo), sp.oo if hi is None else writer(hi))
             for axis, lo, hi in self.limits(call)
         ]
-        function = writer(call.args[0])
+        with self._inside(call):
+            function = writer(call.args[0])
         return special.Root(function, box[0]) if self.index is None else special.ArgMin(function, box, self.index)
 
 

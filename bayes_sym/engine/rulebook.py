@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import NamedTuple, TypeVar
 
-from bayes_sym.algebra import facts
+import sympy as sp
+
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import UnknownOrderError
 from bayes_sym.algebra.calculus import NoDerivativeError
@@ -105,6 +107,8 @@ def close(problem: Problem) -> Expr:
         raise NoRuleError
     constant, moving = cancel_gammas(problem.body).split(problem.variable)
     problem, examined = problem.of(moving), False
+    if not log.depth and not problem.discrete and _is_unwieldy(problem):
+        raise NoRuleError
     with facts.assuming(*problem.axis.within(problem.lo, problem.hi)):
         for candidate in RULES[problem.discrete]:
             if candidate.stage > Stage.SPECIAL and (log.patience < 0 or time.thread_time() > log.deadline):
@@ -125,6 +129,22 @@ def close(problem: Problem) -> Expr:
             raise NoRuleError
     trace.relearn()
     return cancel_gammas(constant * value)
+
+
+def _is_unwieldy(problem: Problem) -> bool:
+    """Whether high powers meet others that move with another symbol, as such or in an incomplete Beta function.
+
+    A closed form would have hundreds of terms that cancel. The integral is easier both to read and to evaluate.
+    """
+
+    def is_high(order: Expr) -> bool:
+        return abs(order.number or 0) > polynomial.LARGEST_EXPANSION
+
+    calls = polynomial.calls_in(problem.body, sp.betainc)
+    moving = any(len(c.free) > 1 and problem.variable in c.free and any(map(is_high, c.args[:2])) for c in calls)
+    powers = [power for power in problem.body.factors.values() if (power.number or 0) > 2]
+    high = sum(map(is_high, powers))
+    return (moving and high > 0) or (len(problem.body.free) > 1 and high > 1 and len(powers) > 3)
 
 
 def _converges_somewhere(problem: Problem, constant: Expr) -> bool:

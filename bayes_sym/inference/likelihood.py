@@ -15,7 +15,7 @@ from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.data.reading import read_table
 from bayes_sym.data.table import Table
-from bayes_sym.errors import UndefinedError
+from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, density_of
 from bayes_sym.results import inputs
@@ -42,10 +42,17 @@ def with_covariates(model: Law, data: Any, law: Law) -> Law:
     """A law with the sizes and the other matrices that data for the model give."""
     if not is_about_matrices(model, data):
         return law
-    from bayes_sym.vectors.observed import observed_rows
+    from bayes_sym.vectors.observed import observed_rows, refuse_collinear
 
     values = observed_rows(model, data)[0]
-    return law.with_parameters({s: v for s, v in values.items() if s in law.symbols and s not in model.variables})
+    try:
+        law = law.with_parameters({s: v for s, v in values.items() if s in law.symbols and s not in model.variables})
+    except (ModelError, UndefinedError):
+        refuse_collinear(data)
+        raise
+    if law.scale is ZERO or all(part.weight is ZERO for part in law.parts):
+        refuse_collinear(data)
+    return law
 
 
 def likelihood(model: Law, data: Any, known: Facts) -> Likelihood:

@@ -19,7 +19,12 @@ class Flattened(NamedTuple):
     ends: tuple[tuple[Node, ...], ...]
     body: Node
     weight: Node  # the factors that shape its peaks
-    row_sums: list[Any]
+    row_sums: tuple[Any, ...]
+
+    def led_by(self, first: set[sp.Symbol]) -> Flattened:
+        """The same integral, with these variables outermost."""
+        pairs = sorted(zip(self.variables, self.ends, strict=True), key=lambda pair: pair[0] not in first)
+        return self._replace(variables=tuple(v for v, _ in pairs), ends=tuple(ends for _, ends in pairs))
 
 
 def _factors(node: Node) -> list[Node]:
@@ -62,7 +67,7 @@ def flattened(scope: Scope) -> Flattened | None:
             factors.append(node)
     body = Mul(factors)
     moving = [node for node in body.walk() if not node.free.isdisjoint(variables)]
-    row_sums: list[Any] = [node for node in moving if node.head is DataSum]
+    row_sums: tuple[Any, ...] = tuple(node for node in moving if node.head is DataSum)
     if len(variables) not in (2, 3) or body.jumps or any(node.tests for node in row_sums):
         return None
     if any(isinstance(node, Scope) or node.head in (sp.Abs, sp.Max, sp.Min) for node in moving):

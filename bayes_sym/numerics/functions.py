@@ -1,6 +1,7 @@
 """SymPy's functions and conditions on exact rationals and balls."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -9,7 +10,8 @@ from flint import acb, acb_series, arb, ctx, fmpq, fmpz
 from bayes_sym import special
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import HALF, NAN, ONE, ZERO, Number, as_integer, ball, is_infinite, real, sign_of
-from bayes_sym.numerics.hypergeometric import LARGE, positive_series
+from bayes_sym.numerics.beta_tails import lower_tail
+from bayes_sym.numerics.hypergeometric import positive_series
 
 EXACT_FACTORIALS = 400  # the largest argument for which factorials stay exact
 
@@ -112,7 +114,14 @@ def _binomial(n: Number, k: Number) -> Number:
 
 def _beta(a: Number, b: Number | None = None) -> Number:
     b = a if b is None else b
+    return (_remembered_beta if type(a) is type(b) is fmpq else _beta_by_gammas)(a, b, ctx.prec)
+
+
+def _beta_by_gammas(a: Number, b: Number, bits: int) -> Number:
     return _gamma(a) * _gamma(b) * reciprocal_gamma(a + b)
+
+
+_remembered_beta = lru_cache(maxsize=64)(_beta_by_gammas)
 
 
 def _polygamma(order: Number, x: Number) -> Number:
@@ -164,14 +173,11 @@ def _incomplete_beta(a: Number, b: Number, lo: Number, hi: Number) -> Number:
     def from_zero(a: Number, b: Number, x: Number) -> Number:
         if x == 0 or x == 1:
             return ZERO if x == 0 else _beta(a, b)
-        if (
-            acb not in map(type, (a, b, x)) and a > LARGE and b > LARGE and x > 0 and x < 1
-        ):  # where Arb's method is slow
+        if acb not in map(type, (a, b, x)) and a > 0 and b > 0 and not (x < 0 or x > 1):
             mirrored = x * (a + b) > a
-            a, b, x = (b, a, 1 - x) if mirrored else (a, b, x)
-            tail = balls.power(x, a) * balls.power(1 - x, b) / a * positive_series([a + b, ONE], [a + 1], x)
-            tail = tail if tail.is_finite() else _method("beta_lower", True)(a, b, x)
-            return _beta(a, b) - tail if mirrored else tail
+            tail = lower_tail(*((b, a, 1 - x) if mirrored else (a, b, x)))
+            if tail.is_finite():
+                return _beta(a, b) - tail if mirrored else tail
         return _method("beta_lower", True)(a, b, x)
 
     if b > 0 and lo > 0 and (hi == 1 or lo * (a + b) > a > 0):  # the upper tail, without cancellation

@@ -61,9 +61,11 @@ def positive_series(upper: list[Number], lower: list[Number], z: Number) -> Numb
         return NAN
     tops, bottoms, x = [float(a) for a in upper], [float(b) for b in lower], float(z)
     fall = 0.0  # of the terms from their peak, in bits
-    for k in range(MAX_TERMS):
-        ratio = x * math.prod(a + k for a in tops) / math.prod(b + k for b in bottoms) / (k + 1)
-        fall = max(0.0, fall - math.log2(ratio)) if ratio else math.inf
+    k = 0
+    while k < MAX_TERMS:
+        ratio = x * math.prod([a + k for a in tops]) / math.prod([b + k for b in bottoms]) / (k + 1)
+        stride = 1 + k // 32  # terms that share about this ratio
+        fall, k = max(0.0, fall - stride * math.log2(ratio)) if ratio else math.inf, k + stride
         if fall > ctx.prec:
-            return acb(z).hypgeom([acb(a) for a in upper], [acb(b) for b in lower], n=k + 2).real
+            return acb(z).hypgeom([acb(a) for a in upper], [acb(b) for b in lower], n=k + 1).real
     return NAN

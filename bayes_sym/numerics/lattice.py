@@ -7,7 +7,8 @@ a lattice that has the peak's own shape. Whatever does not fit that picture is l
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from bayes_sym.numerics import balls, zeros
 from bayes_sym.numerics.balls import TWO, Ball, ball, is_infinite
 from bayes_sym.numerics.curves import ROUGH
 from bayes_sym.numerics.flattening import Flattened
-from bayes_sym.numerics.nodes import Env
+from bayes_sym.numerics.nodes import Binding, Env
 from bayes_sym.numerics.precision import check_time, state, working
 from bayes_sym.numerics.rows import Array
 
@@ -43,11 +44,29 @@ class _Peak(NamedTuple):
     height: float
 
 
+class Marginal(NamedTuple):
+    """Places along the first stretched variable, a step apart, each with the mass of its slice."""
+
+    step: Ball
+    masses: list[tuple[Ball, Ball]]
+
+
 def by_lattice(integral: Flattened, env: Env) -> Ball | None:
     """The integral, if two staggered lattices agree and the scan shows nothing outside them."""
+    costly = {symbol for node in integral.row_sums for symbol in node.free}  # they stay put along a line
+    return None if (found := _surveyed(integral.led_by(costly), env)) is None else found[0]
+
+
+def marginals(integral: Flattened, env: Env) -> list[Marginal] | None:
+    """How the mass of each peak is spread along the first variable."""
+    return None if (found := _surveyed(integral, env)) is None else found[1]
+
+
+def _surveyed(integral: Flattened, env: Env) -> tuple[Ball, list[Marginal]] | None:
     try:
         with np.errstate(all="ignore"):
-            return _Lattices(integral, env).total()
+            lattices = _Lattices(integral, env)
+            return lattices.total(), lattices.marginals
     except (_MisfitError, np.linalg.LinAlgError):
         return None
 
@@ -59,20 +78,26 @@ class _Lattices:
         if not all(lo < hi for lo, hi in self.box):
             raise _MisfitError
         self.depth = (state.tolerance + 6) * math.log(2)  # below a peak, where nothing counts
+        self.marginals: list[Marginal] = []
 
     def _point(self, w: Sequence[Ball]) -> tuple[Env, Ball]:
-        """The variables' values, and the Jacobian."""
+        """The values of the first variables, and their Jacobian."""
         env, slope = dict(self.env), arb(1)
-        for variable, (lo, hi), each in zip(self.integral.variables, self.box, w, strict=True):
-            if is_infinite(lo) and is_infinite(hi):
-                env[variable] = each
-            elif is_infinite(lo) or is_infinite(hi):
-                slope *= (offset := each.exp())
-                env[variable] = lo + offset if is_infinite(hi) else hi - offset
-            else:
-                share = 1 / (1 + (-each).exp())
-                env[variable], slope = lo + (hi - lo) * share, slope * (hi - lo) * share / (1 + each.exp())
+        for variable, (lo, hi), each in zip(self.integral.variables, self.box, w, strict=False):
+            env[variable], stretch = _unstretching(lo, hi)(each)
+            slope *= stretch
         return env, slope
+
+    def _line(self, w: Sequence[Ball]) -> Callable[[Ball], Ball]:
+        """The integrand along the last variable, with whatever the others settle worked out once."""
+        (env, slope), place = self._point(w), _unstretching(*self.box[-1])
+        function = Binding(self.integral.variables[-1], env).function(self.integral.body)
+
+        def value(last: Ball) -> Ball:
+            x, stretch = place(last)
+            return y if type(y := function(x) * stretch * slope) is arb else balls.NAN
+
+        return value
 
     def _value(self, node: Any, w: Sequence[Ball]) -> Ball:
         check_time()
@@ -181,33 +206,56 @@ class _Lattices:
         """The integral over a peak and that of its absolute value; the step of the lattice, and its cells."""
         step = 0.92 * math.pi * math.sqrt(2 / self.depth)  # a little finer than a normal law needs
         for _ in range(REFINEMENTS):
-            (first, size, cells), (second, _, _) = (self._filled(peak, step, offset) for offset in (0.0, 0.5))
+            (even, size, cells), (odd, _, _) = (self._filled(peak, step, offset) for offset in (0.0, 0.5))
+            first, second = (sum((mass for _, mass in slices), arb(0)) for slices in (even, odd))
             allowed = (size * TWO**-state.tolerance).upper()
             if (change := abs((first - second).mid())) < allowed:
+                masses = [(place, mass / 2) for place, mass in (*even, *odd)]
+                self.marginals.append(Marginal(abs(arb(peak.shape[0, 0] * step)) / 2, masses))
                 return (first + second) / 2 + arb(0, allowed), size, step, cells
             step *= min(max(0.9 * float((size / change).log()) / self.depth, 0.4), 0.8)
         raise _MisfitError
 
-    def _filled(self, peak: _Peak, step: float, offset: float) -> tuple[Ball, Ball, Any]:
-        """The trapezoid rule over the cells that can be reached from the centre through values that count."""
+    def _filled(self, peak: _Peak, step: float, offset: float) -> tuple[list[tuple[Ball, Ball]], Ball, Any]:
+        """The trapezoid rule, slice by slice, over the cells that the centre reaches through values that count."""
         basis = [list(map(arb, row)) for row in peak.shape * step]
         queue = [(0,) * self.dimensions]
-        seen, total, size, highest = set(queue), arb(0), arb(0), arb(0)
+        seen, slices, size, highest = set(queue), dict[int, tuple[Ball, Ball]](), arb(0), arb(0)
+        faint, units = highest, np.eye(self.dimensions, dtype=int)
+        moves = [*units.tolist(), *(-units).tolist()]
+        lines: dict[tuple[int, ...], tuple[list[Ball], Callable[[Ball], Ball]]] = {}
         for cell in queue:
-            w = [
-                sum((b * (k + offset) for b, k in zip(row, cell, strict=True)), arb(c))
-                for row, c in zip(basis, peak.centre, strict=True)
-            ]
-            y = self._value(self.integral.body, w)
+            if (lead := cell[:-1]) not in lines:
+                check_time()
+                start = [
+                    sum((b * (k + offset) for b, k in zip(row, (*lead, 0), strict=True)), arb(c))
+                    for row, c in zip(basis, peak.centre, strict=True)
+                ]
+                lines[lead] = start, self._line(start[:-1])
+            w, line = lines[lead]
+            y = line(w[-1] + basis[-1][-1] * cell[-1])
             if not y.is_finite() or len(queue) > MOST_POINTS[self.dimensions]:
                 raise _MisfitError
-            total, size, highest = total + y, size + abs(y), highest.max(abs(y).mid())
-            if abs(y).upper() > highest * TWO ** -(state.tolerance + 6) or max(map(abs, cell)) < 3:
-                beside = ((*cell[:j], cell[j] + side, *cell[j + 1 :]) for j in range(len(cell)) for side in (1, -1))
+            slices[cell[0]] = w[0], y + slices[cell[0]][1] if cell[0] in slices else y  # the shape is triangular
+            size += (height := abs(y))
+            if height.mid() > highest:
+                highest, faint = height.mid(), (height * TWO ** -(state.tolerance + 6)).mid()
+            if not height <= faint or max(map(abs, cell)) < 3:
+                beside = [tuple(map(operator.add, cell, move)) for move in moves]
                 queue += (fresh := [other for other in beside if other not in seen])
                 seen.update(fresh)
         volume = abs(math.prod(row[j] for j, row in enumerate(basis)))
-        return total * volume, size * volume, seen
+        return [(place, mass * volume) for place, mass in slices.values()], size * volume, seen
+
+
+def _unstretching(lo: Ball, hi: Ball) -> Callable[[Ball], tuple[Ball, Ball]]:
+    """The map from the whole line onto a range, with its slope."""
+    if is_infinite(lo) and is_infinite(hi):
+        return lambda w: (w, arb(1))
+    if is_infinite(lo) or is_infinite(hi):
+        end, side = (lo, 1) if is_infinite(hi) else (hi, -1)
+        return lambda w: (end + side * (offset := w.exp()), offset)
+    return lambda w: (lo + (part := (hi - lo) / (1 + (-w).exp())), part / (1 + w.exp()))
 
 
 def _is_covered(w: Array, regions: list[tuple[_Peak, float, Any]]) -> bool:

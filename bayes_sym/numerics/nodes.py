@@ -21,6 +21,11 @@ Function: TypeAlias = Callable[[Number], Any]
 JUMPING = frozenset([sp.Piecewise, sp.sign, sp.Heaviside, sp.floor, sp.ceiling, sp.frac, sp.Mod, sp.KroneckerDelta])
 
 
+def upper_end_of(variable: sp.Symbol) -> Any:
+    """The key under which an `Env` holds the node of the greatest value that a search may give its variable."""
+    return variable, "upper end"
+
+
 @dataclass
 class Binding:
     """A variable that stays free while the others are fixed. Nodes in `special` are already specialised."""

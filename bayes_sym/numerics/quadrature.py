@@ -36,10 +36,12 @@ def integrate(scope: Scope, env: Env) -> Number:
     if not (curve.row_sums or curve.nested or scope.body.size > COSTLY):
         return _integral(curve, lo, hi)
     if curve.nested and (whole := flattened(scope)) is not None:
+        from bayes_sym.numerics.cumulative import up_to_moving_end
         from bayes_sym.numerics.lattice import by_lattice
 
-        if (total := by_lattice(whole, env)) is not None:
-            return total
+        for method in (up_to_moving_end, by_lattice):
+            if (total := method(whole, env)) is not None:
+                return total
     inputs = [env[symbol] for symbol in scope.body.free - {curve.variable}] + [lo()]
     if (anchor := scope.anchor) and all(map(operator.eq, anchor.inputs, inputs)) and type(hi()) is fmpq:
         if balls.accuracy(anchor.value) >= state.tolerance - 2 and anchor.ties == state.ties:

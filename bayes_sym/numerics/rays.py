@@ -121,7 +121,9 @@ class Ray:
             elif self.curve.nested and abs(u) >= 6 and here > self.height(u - direction * STEP) * TWO**20:
                 break  # inner integrals cost too much out here to wait for a turn
             u += direction * STEP
-        growing = abs(u) > 3 and not self.height(u - direction * STEP) < self.height(u - 2 * direction * STEP) * 0.9
+        last = self.height(u - direction * STEP)
+        is_lost = last.contains(0) and last < self.height(0.0)  # in rounding, which shows no growth
+        growing = abs(u) > 3 and not is_lost and not last < self.height(u - 2 * direction * STEP) * 0.9
         if growing or self.height(u).is_finite():
             raise Divergent(f"no convergence towards {self.where(u)}: it diverges there, or decays too slowly")
         raise NumericalError(f"the integrand has no finite value near {self.where(u)}")

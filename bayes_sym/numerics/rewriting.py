@@ -11,13 +11,15 @@ from bayes_sym.numerics import zeros
 
 MAX_MARKS = 40
 MAX_PERIOD = 12
+LARGEST_FACTORIAL = 30  # beyond this, formulas keep a Gamma function of an integer
 
 
 def _complement(tail: Any) -> tuple[Any, Any] | None:
     """The whole of which an incomplete function is a part, and the other part."""
     if type(tail) in (sp.lowergamma, sp.uppergamma):
         other = sp.uppergamma if type(tail) is sp.lowergamma else sp.lowergamma
-        return sp.gamma(tail.args[0], evaluate=False), other(*tail.args, evaluate=False)
+        is_worked_out = tail.args[0].is_Integer and 0 < tail.args[0] <= LARGEST_FACTORIAL
+        return sp.gamma(tail.args[0], evaluate=bool(is_worked_out)), other(*tail.args, evaluate=False)
     if type(tail) is sp.betainc_regularized:
         a, b, lo, hi = tail.args
         if lo == 0 or hi == 1:
@@ -39,6 +41,7 @@ def complemented(terms: Any) -> list[Any]:
 
 def distributed(product: Any) -> Any:
     """The product with its exponentials taken into a sum of others, so that each term shows where its own peak is."""
+    product = _towers_merged(product)
     factors = sp.Mul.make_args(product)
     outer = [factor for factor in factors if type(factor) is sp.exp and factor.free_symbols]
     for factor in factors if outer else ():
@@ -47,6 +50,22 @@ def distributed(product: Any) -> Any:
             inside = sp.Add(*(_one_exponential([*parts, *outer]) for parts in terms), evaluate=False)
             return sp.Mul(inside, *(f for f in factors if f is not factor and f not in outer), evaluate=False)
     return product
+
+
+def _towers_merged(product: Any) -> Any:
+    """Powers of numbers whose exponents grow exponentially, as one. Apart, they overflow even Arb's range."""
+    factors = sp.Mul.make_args(product)
+    if not any(factor.is_Pow and _is_tower(factor) for factor in factors):
+        return product
+    exponent = sp.Add(*(tower.exp * sp.log(tower.base) for tower in factors if _is_tower(tower)))
+    rest = (f for f in factors if not _is_tower(f))
+    others = (sp.Add(*map(_towers_merged, f.args), evaluate=False) if f.is_Add else f for f in rest)
+    return sp.Mul(*others, sp.exp(exponent, evaluate=False), evaluate=False)
+
+
+def _is_tower(factor: Any) -> bool:
+    is_power = type(factor) is sp.exp or (factor.is_Pow and factor.base.is_Number and factor.base > 0)
+    return bool(is_power) and any(inner.exp.free_symbols for inner in factor.exp.atoms(sp.Pow, sp.exp))
 
 
 def _one_exponential(factors: list[Any]) -> Any:

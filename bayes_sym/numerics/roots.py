@@ -11,7 +11,7 @@ from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import TWO, ZERO, Ball, Number, ball, exponent, is_infinite, shown
 from bayes_sym.numerics.brackets import Sample, hull, narrow_sign_change
 from bayes_sym.numerics.curves import Curve
-from bayes_sym.numerics.nodes import Env, Scope
+from bayes_sym.numerics.nodes import Env, Scope, upper_end_of
 from bayes_sym.numerics.precision import GUARD_BITS, state, working
 
 TIE_BITS = {True: 192, False: 2048}  # beyond the tolerance, with and without inner integrals, before a tie is called
@@ -20,7 +20,8 @@ OCTAVES = (*(2**k for k in range(11)), 2**12, 2**14, 2**18, 2**24, 2**32)  # of 
 
 
 def find_root(scope: Scope, env: Env) -> Number:
-    curve = Curve(scope.body, scope.variables[0], env)
+    reach = {} if scope.args[1].free else {upper_end_of(scope.variables[0]): scope.args[1]}
+    curve = Curve(scope.body, scope.variables[0], env | reach)
     lo, hi = (balls.real(end.value(env)) for end in scope.args)
     return Crossing(curve, scope.body.depth > 0, str(curve.variable)).solve(lo, hi)
 

@@ -15,6 +15,7 @@ from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import at, closure, facts_at
 from bayes_sym.vectors import explicit
+from bayes_sym.vectors.constants import Constant
 from bayes_sym.vectors.invariants import holding
 from bayes_sym.vectors.letters import Marker
 from bayes_sym.vectors.matrix import pick
@@ -40,6 +41,23 @@ def observed_rows(model: Law, data: Any) -> list[dict[Symbol, Expr]]:
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     first = inputs.substitutions({**others, **rows[0]}, model.symbols)
     return [first | row for row in rows]
+
+
+def refuse_collinear(data: Any) -> None:
+    """Raise if a design among the data has dependent columns, naming the first such set."""
+    for key, value in data.items() if isinstance(data, Mapping) else ():
+        design = matrix_from(value, f"the value of {key}").letter if is_sequence(value) else None
+        if isinstance(design, Constant) and design.shape[0] > design.shape[1]:
+            reduced, rank = (design.T.entries * design.entries).rref()
+            if rank < design.shape[1]:
+                last = next(j for j in range(rank + 1) if reduced[j, j] == 0)
+                names = list(getattr(value, "columns", range(design.shape[1])))
+                others = ", ".join(str(names[j]) for j in range(last) if reduced[j, last] != 0)
+                fault = f"is collinear with {others}" if others else "is zero"
+                raise ModelError(
+                    f"{key}ᵀ{key} is singular: column {names[last]} of {key} {fault}. "
+                    "Drop that column, or use a prior that does not need the inverse"
+                )
 
 
 def _observations(variable: Symbol, value: Any) -> list[Expr]:

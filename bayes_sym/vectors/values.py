@@ -63,7 +63,8 @@ def _columns(value: Any, what: str) -> list[tuple[Any, str]]:
         found = [list(column) for column in zip(*rows, strict=True)]
     if not found:
         raise ModelError(f"{what} has no columns")
-    return [(column, what if len(found) == 1 else f"column {j} of {what}") for j, column in enumerate(found)]
+    names = getattr(value, "columns", range(len(found)))
+    return [(c, what if len(found) == 1 else f"column {name} of {what}") for name, c in zip(names, found, strict=True)]
 
 
 def _of_columns(columns: Sequence[Column]) -> Mat:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from bayes_sym.algebra import polynomial
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr
 from bayes_sym.algebra.facts import positive
+from bayes_sym.algebra.functions import is_long_series
 from bayes_sym.algebra.powers import exp, log
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.rulebook import Stage, rule
@@ -46,6 +47,12 @@ def polynomial_times_exponential(p: Problem) -> Expr | None:
     if p.whole_line:
         raise NoRuleError
     offset, c = found
+    if len(lines := p.kernel.lines) == 1 and any(
+        is_long_series(lines[0].exponent + 1, c * end) and facts.is_negative(c * p.side(lines[0]))
+        for end in (p.lo, p.hi)
+        if end is not None
+    ):
+        return None
     require(*(positive(c * end.side) for end in p.ends if end.point is None))
     generic(c)
     antiderivative: list[Expr] = []

@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from bayes_sym.algebra import polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Sum
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.engine import trace
 from bayes_sym.engine.changes import affine
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.rulebook import Reduction, Stage, rule
 from bayes_sym.engine.rules.rational import partial_fractions, rational_part
 
 MOST_TERMS = 200
+FEW_POWERS = 2
 
 
 def about(p: Problem, factor: Expr, origin: Expr) -> Reduction | None:
@@ -37,6 +39,10 @@ def expand_polynomial(p: Problem) -> Iterator[Reduction]:
     at_ends = [line for line in singular if line.root is p.lo or line.root is p.hi]
     if not singular or (p.kernel.exponent is ZERO and rational_part(p) is p.body):
         return
+    if len(p.kernel.lines) == 2 and p.kernel.exponent is ZERO and not p.kernel.others and trace.current().roles:
+        low, high = sorted(line.exponent.number or 0 for line in p.kernel.lines)
+        if low > FEW_POWERS and high > polynomial.LARGEST_EXPANSION:
+            return  # one incomplete Beta function suits the outer integral better than many high powers
     origin = min(at_ends or singular, key=lambda line: line.root is not p.lo).root
     kept = [line.base for line in p.kernel.lines if line.root is origin or (at_ends and line.root in (p.lo, p.hi))]
     if p.kernel.exponent is not ZERO and len(singular) == 1:
