@@ -59,6 +59,7 @@ def product(factors: Iterable[sp.Expr]) -> sp.Expr:
     return sp.Mul(*factors, evaluate=False)
 
 
+@lru_cache(maxsize=4096)
 def _spelt(expr: sp.Expr) -> str:
     """A key to break ties. `str` would order terms by value, and evaluate any integral or matrix to do so."""
     if expr.has(sp.MatrixSymbol):

@@ -71,7 +71,9 @@ def run(args: argparse.Namespace) -> int:
     if args.format == "json":
         print(json.dumps({each.key: _record(each.result, detail) for each in found}, indent=2, ensure_ascii=False))
     else:
-        print(getattr(documents, args.format)(list(_blocks(found, detail, args.format))), end="")
+        solved, write = Solved(), getattr(documents, args.format)
+        for index, each in enumerate(found):  # one at a time, since a later one's digits may take seconds
+            print("\n" * bool(index) + write(list(_blocks(each, solved, detail, args.format))), end="", flush=True)
     return 0
 
 
@@ -199,16 +201,14 @@ def _tested(model: Law, prior: Law, null: Any, data: Any) -> Iterator[Finding]:
     yield _attempted("bayes_factor", "Bayes factor", lambda: test.bayes_factor)
 
 
-def _blocks(found: Sequence[Finding], detail: str | None, form: str) -> Iterator[documents.Block]:
-    solved = Solved()
-    for _, title, result in found:
-        yield documents.Heading(2 if form == "latex" else 0, title)
-        if isinstance(result, Exception):
-            yield Paragraph((f"None: {result}.",))
-        elif detail:
-            yield from solution(result, solved, detail)
-        else:
-            yield answer(result)
+def _blocks(finding: Finding, solved: Solved, detail: str | None, form: str) -> Iterator[documents.Block]:
+    yield documents.Heading(2 if form == "latex" else 0, finding.title)
+    if isinstance(finding.result, Exception):
+        yield Paragraph((f"None: {finding.result}.",))
+    elif detail:
+        yield from solution(finding.result, solved, detail)
+    else:
+        yield answer(finding.result)
 
 
 def _record(result: Result | Exception, detail: str | None) -> dict[str, Any]:
