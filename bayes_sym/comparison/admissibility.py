@@ -128,7 +128,7 @@ def _of_prior(model: Law, prior: Law, loss: Loss | None, assume: Any) -> Admissi
     problem = replace(problem, known=problem.known.merged(constants), parameters=prior.variables)
     require_normalised(model, problem.known, "admissibility")
     outcome = estimator.first_outcome
-    rule, needs = list(outcome.values), tuple(c for c in outcome.conditions if problem.is_free_of_data(c.expr))
+    rule, needs = problem.entries(estimator), tuple(c for c in outcome.conditions if problem.is_free_of_data(c.expr))
     on_data = [c for c in outcome.conditions if c not in needs and not holds_almost_surely(problem.given(*needs), c)]
     bayes = BayesProblem(problem.given(*needs), prior, estimator, assume)
     theorem = bayes.theorem()
@@ -201,7 +201,7 @@ def _by_rivals(problem: Problem, estimator: Any, rule: Any, opening: Argument, o
     if (found := dominated(problem, rule)) is None:
         return _undecided(f"no rule was found that dominates it, and {obstacle}", problem, estimator, opening)
     rival, dominance = found
-    better = Result(rival, problem.on_data, DELTA, shape=(len(rival), 1) if len(rival) > 1 else None)
+    better = problem.as_result(rival, problem.on_data, DELTA)
     return Admissibility(
         "refuted",
         "the estimator is inadmissible",

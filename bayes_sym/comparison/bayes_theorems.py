@@ -190,7 +190,7 @@ class BayesProblem:
             yield None
         with self.shape.everywhere():
             constants = [[point[d] for d in problem.loss.symbols] for point in inner_points(problem.loss.symbols)[:1]]
-        observations = [list(problem.model.coordinates)]
+        observations = [] if problem.model.has_matrices else [list(problem.model.coordinates)]
         for rule in [*constants, *observations] if self.shape.is_nonnegative else ():
             if len(rule) == len(problem.loss.symbols) and all(map(problem.is_constant, rule)):
                 if self.shape.allows(problem.rule(rule)):
@@ -203,7 +203,7 @@ class BayesProblem:
         is_exact = rule is None and not outcome.conditions
         if rule is None and not (is_exact or self.shape.is_nonnegative):
             return None
-        used = list(outcome.values) if rule is None else rule
+        used = problem.entries(self.estimator) if rule is None else rule
         mean = bayes_risk(problem.model, self.prior, problem.loss, used, self.assume)
         [value], conditions = mean.first_outcome.values, mean.first_outcome.conditions
         if value is INFINITY or (is_open(value) and (value.free or conditions)):

@@ -27,6 +27,7 @@ from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of
 from bayes_sym.comparison.problem import Case, Problem, cases, problem_of, symbols_in
 from bayes_sym.comparison.ranges import Point, beyond, box, listed, span
 from bayes_sym.comparison.shapes import Shape
+from bayes_sym.comparison.solutions import Solved
 from bayes_sym.engine.deferred import root
 from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.regions import Axis, Limits
@@ -43,7 +44,7 @@ DELTA = Label("δ", r"\delta")
 EXCESS = Label("R - R*", "R - R^*")
 
 
-class BestInClass(Result):
+class BestInClass(Solved):
     """The best member of a class: the `solution` for its constants, the `estimator` and its `risk`.
 
     As a result it is the estimator.
@@ -92,8 +93,7 @@ def best_in_class(
     known = search.problem.known.without(*unknowns).given(*conditions)
     least = Result([value], known, problem.label("R*", "R^*"))
     with facts.under(given := known.merged(problem.model.given)):
-        shape = (len(entries), 1) if len(entries) > 1 else None
-        best = Result([substitute(e, values) for e in entries], given, DELTA, (), shape, frozenset(model.variables))
+        best = problem.as_result([substitute(entry, values) for entry in entries], given, DELTA)
         argument: Argument = (
             introduced("The class is", estimator, DELTA),
             risk,

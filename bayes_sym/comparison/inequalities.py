@@ -18,7 +18,19 @@ from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import markers_in
 from bayes_sym.algebra.piecewise import conjuncts, kinks
 from bayes_sym.algebra.powers import NotRealError
-from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, flipped, of_number, plus, times
+from bayes_sym.algebra.signs import (
+    ANY,
+    NEGATIVE,
+    NIL,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+    flipped,
+    of_number,
+    plus,
+    times,
+)
 from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import substitute
@@ -26,6 +38,7 @@ from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.comparison.ranges import between, box, listed, scalars_in, sign_at, span
 from bayes_sym.engine.regions import Axis, Limits
 from bayes_sym.engine.totals import is_open
+from bayes_sym.vectors.invariants import Invariant
 
 MOST_STEPS = 80  # a long formula counts for several
 SECONDS = 3  # of processor time for one formula
@@ -44,7 +57,18 @@ def signs_of(expr: Expr, strict: bool = False) -> int:
 
     The search stops once one of + and - is ruled out, unless it is to be `strict` and rule out 0 too.
     """
+    if any(symbol.source.is_Matrix for symbol in expr.free):
+        return facts.sign(expr) & _signs_of(_in_scalars(expr), strict, facts.current())
     return _signs_of(expr, strict, facts.current())
+
+
+def _in_scalars(expr: Expr) -> Expr:
+    """With a symbol of the same signs for each scalar that is made of matrices. What links them is forgotten."""
+    kinds = {POSITIVE: "positive", NEGATIVE: "negative", NONNEGATIVE: "nonnegative", NONPOSITIVE: "nonpositive"}
+    names = {
+        c: dummy("q", **{kinds.get(facts.sign(c.expr), "real"): True}) for c in polynomial.calls_in(expr, Invariant)
+    }
+    return substitute(expr, {call: name.expr for call, name in names.items()})
 
 
 @lru_cache(CACHE_SIZE)

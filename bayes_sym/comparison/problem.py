@@ -31,6 +31,8 @@ from bayes_sym.laws.operations import about
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
+from bayes_sym.vectors.invariants import held
+from bayes_sym.vectors.result import MatrixResult, of_matrix
 
 MOST_SPLITS = 3
 MOST_SMALL_SIZES = 4
@@ -60,6 +62,25 @@ class Problem:
     def rule(self, estimator: Any) -> dict[Symbol, Expr]:
         with facts.under(self.on_data):
             return rule_of(estimator, self.loss)
+
+    def keyed(self, entries: Sequence[Expr]) -> dict[Any, Expr]:
+        """The estimator that has these entries."""
+        return dict(zip(self.loss.decisions, entries, strict=True))
+
+    def entries(self, estimator: Result) -> list[Expr]:
+        """What a derived rule decides."""
+        if isinstance(estimator, MatrixResult):
+            return list(self.rule(estimator).values())
+        return list(estimator.first_outcome.values)
+
+    def as_result(self, entries: Sequence[Expr], known: Facts, label: Label) -> Result:
+        """A rule, from its entries."""
+        observed = frozenset(self.model.variables)
+        if len(entries) == 1 and self.loss.decisions[0].is_Matrix:
+            found = of_matrix(held(entries[0]), known)
+            found.label, found.observed = label, observed
+            return found
+        return Result(entries, known, label, (), (len(entries), 1) if len(entries) > 1 else None, observed)
 
     def incurred(self, estimator: Any) -> Expr:
         with facts.under(self.on_data):
@@ -125,6 +146,8 @@ def _names(item: Any) -> set[str]:
     """The names of the symbols in an estimator or a formula. An entry of a vector has the name of the vector."""
     if isinstance(item, Mapping | list | tuple):
         return {name for entry in (item.values() if isinstance(item, Mapping) else item) for name in _names(entry)}
+    if isinstance(item, Expr):
+        return {_name(symbol.source) for symbol in item.free}
     if isinstance(item, Result):
         free = item.free if isinstance(item, Law) else {s for value in item.outcome.values for s in value.free}
         return {_name(symbol.source) for symbol in free}

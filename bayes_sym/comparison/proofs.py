@@ -28,6 +28,7 @@ from bayes_sym.laws.law import Law
 from bayes_sym.results.result import INFINITY, Result
 from bayes_sym.results.setting import at
 from bayes_sym.results.steps import Label
+from bayes_sym.samples.sample import Sample
 
 Needs = list[Condition]  # what a statement needs of the constants
 GAP = Label("R₁ - R₂", "R_1 - R_2")
@@ -123,6 +124,18 @@ def _is_finite_at(value: Expr, point: Point) -> bool:
         return False
 
 
+def _at_equal_observations(problem: Problem, gap: Expr, around: bool) -> list[tuple[Point, Needs]]:
+    """Where a difference of losses is negative, among the samples whose independent observations are all the same."""
+    model, known = problem.model, facts.current()
+    if isinstance(model, Sample) and model.item is not None and not markers_in(model.free):
+        with suppress(BayesSymError, *FAILURES):
+            section = Section.through(model.variables, known, others=False).level()
+            with facts.under(section.facts(known)):
+                symbols = section.scalars([*problem.parameters, *model.variables])
+                return negative_somewhere(section.of(gap), symbols, problem.known, around)
+    return []
+
+
 def _by_losses(problem: Problem, rules: Sequence[Any], risks: Sequence[Expr]) -> Proof | None:
     """A rule whose loss is never greater, whatever is observed, has no greater risk."""
     model = problem.model
@@ -134,10 +147,13 @@ def _by_losses(problem: Problem, rules: Sequence[Any], risks: Sequence[Expr]) ->
             return None
         line = never_positive("Whatever is observed, the difference of the losses", Label("L₁ - L₂", "L_1 - L_2"), gap)
         [part, *others] = model.parts
-        if others or part.points or model.vectors or not facts.is_positive(part.weight):
+        if others or part.points or not facts.is_positive(part.weight):
             return Proof([line], [])
         around = not all(axis.discrete for axis in part.axes)
-        found = negative_somewhere(gap, (*problem.parameters, *model.variables), problem.known, around)
+        if model.vectors:
+            found = _at_equal_observations(problem, gap, around)
+        else:
+            found = negative_somewhere(gap, (*problem.parameters, *model.variables), problem.known, around)
     plainer = min(risks, key=is_open)
     strictly = [needs for point, needs in found if _is_finite_at(plainer, {p: point[p] for p in problem.parameters})]
     return Proof([line, says("It is negative with a positive probability")] if strictly else [line], strictly)

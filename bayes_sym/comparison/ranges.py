@@ -15,11 +15,14 @@ from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.indexed import Generic
 from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.reading import from_sympy
 from bayes_sym.algebra.signs import ANY, NIL, NONNEGATIVE, NONPOSITIVE
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.regions import Axis, Limits, project
+from bayes_sym.vectors.invariants import holding
+from bayes_sym.vectors.matrix import identity, pick
 
 Point = dict[Symbol, Expr]
 
@@ -33,7 +36,7 @@ def by_name(symbols: Iterable[Symbol]) -> list[Symbol]:
 
 def scalars_in(expr: Expr) -> list[Symbol]:
     """The symbols and statistics of a formula, without the vectors that those statistics are taken of."""
-    return by_name(symbol for symbol in expr.free if not isinstance(symbol, Generic))
+    return by_name(symbol for symbol in expr.free if not isinstance(symbol, Generic) and not symbol.source.is_Matrix)
 
 
 def beyond(known: Facts, given: Facts) -> tuple[Condition, ...]:
@@ -76,6 +79,12 @@ def between(limits: Limits, share: Expr = HALF) -> Expr:
     return floor(value) if axis.discrete else value
 
 
+def _matrix_like(symbol: Symbol, value: Expr) -> Expr:
+    """A multiple of the identity for a square matrix symbol, and else one value in every entry."""
+    rows, cols = map(from_sympy, symbol.source.shape)
+    return holding(identity(rows) * (1 + value) if rows is cols else pick(rows) @ pick(cols).T * value)
+
+
 def inner_points(symbols: Sequence[Symbol]) -> list[Point]:
     """A few values within the ranges of the symbols, as formulas in the others. Further facts may rule them out."""
     limits, points = box(symbols)[0], []
@@ -84,7 +93,8 @@ def inner_points(symbols: Sequence[Symbol]) -> list[Point]:
         with facts.under(facts.current().without(*symbols)), suppress(PoleError, NotRealError):
             for index, (axis, *ends) in enumerate(limits):
                 lo, hi = (end and substitute(end, point) for end in ends)
-                point[axis.variable] = between(Limits(axis, lo, hi), SHARES[turn * (index + 1) % len(SHARES)])
+                value = between(Limits(axis, lo, hi), SHARES[turn * (index + 1) % len(SHARES)])
+                point[axis.variable] = _matrix_like(axis.variable, value) if axis.variable.source.is_Matrix else value
             points.append(point)
     for axis, *ends in limits[-1:]:
         if axis.discrete and points:

@@ -61,6 +61,8 @@ def _rivals(shape: Shape, estimator: Any) -> Iterator[tuple[list[Expr], tuple[Co
         return
     rule = list(problem.rule(estimator).values())
     yield from shrunk(problem, rule)
+    if problem.loss.decisions[0].is_Matrix:
+        return
     seen = [rule]
     for source in (_rescaled, _truncated, _constant) if not any(map(is_open, rule)) else ():
         for rival in source(shape, rule):

@@ -32,6 +32,9 @@ from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import at
+from bayes_sym.vectors.forms import Vector, matrix_of
+from bayes_sym.vectors.result import probes
+from bayes_sym.vectors.signs import needs_of
 
 # A positive decision as a function of another, in which a loss may be convex, by the name of that other.
 _SCALES: dict[str, Callable[[Expr], Expr]] = {"logarithm": exp, "reciprocal": lambda u: 1 / u}
@@ -53,6 +56,11 @@ class Shape:
             domain = (*problem.restrictions, *loss.domain(problem.parameters))
             facts.learn(*domain)
             return Objective(problem.model, ONE, loss.read(), loss.symbols, domain)
+
+    @property
+    def is_scalar(self) -> bool:
+        """Whether there is one decision, which is a number."""
+        return len(self.objective.decisions) == 1 and not self.objective.d.source.is_Matrix
 
     def everywhere(self) -> facts.under:
         """A block in which the parameters, the data and the decisions may be anything that is allowed."""
@@ -88,7 +96,7 @@ class Shape:
         """The decisions, if the user's facts or the loss's own equations name finitely many."""
         objective = self.objective
         with suppress(ModelError, *FAILURES), self.everywhere():
-            if len(objective.decisions) == 1:
+            if self.is_scalar:
                 named = [root.value for test in objective.equality_tests for root in solve(test, objective.d)]
                 return listed_decisions(objective) or named or None
         return None
@@ -97,7 +105,7 @@ class Shape:
     def is_convex(self) -> bool:
         with suppress(*FAILURES), self.everywhere():
             if self.is_interval:
-                return self.objective.is_convex if len(self.objective.decisions) == 1 else self._is_definite()
+                return self.objective.is_convex if self.is_scalar else self._is_definite()
         return False
 
     def strict_convexity(self, negligible: tuple[Symbol, ...] = ()) -> str | None:
@@ -107,7 +115,7 @@ class Shape:
         """
         objective = self.objective
         with suppress(*FAILURES), self.everywhere():
-            if len(objective.decisions) > 1 or not self.is_interval:
+            if not self.is_scalar or not self.is_interval:
                 return "the decisions" if self.is_convex else None
             if _is_strictly_convex(objective, negligible):
                 return "the decision"
@@ -120,13 +128,15 @@ class Shape:
 
     def _is_definite(self) -> bool:
         loss, decisions = self.objective.loss, self.objective.decisions
+        if any(d.source.is_Matrix for d in decisions):
+            return len(decisions) == 1 and _is_definite_form(loss, Vector.within(loss, decisions[0]))
         hessian = [[derivative(derivative(loss, first), second) for second in decisions] for first in decisions]
         return is_smooth(loss, *decisions) and all(is_shown(facts.positive(m)) for m in leading_minors(hessian))
 
     @cached_property
     def target(self) -> Expr | None:
         """The only decision at which a convex loss is least, if that is a smooth function of the parameters."""
-        if len(self.objective.decisions) > 1 or not self.is_convex:
+        if not self.is_scalar or not self.is_convex:
             return None
         d, slope = self.objective.d, self.objective.slope
         with suppress(*FAILURES), self.everywhere():
@@ -142,7 +152,7 @@ class Shape:
         """The g of a weighted quadratic loss w (d - g)², where w and g are functions of the parameters."""
         objective = self.objective
         with self.everywhere():
-            found = polynomial.coefficients(objective.loss, objective.d, 2) if len(objective.decisions) == 1 else None
+            found = polynomial.coefficients(objective.loss, objective.d, 2) if self.is_scalar else None
             is_plain = self.problem.is_free_of_data(objective.loss)
             return -found[1] / (2 * found[2]) if found and is_plain and is_shown(facts.positive(found[2])) else None
 
@@ -161,7 +171,7 @@ class Shape:
                     size = piece.split(*moving)[1] ** 2
                     if not size.free:
                         continue
-                    if markers_in(self.problem.parameters):
+                    if markers_in(self.problem.parameters) or any(s.source.is_Matrix for s in size.free):
                         return False
                     if next(positive_at(size - _BOUNDS[-1], frozenset(), ()), None):
                         return False
@@ -180,6 +190,17 @@ class Shape:
                     if not is_smooth(piece, *parameters):
                         return None
         return found if all(test.expr.free.isdisjoint(objective.decisions) for test in found) else None
+
+
+def _is_definite_form(loss: Expr, d: Vector) -> bool:
+    """Whether it is a quadratic in a column, with a positive definite matrix."""
+    left, right = probes([d.size, d.size], "uw", loss.free)
+    assert left is not None
+    assert right is not None
+    u, w = left.column, right.column
+    both, first, second, neither = (substitute(loss, d.at(place)) for place in (u + w, u, w, u * 0))
+    hessian = matrix_of(both - first - second + neither, left, right)
+    return hessian is not None and all(facts.decide(need) for need in needs_of(hessian))
 
 
 def _rises(slope: Expr, side: Expr) -> bool:

@@ -16,14 +16,15 @@ from bayes_sym.comparison.problem import Problem
 from bayes_sym.comparison.proofs import Proof, negative_somewhere, never_positive
 from bayes_sym.laws.law import Law
 from bayes_sym.results.steps import Label
-from bayes_sym.samples.shrinkage import DISTANCE, Shrinkage, normal_means, shrinkage
+from bayes_sym.samples.shrinkage import DISTANCE, Shrinkage, as_shrinkage
 from bayes_sym.samples.stein import unbiased_estimate
 
 
 def _as_shrinkage(problem: Problem, estimator: Any) -> Shrinkage | None:
     with facts.under(facts.current().merged(problem.on_data)):
-        space = normal_means(problem.model, problem.loss.read(), problem.loss.symbols)
-        return shrinkage(space, problem.rule(estimator)) if space and not isinstance(estimator, Law) else None
+        if isinstance(estimator, Law):
+            return None
+        return as_shrinkage(problem.model, problem.loss.read(), problem.rule(estimator))
 
 
 def by_shrinking(problem: Problem, rules: Sequence[Any]) -> Proof | None:
@@ -60,7 +61,7 @@ def by_shrinking(problem: Problem, rules: Sequence[Any]) -> Proof | None:
 
 def shrunk(problem: Problem, rule: Sequence[Expr]) -> Iterator[tuple[list[Expr], tuple[Condition, ...]]]:
     """A rival, with what it needs: James and Stein's rule for the observation, or a shrinkage's positive part."""
-    if (found := _as_shrinkage(problem, list(rule))) is None:
+    if (found := _as_shrinkage(problem, problem.keyed(rule))) is None:
         return
     room = facts.positive(found.freedom - 2)
     with facts.under(problem.on_data):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import sympy as sp
@@ -14,17 +15,24 @@ from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import Expr, Symbol
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.indexed import markers_in
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.comparison.arguments import equations
 from bayes_sym.comparison.counterexamples import positive_at
 from bayes_sym.comparison.inequalities import FAILURES
+from bayes_sym.comparison.ranges import by_name
 from bayes_sym.comparison.vectors import Section
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import BayesSymError
 from bayes_sym.results.result import Result
+from bayes_sym.results.setting import at
 from bayes_sym.results.steps import Label
 from bayes_sym.results.verdict import Witness
+from bayes_sym.vectors.checking import formulas_of
+from bayes_sym.vectors.instances import instances
+from bayes_sym.vectors.invariants import held, holding
 
 DIGITS = (15, 60)
+INSTANCES, SIZES, SCALES = 6, (2, 3, 4, 5), (0, 1, 10, 10**4)
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,8 @@ def witness(
     The risks are worked out there from the results themselves, so a witness does not rest on the guide.
     """
     symbols = frozenset[Symbol]().union(*(definition.free for risk in risks for definition in risk.definitions))
+    if any(symbol.source.is_Matrix for symbol in symbols):
+        return _among_matrices(risks, symbols, parameters, known, order) if guide else None
     with suppress(BayesSymError, *FAILURES):
         section = Section.through(symbols, known)
         scalars = frozenset(section.scalars([s for s in symbols if s in section.first or not isinstance(s, Compound)]))
@@ -63,6 +73,22 @@ def witness(
             for point in positive_at(section.of(guide), scalars, section.scalars(parameters)) if guide else ():
                 with suppress(BayesSymError, *FAILURES):
                     if found := _compared(risks, section.shown(point), order):
+                        return found
+    return None
+
+
+def _among_matrices(
+    risks: Sequence[Result], symbols: frozenset[Symbol], parameters: Sequence[Symbol], known: Facts, order: int
+) -> Risks | None:
+    """At small seeded matrices, with the parameters that are columns taken at several scales."""
+    symbols = symbols.union(*(condition.expr.free for condition in known.conditions))
+    columns = [p for p in parameters if p.source.is_Matrix and p.source.shape[1] == 1 and p in symbols]
+    for point in islice(instances(formulas_of(*risks), symbols, known, SIZES), INSTANCES):
+        for scale in SCALES if columns else (1,):
+            with suppress(BayesSymError, *FAILURES), facts.under(facts.NO_FACTS):
+                scaled = point | {p: holding(held(point[p]) * scale) for p in columns}
+                if all(facts.decide(at(condition, scaled)) for condition in known.conditions):
+                    if found := _compared(risks, {s.source: to_sympy(scaled[s]) for s in by_name(scaled)}, order):
                         return found
     return None
 

@@ -43,6 +43,10 @@ def _in_own_index(key: Any, value: Any, loss: Loss) -> tuple[Any, Any]:
 
 def rule_of(estimator: Any, loss: Loss) -> dict[Symbol, Expr]:
     """What each decision is, as a function of the data."""
+    if any(decision.is_Matrix for decision in loss.decisions):
+        from bayes_sym.decisions.vectors import vector_rule
+
+        return vector_rule(estimator, loss)
     if isinstance(estimator, Mapping):
         estimator = {key: value for pair in estimator.items() for key, value in [_in_own_index(*pair, loss)]}
         if set(estimator) != set(loss.decisions):
@@ -122,7 +126,7 @@ def risk(model: Law, estimator: Any, loss: Loss, assume: Any = ()) -> Result:
         if s.source in loss.expr.free_symbols and not known.is_integer(s.expr)
     ]
     label = Label("R(%s)", "R(%s)", (parameters,)) if parameters else Label("R", "R")
-    if not isinstance(estimator, Law) and not model.has_columns and (model.vectors or len(loss.decisions) > 1):
+    if not isinstance(estimator, Law) and (model.vectors or model.has_columns or len(loss.decisions) > 1):
         from bayes_sym.samples.stein import stein_risk
 
         with facts.under(known.merged(model.given)):

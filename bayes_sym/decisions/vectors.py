@@ -90,7 +90,7 @@ def _best_vector(law: Law, function: Expr, d: Vector, probe: Probe) -> tuple[Exp
 
 def incurred_by_vectors(function: Expr, estimator: Any, loss: Loss, parameters: Sequence[Symbol]) -> Expr:
     """The loss at a rule's decisions, where the rule's own conditions hold."""
-    rule = _rule(estimator, loss)
+    rule = vector_rule(estimator, loss)
     if cheats := [p for p in parameters if any(p in value.free for value in rule.values())]:
         raise ModelError(f"the estimator mentions the parameter {cheats[0].source}, which is not observed")
     premises = estimator.premise(estimator.observed) if isinstance(estimator, MatrixResult) else []
@@ -98,13 +98,13 @@ def incurred_by_vectors(function: Expr, estimator: Any, loss: Loss, parameters: 
         return substitute(function, rule) * Meaning.provided(ONE, premises)
 
 
-def _rule(estimator: Any, loss: Loss) -> dict[Symbol, Expr]:
+def vector_rule(estimator: Any, loss: Loss) -> dict[Symbol, Expr]:
     """What each decision is, as a function of the data."""
     if isinstance(estimator, Mapping):
         if set(estimator) != set(loss.decisions):
             raise ModelError(f"the estimator must have the keys {', '.join(map(str, loss.decisions))}")
         estimator = [estimator[decision] for decision in loss.decisions]
-    elif len(loss.decisions) == 1:
+    elif len(loss.decisions) == 1 and not (isinstance(estimator, list) and [*map(type, estimator)] == [Expr]):
         estimator = [estimator]
     if not isinstance(estimator, list | tuple | MatrixResult) or len(entries := list(estimator)) != len(loss.decisions):
         raise ModelError(f"the estimator must be a list with an entry for each of the {len(loss.decisions)} decisions")

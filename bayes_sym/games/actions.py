@@ -18,8 +18,20 @@ from bayes_sym.errors import ModelError, NumericalError
 from bayes_sym.games.compiled import Array, compiled, compiled_places, corners, distinct, midpoints, real
 
 MOST_DECISIONS = 2000
+INSET = 1e-16  # the share of the interval that a search leaves out beside an end that does not belong to it
 GRID = 33  # decisions from which the search for the best starts; eight times as many if the loss is not convex
 _WIDE = np.array([float(f"{size:.2g}") for size in 10.0 ** np.arange(-18, 18.1, 0.125)])
+
+
+def open_ends(objective: Objective, lo: float, hi: float) -> dict[float, float]:
+    """The ends at which the loss has no value, such as 0 for (t - d)²/t, each with a point just inside it."""
+    loss = compiled(objective.loss, [objective.law.variables[0], objective.d])
+    trials = distinct(-_WIDE, 0.0, _WIDE, np.linspace(lo, hi, GRID))
+    return {
+        end: end + side * max(INSET * (hi - lo), 8 * np.spacing(abs(end)))
+        for end, side in ((lo, 1), (hi, -1))
+        if not np.isfinite(loss(np.array([end]), trials)).any()
+    }
 
 
 class Actions:
@@ -46,6 +58,10 @@ class Actions:
             self.lo, self.hi = self._range(ts) if self.is_linear else self._narrowed(ts, *self._range(ts))
             self.is_quadratic = not self.is_linear and d not in curvature.free and not kinks(objective.loss, d)
             self._classify(ts)
+        self.measure(ts)
+
+    def measure(self, ts: Array) -> None:
+        """Find the `size` of the loss at these parameters."""
         table = self.loss(ts[:, None], self.options(ts[:: len(ts) // 50 + 1]))
         self._require_finite(table, ts)
         self.size = float(np.abs(table).max())
@@ -109,7 +125,8 @@ class Actions:
         best = np.where(is_best, np.abs(trials - ts[:, None]), np.inf).argmin(axis=1)
         first, last = max(best.min() - 1, 0), min(best.max() + 1, len(trials) - 1)
         with np.errstate(invalid="ignore"):
-            rises = np.diff(table) / (np.abs(table[:, 1:]) + np.abs(table[:, :-1]))
+            noise = 1e-8 * np.median(np.abs(table[:, first : last + 1]))
+            rises = np.diff(table) / (np.abs(table[:, 1:]) + np.abs(table[:, :-1]) + np.nan_to_num(noise, posinf=0))
         runs_off = (best.min() == 0 and lo == -np.inf) or (best.max() == len(trials) - 1 and hi == np.inf)
         if runs_off or (rises[:, :first] > 1e-6).any() or (rises[:, last:] < -1e-6).any():
             raise ModelError(

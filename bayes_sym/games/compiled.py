@@ -15,6 +15,7 @@ from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import kinks, tests
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine_given
+from bayes_sym.algebra.tidy import textbook
 from bayes_sym.algebra.writing import Writer, to_sympy
 from bayes_sym.errors import ModelError
 from bayes_sym.numerics import evaluate, vectorise
@@ -73,9 +74,11 @@ def _function(source: sp.Expr, symbols: Sequence[Symbol]) -> Function:
 
 def compiled(expr: Expr, symbols: Sequence[Symbol]) -> Function:
     """A function that broadcasts its arguments."""
-    plain = _function(source := to_sympy(expr), symbols)
+    source = to_sympy(expr)
     if not any(E in term.factors for base in expr.factors for term in polynomial.children(base)):
-        return plain
+        return _function(source, symbols)
+    tidy = textbook(expr)  # 1 - exp(-q), where the normal form has (exp(q) - 1) exp(-q)
+    plain = _function(source if tidy.has(sp.Float) else tidy, symbols)
     wide = roughly(source, [symbol.source for symbol in symbols], absolute=False)
 
     def function(*arrays: Array) -> Array:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -28,6 +29,7 @@ from bayes_sym.errors import BayesSymError, ModelError, UndefinedError
 from bayes_sym.games.ceilings import at_most
 from bayes_sym.games.parameters import ParameterSet, allowed_by, read_set
 from bayes_sym.games.reduction import reduced
+from bayes_sym.games.translation import TRANSLATION, is_as_hard_as_the_line
 from bayes_sym.laws.law import IMPROPER, Law
 from bayes_sym.laws.operations import about
 from bayes_sym.results import inputs
@@ -198,9 +200,22 @@ class Contest:
         atoms = [value for part in prior.parts for _, value in part.points if not value.free]
         return at_most(risk, floor.value, self.given(facts.NO_FACTS.given(*floor.conditions)).parameters, atoms)
 
-    def require_inside(self, prior: Law) -> None:
-        parameters = self.given(prior.stated.without(*prior.variables)).parameters
-        if not all(map(parameters.holds, prior.parts)):
+    @cached_property
+    def is_like_the_line(self) -> bool:
+        """Whether the parameters are half the line, for which a prior on all of it gives a bound too."""
+        return is_as_hard_as_the_line(self.problem, self.parameters)
+
+    def on_the_line(self) -> Contest:
+        """Without the facts that would cut a prior down to the half line."""
+        stated = inputs.facts_of(assume=self.assume).conditions
+        return replace(self, assume=[c for c in stated if c.expr.free.isdisjoint(self.parameters.variables)])
+
+    def holds(self, prior: Law) -> bool:
+        return all(map(self.given(prior.stated.without(*prior.variables)).parameters.holds, prior.parts))
+
+    def require_inside(self, prior: Law, steps: Sequence[Approach] = ()) -> None:
+        parameters = self.parameters
+        if not self.holds(prior) and not (steps and self.is_like_the_line):
             raise ModelError(
                 f"the prior is not shown to stay within {parameters.label}, so its Bayes risk is no bound there"
             )
@@ -231,7 +246,7 @@ class Contest:
 
     def floor(self, prior: Law, steps: Sequence[Approach] = ()) -> Floor:
         """The Bayes risk of a proper prior within the set, or a limit of such."""
-        self.require_inside(prior)
+        self.require_inside(prior, steps)
         needs, mean_loss = [*needs_to_be_proper(prior)], self._bayes_risk(prior)
         [value], known = mean_loss.outcome.values, mean_loss.outcome.known
         if value is INFINITY:
@@ -246,6 +261,7 @@ class Contest:
             value = in_the_limit(value, known, steps, "the Bayes risk")
             with facts.under(known.without(*moving)):
                 argument += [says("Now let", arrows(steps)), says("The Bayes risks tend to", Label("r", "r"), value)]
+            argument += [] if self.holds(prior) else [says(TRANSLATION)]
         return Floor(value, simplified(needs, self.parameters.known), tuple(argument))
 
     def _bayes_risk(self, prior: Law) -> Result:

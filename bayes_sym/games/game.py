@@ -11,7 +11,7 @@ import numpy as np
 from bayes_sym.algebra import facts
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.errors import NumericalError
-from bayes_sym.games.actions import Actions
+from bayes_sym.games.actions import Actions, open_ends
 from bayes_sym.games.compiled import Array, distinct, midpoints, real
 from bayes_sym.games.decimals import DENOMINATOR
 from bayes_sym.games.observations import NEGLIGIBLE, NO_EDGES, Panels, Points
@@ -86,17 +86,22 @@ class Game:
 
     def __init__(self, observation: Points | Panels, objective: Objective, parameters: ParameterSet) -> None:
         self.observation, self.is_finite = observation, parameters.is_finite
+        self.open_ends: dict[float, float] = {}
         if self.is_finite:
             self.scan = distinct([real(value) for value in parameters.values])
             observation.cover(self.scan)
         else:
-            self.scan = self._scanned(*(real(end) for end in parameters.limits[1:] if end is not None))
+            lo, hi = (real(end) for end in parameters.limits[1:] if end is not None)
+            self.open_ends = open_ends(objective, lo, hi)
+            self.scan = self._scanned(self.open_ends.get(lo, lo), self.open_ends.get(hi, hi))
         with facts.under(facts.NO_FACTS.given(*objective.domain)):
             self.actions = Actions(objective, self.scan, self.is_finite)
             self.features = np.empty(0) if self.is_finite else self._features()
             if len(self.features):
                 self.scan = distinct(self.scan, self.features)
                 self.actions = Actions(objective, self.scan, self.is_finite)
+        if self.open_ends:  # beside a pole of the loss, what the nodes leave out is rare in proportion
+            self.actions.measure(np.setdiff1d(self.scan, [*self.open_ends.values()]))
 
     def _features(self) -> Array:
         """Further points, without which straight lines between those of the scan would not follow the loss."""

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from threadpoolctl import threadpool_limits
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr
@@ -152,5 +153,6 @@ def least_favorable(
     """
     if not isinstance(gap, Real | sp.Number) or not SMALLEST_GAP <= float(gap) < 1:
         raise ModelError(f"the gap must be a number from {SMALLEST_GAP:g} up to 1, not {gap!r}")
-    question = Question(law_of(model, "the model"), over, loss, assume)
-    return LeastFavorable(question, search.exactly(question) or search.within(question.game, float(gap)))
+    with threadpool_limits(1, "blas"):  # the matrices are small, and on busy cores threads only wait for each other
+        question = Question(law_of(model, "the model"), over, loss, assume)
+        return LeastFavorable(question, search.exactly(question) or search.within(question.game, float(gap)))

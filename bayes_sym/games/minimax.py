@@ -14,6 +14,7 @@ from bayes_sym.algebra.expr import Symbol
 from bayes_sym.algebra.indexed import USUAL_INDEX
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.comparison.arguments import Argued, equations, says
+from bayes_sym.comparison.solutions import Solved
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.trace import Line
@@ -32,7 +33,7 @@ from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label, formula
 
 
-class Minimax(Result):
+class Minimax(Solved):
     """An `estimator` that is minimax for the parameters `over`, with the minimax `risk`. As a result it is that rule.
 
     `solution` has the hyperparameters, and `prior` is least favorable, or is the family whose limit was taken.
@@ -54,10 +55,6 @@ class Minimax(Result):
         conditions = simplified([*rule.outcome.conditions, *proof.floor.conditions], rule.given)
         self.outcome = replace(rule.outcome, conditions=conditions)
         self.limits = {step.symbol.source for step in limits}
-
-    @cached_property
-    def expr(self) -> Any:
-        return self.estimator.expr
 
     @cached_property
     def conditions(self) -> Any:
@@ -140,6 +137,7 @@ def minimax(
     if len({*unknowns, *(step.symbol for step in steps)}) < len(unknowns) + len(steps):
         raise ModelError("each hyperparameter is either solved for or taken to a limit, once")
     contest = Contest.of(model, loss, prior, over, assume)
+    contest = contest.on_the_line() if steps and contest.is_like_the_line else contest
     found = Minimax(proved(contest, restricted(prior, contest), list(unknowns), steps), steps)
     names = {unknown.source: name for unknown, name in unknowns.items()}
     found.solution = {names.get(key, key): value for key, value in found.solution.items()}

@@ -7,10 +7,12 @@ under the peaks of the risk, which shows how many atoms there are. Newton's meth
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from scipy.optimize import nnls
 
+from bayes_sym.games.barrier import Response, weigh
 from bayes_sym.games.compiled import Array, distinct, midpoints
 from bayes_sym.games.game import Bounds, Game, Prior
 
@@ -42,41 +44,15 @@ def _pulls(game: Game, ts: Array, chances: Array, decisions: Array, give: Array)
 
 
 def _weigh(game: Game, ts: Array, gap: float) -> tuple[Prior, Array]:
-    """The best weights on fixed atoms, by a primal-dual barrier method; and the risk at each atom."""
-    count, chances = len(ts), game.chances(ts)[1]
+    """The best weights on fixed atoms, and the risk at each."""
+    chances = game.chances(ts)[1]
 
-    def state(weights: Array) -> tuple[Array, Array, Array]:
+    def respond(weights: Array) -> Response:
         decisions, give = _response(game, Prior(ts, weights), chances)
-        return _risks(game, ts, chances, decisions), decisions, give
+        return Response(_risks(game, ts, chances, decisions), partial(_pulls, game, ts, chances, decisions, give))
 
-    weights = np.full(count, 1 / count)
-    risks, *response = state(weights)
-    barrier = (risks.max() - weights @ risks) / count
-    slacks = barrier / weights
-    for _ in range(200):
-        value, excess = weights @ risks, risks.max() - weights @ risks
-        if excess <= gap * abs(value):
-            break
-        pulls = _pulls(game, ts, chances, *response) * weights[:, None]
-        gradient = weights * (risks - value) + barrier
-        try:
-            plain, tilt = np.linalg.solve(pulls @ pulls.T + np.diag(weights * slacks), np.c_[gradient, weights]).T
-        except np.linalg.LinAlgError:
-            break
-        step = plain - tilt * (weights @ plain) / (weights @ tilt)  # relative to the weights
-        size, promise = min(1, 0.95 / max(-step.min(), 1e-9)), gradient @ step
-        for _ in range(25):
-            trial = weights * (1 + size * step)
-            risks, *response = state(trial)
-            gain = trial @ risks - value + barrier * np.log1p(size * step).sum()
-            if gain >= 0.01 * size * promise - 1e-14 * abs(value):
-                break
-            size /= 2
-        weights, change = trial, barrier / weights - slacks * (1 + step)
-        slacks = slacks + change * min(1, 0.99 / max(-(change / slacks).min(), 1e-9))
-        if promise < count * barrier and risks.max() - weights @ risks < 10 * count * barrier:
-            barrier = max(barrier / 8, 0.2 * gap * abs(value) / count)
-    return Prior(ts, weights / weights.sum()), risks
+    weights, risks = weigh(respond, len(ts), gap)
+    return Prior(ts, weights), risks
 
 
 def _is_held(prior: Prior, risks: Array) -> Array:

@@ -33,9 +33,9 @@ def _require_numbers(symbols: frozenset[Symbol]) -> None:
 
 
 def _reduced(model: Law, t: Symbol) -> tuple[Law, Result | None]:
-    """A sample gives way to the law of its sufficient statistic, which loses nothing; or else it is written out."""
+    """A model gives way to the law of its sufficient statistic, which loses nothing; or a sample is written out."""
     if not isinstance(model, Sample):
-        return model, None
+        return reduced(model, t) or (model, None)
     _require_numbers(model.span.size.free)
     return reduced(model, t) or (model.written_out(), None)
 
@@ -58,6 +58,8 @@ class Question:
         hull = Law((t,), (Part(ONE, (Axis(t),), closed),), facts.NO_FACTS)
         self.loss = loss_of(loss, hull, model)
         self.objective = self._objective(hull, inputs.with_assumptions(known, self.loss.assumed))
+        if self.parameters.is_finite and all(end.integer is not None for end in self.ends):
+            known = known.with_integers([t]).given(*closed)
         require_normalised(self.model, known, "a risk")
         with facts.under(self.model.own_axes(known)):
             scale = derive([self.model.scale], known).values[0]
@@ -84,9 +86,10 @@ class Question:
         decisions = self.loss.symbols
         if len(decisions) > 1:
             raise ModelError("least_favorable takes a loss with one decision")
-        with facts.under(hull.given):
+        inside = () if self.parameters.is_finite else (facts.nonzero(self.t.expr - end) for end in self.ends)
+        with facts.under(hull.given.given(*inside)):
             domain = tuple(dict.fromkeys([*about(known, decisions), *self.loss.domain(hull.variables)]))
-            facts.learn(*domain)
+        with facts.under(hull.given.given(*domain)):
             function = self.loss.read()
         if not function.free.isdisjoint(self.model.variables):
             raise ModelError("least_favorable takes a loss that does not mention the observation")

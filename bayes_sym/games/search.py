@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +12,11 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, Expr, PoleError, Symbol, number
 from bayes_sym.algebra.substitution import substitute
-from bayes_sym.errors import NumericalError
-from bayes_sym.games import exchange, newton
+from bayes_sym.errors import ModelError, NumericalError
+from bayes_sym.games import exchange, newton, thresholds
 from bayes_sym.games.compiled import midpoints, real
 from bayes_sym.games.decimals import exact
-from bayes_sym.games.game import Game, Prior, Steps
+from bayes_sym.games.game import Bounds, Game, Prior, Steps, snapped
 from bayes_sym.games.observations import Points
 from bayes_sym.games.programmes import exact_saddle, fits_exactly
 from bayes_sym.games.question import Question
@@ -76,14 +77,48 @@ def exactly(question: Question) -> Solution | None:
     return Solution(Prior(game.scan[weights > 0], weights[weights > 0]), rule, sp.Rational(value), sp.Rational(value))
 
 
+def _up_to_the_ends(game: Game, bounds: Bounds, gap: float) -> Bounds:
+    """The bounds on the whole of an open interval.
+
+    Where the loss has a pole, the risk stays finite only if what is likely there leads to exactly the right decision.
+    """
+    rule, [t], inner = bounds.rule, game.actions.objective.law.variables, np.array([*game.open_ends.values()])
+    if isinstance(game.observation, Points):
+        x, chances = game.chances(inner)
+        if isinstance(rule, Prior):
+            rule = Steps.pure(midpoints(x), game.decide(rule, x))
+        tolerance = np.zeros((len(rule.decisions), 1))
+        tolerance[np.searchsorted(rule.edges, x[chances.max(axis=0) > 1e-6])] = gap * np.ptp(rule.decisions)
+        exact_rule = rule._replace(decisions=snapped(rule.decisions, tolerance))
+        bounds = game.bounds(bounds.prior, exact_rule) if (exact_rule.decisions != rule.decisions).any() else bounds
+    (atoms, weights), held = bounds.prior, (bounds.prior.weights > gap / 1000) | np.isin(bounds.prior.atoms, inner)
+    if not held.all():
+        fewer = game.bounds(Prior(atoms[held], weights[held] / weights[held].sum()), bounds.rule)
+        bounds = fewer if fewer.gap <= gap else bounds
+    for end, near in game.open_ends.items():
+        ts = end + (near - end) * (2.0 ** -np.arange(4) if end else 1e-10 ** np.arange(8))
+        risks = game.risk_function(bounds.rule)(ts)
+        if not abs(risks[-1] - risks[-2]) <= gap / 100 * abs(bounds.upper):
+            raise ModelError(
+                f"the loss is infinite or not real at {t.source} = {end:g}, and no rule was found whose risk settles "
+                "there: keep the parameter away from it, or use bs.minimax with a family of priors"
+            )
+        bounds = replace(bounds, upper=max(bounds.upper, float(risks.max()) + bounds.error))
+    return bounds
+
+
 @np.errstate(all="ignore")
 def within(game: Game, gap: float) -> Solution:
     lower, upper, reached, actions = -np.inf, np.inf, np.inf, game.actions
     methods = [newton.search] if actions.is_smooth else []
-    if not (actions.is_smooth and actions.is_convex) or isinstance(game.observation, Points):
+    if not (actions.is_smooth and actions.is_convex) or (isinstance(game.observation, Points) and not game.open_ends):
         methods.append(exchange.search)
+    if thresholds.applies(game):  # where the support moves, a few atoms are often least favorable
+        methods.insert(len(methods) if game.observation.moves else 0, thresholds.search)
     for bounds in (bounds for method in methods for bounds in method(game, gap)):
-        is_nil = bounds.lower <= 0 and bounds.upper - bounds.lower <= NIL * actions.size
+        if game.open_ends and bounds.gap <= gap:
+            bounds = _up_to_the_ends(game, bounds, gap)
+        is_nil = bounds.lower <= 0 and bounds.upper - bounds.lower <= NIL * actions.size and not game.open_ends
         if bounds.gap <= gap or is_nil:
             actions.require_range(bounds.prior.atoms)
             return Solution(bounds.prior, bounds.rule, bounds.lower, bounds.upper)

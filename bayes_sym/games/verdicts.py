@@ -30,12 +30,15 @@ from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 from bayes_sym.samples.sample import plate
+from bayes_sym.vectors.normal import MultivariateNormal
 
 RIVAL = "A rule is not minimax if another has a smaller greatest risk"
 Trial = tuple[Law, list[Symbol], list[Approach]]  # a family, what to solve for, and what to take to a limit
 
 
 def _wide(parameter: Symbol, model: Law, variance: Symbol) -> Law:
+    if (column := parameter.source).is_Matrix:
+        return MultivariateNormal(column, 0, covariance=variance.source * sp.Identity(column.shape[0]))
     if not isinstance(parameter, Generic):
         return Normal(parameter.source, 0, variance=variance.source)
     span = span_of(model.vectors[0], model.parts[0].constraints)
@@ -50,7 +53,7 @@ def _usual_priors(contest: Contest) -> Iterator[Trial]:
     spreading, [part, *others] = [Approach(b, sp.oo)], parameters.parts
     if parameters.is_finite or others or any(axis.discrete for axis in part.axes):
         return
-    if not any(tag_of(condition) is None for condition in part.constraints):
+    if contest.is_like_the_line or not any(tag_of(condition) is None for condition in part.constraints):
         yield reduce(mul, (_wide(t, contest.problem.model, b) for t in parameters.variables)), [], spreading
         return
     if len(parameters.variables) > 1 or isinstance(t := parameters.variables[0], Generic):
@@ -196,12 +199,13 @@ def is_minimax(
     model = law_of(model, "the model")
     contest = Contest.of(model, loss_of(loss, prior, model), prior, over, assume, [estimator])
     steps = approaches(limit, prior, model) if prior is not None and limit is not None else []
+    contest = contest.on_the_line() if (steps or prior is None) and contest.is_like_the_line else contest
     inquiry = _Inquiry(contest.without(*(step.symbol for step in steps)), estimator)
     trials: list[Trial] = []
     with suppress(BayesSymError):
         trials += _usual_priors(contest)
     if prior is not None:
-        contest.require_inside(prior := restricted(prior, contest))
+        contest.require_inside(prior := restricted(prior, contest), steps)
         trials.insert(0, (prior, [], steps))
     try:
         contest.require_allowed(estimator)

@@ -60,6 +60,11 @@ class NormalMeans:
     def observations(self) -> list[Expr]:
         return [each.x.expr for each in self.coordinates]
 
+    def moved(self, centre: Sequence[Expr] | None, factor: Expr) -> list[Expr]:
+        """The observations, with their displacements from a centre or from their average multiplied by a factor."""
+        centre = centre or [self.total(self.observations) / self.size] * len(self.coordinates)
+        return [m + factor * (x - m) for x, m in zip(self.observations, centre, strict=True)]
+
 
 @dataclass(frozen=True)
 class Shrinkage:
@@ -84,11 +89,18 @@ class Shrinkage:
         return space.squared_distance([each.mean for each in space.coordinates], self.centre) / space.variance
 
     def rule(self) -> dict[Symbol, Expr]:
-        space, factor = self.space, substitute(self.factor, {DISTANCE: self.distance})
-        centre = self.centre or [space.total(space.observations) / space.size] * len(space.coordinates)
-        return {
-            each.decision: m + factor * (each.x.expr - m) for each, m in zip(space.coordinates, centre, strict=True)
-        }
+        entries = self.space.moved(self.centre, substitute(self.factor, {DISTANCE: self.distance}))
+        return {each.decision: entry for each, entry in zip(self.space.coordinates, entries, strict=True)}
+
+
+def as_shrinkage(model: Law, loss: Expr, rule: Mapping[Symbol, Expr]) -> Shrinkage | None:
+    """The rule, if it shrinks several normal observations and the loss is the sum of the squared errors."""
+    if model.has_columns or any(decision.source.is_Matrix for decision in rule):
+        from bayes_sym.vectors.shrinkage import column_shrinkage
+
+        return column_shrinkage(model, loss, rule)
+    space = normal_means(model, loss, list(rule))
+    return shrinkage(space, rule) if space else None
 
 
 def normal_means(model: Law, loss: Expr, decisions: Sequence[Symbol]) -> NormalMeans | None:

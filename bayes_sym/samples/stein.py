@@ -31,7 +31,7 @@ from bayes_sym.engine.trace import Line
 from bayes_sym.laws.law import Law
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
-from bayes_sym.samples.shrinkage import DISTANCE, Shrinkage, normal_means, shrinkage
+from bayes_sym.samples.shrinkage import DISTANCE, Shrinkage, as_shrinkage
 
 Q = DISTANCE.expr
 _INFINITE = Meaning(Kind.RISK, "the risk is infinite")
@@ -116,8 +116,7 @@ def _is_tame(factor: Expr) -> bool:
 
 def stein_risk(model: Law, loss: Expr, rule: Mapping[Symbol, Expr], known: Facts, label: Label) -> Result | None:
     """The risk, if the model is several normal means, the loss their squared errors, and the rule a shrinkage."""
-    space = normal_means(model, loss, list(rule))
-    found = space and shrinkage(space, rule)
+    found = as_shrinkage(model, loss, rule)
     if not found or DISTANCE not in found.factor.free or not _is_tame(found.factor):
         return None
     known = known.given(facts.positive(found.freedom))

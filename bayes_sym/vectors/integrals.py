@@ -208,9 +208,14 @@ def _note_square(bell: Quadratic, z: Vector) -> None:
         trace.note("square", f"Complete the square in {z.name}", bell.at(z), side_by_side(square, bell.least))
 
 
+def _spare_letter(*formulas: Expr) -> str:
+    used = {symbol.key for each in formulas for symbol in each.free}
+    return next((letter for letter in "tswu" if letter not in used), "t")
+
+
 def _as_scale_mixture(kernel: Expr, z: Vector) -> tuple[Expr, Symbol]:
     """q^-p is the integral of t^(p - 1) exp(-q t)/Γ(p) over t > 0, which is Gaussian in a quadratic q."""
-    t = dummy("t", positive=True)
+    t = dummy(_spare_letter(kernel), positive=True)
     for base, power in kernel.factors.items():
         if base is not E and z.symbol not in power.free and facts.is_negative(power):
             if facts.is_nonnegative(q := value_of(base)) and (bowl := Quadratic.of(q, z)) and bowl.curvature.terms:
@@ -223,7 +228,7 @@ def _projected(bell: Quadratic, power: Expr | None, function: Expr, weight: Expr
 
     All directions but a's come first, which leaves the polynomial's mean given a'z.
     """
-    t = dummy("t", real=True)
+    t = dummy(_spare_letter(function, weight, bell.at(z)), real=True)
     along = InTermsOf(z, t, is_quadratic=False)
     profile = along(function)
     if along.form is None or z.symbol in profile.free:

@@ -24,10 +24,9 @@ from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
-from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.results.labels import Label
-from bayes_sym.results.result import Result
+from bayes_sym.results.result import Introduced, Result
 from bayes_sym.results.setting import Values
 from bayes_sym.vectors import explicit
 from bayes_sym.vectors.forms import Vector, matrix_of
@@ -68,7 +67,7 @@ class MatrixResult(Result):
         left: Sequence[Probe],
         right: Sequence[Probe] = (None,),
         label: Label | None = None,
-        preface: Sequence[Line | Law] = (),
+        preface: Sequence[Line | Introduced] = (),
         observed: frozenset[Symbol] = frozenset(),
     ) -> None:
         super().__init__(definitions, given, label, preface, None, observed)

@@ -271,7 +271,7 @@ def test_the_plot_touches_its_maximum_at_the_atoms():
         ((NORMAL, (t, 0, 1), losses.weighted(t, 1 / t)), "infinite or not real at t = 0"),
         ((NORMAL, (t, -1, 1), bs.Loss(d * t, d)), "bound the decision"),
         ((NORMAL, (t, 0, 1), None, 0), "the gap must be"),
-        ((NORMAL * bs.Normal(y, t, sd=1), (t, 0, 1)), "sufficient statistic"),
+        ((NORMAL * bs.Cauchy(y, location=t, scale=1), (t, 0, 1)), "sufficient statistic"),
         ((bs.density(sp.exp(-((x - t) ** 2)), (x, -sp.oo, sp.oo)), (t, 0, 1)), "integrates to"),
     ],
 )
@@ -283,3 +283,53 @@ def test_bad_input(arguments, words):
 def test_a_gap_that_is_out_of_reach_is_an_error_with_the_bounds():
     with pytest.raises(bs.NumericalError, match=r"between 0\.3225.* pass gap="):
         bs.least_favorable(bs.density(sp.exp(t - x), (x, t, sp.oo)), (t, 0, 2), gap=1e-7)
+
+
+def test_absolute_loss_with_a_continuous_observation():
+    found = bs.least_favorable(NORMAL, (t, -0.1, 0.1), losses.absolute(t))
+    assert found.gap <= 1e-6
+    atoms, weights = arrays(found.prior)
+    xs, widths = grid(-9, *np.linspace(-2, 2, 80), 9)
+    masses = weights[:, None] * stats.norm.pdf(xs - atoms[:, None]) * widths
+    medians = atoms[(masses.cumsum(axis=0) >= masses.sum(axis=0) / 2).argmax(axis=0)]
+    assert (masses * abs(atoms[:, None] - medians)).sum() == pytest.approx(found.lower, rel=1e-7)
+    decisions = found.estimator.lambdify(x)(xs)
+    risks = [stats.norm.pdf(xs - place) * widths @ abs(decisions - place) for place in np.linspace(-0.1, 0.1, 11)]
+    assert max(risks) == pytest.approx(found.upper, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("model", "hi", "loss", "risk"),
+    [
+        (bs.Binomial(x, 4, t), 1, (t - d) ** 2 / (t * (1 - t)), 1 / 4),
+        (bs.Binomial(x, 9, t), 1, (t - d) ** 2 / (1 - t), 1 / 16),
+        (bs.Poisson(x, t), 0.5, (t - d) ** 2 / t, 0.5 * np.exp(-0.5)),
+        (bs.Bernoulli(x, t), 1, t * sp.log(t / d) + (1 - t) * sp.log((1 - t) / (1 - d)), np.log(5 / 4)),
+    ],
+)
+def test_a_loss_with_no_value_at_an_end(model, hi, loss, risk):
+    found = bs.least_favorable(model, (t, 0, hi), bs.Loss(loss, d))
+    assert found.lower <= risk <= found.upper <= found.lower * (1 + 1e-6)
+    rule = found.estimator.lambdify(x)(np.arange(2.0))
+    assert loss.has(sp.log, 1 / (1 - t)) or rule[0] == 0
+
+
+def test_a_risk_that_is_unbounded_at_an_end_is_refused():
+    with pytest.raises(bs.ModelError, match="no rule was found whose risk settles"):
+        bs.least_favorable(bs.Poisson(x, t), (t, 0, 2), bs.losses.quadratic(sp.log(t)))
+
+
+def test_two_observations_with_one_sufficient_statistic():
+    found = bs.least_favorable(NORMAL * bs.Normal(y, 2 * t, sd=1), (t, -1 / sp.sqrt(5), 1 / sp.sqrt(5)))
+    assert found.lower == pytest.approx(0.4495995 / 5, rel=1e-6)
+    assert float(found.estimator.evalf(subs={x: 1, y: 1})) == pytest.approx(np.tanh(3 / 5**0.5) / 5**0.5)
+
+
+def test_a_bounded_loss_and_a_model_for_whole_parameters():
+    found = bs.least_favorable(NORMAL, (t, -0.5, 0.5), bs.Loss(1 - sp.exp(-((t - d) ** 2) / 2), d))
+    xs, widths = grid(-10, 0, 10)
+    costs = 1 - np.exp(-((np.linspace(-0.5, 0.5, 2001) - np.array([[-0.5], [0.5]])) ** 2) / 2)
+    masses = stats.norm.pdf(xs[:, None] - [-0.5, 0.5]) / 2
+    assert found.lower == pytest.approx((masses @ costs).min(axis=1) @ widths, rel=1e-6)
+    serial = bs.least_favorable(bs.mass(1 / t, (x, 1, t)), (t, [1, 2]))
+    assert serial.lower == pytest.approx(1 / (1 + 2**0.5) ** 2, rel=1e-6)

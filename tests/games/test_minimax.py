@@ -177,7 +177,10 @@ def test_bad_input(options, words):
         (TRIAL, x / 4 + R(1, 4), losses.zero_one(t), {"over": (t, [R(1, 4), R(1, 2)])}, "refuted"),
         (MEANS, {D[i]: X[i]}, SUMMED, {}, "proved"),
         (bs.iid(NORMAL, n), sp.IndexedBase(x)[1], SQUARED, {}, "refuted"),
-        (NORMAL, x, SQUARED, {"over": (t, 0, oo)}, "undecided"),
+        (NORMAL, x, SQUARED, {"over": (t, 0, oo)}, "proved"),
+        (NORMAL, sp.Max(x, 0), SQUARED, {"assume": [t >= 0]}, "proved"),
+        (NORMAL, x, losses.absolute(t), {"over": (t, -oo, 3)}, "proved"),
+        (NORMAL, x + 1, SQUARED, {"assume": [t >= 0]}, "refuted"),
         (NORMAL, x, SQUARED, {"assume": [d > 0]}, "undecided"),
         (bs.Gamma(x, 5, scale=t), -x, bs.Loss((d - t) ** 2 / (d * t), d), {}, "undecided"),
         (NORMAL, 7, bs.Loss(sp.Piecewise((t**2, sp.Eq(d, 0)), (1, sp.Eq(d, 1))), d), {"over": (t, 0, 2)}, "undecided"),
@@ -205,3 +208,16 @@ def test_every_change_to_the_minimax_rule_is_refused(dice):
     rule = (x + sqrt(size) / 2) / (size + sqrt(size))
     assert bs.is_minimax(bs.Binomial(x, size, t), rule, SQUARED).status == "proved"
     assert not bs.is_minimax(bs.Binomial(x, size, t), rule + change, SQUARED)
+
+
+def test_values_reach_every_member_of_the_answer():
+    nine = bs.minimax(TRIALS, bs.Beta(t, a, b), SQUARED, solve_for=[a, b]).subs({n: 9})
+    assert nine.solution == {a: R(3, 2), b: R(3, 2)}
+    assert (nine.risk.expr, nine.prior.mean().expr, nine.subs({x: 3}).expr) == (R(1, 64), R(1, 2), R(3, 8))
+
+
+def test_only_a_location_problem_is_as_hard_on_half_the_line():
+    found = bs.minimax(bs.iid(NORMAL, n), WIDE, SQUARED, limit=(b, oo), assume=[t > 2])
+    assert found.risk.expr == 1 / n
+    with pytest.raises(bs.ModelError, match="not shown to stay within"):
+        bs.minimax(NORMAL, WIDE, losses.weighted(t, sp.exp(-(t**2))), limit=(b, oo), over=(t, 2, oo))
