@@ -10,9 +10,11 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.calculus import NoDerivativeError, log_derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, lift
 from bayes_sym.algebra.piecewise import Choice
+from bayes_sym.algebra.polynomial import calls_in
 from bayes_sym.algebra.substitution import refine
 from bayes_sym.algebra.trigonometry import in_plain_waves
 from bayes_sym.engine.regions import project
+from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.families import FAMILIES, simplex
 from bayes_sym.laws.family import Family, Member, in_range
@@ -53,6 +55,8 @@ def recognise(law: Law) -> Member | None:
         return None
     with facts.under(law.outcome.known):
         kernel = law.outcome.values[0].split(*law.variables)[1]
+        if len(law.parts) == 1 and calls_in(kernel, Choice) and not is_open(part.weight):
+            kernel = refine(part.weight).split(*law.variables)[1]  # the cases may be only the normaliser's
         if law.vectors:
             from bayes_sym.samples import recognition
 
