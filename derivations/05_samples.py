@@ -43,7 +43,7 @@ mean = normal.mean(x)
 squares = normal.sum((x - mean) ** 2)
 bs.claim("Two sums are sufficient", bs.sufficient_statistic(normal, mu, v), [normal.sum(x), normal.sum(x**2)])
 bs.claim("The law of the mean", normal.law_of(mean, s), bs.Normal(s, mu, variance=v / n))
-bs.claim("The law of S/v", normal.law_of(squares / v, s), bs.ChiSquare(s, n - 1, assume=[n > 1]))
+bs.claim("The law of S/v", normal.law_of(squares / v, s), bs.ChiSquare(s, n - 1), assume=[n > 1])
 vague = bs.posterior(normal, bs.density(1 / v, (mu, -sp.oo, sp.oo), (v, 0, sp.oo)))
 bs.claim(
     "Under the prior 1/v, the mean is Student",
@@ -89,6 +89,7 @@ bs.claim(
     "The next value is Student",
     forecast,
     bs.Student(y, n - 1, location=slope * X[n], scale=sp.sqrt(residual * (1 + X[n] ** 2 / lagged) / (n - 1))),
+    assume=[n > 1, lagged > 0, residual > 0],
 )
 
 bs.section("The likelihood principle", "There were 9 successes in 12 trials. Were the trials fixed, or the 3 failures?")
