@@ -67,6 +67,8 @@ DOUBLES = _COMMON | {
 PRECISE = _COMMON | {
     "Pow": _power,
     "exp": _exp,
+    "gamma": lambda z: mp.gamma(z) if abs(z) < 1e200 else mp.nan,
+    "loggamma": lambda z: mp.loggamma(z) if abs(z) < 1e200 else mp.nan,
     "Max": max,
     "Min": min,
     "Not": operator.not_,
@@ -164,8 +166,8 @@ def filled(expr: sp.Basic, values: dict) -> sp.Basic:
 
 
 def value_of(expr: sp.Basic, values: dict, is_expected: Callable = lambda _: False):
-    """A formula's number or a statement's truth. Digits are added until it is as expected, or has long been steady."""
-    expr, found = filled(expr, values), []
+    """A formula's number or a statement's truth. Digits are added until it is as expected, or they run out."""
+    expr = filled(expr, values)
     for digits in DIGITS:
         with mp.workdps(digits):
             try:
@@ -180,12 +182,9 @@ def value_of(expr: sp.Basic, values: dict, is_expected: Callable = lambda _: Fal
             value := mp.chop(value, 1e-20 * abs(value)) if value.imag else value.real
         ):
             return value
-        found.append(value)
-    if mp.isfinite(found[-1]) and found[-1] and mp.almosteq(*found[-2:], 1e-12, 0):
-        return found[-1]
     if _may_cancel(expr):
         raise Unsure("the formula's terms cancel")
-    return found[-1]
+    return value
 
 
 def _may_cancel(expr: sp.Basic) -> bool:

@@ -117,6 +117,7 @@ def _findings(problem: Problem) -> Iterator[Finding]:
     yield Finding("out of time", "in expr")
     try:
         formula, conditions, is_closed = result.expr, result.conditions, result.closed_form
+        conditions &= result.support if isinstance(result, bs.Law) else True  # where a density is meant
     except bs.UndefinedError as error:
         yield so_far if oracle.accepts(error) else Finding("false error", f"expr raises {error!r}")
         return
@@ -131,8 +132,7 @@ def _on_formula(formula, conditions, is_closed: bool, at: dict, answer, oracle: 
     if value_of(conditions, at) is not True:
         is_narrow = _is_number(answer) and answer != 0 and not _is_exceptional(conditions, at)
         return Finding("narrow conditions", str(conditions)) if is_narrow else None
-    is_beyond_given = isinstance(answer, bs.ModelError) or (answer == 0 and oracle.said == "impossible")
-    if not is_closed or is_beyond_given:
+    if not is_closed or isinstance(answer, bs.ModelError):  # the latter says that the values break what was given
         return None
 
     def is_expected(value) -> bool:

@@ -1,8 +1,10 @@
 """Integrals and sums, on a logarithmic scale around every end, kink and peak."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+import sympy as sp
 from mpmath import mp
 
 from hunt.bodies import Body, Estimate
@@ -123,7 +125,10 @@ def integral(body: Body, lo, hi) -> Estimate:
     signs = {int(s.signs[end]) for s in segments for end in (0, -1) if s.diverges(end)}
     if signs:
         return Estimate(sum(sign * mp.inf for sign in signs))
-    if peaks := [peak for segment in segments for peak in segment.peaks()]:
+    if body.is_precise:  # one term's peak may hide under another term
+        for term in body.function.atoms(sp.exp):
+            segments = segments + _segments(replace(body, function=term), lo, hi, marks)
+    if (peaks := [peak for segment in segments for peak in segment.peaks()]) or body.is_precise:
         segments = _segments(body, lo, hi, marks + peaks)
     if (top := max(max(segment.logs) for segment in segments)) == -np.inf:
         return Estimate(mp.zero)

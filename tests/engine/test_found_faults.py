@@ -3,9 +3,10 @@
 import math
 from itertools import pairwise
 
+import numpy as np
 import pytest
 import sympy as sp
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 import bayes_sym as bs
 
@@ -69,3 +70,11 @@ def test_a_huge_power_starts_no_recurrence(kernel, lo, hi):
     top = max(map(log_kernel, points))
     mass, moment = (quad(lambda u, j=j: u**j * math.exp(log_kernel(u) - top), *points) for j in (0, 1))
     assert float(bs.density(kernel, (t, lo, hi)).mean()) == pytest.approx(moment / mass)
+
+
+@pytest.mark.parametrize("count", [28, 100_000])
+def test_a_high_power_of_a_count(count):
+    mean = bs.bayes_estimator(bs.Poisson(x, t + 1), bs.Geometric(t, sp.S.Half), data=count)
+    counts = np.arange(100_000)
+    weights = special.softmax(stats.poisson.logpmf(count, counts + 1) - counts * math.log(2))
+    assert float(mean) == pytest.approx(weights @ counts)

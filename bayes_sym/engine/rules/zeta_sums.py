@@ -62,6 +62,8 @@ def zeta_sum(p: Problem) -> Expr | None:
     root, s = (lines[0].root, -lines[0].exponent) if lines else (-inside[0] / inside[1], ZERO)  # type: ignore[index]
     if logs and (z is not ONE or inside != (-root, ONE) or not polynomial.expandable_power(count)):
         return None
+    if s.number is not None and s.number < -functions.LARGEST_WORKED_OUT:
+        return None  # the terms are easier to add up than such a function is to evaluate
     require(positive(p.lo - root))
     if p.hi is None or z is not ONE:
         require(*([positive(s - 1)] if z in (ONE, -ONE) else [positive(1 - z), positive(1 + z)]))
