@@ -218,6 +218,8 @@ class _Ring:
     def factored_total(self) -> Expr:
         try:
             total = self._polynomial(self.rows)
+            if self.sums and len(total) > max(MOST_FACTORED_TERMS, 2 * sum(map(len, self.sums.values()))):
+                raise _TooLongError
         except _LaurentError:
             return self._add_term_by_term()
         except _TooLongError:

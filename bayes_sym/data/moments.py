@@ -13,12 +13,15 @@ from bayes_sym.data.arrays import WHOLE_DOUBLES
 from bayes_sym.numerics.rows import Array, Numbers
 
 BLOCK_BITS = {1: 15, 2: 13}  # by the degree: a block stays in the processor's cache, and its dot product in one thread
+SPREAD = 30  # octaves between the sizes of doubles, within which two parts hold them all
 WIDEST = 480  # bits on either side of the point, within which a product of two digits is a double
 
 
 def moment(factors: Sequence[Numbers]) -> Fraction:
     """The sum over the rows of the product of these columns."""
     found = _of_small_integers(factors)
+    if found is None and len(factors) == 1:
+        found = _in_two_parts(factors[0])
     if found is None and len(factors) <= 2:
         found = _by_digits(factors)
     if found is None:
@@ -33,6 +36,29 @@ def _of_small_integers(factors: Sequence[Numbers]) -> Fraction | int | None:
         return None
     arrays = [column.numerators.astype(np.int64, copy=False) for column in factors]
     return int(math.prod(arrays[1:], start=arrays[0]).sum())
+
+
+def _in_two_parts(column: Numbers) -> Fraction | None:
+    """The sum of doubles of one sign and of like size, without new arrays.
+
+    Adding a large constant rounds each to a coarse grid, and leaves its place on that grid in the bits. What rounding
+    took away is so short that doubles add it up exactly.
+    """
+    lo, hi = map(column.numerators.item, column.ends)
+    top, least = math.frexp(column.height)[1], max(lo, -hi)
+    if column.kind != "f" or not least > 2.0**-WIDEST or top > WIDEST or top - math.frexp(least)[1] > SPREAD:
+        return None
+    place, size = top - (62 - BLOCK_BITS[1]), 1 << BLOCK_BITS[1]
+    rounder, spare = np.float64(math.ldexp(1.5, place + 52)), np.empty(size)
+    origin, coarse, fine = int(rounder.view(np.int64)), 0, Fraction(0)
+    for start in range(0, len(column), size):
+        block = column.numerators[start : start + size]
+        work = np.add(block, rounder, out=spare[: len(block)])
+        coarse += (int(work.view(np.uint64).sum()) - origin * len(block) + 2**63) % 2**64 - 2**63
+        work -= rounder
+        work -= block
+        fine -= Fraction(np.einsum("i->", work))
+    return coarse * Fraction(2) ** place + fine
 
 
 def _digits(column: Numbers, block: slice, width: int) -> Iterator[tuple[int, Array]]:

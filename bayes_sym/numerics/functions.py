@@ -185,6 +185,13 @@ def _incomplete_beta(a: Number, b: Number, lo: Number, hi: Number) -> Number:
     return from_zero(a, b, hi) - from_zero(a, b, lo)
 
 
+def _bessel_k(order: Number, x: Number) -> Number:
+    """Far out, Arb takes the digits that exp(-x) loses for a failure of its own, and integrates instead."""
+    if acb not in (type(order), type(x)) and x > 1000:
+        return ball(x).bessel_k(order, scaled=True) * ball(-x).exp()
+    return _method("bessel_k", True)(order, x)
+
+
 def _parabolic_cylinder(v: Number, z: Number) -> Number:
     return balls.power(fmpq(2), -v / 2) * ball(-z * z / 4).exp() * (z / arb(2).sqrt()).hermite_h(v)
 
@@ -230,7 +237,8 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{getattr(sp, name): _method(name) for name in ("cot", "csc", "coth", "csch", "erfcinv")},
     **{getattr(sp, name): _method(name, True) for name in ("asin", "acos", "acosh", "atanh", "expint", "polylog")},
     **{getattr(sp, name): _method(name.lower()) for name in ("Ei", "Si", "Ci", "Shi", "Chi", "li")},
-    **{getattr(sp, f"bessel{kind}"): _method(f"bessel_{kind}", True) for kind in "ijky"},
+    **{getattr(sp, f"bessel{kind}"): _method(f"bessel_{kind}", True) for kind in "ijy"},
+    sp.besselk: _bessel_k,
     sp.log: _log,
     sp.acot: lambda x: arb.pi() / 2 if x == 0 else ball(1 / x).atan(),
     sp.acoth: lambda x: _method("atanh", True)(balls.integer_power(x, -1)),

@@ -30,8 +30,32 @@ def is_log_power(term: Any) -> bool:
     return isinstance(base, sp.log) and power in (1, 2)
 
 
-def log_sum(term: Any, symbols: Sequence[sp.Symbol], rows: Rows) -> tuple[Ball, Ball]:
+def _by_long_product(column: Numbers, bits: int) -> tuple[Ball, Ball] | None:
+    """The logarithm of a product in extended doubles, where the processor has them and their roundings are slight."""
+    lo, hi = map(column.numerators.item, column.ends)
+    if np.finfo(np.longdouble).nmant != 63 or column.kind != "f" or not lo > 0 or np.longdouble(1) + 2.0**-63 == 1:
+        return None
+    values = column.numerators
+    scale = float(np.abs(np.log(values[:: 1 + len(values) // 1000])).mean())
+    if scale < 1.01 * 2.0 ** (bits - 64):
+        return None
+    run, octaves = min(16_000 // (1 + max(abs(math.frexp(end)[1]) for end in (lo, hi))), 4096), 0
+    while len(values) > 1:
+        whole = len(values) // run * run
+        runs = values[:whole].reshape(-1, run).prod(axis=1, dtype=np.longdouble)
+        values, places = np.frexp(np.append(runs, values[whole:].prod(dtype=np.longdouble)))
+        octaves += int(places.sum(dtype=np.int64))
+    with working(128):
+        top, bottom = values[0].as_integer_ratio()
+        total = (arb(top) / bottom).log() + octaves * arb.const_log2()
+        return total + arb(0, len(column) * 1.001 * 2.0**-64), arb(scale * len(column))
+
+
+def log_sum(term: Any, symbols: Sequence[sp.Symbol], rows: Rows, bits: int) -> tuple[Ball, Ball]:
     """The sum, and roughly that of the absolute values."""
+    found = _by_long_product(rows.columns[0], bits) if term == sp.log(symbols[0]) else None
+    if found is not None:
+        return found
     (logarithm, power), reach = term.as_base_exp(), OCTAVES << (52 - DROPPED)
     counts, lowest, small = np.zeros(2 * reach, np.intp), None, arb(0)
     with np.errstate(all="ignore"), working(128):

@@ -18,6 +18,7 @@ from bayes_sym.numerics.precision import state
 Env: TypeAlias = dict[sp.Symbol, Number]
 Function: TypeAlias = Callable[[Number], Any]
 
+MOST_REMEMBERED = 2000  # values of an inner integral
 JUMPING = frozenset([sp.Piecewise, sp.sign, sp.Heaviside, sp.floor, sp.ceiling, sp.frac, sp.Mod, sp.KroneckerDelta])
 
 
@@ -236,7 +237,17 @@ class Scope(Node):
         return is_alike and setting[1] >= state.tolerance and balls.accuracy(result) >= state.tolerance
 
     def specialise(self, binding: Binding) -> Function:
-        return lambda x: self.value({**binding.env, binding.variable: balls.midpoint(x)})
+        known: dict[Any, Any] = {}  # a survey visits the same points for each term that holds this scope
+
+        def value(x: Number) -> Any:
+            point = balls.midpoint(x)
+            if type(point) is not fmpq or len(known) > MOST_REMEMBERED:
+                return self.value({**binding.env, binding.variable: point})
+            if (key := (point.p, point.q, ctx.prec, state.tolerance, state.ties)) not in known:
+                known[key] = self.value({**binding.env, binding.variable: point})
+            return known[key]
+
+        return value
 
 
 def _same(x: Number, y: Number) -> bool:

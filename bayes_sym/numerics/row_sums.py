@@ -129,7 +129,7 @@ class RowSum(Node):
     def _direct(self, env: Env, bits: int, rough: bool) -> tuple[Number, Ball, int]:
         if not env and self.counts is None and self.count > MANY_ROWS:
             if bits < log_sums.BITS and log_sums.is_log_power(self.term):
-                value, scale = log_sums.log_sum(self.term, self.symbols, self.rows)
+                value, scale = log_sums.log_sum(self.term, self.symbols, self.rows, bits)
                 if value.rad() <= scale * TWO**-bits:
                     return value, scale, 0
         if self.rows.size > FEW_ROWS:

@@ -126,3 +126,25 @@ def test_extremes_over_an_index():
     assert Greatest(z[i] - t, (i, 1, n)).subs(n, 2).doit() == sp.Max(z[1] - t, z[2] - t)
     assert Greatest(i * t, (i, 1, n)).subs(i, 2).free_symbols == {t, n}
     assert evaluate(Least((i - t) ** 2, (i, 1, 4)), 15, {t: 6}) == 4.0
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_sums_of_doubles_of_one_sign_are_exact(seed):
+    from bayes_sym.data.moments import moment
+    from bayes_sym.numerics.rows import Numbers
+
+    rng = np.random.default_rng(seed)
+    values = (-1) ** seed * 2.0 ** (rng.uniform(0, 1 + 6 * seed, 40_000) + rng.integers(-300, 300))
+    assert moment([Numbers(values)]) == sum(map(Fraction, values.tolist()))
+
+
+@pytest.mark.parametrize("spread", [1, 200])
+def test_a_long_sum_of_logarithms_is_enclosed(spread):
+    from bayes_sym.numerics.log_sums import log_sum
+    from bayes_sym.numerics.precision import working
+    from bayes_sym.numerics.rows import Numbers, Rows
+
+    values, entry = np.exp(np.random.default_rng(0).uniform(-spread, spread, 20_001)), sp.Symbol("x")
+    found, _ = log_sum(sp.log(entry), [entry], Rows([Numbers(values)]), 59)
+    with working(200):
+        assert not found.is_finite() or found.contains(sum(arb(each).log() for each in values.tolist()))

@@ -117,3 +117,16 @@ def test_a_sum_too_long_to_multiply_out_stays_as_it_is():
     expr = sum(names) ** 17 + sp.prod(1 + name for name in names) * x
     at = {name: j for j, name in enumerate([*names, x])}
     assert to_sympy(from_sympy(expr)).xreplace(at) == expr.xreplace(at)
+
+
+@pytest.mark.parametrize(("loss", "expected"), [(bs.losses.quadratic, 0.0312302), (bs.losses.entropy, 0.112388)])
+def test_the_risk_of_a_reliability_under_type_two_censoring(loss, expected):
+    (t, t0), (n, r) = sp.symbols("t t0", positive=True), sp.symbols("n r", positive=True, integer=True)
+    test, chosen = bs.iid(bs.Weibull(x, shape=k, scale=t ** (1 / k)), n).censor(failures=r), loss(sp.exp(-(t0**k) / t))
+    risk = bs.risk(test, bs.bayes_estimator(test, bs.InverseGamma(t, 3, scale=2), chosen), chosen)
+    assert float(risk.evalf(6, {n: 10, r: 4, k: 2, t0: 1, t: 2})) == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_bessel_function_far_out():
+    found = numerics.evaluate(sp.besselk(7, sp.sqrt(x)) * sp.exp(sp.sqrt(x)), 15, {x: 2 * 10**12})
+    assert float(found) == pytest.approx(special.kve(7, np.sqrt(2e12)))
