@@ -51,7 +51,7 @@ def hypergeometric(upper_count: int, *args: sp.Expr) -> sp.Expr:
     term = sp.Mul(*(sp.rf(a, _k) for a in upper), *(1 / sp.rf(b, _k) for b in lower), z**_k / sp.factorial(_k))
     series = sp.Sum(term, (_k, 0, sp.oo))
     if len(upper) <= len(lower) or not lower:
-        return series
+        return sp.Piecewise((series, abs(z) < 10**12))  # beyond that, more precision is the quicker remedy
     branches = []
     for place, a in enumerate(upper if len(upper) == len(lower) + 1 else ()):  # Euler's integral lowers both orders
         others = upper[:place] + upper[place + 1 :]
