@@ -40,7 +40,7 @@ def size(expr: sp.Basic) -> int:
 def rebuild(node: sp.Basic, args: Sequence[sp.Basic]) -> sp.Basic:
     if all(new is old for new, old in zip(args, node.args, strict=True)):
         return node
-    if type(node) in (sp.Add, sp.Mul, sp.Pow, sp.exp):
+    if type(node) in (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.lowergamma, sp.uppergamma):
         return node.func(*args, evaluate=False)
     if type(node) in (sp.Integral, sp.Sum):  # their constructors would fold each Piecewise outwards
         made = sp.Expr.__new__(type(node), *args)
