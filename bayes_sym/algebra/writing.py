@@ -124,8 +124,8 @@ class Writer:
             return sp.true if signs & (POSITIVE if expr.number > 0 else NEGATIVE if expr.number else NIL) else sp.false
         if getattr(getattr(expr.base, "head", None), "is_tag", False):
             return sp.true
-        if hasattr(head := getattr(expr.base, "head", None), "statement"):
-            if (said := head.statement(condition, self)) is not None:
+        if statement := getattr(getattr(expr.base, "head", None), "statement", None):
+            if (said := statement(condition, self)) is not None:
                 return said
         if isinstance(call := expr.base, Call) and isinstance(call.head, Choice):
             test = condition_of(call)

@@ -63,7 +63,7 @@ def _window(objective: Objective) -> tuple[Expr, Expr, Expr, Expr, tuple[int, ..
             return None
         ranges = smooth_ranges(outside - loss, Axis(error), ())
         gains = {gain for gain, _ in ranges}
-        lows, highs = ({span[side] for _, span in ranges} for side in (1, 2))
+        lows, highs = {span.lo for _, span in ranges}, {span.hi for _, span in ranges}
         starts, ends = lows - highs, highs - lows
         if len(gains) != 1 or len(starts) != 1 or not facts.is_positive(gains.pop()):
             return None

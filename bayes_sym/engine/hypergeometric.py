@@ -36,7 +36,7 @@ def hypergeometric(top: Parameters, bottom: Parameters, z: Expr) -> Expr:
     numbers = [each.number for each in (*top, *bottom) if each.number is not None]
     ends = any(each.integer is not None and each.integer <= 0 for each in top)
     is_inner = len(top) > 1 and z.free and trace.current().roles_in(z)
-    largest = max(map(abs, numbers), default=0)
+    largest = max((max(each, -each) for each in numbers), default=0)
     is_slow = len(top) > 2 and not (ends and z is ONE) and largest >= UNWIELDY
     if is_slow or (is_inner and largest > 2 * polynomial.LARGEST_EXPANSION):
         raise NoRuleError  # the integral is easier both to read and to evaluate

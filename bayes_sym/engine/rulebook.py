@@ -138,7 +138,7 @@ def _is_unwieldy(problem: Problem) -> bool:
     """
 
     def is_high(order: Expr) -> bool:
-        return abs(order.number or 0) > polynomial.LARGEST_EXPANSION
+        return not -polynomial.LARGEST_EXPANSION <= (order.number or 0) <= polynomial.LARGEST_EXPANSION
 
     calls = polynomial.calls_in(problem.body, sp.betainc)
     moving = any(len(c.free) > 1 and problem.variable in c.free and any(map(is_high, c.args[:2])) for c in calls)

@@ -244,7 +244,7 @@ _MIRROR = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 def chain(relation: sp.Basic) -> Chain:
     """One relation, with a number on the right. SymPy turns `x < n` into `n > x`, which is undone here."""
-    number, rest = relation.lhs.as_coeff_Add() if type(relation.lhs) is sp.Add else (0, None)
+    number, rest = relation.lhs.as_coeff_Add() if type(relation.lhs) is sp.Add else (0, relation.lhs)
     if number and relation.rhs is sp.S.Zero and rest.is_Symbol:
         return [rest, relation.rel_op, -number]
     lone_variable = relation.rhs.is_Symbol and relation.rhs.name in _VARIABLES

@@ -73,7 +73,7 @@ class PlateTotal:
         inside = (
             s for s in statistics_in(s for arg in call.args for s in arg.free) if not s.free.isdisjoint(self.bound)
         )
-        return {**completed(symbols, inside), **values} if symbols else dict(values)
+        return dict([*(completed(symbols, inside) if symbols else {}).items(), *values.items()])
 
     def inner_facts(self, outer: Facts) -> Facts:
         return outer.with_axes(self.vectors)

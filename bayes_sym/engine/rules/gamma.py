@@ -130,7 +130,7 @@ def inverse_gaussian_integral(p: Problem) -> Expr | None:
     a = p.power_at(ZERO)
     if p.kernel.others or p.other_lines(ZERO) or a.number is None or a.number.denominator != 2 or p.lo is None:
         return None
-    if abs(a.number) > LONGEST_RECURRENCE or not (found := p.exponent_terms(0, 1, -1)) or ZERO in found[1:]:
+    if max(a.number, -a.number) > LONGEST_RECURRENCE or not (found := p.exponent_terms(0, 1, -1)) or ZERO in found[1:]:
         return None
     b, c = -found[1], -found[2]
     require(positive(b), positive(c))
