@@ -235,6 +235,10 @@ def _by_extreme(condition: Condition, then: Expr, otherwise: Expr) -> Expr | Non
         line = polynomial.linear(condition.expr, symbol)
         if line and line[1].number is not None and line[1] is not ZERO and (edge := -line[0] / line[1]).free:
             extreme = maximum if (line[1].number > 0) == bool(condition.signs & POSITIVE) else minimum
+            with facts.assuming(~condition):
+                strays = facts.sign(edge) & ~facts.sign(symbol.expr)
+            if strays and (then.delicate or any(power.coefficient < 0 for power in then.factors.values())):
+                continue  # the formula may need the symbol's sign, which the edge lacks
             with suppress(PoleError, NotRealError):
                 if substitute(then, {symbol: edge}) is otherwise:
                     return substitute(then, {symbol: extreme(symbol.expr, edge)})

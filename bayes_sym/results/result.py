@@ -247,7 +247,7 @@ class Result:
             holds = all(facts.decide(at(condition, values)) for condition in outcome.conditions)
         if holds and not on_boundary and not any(map(is_open, outcome.values)):
             with suppress(NumericalError):
-                return self._numbers(outcome, values, digits)
+                return self._unless_cancelled(outcome, values, digits)
         there = self.afresh(values) if values else self
         outcome = there.first_outcome
         if outcome.conditions:
@@ -255,11 +255,21 @@ class Result:
             _need_values(frozenset[Symbol]().union(*(expr.free for expr in (*outcome.values, *needs))))
             raise NumericalError(f"the condition {there.conditions} could not be decided")
         try:
-            return self._numbers(outcome, {}, digits)
+            return self._unless_cancelled(outcome, {}, digits)
         except NumericalError:
             if any(map(is_open, outcome.values)):
                 raise
         return self._numbers(derive(there.definitions, there.given, use_rules=False), {}, digits)
+
+    def _unless_cancelled(self, outcome: Outcome, values: Values, digits: int) -> Any:
+        """The numbers. A closed form can cancel over any number of digits, so its 0 counts only if it is exact."""
+        found = self._numbers(outcome, values, digits)
+        for entry, value in zip([found] if self.shape is None else found, outcome.values, strict=True):
+            if entry is sp.S.Zero and value.factors and not is_open(value) and not self.has_matrices:
+                with facts.under(facts.NO_FACTS), suppress(PoleError, NotRealError):
+                    if substitute(value, values).factors:
+                        raise NumericalError("the formula's terms cancel")
+        return found
 
     def _numbers(self, outcome: Outcome, values: Values, digits: int) -> Any:
         from bayes_sym import numerics

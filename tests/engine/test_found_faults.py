@@ -78,3 +78,16 @@ def test_a_high_power_of_a_count(count):
     counts = np.arange(100_000)
     weights = special.softmax(stats.poisson.logpmf(count, counts + 1) - counts * math.log(2))
     assert float(mean) == pytest.approx(weights @ counts)
+
+
+@pytest.mark.parametrize("data", [9999, None])
+def test_a_formula_that_cancels_over_thousands_of_digits_is_not_zero(data):
+    evidence = bs.marginal(bs.Poisson(x, t), bs.Beta(t, 3, 4), data=data).evalf(subs={} if data else {x: 9999})
+    integral = quad(lambda u: u**9999 * math.exp(-u) * stats.beta.pdf(u, 3, 4), 0, 0.99, 1)
+    assert float(sp.log(evidence)) == pytest.approx(math.log(integral) - math.lgamma(10_000), abs=1e-8)
+
+
+@pytest.mark.parametrize(("edge", "truth"), [(-1, 1), (0, 1), (1, 1), (8, 1 / 8)])
+def test_cases_are_joined_only_where_the_formula_keeps_its_value(edge, truth):
+    tail = bs.probability(t > m, bs.Pareto(t, shape=a, scale=b))
+    assert float(tail.expr.subs({a: sp.Rational(3, 2), b: 2, m: edge})) == pytest.approx(truth)
