@@ -16,6 +16,7 @@ import bayes_sym as bs
 from bayes_sym.claims import Claim, load
 from bayes_sym.notation import read_latex
 
+ACCEPTED = {True: "still true", False: "PASSED", None: "accepted, in matrices: check it by hand"}
 OPPOSITES = {"+": "-", "-": "+", r"\max": r"\min", r"\min": r"\max", "<": ">", ">": "<"}
 TOKEN = re.compile(r"\\(?:text|mathrm|operatorname)\{[^}]*\}|\\[a-zA-Z]+|\d+\.\d+|.")
 SUBJECT = re.compile(r"[^=]*?(?:=|\\propto|\\sim|\\approx)")
@@ -91,12 +92,14 @@ def _sides(claim: Claim, claimed) -> list[sp.Expr]:
     return [sp.sympify(claimed)]
 
 
-def is_harmless(claim: Claim, slip) -> bool:
-    """Whether SymPy shows that a slip changes nothing, or only the constant factor of a kernel."""
+def is_harmless(claim: Claim, slip) -> bool | None:
+    """Whether SymPy shows that a slip changes nothing, or only a kernel's constant factor. None for matrices."""
     law = claim.result if isinstance(claim.result, bs.Law) else None
     is_kernel = claim.options.get("proportional") or r"\propto" in str(claim.claimed) or (law and law.proper is False)
     variables = [variable.source for variable in law.variables] if law else None
     for true, changed in zip(_sides(claim, claim.claimed), _sides(claim, slip), strict=True):
+        if true != changed and true.has(sp.MatrixSymbol):
+            return None
         if true != changed and (ratio := sp.simplify(changed / true)) != 1:
             if not is_kernel or ratio.is_negative or ratio.has(*variables or ratio.free_symbols):
                 return False
@@ -113,7 +116,7 @@ def outcomes(paths: list, each: int) -> Iterator[tuple[str, Claim, object]]:
             elif verdict.omission() and not claim.verdict.omission():
                 yield "told that it omits a condition", claim, slip
             else:
-                yield "still true" if is_harmless(claim, slip) else "PASSED", claim, slip
+                yield ACCEPTED[is_harmless(claim, slip)], claim, slip
 
 
 def main() -> bool:
@@ -126,7 +129,7 @@ def main() -> bool:
     for status, claim, slip in outcomes(args.paths, args.each):
         counts[status] += 1
         claims.add(claim)
-        if status == "PASSED":
+        if status in (ACCEPTED[False], ACCEPTED[None]):
             print(f"{claim.file}:{claim.line} passes as\n    {slip}\n  for\n    {claim.claimed}", flush=True)
     print(*(f"{count:6} {status}" for status, count in counts.most_common()), sep="\n")
     print(f"{counts.total():6} slips in {len(claims)} claims")

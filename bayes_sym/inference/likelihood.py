@@ -85,7 +85,7 @@ def joint_density(density: Expr, constraints: Sequence[Condition], table: Table)
     _check_support(constraints, table)
     moving = (c for c in constraints if table.free or not c.expr.free <= table.columns.keys())
     needs = (there for condition in moving for there in table.binding(condition))
-    region = tuple(dict.fromkeys(there for there in needs if there.expr.free and facts.decide(there) is None))
+    region = tuple(dict.fromkeys(there for there in needs if there.expr.free and not facts.decide(there)))
     with facts.assuming(*region):
         if (value := _product(density, table)) is not ZERO:
             return value, region

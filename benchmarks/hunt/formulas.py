@@ -188,12 +188,14 @@ def value_of(expr: sp.Basic, values: dict, is_expected: Callable = lambda _: Fal
 
 
 def _may_cancel(expr: sp.Basic) -> bool:
-    """Whether some sum of terms that are not zero has lost nearly all of its digits."""
+    """Whether some sum of terms that are not zero has lost nearly all of its digits, or an erf its tail."""
     with mp.workdps(DIGITS[-1]):
         for part in sp.preorder_traversal(expr):
-            if part.is_Add:
+            if part.is_Add or part.func is sp.erf:
+                summands = part.args if part.is_Add else (part,)
                 try:
-                    terms = [_precise(term, None)(None) for term in part.args]
+                    terms = [_precise(term, None)(None) for term in summands]
+                    terms += [] if part.is_Add else [-mp.sign(terms[0])]
                 except (ZeroDivisionError, ValueError, TypeError):
                     continue
                 if abs(sum(terms)) < max(map(abs, terms)) * mp.mpf(10) ** (20 - DIGITS[-2]) < math.inf:

@@ -91,3 +91,8 @@ def test_a_formula_that_cancels_over_thousands_of_digits_is_not_zero(data):
 def test_cases_are_joined_only_where_the_formula_keeps_its_value(edge, truth):
     tail = bs.probability(t > m, bs.Pareto(t, shape=a, scale=b))
     assert float(tail.expr.subs({a: sp.Rational(3, 2), b: 2, m: edge})) == pytest.approx(truth)
+
+
+def test_data_that_only_one_value_of_the_parameter_allows():
+    with pytest.raises(bs.UndefinedError, match="impossible"):
+        bs.posterior(bs.Pareto(x, shape=2, scale=1 + t**2), bs.Normal(t, 0, sd=1), data=1)
