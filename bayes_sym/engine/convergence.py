@@ -18,7 +18,7 @@ from bayes_sym.algebra.piecewise import conjuncts, either, when
 from bayes_sym.algebra.powers import MINUS_ONE, NotRealError, absolute, exp, log
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL
-from bayes_sym.algebra.solving import Solution, UnsolvedError, pinned_values, solve
+from bayes_sym.algebra.solving import Solution, UnsolvedError, linear_solution, pinned_values, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.problem import Problem
@@ -54,7 +54,7 @@ def _converges(body: Expr, variable: Symbol, place: Place, splits: int = MOST_SP
         sides = []
         for side in (error.blocker, ~error.blocker):
             with facts.assuming(side), suppress(PoleError, NotRealError):  # the formula may not hold at a single value
-                sides.append(_converges(substitute(body, pinned_values(side)), variable, place, splits - 1))
+                sides.append(_converges(substitute(body, _pinned(side)), variable, place, splits - 1))
         if len(sides) < 2 or sides[0] is None or sides[1] is None:
             return None
         return positive(when(error.blocker, when(sides[0], ONE), when(sides[1], ONE)))
@@ -67,6 +67,14 @@ def _converges(body: Expr, variable: Symbol, place: Place, splits: int = MOST_SP
     if facts.decide(fine) is None:
         return either(fine, facts.zero(term.coefficient))
     return None if trace.holds(facts.zero(term.coefficient)) else fine
+
+
+def _pinned(side: Condition) -> dict[Symbol, Expr]:
+    """The values that a case fixes. Where log b is 0, b must be put in, or b^(1/t) would pass for growth."""
+    base = side.expr.unit.base
+    if isinstance(base, Call) and base.head is sp.log and facts.sign(side.expr) == NIL:
+        return dict(filter(None, [linear_solution(base.args[0] - 1)]))
+    return dict(pinned_values(side))
 
 
 def _without_ripples(body: Expr, variable: Symbol) -> Expr:

@@ -96,3 +96,9 @@ def test_cases_are_joined_only_where_the_formula_keeps_its_value(edge, truth):
 def test_data_that_only_one_value_of_the_parameter_allows():
     with pytest.raises(bs.UndefinedError, match="impossible"):
         bs.posterior(bs.Pareto(x, shape=2, scale=1 + t**2), bs.Normal(t, 0, sd=1), data=1)
+
+
+def test_a_mass_that_cancels_must_still_be_finite():
+    belief = bs.posterior(bs.Weibull(x, shape=1 / t, scale=b), bs.Gamma(t, a, rate=1), data=1)
+    with pytest.raises(bs.UndefinedError, match="improper"):
+        bs.probability(t > -1, belief).evalf(subs={a: 1, b: 1})
