@@ -61,5 +61,6 @@ def logarithm(value: Expr) -> Expr:
     for choice in value.factors:
         if isinstance(choice, Call) and isinstance(choice.head, Choice) and ZERO not in choice.args[1:]:
             test = condition_of(choice)
-            return when(test, logarithm(refine_given(value, test)), logarithm(refine_given(value, ~test)))
+            branches = (refine_given(value, side) for side in (test, ~test))
+            return when(test, *(logarithm(-each if facts.is_negative(each) else each) for each in branches))
     return log(value)

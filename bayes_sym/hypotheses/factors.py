@@ -69,7 +69,8 @@ def bayes_factor(
     else:
         found = _evidences(hypotheses, data, method, shared, fraction, training)
     with facts.under(found.known):
-        definition = found.values[0] / nonzero(found.values[1], "H1")
+        below = nonzero(found.values[1], "H1")
+        definition = Meaning.provided(ZERO, [below]) if found.values[0] is ZERO else found.values[0] / below
     result = Result([definition], found.known, None, found.lines, observed=found.observed)
     return BayesFactor.of(_sized(result, sizes), Variant(0, method, found.error))
 

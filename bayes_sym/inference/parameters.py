@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import Any
 
 import sympy as sp
@@ -78,8 +77,9 @@ def _ranges(model: Law, params: Sequence[Any], known: Facts, whole: bool) -> tup
             if isinstance(param, tuple | list):
                 ends = inputs.read_range(param, discrete=is_whole)[1]
             else:
-                real = (c for part in model.parts for c in positive_parts(part.weight, symbol, counts=True))
-                implied = chain(real, _for_a_positive_density(model, symbol))
+                real = [c for part in model.parts for c in positive_parts(part.weight, symbol, counts=True)]
+                with facts.assuming(*(c for c in real if c.expr.free.isdisjoint(model.variables))):
+                    implied = [*real, *_for_a_positive_density(model, symbol)]
                 ends = tuple(c for c in implied if c.expr.free.isdisjoint(model.variables) and not facts.decide(c))
         symbols.append(symbol)
         known = known.given(*ends)

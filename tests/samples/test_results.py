@@ -208,3 +208,8 @@ def test_a_fact_about_any_entry_is_about_all():
 
 def test_a_marginal_has_no_condition_on_its_own_variable():
     assert bs.posterior(normal, vague).marginal(t).conditions == sp.And(n > 1, squares > 0)
+
+
+def test_a_raw_mass_function_gives_its_parameter_a_range():
+    waits = bs.iid(bs.mass(t * (1 - t) ** x, (x, 0, sp.oo)), n)
+    assert bs.mle(waits, t).evalf(subs={x: [1, 4]}) == pytest.approx(2 / 7)
