@@ -187,6 +187,15 @@ def lerch(z: Expr, s: Expr, start: Expr) -> Expr:
     return hyper([ONE, start], [start + 1], z) / start if s is ONE else atom(sp.lerchphi, z, s, start)
 
 
+@builds(sp.LambertW)
+def lambert(z: Expr, branch: Expr = ZERO) -> Expr:
+    """W(c exp(c)) is c, on the branch that c lies on."""
+    c = number(z.coefficient)
+    if z is c * exp(c) and branch is (ZERO if z.coefficient > -1 else -ONE):
+        return c
+    return _by_sympy(sp.LambertW, z, branch)
+
+
 @builds(sp.erf)
 def erf(z: Expr) -> Expr:
     if isinstance(z.unit.base, Call) and z.unit.base.head is sp.erfinv and abs(z.coefficient) == 1:
@@ -379,7 +388,6 @@ def _register_plain_forms() -> None:
         sp.expint: lambda order, z: z ** (order - 1) * uppergamma(1 - order, z),
         sp.betainc_regularized: lambda a, b, lo, hi: betainc(a, b, lo, hi) / beta(a, b),
         sp.erfcinv: lambda z: call(sp.erfinv, 1 - z),
-        sp.LambertW: lambda z, branch=ZERO: _by_sympy(sp.LambertW, z, branch),
         sp.polylog: lambda s, z: zeta(s, 1) if z is ONE else ZERO if z is ZERO else _by_sympy(sp.polylog, s, z),
         special.owens_t: _owens_t,
     }

@@ -5,20 +5,19 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
-import sympy as sp
-
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.functions import call
+from bayes_sym.algebra.functions import cos, sin
 from bayes_sym.algebra.indexed import Generic, Says, Span, Tag, at_any_item, for_every, items_in, markers_in
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, when
-from bayes_sym.algebra.polynomial import calls_in, expand_in
+from bayes_sym.algebra.polynomial import calls_in
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.statistics import Aggregate, multiplied
 from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.trigonometry import in_terms_of, waves_in
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import is_open
@@ -94,12 +93,9 @@ def _tabulated(part: Part) -> Expr:
 
 def _with_angles_apart(density: Expr, index: Symbol) -> Expr:
     """cos(x - t) is cos x cos t + sin x sin t."""
-    values = {}
-    for wave in calls_in(density, sp.cos, sp.sin):
-        fixed = expand_in(wave.args[0], *items_in(wave.args[0], index)).get(ONE, ZERO)
-        (c1, s1), (c2, s2) = ((call(sp.cos, z), call(sp.sin, z)) for z in (wave.args[0] - fixed, fixed))
-        values[wave] = c1 * c2 - s1 * s2 if wave.head is sp.cos else s1 * c2 + c1 * s2
-    return substitute(density, values)
+    for entry in items_in(density, index) if waves_in(density) else ():
+        density = in_terms_of(density, entry, cos(entry.expr), sin(entry.expr)) or density
+    return density
 
 
 def _with_atoms(region: list[Condition] | None, variable: Symbol, atoms: list[Expr]) -> list[Condition]:

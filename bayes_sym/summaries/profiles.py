@@ -144,6 +144,8 @@ def _maximised_out(part: Part, axis: Axis, subject: Subject, clip: bool) -> tupl
             if subject.bounded and best not in limits[1:] and not is_open(best):
                 _require_finite(part.weight, t, best, subject)
             return best, Part(ONE)
+        if t not in part.weight.free and any(each.variable in c.expr.free for c in mine for each in others):
+            raise UnsolvedError  # level along this axis, but its range may be a point at the best of the others
         curve = Curve(part.weight, limits, subject, clip)
         if is_open(best := curve.peak()) or (profile := curve.height(best)) is None:
             raise UnsolvedError

@@ -213,3 +213,10 @@ def test_a_marginal_has_no_condition_on_its_own_variable():
 def test_a_raw_mass_function_gives_its_parameter_a_range():
     waits = bs.iid(bs.mass(t * (1 - t) ** x, (x, 0, sp.oo)), n)
     assert bs.mle(waits, t).evalf(subs={x: [1, 4]}) == pytest.approx(2 / 7)
+
+
+def test_angles_and_finite_supports_have_sufficient_statistics():
+    angles = bs.iid(bs.density(sp.exp(sp.cos(x - t)), (x, 0, 2 * sp.pi)), n)
+    assert set(bs.sufficient_statistic(angles, t).expr) == {angles.sum(sp.cos(x)), angles.sum(sp.sin(x))}
+    signs = bs.iid(bs.mass((1 + t * x) / 3, (x, -1, 1)), n)
+    assert bs.sufficient_statistic(signs, t).shape == (2, 1)
