@@ -39,6 +39,8 @@ class Crossing:
         self.tolerance = lost + 24 if costly else self.full
         self.tie_tolerance = self.full + TIE_BITS[costly]
         self.doubt = arb(0)  # the radius of the last value that was taken for zero
+        # The largest value so far: a wider ball cannot pass for zero. A difference quotient has no such scale.
+        self.scale = balls.INFINITY if lost else arb(1)
 
     def value(self, x: Ball, patient: bool = True) -> Ball:
         """g(x) with a certain sign, or exactly zero; if not `patient`, possibly a ball around zero."""
@@ -49,13 +51,14 @@ class Crossing:
                 y = ball(self.g(point))
             if balls.accuracy(y) > (0 if tolerance >= self.full else 8) or is_infinite(y):
                 self.tolerance = min(tolerance, self.full)
+                self.scale = self.scale if is_infinite(y) else self.scale.max(y.abs_upper())
                 return y
             if tolerance >= self.full and not patient:
                 return y
             if tie:
                 if not y.is_finite():
                     raise NumericalError(f"the search met no finite value at {self.name} = {shown(x)}")
-                if not y.rad() <= earlier / 16:
+                if not y.rad() <= min(earlier / 16, self.scale):
                     raise NumericalError(f"more precision does not settle the sign at {self.name} = {shown(x)}")
                 self.doubt = y.rad()
                 return arb(0)

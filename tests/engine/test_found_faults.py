@@ -102,3 +102,15 @@ def test_a_mass_that_cancels_must_still_be_finite():
     belief = bs.posterior(bs.Weibull(x, shape=1 / t, scale=b), bs.Gamma(t, a, rate=1), data=1)
     with pytest.raises(bs.UndefinedError, match="improper"):
         bs.probability(t > -1, belief).evalf(subs={a: 1, b: 1})
+
+
+def test_a_value_lost_to_cancellation_is_not_taken_for_a_root():
+    shape, edge = 500_000, 37_000
+    prior = bs.density(t**-shape, (t, 0, sp.oo)).truncate(m, sp.oo)
+    median = bs.bayes_estimator(bs.Exponential(x, rate=1 / t), prior, bs.Loss(abs(y - t), y), data=sp.Rational(2, 3))
+    try:
+        found = median.evalf(12, subs={m: edge})
+    except bs.NumericalError as refusal:
+        assert "does not settle the sign" in str(refusal)  # noqa: PT017
+    else:  # exp(-x/t) hardly varies here, so the posterior is Pareto
+        assert float(found) == pytest.approx(edge * 2 ** (1 / shape), rel=1e-11)
