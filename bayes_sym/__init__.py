@@ -156,6 +156,7 @@ _LAZY = {
     "table": "surfaces.tables",
     "settings": "engine.last_resort",
 }
+__all__.extend(_LAZY)
 
 
 def __getattr__(name: str) -> Any:
@@ -165,4 +166,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*__all__, *_LAZY])
+    return sorted(__all__)

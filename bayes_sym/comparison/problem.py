@@ -122,6 +122,13 @@ def problem_of(model: Any, loss: Any, estimators: Iterable[Any], parameters: Any
     return Problem(model, loss, known.given(*_validity(model, known)), tuple(by_name(chosen)), restrictions)
 
 
+def constants_beyond(problem: Problem, estimator: Any) -> list[Symbol]:
+    """The real symbols of the model, other than its parameters, that an estimator does not use."""
+    free, used = problem.model.free.difference(problem.parameters), _names(estimator)
+    real = (s for s in by_name(free) if s.source.is_Symbol and not problem.known.is_integer(s.expr))
+    return [s for s in real if _name(s.source) not in used]
+
+
 def _indexed_entries(known: Facts, model: Law) -> list[Symbol]:
     """The symbols such as t[i] among the facts. What is said of them is also held of every entry, which is enough."""
     markers = markers_in(model.free)

@@ -12,7 +12,7 @@ from bayes_sym.algebra.calculus import derivative, log_derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, monomial
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
-from bayes_sym.algebra.shifts import cancel_gammas
+from bayes_sym.algebra.shifts import cancel_gammas, gamma_factors
 from bayes_sym.algebra.signs import NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
@@ -161,9 +161,9 @@ def last_rise(mass: Expr, limits: Limits, through_ties: bool = False, stride: Ex
     Of two equal masses it is the first, unless it goes `through_ties`. With a `stride` it is the start of the likeliest
     run of that length. It raises `UnsolvedError`.
     """
-    axis, lo, hi = limits
+    axis, lo, hi = _with_mass(mass, limits) if stride is ONE else limits
     k, hi = axis.variable, hi and hi - stride + 1
-    with facts.under(facts.current().with_axes([axis]).given(*axis.within(lo, hi and hi - 1))):
+    with _within(Limits(axis, lo, hi and hi - 1)):
         if kinks(mass, k) or polynomial.calls_in(mass, sp.floor):
             raise UnsolvedError
         ratio = cancel_gammas(substitute(mass, {k: k.expr + stride}) / mass)
@@ -174,7 +174,7 @@ def last_rise(mass: Expr, limits: Limits, through_ties: bool = False, stride: Ex
             if (end := lo if known else hi) is None:
                 raise UndefinedError(f"there is no maximum: it rises as {k.source} → {'-∞' if known else '∞'}")
             return end
-        if line is not None and facts.is_positive(line[1]):
+        if line is not None and facts.is_nonnegative(line[1]) and trace.holds(positive(line[1])):
             crossing = -line[0] / line[1]
         elif not through_ties and ratio is not ONE and _never_rises(ratio, k):
             crossing = root(1 - ratio, Limits(Axis(k), lo, hi))
@@ -186,6 +186,25 @@ def last_rise(mass: Expr, limits: Limits, through_ties: bool = False, stride: Ex
         best = functions.floor(crossing) + 1 if through_ties else functions.ceiling(crossing)
         best = best if hi is None else minimum(best, hi)
         return best if lo is None else maximum(best, lo)
+
+
+def _with_mass(mass: Expr, limits: Limits) -> Limits:
+    """The range without the values at which some 1/(k - c)! or 1/(c - k)! is zero."""
+    axis, k = limits.axis, limits.axis.variable
+    with _within(limits):
+        doubtful = {c.args[0]: power for c, power in gamma_factors(mass).items() if not facts.is_positive(c.args[0])}
+        whole = [z for z in doubtful if facts.is_integer(z)] if max(doubtful.values(), default=0) < 0 else []
+    with facts.under(facts.current().without(k)):
+        lows = [*filter(None, [limits.lo]), *(k.expr - z + 1 for z in whole if k not in (z - k.expr).free)]
+        highs = [*filter(None, [limits.hi]), *(k.expr + z - 1 for z in whole if k not in (z + k.expr).free)]
+        return Limits(axis, maximum(*lows) if lows else None, minimum(*highs) if highs else None)
+
+
+def _within(limits: Limits) -> facts.under:
+    axis, lo, hi = limits
+    with facts.under(known := facts.current().without(axis.variable).with_axes([axis])):
+        ends = [each for condition in axis.within(lo, hi) for each in conjuncts(condition)]
+    return facts.under(facts.current().merged(known).given(*ends))
 
 
 def _never_rises(product: Expr, k: Symbol) -> bool:

@@ -21,7 +21,7 @@ from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.trigonometry import in_terms_of, waves_in
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.engine import deferred, trace
-from bayes_sym.engine.regions import Axis, project
+from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.errors import UndefinedError
 from bayes_sym.results.setting import at, closure
 from bayes_sym.results.steps import Label
@@ -74,7 +74,7 @@ def stationary_point(objective: Objective, slope: Expr, finite: tuple[Condition,
     """The minimiser, given the slope and where it is `finite`. It raises `UnsolvedError` if that takes numerics."""
     d = objective.d
     if waves_in(slope, d):
-        return _direction(objective, slope)
+        return trough(slope, objective.box[0])
     open_ends = (*(c for c in objective.domain if not c.signs & NIL), *finite)
     with facts.assuming(*open_ends):
         stretches = list(_stretches(slope, d))
@@ -262,9 +262,9 @@ def _clipped(objective: Objective, value: Expr, open_ends: tuple[Condition, ...]
     return value if hi is None else minimum(value, hi)
 
 
-def _direction(objective: Objective, slope: Expr) -> Expr:
+def trough(slope: Expr, limits: Limits, subject: str = "expected loss") -> Expr:
     """A slope A sin d - B cos d is that of -R cos(d - φ), which is least at φ = atan2(B, A)."""
-    d, c, s = objective.d, dummy("c"), dummy("s")
+    ((d, _), lo, hi), c, s = limits, dummy("c"), dummy("s")
     plane = in_terms_of(slope, d, c.expr, s.expr)
     by_cosine = polynomial.linear(plane, c) if plane else None
     by_sine = polynomial.linear(by_cosine[0], s) if by_cosine else None
@@ -276,9 +276,8 @@ def _direction(objective: Objective, slope: Expr) -> Expr:
     common = product(filter(facts.is_nonnegative, factors)) * (along.coefficient or 1)
     common *= -1 if common.coefficient < 0 else 1
     angle = functions.call(sp.atan2, across / common, along / common)
-    _, lo, hi = objective.box[0]
     if lo is not None and hi is not None and not facts.is_nonnegative(hi - lo - 2 * PI):
         raise UnsolvedError
     start = lo if lo is not None else -PI if hi is None else hi - 2 * PI
-    trace.note("minimum", "The expected loss is a cosine wave in the decision, which is least at", d.expr, angle)
+    trace.note("minimum", f"The slope of the {subject} is a sine wave, so the best angle is", d.expr, angle)
     return angle if start is -PI else angle + 2 * PI * functions.ceiling((start - angle) / (2 * PI))

@@ -22,9 +22,11 @@ from bayes_sym.errors import ModelError
 from bayes_sym.games.contest import (
     Approach,
     Contest,
+    UndecidedError,
     approaches,
     require_hyperparameters,
 )
+from bayes_sym.games.invariance import by_invariance
 from bayes_sym.games.theorems import DELTA, Proof, proved, restricted
 from bayes_sym.inference.posterior import model_and_prior
 from bayes_sym.laws.law import Law, law_of
@@ -138,7 +140,12 @@ def minimax(
         raise ModelError("each hyperparameter is either solved for or taken to a limit, once")
     contest = Contest.of(model, loss, prior, over, assume)
     contest = contest.on_the_line() if steps and contest.is_like_the_line else contest
-    found = Minimax(proved(contest, restricted(prior, contest), list(unknowns), steps), steps)
+    try:
+        found = Minimax(proved(contest, restricted(prior, contest), list(unknowns), steps), steps)
+    except UndecidedError:
+        if not steps or (proof := by_invariance(contest.without(*unknowns, *(step.symbol for step in steps)))) is None:
+            raise
+        found = Minimax(proof)
     names = {unknown.source: name for unknown, name in unknowns.items()}
     found.solution = {names.get(key, key): value for key, value in found.solution.items()}
     return found

@@ -85,6 +85,9 @@ class ParameterSet:
             return Label("%s ≤ %s ≤ %s", r"%s \leq %s \leq %s", (self.limits.lo, names, self.limits.hi))
         if self.statement is sp.true:
             return Label("all %s", r"\text{all } %s", (names,))
+        bound = frozenset[Symbol]().union(*(part.free for part in self.parts), *(dict(p.points) for p in self.parts))
+        if anywhere := [variable.expr for variable in self.variables if variable not in bound]:
+            return Label("all %s and %s", r"\text{all } %s \text{ and } %s", (anywhere, self.statement))
         return Label("%s", "%s", (self.statement,))
 
     def holds(self, other: Part) -> bool:

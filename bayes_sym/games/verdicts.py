@@ -18,10 +18,12 @@ from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.comparison.arguments import Argued, Argument, introduced, says
 from bayes_sym.comparison.dominance import compare
+from bayes_sym.comparison.problem import constants_beyond
 from bayes_sym.comparison.ranges import Point, by_name, inner_points
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.errors import BayesSymError, ModelError
 from bayes_sym.games.contest import Approach, Contest, Floor, UndecidedError, approaches
+from bayes_sym.games.invariance import by_invariance, with_nuisances
 from bayes_sym.games.theorems import DELTA, GREATEST, LIMIT, Proof, proved, restricted
 from bayes_sym.inference.posterior import model_and_prior
 from bayes_sym.laws.families.continuous import Beta, Gamma, InverseGamma, Normal
@@ -113,6 +115,9 @@ class _Inquiry:
                 says(f"{RIVAL}. So it is not minimax for", self.scope),
             )
         reason = f"it is not minimax for {self.scope}: another rule has a smaller greatest risk"
+        unused = (constants_beyond(self.contest.problem, rule) for rule in (self.rule, rival))
+        if needed := sorted(str(each.source) for each in set(next(unused)).difference(next(unused))):
+            reason += f", if it may use {' and '.join(needed)}"
         return Argued("refuted", reason, verdict.witness, argument=(*argument, *lines), theorem=RIVAL)
 
     def by_trial(self, prior: Law, unknowns: list[Symbol], steps: Sequence[Approach]) -> Argued | None:
@@ -189,8 +194,8 @@ def is_minimax(
 ) -> Argued:
     """Whether no rule has a smaller greatest risk, for the parameters `over` or else for all that the model allows.
 
-    A `prior`, or a `limit` of priors, gives a lower bound to prove it by. Failing that, the usual families are tried,
-    and on a bounded or finite set a least favorable prior is computed.
+    A `prior`, or a `limit` of priors, gives a lower bound to prove it by. Failing that, invariance and the usual
+    families are tried, and on a bounded or finite set a least favorable prior is computed.
     """
     if prior is not None:
         model, prior = model_and_prior(model, prior)
@@ -198,10 +203,14 @@ def is_minimax(
         raise ModelError("a limit needs the prior whose hyperparameter it moves")
     model = law_of(model, "the model")
     contest = Contest.of(model, loss_of(loss, prior, model), prior, over, assume, [estimator])
+    equivariant = (with_nuisances(contest, estimator) if prior is None and over is None else None) or by_invariance(
+        contest
+    )
+    contest = equivariant.contest if equivariant else contest
     steps = approaches(limit, prior, model) if prior is not None and limit is not None else []
     contest = contest.on_the_line() if (steps or prior is None) and contest.is_like_the_line else contest
     inquiry = _Inquiry(contest.without(*(step.symbol for step in steps)), estimator)
-    trials: list[Trial] = []
+    trials: list[Trial | Proof] = [equivariant] if equivariant else []
     with suppress(BayesSymError):
         trials += _usual_priors(contest)
     if prior is not None:
@@ -214,10 +223,14 @@ def is_minimax(
     obstacle = ""
     for trial in (*trials, None):
         try:
-            if (verdict := inquiry.by_trial(*trial) if trial else inquiry.by_numerics()) is not None:
+            if isinstance(trial, Proof):
+                verdict = inquiry.against(_floor_of(trial), trial.prior, trial.theorem, trial.estimator)
+            else:
+                verdict = inquiry.by_trial(*trial) if trial else inquiry.by_numerics()
+            if verdict is not None:
                 return verdict
         except BayesSymError as error:
-            if trial is None or trial[0] is prior:
+            if trial is None or (prior is not None and trial is trials[0]):
                 inquiry.obstacle = error.args[0]
         obstacle = obstacle if prior and obstacle else inquiry.obstacle
     reason = f"it was neither shown to be minimax for {inquiry.scope} nor to be beaten: {obstacle}"

@@ -11,7 +11,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import is_itemwise, markers_in, tag_of
+from bayes_sym.algebra.indexed import is_itemwise, markers_in, mentions, tag_of
 from bayes_sym.algebra.piecewise import indicator, kinks
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.engine.meaning import Kind, Meaning
@@ -91,7 +91,8 @@ def _laws(pair: Any, name: str) -> tuple[Law, Law]:
         raise ModelError(f"{name} must be a pair (model, prior), or a model without parameters, not {pair!r}")
     model = law_of(pair[0], f"the model of {name}")
     prior = NO_PARAMETERS if pair[1] is None else law_of(pair[1], f"the prior of {name}")
-    is_idle = model.symbols.isdisjoint(prior.variables) and not any(part.axes for part in prior.parts)
+    is_used = any(mentions(each.expr, prior.variables) for each in model.symbols)
+    is_idle = not is_used and not any(part.axes for part in prior.parts)
     return (model, NO_PARAMETERS) if is_idle else model_and_prior(model, prior)
 
 

@@ -23,14 +23,14 @@ from bayes_sym.numerics.systems import System, SystemRoot
 DIGITS = 30  # to which a formula must agree with the root
 
 
-class Crossing(System):
+class Bracketed(System):
     """One equation, whose root a search brackets. It keeps the most digits that it has found."""
 
     def __init__(self, search: sp.Expr) -> None:
         self.equations, self.digits, self.value = (search,), 0, sp.S.Zero
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Crossing, self.equations
+        return Bracketed, self.equations
 
     def to_digits(self, digits: int) -> sp.Rational:
         if digits > self.digits:
@@ -47,19 +47,19 @@ def constant_for(value: Expr) -> Expr:
     """A value as a constant, if it is a number that holds a search."""
     if value.free or not is_open(value):
         return value
-    crossing = Crossing(to_sympy(value))
-    return symbol(SystemRoot(crossing, 0)).expr if crossing.to_digits(20) else ZERO
+    bracketed = Bracketed(to_sympy(value))
+    return symbol(SystemRoot(bracketed, 0)).expr if bracketed.to_digits(20) else ZERO
 
 
-def as_constant(crossing: Crossing, gap: Expr, variable: Symbol) -> Expr:
+def as_constant(bracketed: Bracketed, gap: Expr, variable: Symbol) -> Expr:
     """The root of the gap that the search finds."""
-    if not crossing.to_digits(20):
+    if not bracketed.to_digits(20):
         return ZERO
     for known, piece in () if is_open(gap) else smooth_pieces(gap):
         with facts.under(known), suppress(UnsolvedError, PoleError, NotRealError, NumericalError):
             for candidate, _ in solve(piece, variable):
-                written, root = to_sympy(candidate), crossing.to_digits(DIGITS + 5)
+                written, root = to_sympy(candidate), bracketed.to_digits(DIGITS + 5)
                 # SymPy must be able to compare with it too, which it cannot where the formula cancels badly.
                 if abs(evaluate(written, DIGITS + 5) / root - 1) < 10**-DIGITS and written.is_real is not False:
                     return candidate
-    return symbol(SystemRoot(crossing, 0)).expr
+    return symbol(SystemRoot(bracketed, 0)).expr

@@ -28,7 +28,7 @@ from bayes_sym.engine.deferred import root
 from bayes_sym.engine.regions import Axis, Limits
 from bayes_sym.errors import NumericalError
 from bayes_sym.hypotheses.region import Region, constant
-from bayes_sym.hypotheses.roots import Crossing, as_constant
+from bayes_sym.hypotheses.roots import Bracketed, as_constant
 from bayes_sym.hypotheses.shapes import Shape
 from bayes_sym.numerics import evaluate
 
@@ -123,7 +123,7 @@ class Thresholds:
                 return (bracket.lo == lo) == (direction > 0)
             return number(bracket.lo if direction > 0 else bracket.hi)
         first, last = (None if end is None else number(end) for end in (lo, hi))
-        found = Crossing(to_sympy(self._root(first, last, direction)))
+        found = Bracketed(to_sympy(self._root(first, last, direction)))
         value = found.to_digits(20)
         for end, side in ((lo, 1), (hi, -1)):
             if end is not None and abs(value - end) <= abs(value) / 10**19:

@@ -35,6 +35,9 @@ def model_and_prior(model: Any, prior: Any) -> tuple[Law, Law]:
     if shared := set(model.variables) & set(prior.variables):
         raise ModelError(f"{next(iter(shared)).source} is a variable of both the model and the prior")
     inputs.check_names(model.symbols | prior.symbols)
+    entries = (v for v in prior.variables if any(m.position_of(v) is not None for m in markers_in(model.free)))
+    if (entry := next(entries, None)) is not None and entry not in model.symbols:
+        raise ModelError(f"the prior is a law of {entry.source} alone, and the model has them all: put it in bs.plate")
     if model.symbols.isdisjoint(prior.variables):
         raise ModelError(f"the model does not depend on {prior.variables[0].source}, which the prior is a law of")
     if not prior.free.isdisjoint(set(model.variables) - prior.observed):

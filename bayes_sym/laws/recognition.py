@@ -9,8 +9,9 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.calculus import NoDerivativeError, log_derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, lift
-from bayes_sym.algebra.piecewise import Choice
+from bayes_sym.algebra.piecewise import Choice, kinks
 from bayes_sym.algebra.polynomial import calls_in
+from bayes_sym.algebra.smoothness import smooth_pieces
 from bayes_sym.algebra.substitution import refine
 from bayes_sym.algebra.trigonometry import in_plain_waves
 from bayes_sym.engine.regions import project
@@ -27,6 +28,8 @@ def _has_kernel(family: Family, values: list[Expr], shape: Shape) -> bool:
     model = Shape(family.part(shape.variable, values).weight, shape.limits)
     if not family.discrete:
         ratio = refine(model.kernel / shape.kernel)
+        if kinks(ratio, shape.variable) and len(pieces := {piece for _, piece in smooth_pieces(ratio)}) == 1:
+            [ratio] = pieces  # the same kink, spelled in two ways
         jumps = any(shape.variable in call.free for call in polynomial.calls_in(ratio, Choice, sp.floor))
         return not jumps and in_plain_waves(log_derivative(ratio, shape.variable)) is ZERO
     if shape.limits[1:] == (ZERO, ONE):

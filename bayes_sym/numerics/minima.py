@@ -99,11 +99,20 @@ def _axis(objective: Objective, axis: int) -> list[Ball]:
     return points
 
 
+def _height(objective: Objective, point: Point) -> Ball:
+    """The objective on the grid. Far out its terms may cancel, and a wide ball there would hide every valley."""
+    height = objective.attempt(point)
+    if objective.costly or not height.is_finite() or balls.accuracy(height) >= state.tolerance // 2:
+        return height
+    with aiming_at(state.tolerance + 2 * FARTHEST):
+        return objective.attempt(point)
+
+
 def _valleys(objective: Objective, axes: list[list[Ball]]) -> list[Valley]:
     """The lowest points of the grid that no neighbour is below, one for each level stretch."""
     heights = {}
     for cell in product(*(range(len(axis)) for axis in axes)):
-        heights[cell] = objective.attempt([axis[k] for axis, k in zip(axes, cell, strict=True)])
+        heights[cell] = _height(objective, [axis[k] for axis, k in zip(axes, cell, strict=True)])
     order = sorted((cell for cell in heights if heights[cell].is_finite()), key=lambda cell: heights[cell].mid())
     valleys: list[Valley] = []
     seen: set[tuple[int, ...]] = set()

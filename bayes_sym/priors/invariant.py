@@ -50,7 +50,7 @@ def invariant_prior(model: Law, *params: Any, haar: str = "right", assume: Any =
         raise ModelError(f'haar is "right" or "left", not {haar!r}')
     space = parameter_space(model, params, assume).reduced.normalised()
     if (prior := haar_prior(space, haar)) is None:
-        is_count = any(axis.discrete for part in space.model.parts for axis in part.axes)
+        is_count = _has_counts(space.model)
         subject = "the observation, which is a count" if is_count else "the observation or of its logarithm"
         raise UndefinedError(
             f"the model is no location or scale family in {space.names}: their changes are no group of shifts and "
@@ -63,7 +63,7 @@ def haar_prior(space: ParameterSpace, haar: str = "right", opening: Sequence[Lin
     """The invariant prior, if a normalised model has one."""
     if space.has_columns or space.model.has_columns:
         raise ModelError("an invariant prior is derived for scalars, not matrix symbols: write the model with bs.plate")
-    if any(axis.discrete for part in space.model.parts for axis in part.axes):
+    if _has_counts(space.model):
         return None
     if space.model.vectors:
         return _of_plate(space, haar, opening)
@@ -73,6 +73,21 @@ def haar_prior(space: ParameterSpace, haar: str = "right", opening: Sequence[Lin
         weight, lines = group.measure(haar), [*opening, *group.lines()]
     with facts.under(space.known):
         return space.prior(weight, lines, group.conclusion(haar))
+
+
+def generators(space: ParameterSpace) -> list[dict[Symbol, Expr]]:
+    """The velocities of the parameters under each shift and scaling in the group of one observation, if it has one."""
+    is_plain = not (space.model.vectors or space.model.has_columns or _has_counts(space.model))
+    if not is_plain or (group := _found(space)) is None:
+        return []
+    rates = [[row[k] for row in group.rates] for k in group.free]
+    units = ([ONE if other == k else ZERO for other in group.free] for k in group.free)
+    with facts.under(space.known):
+        return [{s: solve_linear(rates, unit, k) for k, s in enumerate(space.symbols)} for unit in units]
+
+
+def _has_counts(model: Law) -> bool:
+    return any(axis.discrete for part in model.parts for axis in part.axes)
 
 
 def _found(space: ParameterSpace) -> _Group | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from itertools import permutations
 
 from bayes_sym.algebra import facts, polynomial
@@ -12,8 +13,11 @@ from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import Choice, kinks, maximum, minimum, tests
 from bayes_sym.algebra.powers import NotRealError, log, sqrt
 from bayes_sym.algebra.signs import POSITIVE
+from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.trigonometry import linearised, waves_in
+from bayes_sym.decisions.stationary import trough
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import root
 from bayes_sym.engine.regions import Limits
@@ -78,6 +82,9 @@ class Curve:
             return self._cusp()
         if self.t not in self.trend.free:
             return self._between_ends(self.trend, self.trend)
+        if waves_in(self.trend, self.t):
+            with suppress(UnsolvedError):
+                return self._of_wave()
         if line := polynomial.linear(self.trend, self.t):
             return self._of_linear_trend(*line)
         for sign in (1, -1):
@@ -157,6 +164,16 @@ class Curve:
             for side, end in ((-1, self.lo), (1, self.hi))
         )
         return self._between_ends(first, last)
+
+    def _of_wave(self) -> Expr:
+        """The peak of an angle, if the trend is a sine wave."""
+        with facts.assuming(*self.within):
+            if not facts.is_positive(self.kernel) or not is_smooth(self.kernel, self.t):
+                raise UnsolvedError
+        top = trough(-self.trend, self.limits, self.subject.noun)
+        if not trace.holds(positive(linearised(self.trend**2 + derivative(self.trend, self.t) ** 2))):
+            raise self._level()
+        return top
 
     def _of_two_terms(self) -> Expr | None:
         """The peak, if the trend has the sign of c - k g, where g is a rising power or exponential."""

@@ -35,7 +35,7 @@ def _mass(variable: Any, mass: Any, lo: Any, hi: Any, *, assume: Any) -> Law:
 
 
 def _families() -> dict[str, Callable[..., Law]]:
-    public = {name: getattr(bs, name) for name in bs.__all__}
+    public = {name: value for name, value in vars(bs).items() if name in bs.__all__}
     named = {name: each for name, each in public.items() if name[0].isupper() and inspect.isfunction(each)}
     return named | {"Flat": _flat, "Density": _density, "Mass": _mass}
 

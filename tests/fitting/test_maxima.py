@@ -196,3 +196,24 @@ def test_the_steps_show_the_score():
     text = bs.mle(bs.iid(bs.Normal(x, m, variance=v), n), m, v).explain()
     assert "∂ log L/∂m" in text
     assert "profile" in text
+
+
+def test_a_shallow_peak_is_found_before_a_level_tail():
+    counts, sizes = np.array([16, 18, 22, 25, 27]), np.arange(27, 2000)
+    best = sizes[np.argmax([stats.binom.logpmf(counts, size, counts.mean() / size).sum() for size in sizes])]
+    assert bs.mle(bs.Binomial(x, n, p), n, p, data=counts).expr[0] == best == 99
+
+
+def test_capture_and_recapture():
+    size = sp.Symbol("N", integer=True)
+    found = bs.mle(bs.Hypergeometric(x, size, r, n), size)
+    assert found.closed_form
+    assert found.evalf(subs={x: 3, r: 10, n: 7}) == 1.0 * max(
+        range(14, 99), key=lambda N: stats.hypergeom.pmf(3, N, 10, 7)
+    )
+
+
+def test_the_mean_direction_needs_no_concentration():
+    angles = [0.1, 0.5, 3, -3, 2.5]
+    found = bs.mle(bs.iid(bs.VonMises(x, t, a), n), t)
+    assert float(found.evalf(subs={x: angles})) == pytest.approx(stats.circmean(angles, np.pi, -np.pi))

@@ -135,3 +135,9 @@ def test_the_steps_show_the_inverse():
 def test_refusals(variable, function, words):
     with pytest.raises(bs.ModelError, match=words):
         bs.Normal(x, m, sd=1).transform(variable, function)
+
+
+def test_a_kink_is_recognised_in_any_spelling():
+    difference = (bs.Exponential(x1, rate=a) * bs.Exponential(x2, rate=a)).transform(y, x1 - x2)
+    assert (difference.family, difference.parameters) == ("Laplace", {"location": 0, "scale": 1 / a})
+    assert bs.density(sp.Piecewise((2 * sp.exp(x), x < 0), (sp.exp(-x), True)), (x, -sp.oo, sp.oo)).family is None

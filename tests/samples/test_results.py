@@ -220,3 +220,18 @@ def test_angles_and_finite_supports_have_sufficient_statistics():
     assert set(bs.sufficient_statistic(angles, t).expr) == {angles.sum(sp.cos(x)), angles.sum(sp.sin(x))}
     signs = bs.iid(bs.mass((1 + t * x) / 3, (x, -1, 1)), n)
     assert bs.sufficient_statistic(signs, t).shape == (2, 1)
+
+
+def test_a_pooled_mean_is_weighted_by_precisions():
+    Z = sp.IndexedBase("z")
+    groups = bs.plate(bs.Normal(X[i], M[i], sd=Z[i]), (i, 1, n))
+    means = bs.plate(bs.Normal(M[i], t, variance=a), (i, 1, n)) * bs.density(1, (t, -sp.oo, sp.oo))
+    pooled = bs.posterior(groups, means).marginal(t)
+    assert pooled.parameters["variance"] == 1 / groups.sum(1 / (a + Z[i] ** 2))
+    assert pooled.conditions is sp.true
+
+
+def test_a_prior_on_one_entry_is_no_prior_on_a_vector():
+    groups = bs.plate(bs.Normal(X[i], M[i], sd=1), (i, 1, n))
+    with pytest.raises(bs.ModelError, match=r"bs\.plate"):
+        bs.bayes_factor((groups, bs.atoms(M[i], {0: 1})), (groups, bs.plate(bs.Normal(M[i], 0, sd=1), (i, 1, n))))

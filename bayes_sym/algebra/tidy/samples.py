@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from itertools import permutations
 from typing import NamedTuple
 
 import sympy as sp
@@ -10,12 +11,12 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, PoleError, Sum, Symbol, dummy, product
-from bayes_sym.algebra.indexed import EVERY, shown_index
+from bayes_sym.algebra.indexed import EVERY, ITEM, at_any_item, items_in, shown_index
 from bayes_sym.algebra.powers import NotRealError, exp
-from bayes_sym.algebra.statistics import SUM, Statistic, apart_from, over, square_root, statistics_in
+from bayes_sym.algebra.statistics import SUM, Aggregate, Statistic, apart_from, over, square_root, statistics_in, summed
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy.layout import arranged
-from bayes_sym.algebra.tidy.size import size
+from bayes_sym.algebra.tidy.size import shortest, size
 from bayes_sym.algebra.writing import Writer
 
 
@@ -28,7 +29,7 @@ class Grouping(NamedTuple):
 
 def grouped(expr: Expr) -> Grouping:
     """The shortest way to write the expression."""
-    expr, products = _with_products(expr)
+    expr, products = _with_products(in_partial_fractions(expr))
     sums = {s.body: s for s in statistics_in(expr.free) if s.kind is SUM and not s.params}
     options = [Grouping(expr, {})]
     for make in (_centred, _residuals) if sums else ():
@@ -41,6 +42,27 @@ def grouped(expr: Expr) -> Grouping:
             continue
     best = min(options, key=lambda option: size(arranged(option.expr))) if len(options) > 1 else options[0]
     return Grouping(best.expr, best.names | products)
+
+
+def in_partial_fractions(value: Expr) -> Expr:
+    """Σz/(a + z) as n - a Σ1/(a + z), and so on, wherever the whole is then shorter."""
+    for call in polynomial.calls_in(value, Aggregate) if statistics_in(value.free) else ():
+        if not isinstance(whole := call.args[0].base, Statistic) or whole.kind is not SUM:
+            continue
+        with at_any_item(ITEM, whole.span):
+            pairs = _divided(whole.at(ITEM.expr))
+            forms = [summed(first, ITEM, whole.span) - summed(second, ITEM, whole.span) for first, second in pairs]
+        value = shortest([value, *(substitute(value, {call: form}) for form in forms)])
+    return value
+
+
+def _divided(term: Expr) -> Iterator[tuple[Expr, Expr]]:
+    """h/(u + v) as h/u - (h v/u)/(u + v), for each order of the two terms of a divisor."""
+    for divisor in (base.expr for base, power in term.factors.items() if power is -ONE):
+        pieces = [key * c for key, c in polynomial.expand_in(divisor, *items_in(divisor, ITEM)).items()]
+        for u, v in permutations(pieces) if len(pieces) == 2 else ():
+            if facts.decide(facts.nonzero(u)):
+                yield term * divisor / u, term * v / u
 
 
 def _with_products(expr: Expr) -> Grouping:

@@ -14,6 +14,7 @@ from bayes_sym.algebra.powers import absolute
 from bayes_sym.algebra.shifts import gamma_factors
 from bayes_sym.algebra.statistics import SUM
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.tidy.samples import in_partial_fractions
 from bayes_sym.engine import trace
 from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.plates.images import MOVES, Image
@@ -40,7 +41,7 @@ def integral(items: Items, body: Expr) -> Expr:
     items, rest = items.absorbing(body)
     constant, rest = rest.split(*items.markers)
     if (value := by_moments(items, rest)) is not None:
-        return constant * value
+        return in_partial_fractions(constant * value)
     for function in _functions(items, rest):
         for move in MOVES:
             with suppress(NoRuleError), attempt():

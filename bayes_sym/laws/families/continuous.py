@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from bayes_sym.algebra import functions
+from bayes_sym.algebra.calculus import log_derivative
 from bayes_sym.algebra.expr import HALF, ONE, PI, Call, Expr
-from bayes_sym.algebra.facts import positive
+from bayes_sym.algebra.facts import assuming, positive
 from bayes_sym.algebra.functions import besseli, beta, cos, gamma
-from bayes_sym.algebra.powers import absolute, exp, log, sqrt, up_to_sign
+from bayes_sym.algebra.piecewise import kinks, tests
+from bayes_sym.algebra.powers import absolute, exp, log, sqrt
+from bayes_sym.algebra.substitution import refine
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.family import Ends, Family
 from bayes_sym.laws.law import Law
@@ -268,9 +271,9 @@ def Student(x: Any, df: Any, location: Any = 0, scale: Any = 1, *, assume: Any =
 
 
 def _guess_laplace(s: Shape) -> list[Expr]:
-    [(distance, weight)] = s.exponent_terms.items()
-    slope, location = s.line(up_to_sign(distance))
-    return [location, -1 / (weight * absolute(slope))]
+    [location] = {s.line(test.expr)[1] for kink in kinks(s.kernel, s.variable) for test in tests(kink)}
+    with assuming(positive(s.t - location)):
+        return [location, -1 / log_derivative(refine(s.kernel), s.variable)]
 
 
 _LAPLACE = Family(
