@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from math import comb, gcd, lcm, prod
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import flint
@@ -42,21 +43,28 @@ HIGHEST_FACTORED_DEGREE = 48
 MOST_FACTORED_TERMS = 3000  # a longer polynomial loses only its common factor
 MOST_TERMS = 100_000  # that a product may have. Past this, the sums in it are not multiplied out
 
+_by_key = attrgetter("key")
+
 
 def add(operands: Iterable[Expr]) -> Expr:
     live = [operand for operand in operands if operand is not ZERO]
     if len(live) < 2:
         return live[0] if live else ZERO
-    merged: dict[Expr, Rational] = defaultdict(int)
     if all(map(_is_linear, live)):
-        for operand in live:
-            for unit, coefficient in polynomial.parts(operand).items():
-                merged[unit] += coefficient
-        return _primitive({unit: coefficient for unit, coefficient in merged.items() if coefficient})
-    for operand in live:
-        merged[operand.unit] += operand.coefficient
-    live = [unit.scaled(coefficient) for unit, coefficient in merged.items() if coefficient]
-    return _add_unlike(tuple(live)) if len(live) > 1 else add(live)
+        return _primitive(_merged(pair for operand in live for pair in polynomial.parts(operand).items()))
+    if len({operand.unit for operand in live}) < len(live):
+        merged = _merged((operand.unit, operand.coefficient) for operand in live)
+        if len(live := [unit.scaled(coefficient) for unit, coefficient in merged.items()]) < 2:
+            return add(live)
+    return _add_unlike(tuple(live))
+
+
+def _merged(terms: Iterable[tuple[Expr, Rational]]) -> dict[Expr, Rational]:
+    """The coefficient of each monomial that does not cancel."""
+    found: dict[Expr, Rational] = {}
+    for unit, coefficient in terms:
+        found[unit] = found[unit] + coefficient if unit in found else coefficient
+    return found if all(found.values()) else {unit: value for unit, value in found.items() if value}
 
 
 @lru_cache(CACHE_SIZE)
@@ -71,14 +79,16 @@ def _is_linear(expr: Expr) -> bool:
 
 def _primitive(coefficients: dict[Expr, Rational]) -> Expr:
     """An irreducible sum, from the coefficient of each of its monomials."""
-    units = sorted(coefficients, key=lambda unit: unit.key)
-    if len(units) < 2:
-        return units[0].scaled(coefficients[units[0]]) if units else ZERO
-    below = lcm(*[value.denominator for value in coefficients.values()])
-    whole = [int(coefficients[unit] * below) for unit in units]
-    content = gcd(*whole) if whole[0] > 0 else -gcd(*whole)
-    base = irreducible_sum(tuple(unit.scaled(value // content) for unit, value in zip(units, whole, strict=True)))
-    return monomial(content if below == 1 else Fraction(content, below), {base: ONE})
+    if len(coefficients) < 2:
+        return next((unit.scaled(coefficient) for unit, coefficient in coefficients.items()), ZERO)
+    units = sorted(coefficients, key=_by_key)
+    whole, below = [coefficients[unit] for unit in units], 1
+    if set(map(type, whole)) != {int}:
+        below = lcm(*[value.denominator for value in whole])
+        whole = [value.numerator * (below // value.denominator) for value in whole]
+    content = gcd(*whole) if whole[0] > 0 else -gcd(*whole)  # type: ignore[arg-type]
+    base = irreducible_sum(tuple([unit.scaled(value // content) for unit, value in zip(units, whole, strict=True)]))
+    return base.expr.scaled(content if below == 1 else Fraction(content, below))
 
 
 @lru_cache(CACHE_SIZE)
@@ -88,15 +98,14 @@ def _add_unlike(operands: tuple[Expr, ...]) -> Expr:
     first = operands[0].factors
     same = [base for base, power in first.items() if all(other.factors.get(base) is power for other in operands)]
     rows = [_degrees(operand.without(*same) if same else operand) for operand in operands]
-    lowest = {
-        generator: low
-        for generator in {generator: None for _, row in rows for generator in row}
-        if (low := min(row.get(generator, 0) for _, row in rows))
-    }
+    lowest = dict(rows[0][1])
+    for _, row in rows[1:]:
+        lowest = {g: low for g in lowest | row if (low := min(lowest.get(g, 0), row.get(g, 0)))}
     if lowest:
-        rows = [(c, {g: d for g in (*row, *lowest) if (d := row.get(g, 0) - lowest.get(g, 0))}) for c, row in rows]
-    common = monomial(1, {base: first[base] for base in same})
-    total = product((common, _from_degrees(lowest.items()), _plainly_irreducible(rows) or _Ring(rows).factored_total()))
+        rows = [(c, {g: d for g in row | lowest if (d := row.get(g, 0) - lowest.get(g, 0))}) for c, row in rows]
+    total = _plainly_irreducible(rows) or _Ring(rows).factored_total()
+    if same or lowest:
+        total = product((monomial(1, {base: first[base] for base in same}), _from_degrees(lowest.items()), total))
     return shifts.by_pythagoras(total) if total.delicate else total
 
 
@@ -125,6 +134,9 @@ def _degrees(expr: Expr) -> tuple[Rational, Degrees]:
     coefficient = expr.coefficient
     degrees: Degrees = defaultdict(int)
     for base, exponent in expr.factors.items():
+        if exponent.integer is not None and not isinstance(base, Oriented):
+            degrees[base, None if isinstance(base, Sum) else ONE] += exponent.integer
+            continue
         vector = {ONE: exponent.number} if exponent.number is not None else polynomial.parts(exponent)
         for unit, degree in vector.items():
             whole = 0
@@ -186,7 +198,7 @@ class _Ring:
                     vector[self.position[generator]] = int(degree * self.denominators[generator])
             if min(vector) < 0:
                 raise _LaurentError
-            value = flint.fmpq(coefficient.numerator, coefficient.denominator)
+            value = coefficient if type(coefficient) is int else flint.fmpq(*coefficient.as_integer_ratio())
             if opened:
                 if _most_terms(opened) > MOST_TERMS:
                     raise _TooLongError
@@ -203,16 +215,17 @@ class _Ring:
             self.sums[base] = self._polynomial(map(_degrees, polynomial.children(base)))
         return self.sums[base]
 
-    def _terms(self, poly: Any) -> list[Expr]:
+    def _terms(self, poly: Any) -> list[tuple[Expr, Rational]]:
+        """Each monomial with its coefficient."""
         found = []
-        for vector, coefficient in zip(poly.monoms(), poly.coeffs(), strict=True):
+        for vector, coefficient in poly.terms():
             degrees = [
-                (generator, int(degree) if below == 1 else Fraction(int(degree), below))
-                for (generator, below), degree in zip(self.denominators.items(), vector, strict=False)
+                (generator, degree if below == 1 else Fraction(degree, below))
+                for (generator, below), degree in zip(self.denominators.items(), map(int, vector), strict=False)
                 if degree
             ]
-            top, bottom = int(coefficient.p), int(coefficient.q)
-            found.append(_from_degrees(degrees).scaled(top if bottom == 1 else Fraction(top, bottom)))
+            term, value = _from_degrees(degrees), _rational(coefficient)
+            found.append((term, value) if term.unit is term else (term.unit, term.coefficient * value))
         return found
 
     def factored_total(self) -> Expr:
@@ -225,21 +238,19 @@ class _Ring:
         except _TooLongError:
             closed = _Ring(self.rows, opening=False)
             return closed._irreducible(closed._polynomial(self.rows))
-        if any(map(_has_relations, self.generators)):
-            found = self._terms(total)
-            if len({term.unit for term in found}) < len(found) or any(map(_can_expand, found)):
-                return add(part for term in found for part in polynomial.terms(term))
+        found = self._terms(total) if len(total) < 2 or any(map(_has_relations, self.generators)) else []
+        if len(dict(found)) < len(found) or any(_can_expand(unit) for unit, _ in found):
+            return add(part for unit, value in found for part in polynomial.terms(unit.scaled(value)))
         if len(total) < 2:
-            return add(self._terms(total))
-        constant, factors = total.factor() if _is_modest(total) else _roughly_factored(total)
+            return _primitive(dict(found))
+        constant, factors = _factored(total)
+        if len(factors) == 1 and factors[0][1] == 1 and found:
+            return _primitive(dict(found))
         bases = [integer_power(self._irreducible(factor), int(count)) for factor, count in factors]
-        return product(bases).scaled(Fraction(int(constant.p), int(constant.q)))
+        return product(bases).scaled(_rational(constant))
 
     def _irreducible(self, poly: Any) -> Expr:
-        merged: dict[Expr, Rational] = defaultdict(int)
-        for term in self._terms(poly):
-            merged[term.unit] += term.coefficient
-        return _primitive({unit: coefficient for unit, coefficient in merged.items() if coefficient})
+        return _primitive(_merged(self._terms(poly)))
 
     def _add_term_by_term(self) -> Expr:
         operands = (_from_degrees(row.items()).scaled(coefficient) for coefficient, row in self.rows)
@@ -255,6 +266,19 @@ def _most_terms(powers: Sequence[tuple[Any, int]]) -> int:
     degrees = list(map(sum, zip(*([int(d) * count for d in poly.degrees()] for poly, count in powers), strict=True)))
     whole = sum(int(poly.total_degree()) * count for poly, count in powers)
     return min(sparse, prod(degree + 1 for degree in degrees), comb(whole + sum(map(bool, degrees)), whole))
+
+
+def _rational(value: Any) -> Rational:
+    top, bottom = int(value.p), int(value.q)
+    return top if bottom == 1 else Fraction(top, bottom)
+
+
+def _factored(total: Any) -> tuple[Any, list[tuple[Any, int]]]:
+    """FLINT's factors. It is spared a polynomial in which some generator stands just once, to the first degree."""
+    columns = list(zip(*total.monoms(), strict=True)) if len(total) < 10 else []
+    if not any(map(all, columns)) and 1 in map(sum, columns):
+        return flint.fmpq(1), [(total, 1)]
+    return total.factor() if _is_modest(total) else _roughly_factored(total)
 
 
 def _is_modest(poly: Any) -> bool:

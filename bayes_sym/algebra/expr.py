@@ -22,7 +22,7 @@ Operand: TypeAlias = "Expr | int | Fraction"
 CACHE_SIZE = 4096
 LARGEST_NUMBER_POWER = 512  # a higher power of a number stays a power
 
-_Node = TypeVar("_Node")
+_Node = TypeVar("_Node", bound="Base")
 
 
 class _Reference(weakref.ref):  # type: ignore[type-arg]
@@ -33,6 +33,7 @@ class _Reference(weakref.ref):  # type: ignore[type-arg]
 # Unlike a WeakValueDictionary, this runs no Python when an entry dies, where a Ctrl-C would be swallowed.
 _interned: dict[Hashable, _Reference] = {}
 _dead: list[_Reference] = []
+_bury = _dead.append
 _lock = threading.RLock()
 _NO_SYMBOLS: frozenset[Symbol] = frozenset()
 _TRAITS = ("negative", "zero", "positive", "integer")
@@ -44,21 +45,28 @@ class PoleError(ZeroDivisionError):
 
 
 def intern(identity: Hashable, make: Callable[..., _Node], *args: Any) -> _Node:
+    """The one base with this identity."""
     reference = _interned.get(identity)
     if reference is not None and (node := reference()) is not None:
         return node
     fresh = make(*args)
-    if isinstance(fresh, Base):
-        fresh.expr = monomial(1, {fresh: ONE})
+    fresh.expr = Expr(1, {fresh: ONE})
+    fresh.expr.base = fresh
+    return _stored(identity, fresh)
+
+
+def _stored(identity: Hashable, fresh: Any) -> Any:
+    """The node, or the one that another thread has stored meanwhile."""
+    reference = _Reference(fresh, _bury)
+    reference.identity = identity
     with _lock:
-        if (reference := _interned.get(identity)) is not None and (node := reference()) is not None:
-            return node
         while _dead:
             gone = _dead.pop()
             if _interned.get(gone.identity) is gone:
                 del _interned[gone.identity]
-        _interned[identity] = reference = _Reference(fresh, _dead.append)
-        reference.identity = identity
+        if (node := _interned.setdefault(identity, reference)()) is not None:
+            return node
+        _interned[identity] = reference
     return fresh
 
 
@@ -173,11 +181,6 @@ class Expr:
     )
 
     def __init__(self, coefficient: Rational, factors: dict[Base, Expr]) -> None:
-        self.coefficient = coefficient
-        self.factors = factors if len(factors) < 2 else {base: factors[base] for base in sorted(factors, key=_by_key)}
-        self.number: Rational | None = None if factors else coefficient
-        self.integer: int | None = coefficient if not factors and isinstance(coefficient, int) else None
-        self.base: Base | None = None  # the base, if the expression is nothing more than one
         free, delicate = _NO_SYMBOLS, False
         for base, exponent in factors.items():
             free = free | base.free if free else base.free
@@ -186,10 +189,13 @@ class Expr:
                 delicate = True
             elif base.delicate:
                 delicate = True
-            if exponent.integer == 1 and len(factors) == 1 and coefficient == 1:
-                self.base = base
+        self.coefficient = coefficient
+        self.factors = factors if len(factors) < 2 else {base: factors[base] for base in sorted(factors, key=_by_key)}
         self.free: frozenset[Symbol] = free
         self.delicate: bool = delicate
+        self.number: Rational | None = None if factors else coefficient
+        self.integer: int | None = coefficient if not factors and type(coefficient) is int else None
+        self.base: Base | None = None  # the base, if the expression is nothing more than one
         self._key: str | None = None
         self._unit: Expr | None = None
         self._negated: Expr | None = None
@@ -209,17 +215,15 @@ class Expr:
     def unit(self) -> Expr:
         """The expression without its coefficient."""
         if self._unit is None:
-            if self.coefficient == 1:
+            if type(self.coefficient) is int and self.coefficient == 1:
                 return self
             self._unit = monomial(1, self.factors)
         return self._unit
 
     def scaled(self, factor: Rational) -> Expr:
-        if factor == 1:
-            return self
-        if not self.factors:
-            return number(self.coefficient * factor)
-        return -self if factor == -1 else monomial(self.coefficient * factor, self.factors) if factor else ZERO
+        if type(factor) is int and -1 <= factor <= 1:
+            return self if factor > 0 else -self if factor else ZERO
+        return monomial(_times(self.coefficient, factor), self.factors) if factor else ZERO
 
     def without(self, *bases: Base) -> Expr:
         if not bases:
@@ -233,7 +237,10 @@ class Expr:
             for base, power in self.factors.items()
             if not (base.free.isdisjoint(variables) and power.free.isdisjoint(variables))
         }
-        return self.without(*moving), monomial(1, moving)
+        if not moving:
+            return self, ONE
+        fixed = {base: power for base, power in self.factors.items() if base not in moving}
+        return monomial(self.coefficient, fixed), monomial(1, moving)
 
     def __add__(self, other: Operand) -> Expr:
         return _add_two(self, other if isinstance(other, Expr) else number(other))
@@ -250,7 +257,9 @@ class Expr:
         return self._negated
 
     def __mul__(self, other: Operand) -> Expr:
-        return _multiply_two(self, other) if isinstance(other, Expr) else self.scaled(other)
+        if not isinstance(other, Expr):
+            return self.scaled(other)
+        return other if self is ONE else self if other is ONE else _multiply_two(self, other)
 
     def __truediv__(self, other: Operand) -> Expr:
         return self * integer_power(lift(other), -1)
@@ -306,29 +315,43 @@ def oriented(inner: Base, absolute: bool) -> Oriented:
 
 def monomial(coefficient: Rational, factors: dict[Base, Expr]) -> Expr:
     """The expression with exactly these factors, which must already be in normal form."""
-    if isinstance(coefficient, int) or coefficient.denominator == 1:
-        coefficient = coefficient.numerator
-        identity: Hashable = (coefficient, frozenset(factors.items()))
+    ratio: Hashable = coefficient
+    if type(coefficient) is not int:
+        ratio = top, bottom = coefficient.numerator, coefficient.denominator  # a Fraction is slow to hash
+        if bottom == 1:
+            ratio = coefficient = top
+    if len(factors) == 1:
+        [(base, exponent)] = factors.items()
+        if exponent is ONE and ratio == 1:
+            return base.expr
+        # A base keeps its own negative alive, so an identity that held the base would keep both for ever.
+        identity: Hashable = (ratio, id(base), id(exponent))
     else:
-        identity = (coefficient.numerator, coefficient.denominator, frozenset(factors.items()))
+        identity = (ratio, frozenset(factors.items())) if factors else (ratio,)
     reference = _interned.get(identity)
-    return (reference and reference()) or intern(identity, Expr, coefficient, factors)
+    return (reference and reference()) or _stored(identity, Expr(coefficient, factors))
 
 
 def number(value: Rational) -> Expr:
-    return (isinstance(value, int) and _SMALL.get(value)) or monomial(value, {})
+    return (type(value) is int and _SMALL.get(value)) or monomial(value, {})
 
 
 def lift(value: Operand) -> Expr:
     return value if isinstance(value, Expr) else number(value)
 
 
+def _times(first: Rational, second: Rational) -> Rational:
+    """A product of rationals. Arithmetic on a Fraction is slow, even with 1."""
+    if type(first) is int and first == 1:
+        return second
+    return first if type(second) is int and second == 1 else first * second
+
+
 def product(operands: Iterable[Expr]) -> Expr:
     coefficient: Rational = 1
     factors: dict[Base, Expr] = {}
     for operand in operands:
-        if operand.coefficient != 1:
-            coefficient = operand.coefficient if coefficient == 1 else coefficient * operand.coefficient
+        coefficient = _times(coefficient, operand.coefficient)
         for base, exponent in operand.factors.items():
             factors[base] = factors[base] + exponent if base in factors else exponent
     return settle(coefficient, factors)
@@ -354,24 +377,30 @@ def settle(coefficient: Rational, factors: dict[Base, Expr]) -> Expr:
     """The normal form of a product whose exponents have just changed. It consumes `factors`."""
     if not coefficient:
         return ZERO
+    for base, exponent in factors.items():
+        if exponent is ZERO or type(base) in (Prime, Oriented):
+            break
+    else:
+        return monomial(coefficient, factors)
     for base in list(factors):
         if factors.get(base) is ZERO:
             del factors[base]
-        elif isinstance(base, Prime):
-            coefficient *= _settle_prime(base, factors)
-        elif isinstance(base, Oriented):
-            coefficient *= _settle_oriented(base, factors)
+        elif isinstance(base, Prime) and (taken := _settle_prime(base, factors)) != 1:
+            coefficient *= taken
+        elif isinstance(base, Oriented) and _settle_oriented(base, factors) < 0:
+            coefficient = -coefficient
     return monomial(coefficient, factors)
 
 
 def _settle_prime(base: Prime, factors: dict[Base, Expr]) -> Rational:
     """Take the whole part of the exponent out, and return that power."""
     exponent = powers.modulo_two(factors[base]) if base.value < 0 else factors[base]
-    whole = polynomial.constant_term(exponent) // 1
+    constant = polynomial.constant_term(exponent)
+    whole = constant.numerator // constant.denominator
     if abs(whole) > LARGEST_NUMBER_POWER and base.value > 0:
         return 1
-    _set(factors, base, exponent - whole)
-    return Fraction(base.value) ** whole if whole else 1
+    _set(factors, base, exponent - whole if whole else exponent)
+    return base.value**whole if whole >= 0 else Fraction(1, base.value**-whole)
 
 
 def _settle_oriented(base: Oriented, factors: dict[Base, Expr]) -> int:

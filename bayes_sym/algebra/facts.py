@@ -12,7 +12,18 @@ import sympy as sp
 from bayes_sym.algebra import linear_facts, polynomial, reasoner
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import CACHE_SIZE, ONE, Base, Call, Expr, Operand, Oriented, Prime, Symbol, lift, monomial
-from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, flipped, times
+from bayes_sym.algebra.signs import (
+    ANY,
+    NEGATIVE,
+    NIL,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+    flipped,
+    of_number,
+    times,
+)
 
 Symbols = frozenset[Symbol]
 
@@ -102,7 +113,7 @@ class Facts:
         return assumed & self.stated.get(base.expr, ANY) if self.stated else assumed
 
     def sign(self, expr: Expr) -> int:
-        return reasoner.Prover(self).sign(expr)
+        return reasoner.Prover(self).sign(expr) if expr.factors else of_number(expr.coefficient.numerator)
 
     def is_integer(self, expr: Expr) -> bool:
         if not expr.factors or not isinstance(expr.coefficient, int):
@@ -212,7 +223,8 @@ def sign(expr: Expr) -> int:
 
 
 def base_sign(base: Base) -> int:
-    return reasoner.Prover(current()).base_sign(base)
+    known = current()
+    return known.deduced.get(base) or reasoner.Prover(known).base_sign(base)
 
 
 def is_integer(expr: Expr) -> bool:

@@ -69,6 +69,9 @@ def linear_sign(base: Base, known: Facts) -> tuple[int, bool]:
     """The possible signs, and whether no other fact could narrow them."""
     weights, constant = form_of(base) or ({}, 0)
     stated, nonlinear = known.linear_rows
+    for symbol in weights:
+        if known.own_signs(symbol) == ANY and symbol not in nonlinear and not any(symbol in r.weights for r in stated):
+            return ANY, True
     symbols, rows, waiting = set(weights), [], stated
     while touching := [row for row in waiting if not symbols.isdisjoint(row.weights)]:
         rows += touching

@@ -26,7 +26,7 @@ def from_sympy(expr: sp.Basic) -> Expr:
     if expr.is_Symbol or expr.is_NumberSymbol:
         return powers.exp(ONE) if expr is sp.E else symbol(expr).expr
     if expr.is_Rational:
-        return number(expr.p if expr.q == 1 else Fraction(expr.p, expr.q))
+        return number(int(expr.p) if expr.q == 1 else Fraction(int(expr.p), int(expr.q)))  # they may be FLINT integers
     if reader := READERS.get(type(expr)):
         return reader(expr)
     if isinstance(expr, sp.Derivative | sp.Limit | sp.Subs) and not (done := expr.doit()).has(type(expr)):

@@ -48,7 +48,7 @@ DEEPEST = 5
 MOST_STEPS = 40
 LONGEST = 1500  # in characters of a base's key, a long number counting as a short one
 LONGEST_WITH_DIGITS = 30_000
-MOST_REMEMBERED = 4000  # signs that need no facts
+MOST_REMEMBERED = 4000  # signs, under one set of facts
 
 
 def _is_long(key: str) -> bool:
@@ -94,7 +94,7 @@ class Prover:
     def sign(self, expr: Expr) -> int:
         signs = of_number(expr.coefficient.numerator)
         for base, power in expr.factors.items():
-            found = self.base_sign(base)
+            found = self.facts.deduced.get(base) or self.base_sign(base)
             if found != POSITIVE:
                 signs = times(signs, self._power_sign(found, power))
         if len(expr.factors) > 1 and signs not in (POSITIVE, NEGATIVE):
@@ -140,8 +140,9 @@ class Prover:
                 _SEARCH.active.pop()
             if _SEARCH.active and signs not in (POSITIVE, NEGATIVE):
                 return signs  # a search that was cut short may do better from the top
-        if self.facts.conditions or len(self.facts.deduced) < MOST_REMEMBERED:
-            self.facts.deduced[base] = signs or ANY
+        if len(self.facts.deduced) > MOST_REMEMBERED:
+            self.facts.deduced, self.facts.bounds, self.facts.implied = {}, {}, {}
+        self.facts.deduced[base] = signs or ANY
         return signs or ANY
 
     def _deduce(self, base: Base, signs: int) -> int:

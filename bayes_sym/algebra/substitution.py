@@ -21,8 +21,6 @@ from bayes_sym.algebra.expr import (
     Symbol,
     call_base,
     lift,
-    monomial,
-    number,
     product,
 )
 from bayes_sym.algebra.facts import Condition
@@ -48,15 +46,13 @@ class Rewriter:
     def __call__(self, expr: Expr) -> Expr:
         if not self.touches(expr):
             return expr
-        pieces, changed = [number(expr.coefficient)], False
-        for base, exponent in expr.factors.items():
-            piece = self._power(base, exponent)
-            changed |= piece is not None
-            pieces.append(monomial(1, {base: exponent}) if piece is None else piece)
-        return product(pieces) if changed else expr
+        changed = {b: piece for b, power in expr.factors.items() if (piece := self._power(b, power)) is not None}
+        return product([expr.without(*changed), *changed.values()]) if changed else expr
 
     def _power(self, base: Base, exponent: Expr) -> Expr | None:
         """The new value of a factor, or None if it stays."""
+        if exponent.integer is not None and not self.touches(base):
+            return None
         power = self(exponent)
         if base is E:
             return None if power is exponent else powers.exp(power)
@@ -138,7 +134,7 @@ class _Substitution(Rewriter):
 
 def substitute(expr: Expr, values: Mapping[_Replaced, Operand]) -> Expr:
     """Replace symbols, or other bases, all at once. It raises `PoleError` where the result is infinite."""
-    return _Substitution({base: lift(value) for base, value in values.items()})(expr)
+    return _Substitution({base: lift(value) for base, value in values.items()})(expr) if values else expr
 
 
 def refine(expr: Expr) -> Expr:

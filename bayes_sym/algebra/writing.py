@@ -69,7 +69,8 @@ class Writer:
         if exponent is ONE:
             return value
         is_small = not exponent.free and -LARGEST_NUMBER_POWER <= exponent.coefficient <= LARGEST_NUMBER_POWER
-        return sp.Pow(value, self(exponent), evaluate=bool(value.is_Number) and is_small)
+        is_root = isinstance(base, Prime) and base.value > 0 and 0 < (exponent.number or 0) < 1  # factored already
+        return sp.Pow(value, self(exponent), evaluate=bool(value.is_Number) and is_small and not is_root)
 
     def _base(self, base: Base) -> sp.Expr:
         if isinstance(base, Compound):

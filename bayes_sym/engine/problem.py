@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -72,7 +72,7 @@ class Problem:
         return self.lo is None and self.hi is None
 
     def of(self, body: Expr) -> Problem:
-        return replace(self, body=body)
+        return Problem(body, self.variable, self.lo, self.hi, self.discrete)
 
     @cached_property
     def kernel(self) -> Kernel:

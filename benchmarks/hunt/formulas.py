@@ -113,7 +113,7 @@ def _precise(expr: sp.Basic, variable: sp.Symbol | None) -> Callable:
 def _constant(atom: sp.Expr):
     if atom in (sp.nan, sp.zoo):
         return mp.nan
-    return mp.mpf(atom.p) / atom.q if atom.is_Rational else atom._to_mpmath(mp.prec)
+    return mp.mpf(int(atom.p)) / int(atom.q) if atom.is_Rational else atom._to_mpmath(mp.prec)
 
 
 def precise(expr: sp.Basic, variable: sp.Symbol) -> Callable:

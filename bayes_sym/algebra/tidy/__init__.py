@@ -8,9 +8,10 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.statistics import statistics_in
-from bayes_sym.algebra.tidy.decimals import DecimalWriter, with_sealed_decimals
+from bayes_sym.algebra.tidy.decimals import DecimalWriter, has_decimal, with_sealed_decimals
 from bayes_sym.algebra.tidy.layout import arranged
 from bayes_sym.algebra.tidy.samples import grouped
+from bayes_sym.algebra.writing import Writer
 
 
 def _folded(expr: Expr, learning: bool = True) -> Expr:
@@ -23,10 +24,11 @@ def textbook(expr: Expr) -> sp.Expr:
     """The expression as a book would print it, under the current facts."""
     with facts.under(facts.current()):
         expr = _folded(expr)
-        if not statistics_in(expr.free):
-            return DecimalWriter()(arranged(with_sealed_decimals(expr)))
-        expr, names = grouped(expr)
-        return DecimalWriter()(arranged(with_sealed_decimals(expr))).xreplace(names)
+        expr, names = grouped(expr) if statistics_in(expr.free) else (expr, {})
+        written = (
+            DecimalWriter()(arranged(with_sealed_decimals(expr))) if has_decimal(expr) else Writer()(arranged(expr))
+        )
+        return written.xreplace(names)
 
 
 def statement(conditions: tuple[Condition, ...] | list[Condition], as_given: bool = False) -> sp.Basic:
