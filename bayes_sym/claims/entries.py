@@ -118,6 +118,8 @@ def _heading(title: Any, text: Any) -> tuple[str, str, Path, int]:
 
 
 def _record(entry: Entry) -> None:
+    if unknown := sorted(getattr(entry, "options", {}).keys() - {"where", "assume", "proportional"}):
+        raise ModelError(f"{entry.title!r} has the unknown keyword {unknown[0]}=: the options are those of verify")
     if loading := recording.get():
         loading[1].append(entry)
 

@@ -9,11 +9,11 @@ import os
 import runpy
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from bayes_sym.claims.detection import derivation_files
+from bayes_sym.claims.detection import derivation_files, is_derivation, is_test_module
 from bayes_sym.claims.entries import Claim, Entry, recording
 from bayes_sym.errors import ModelError
 
@@ -59,24 +59,43 @@ def find(paths: Paths) -> list[Path]:
 def load_file(path: Path) -> Derivation:
     """Run a file as Python does, with its folder on the import path, and record what it states."""
     entries: list[Entry] = []
-    docstring, folder = "", str(path.resolve().parent)
+    docstring = ""
 
     def so_far() -> Derivation:
         title, _, text = docstring.partition("\n")
         return Derivation(path, title.rstrip(". ") or path.stem.replace("_", " "), text.strip(), tuple(entries))
 
     token = recording.set((path, entries))
-    sys.path.insert(0, folder)
     try:
-        docstring = ast.get_docstring(ast.parse(path.read_bytes(), path)) or ""
-        with contextlib.redirect_stdout(io.StringIO()):
+        source = path.read_bytes()
+        docstring = ast.get_docstring(ast.parse(source, path)) or ""
+        with _importing_from(path.resolve().parent), contextlib.redirect_stdout(io.StringIO()):
             runpy.run_path(str(path), run_name=f"derivation_{path.stem}")
     except (Exception, SystemExit) as error:
         raise LoadError(so_far(), _line_of(error, path), f"{type(error).__name__}: {error}") from error
     finally:
-        sys.path.remove(folder)
         recording.reset(token)
+    if not so_far().claims and b"__main__" in source and is_derivation(path) and not is_test_module(path):
+        line = source.count(b"\n", 0, source.index(b"__main__")) + 1
+        raise LoadError(so_far(), line, 'it states no claim, since `if __name__ == "__main__"` is not run: remove that')
     return so_far()
+
+
+@contextlib.contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """The folder's own modules are forgotten afterwards, since another folder may have a `common.py` too."""
+    before = set(sys.modules)
+    sys.path.insert(0, str(folder))
+    try:
+        yield
+    finally:
+        with contextlib.suppress(ValueError):
+            sys.path.remove(str(folder))
+        for name in sys.modules.keys() - before:
+            top = name.partition(".")[0]
+            file = Path(getattr(sys.modules[name], "__file__", None) or "")
+            if top not in before and (file == folder / f"{top}.py" or file.is_relative_to(folder / top)):
+                del sys.modules[name]
 
 
 def _line_of(error: BaseException, path: Path) -> int:

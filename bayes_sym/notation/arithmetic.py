@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -145,7 +146,7 @@ class ArithmeticPrinter(ABC):
         return self.name(getattr(base, "label", base).name, indexed.indices)
 
     def _Integer(self, number: sp.Integer) -> Box:
-        return Box(str(number), Level.SUM if number < 0 else Level.ATOM)
+        return Box(str(Decimal(number.p)), Level.SUM if number < 0 else Level.ATOM)  # str(int) has a limit
 
     def _Float(self, number: sp.Float) -> Box:
         digits, _, exponent = sp.sstr(number, full_prec=False).partition("e")

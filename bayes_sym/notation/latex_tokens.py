@@ -13,14 +13,15 @@ COMMENT = r"%[^\n]*"
 GROUP = r"\{(?:\\.|[^{}\\]|\{(?:\\.|[^{}\\])*\})*\}"
 _SCAN = re.compile(
     rf"""(?P<skip>\s+|{COMMENT}|\$|\ufeff|\{{\}}(?!\s*[_^])|\\[][()!]|\\(?:left|right|[bB]igg?[lr]?)\s*\.
-            |\\(?:label|tag\*?|[hv]?phantom|hspace\*?|color|(?:short)?intertext)\s*{GROUP})
+            |\\(?:label|tag\*?|[hv]?phantom|hspace\*?|(?:text|math)?color|(?:short)?intertext)\s*{GROUP})
+    |\\(?:overset|underset|stackrel)\s*{GROUP}\s*(?:\{{\s*(?P<annotated>=|\\propto|\\approx)\s*\}}|=)(?P<remark>)
     |(?P<cases>\\left\s*\\\{{\s*\\begin\{{array\}}\s*{GROUP})
     |\\(?P<edge>begin|end)\s*\{{(?P<environment>[A-Za-z]+)\*?\}}
     |(?P<series>(?:\{{\s*\}}|\\,)\s*_\s*\{{?(?P<p>\d)\}}?\s*F\s*_\s*(?:\{{(?P<q>\d)\}}|(?P<bare_q>\d)))
     |\\(?:text(?:rm|it|normal|up)?|mbox|math(?:rm|it|sf)|operatorname\*?)\s*(?P<word>{GROUP}|(?<=\s)[A-Za-z])
     |\{{\s*\\rm\s+(?P<roman>[A-Za-z]+)\s*\}}
-    |\\(?P<font>mathbf|mathbb|mathbbm|mathds|mathcal|boldsymbol|bm)\s*(?:\{{\s*(?P<styled>\\?\w+)\s*\}}|(?P<bare>\\[A-Za-z]+|\w))
-    |(?P<sized>\\(?:left|right|[bB]igg?[lr]))\s*(?:\||\\vert(?![A-Za-z]))
+    |\\(?P<font>mathbf|mathbb|mathbbm|mathds|mathcal|boldsymbol|bm)(?![A-Za-z])\s*(?:\{{\s*(?P<styled>\\?\w+)\s*\}}|(?P<bare>\\[A-Za-z]+|\w))
+    |(?P<sized>\\(?:m?left|m?right|[bB]igg?[lr]))\s*(?:\||\\vert(?![A-Za-z]))
     |(?P<row>\\\\\*?(?:\[\s*-?[\d.]+\s*[a-z]{{2}}\s*\])?)
     |\\[A-Za-z]+|\\.|:=|\.\.\.|.""",
     re.VERBOSE | re.DOTALL,
@@ -31,9 +32,11 @@ _COLUMNS = re.compile(rf"\s*{GROUP}")
 _TABLE = r"""
     SKIP \left \right \middle \big \Big \bigg \Bigg \bigl \Bigl \biggl \Biggl \bigr \Bigr \biggr \Biggr \bigm \Bigm
     SKIP \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \allowbreak \qedhere \mathstrut
+    SKIP \mleft \mright \mathopen \mathclose
     THIN \, \; \: \> ~ \thinspace \enspace
     QUAD \quad \qquad
     WRAP \boxed \ensuremath \smash \mathop \lefteqn
+    LABELLED \underbrace→_ \overbrace→^
     SIGN + - −→-
     TIMES \cdot→* \times→* \ast→* * ·→* ×→* ⋅→*
     SLASH / \div→/
@@ -41,7 +44,7 @@ _TABLE = r"""
     RELATION < \lt→< > \gt→> \le→≤ \leq→≤ \leqslant→≤ ≤ \ge→≥ \geq→≥ \geqslant→≥ ≥
     AND \land \wedge
     OR \lor \vee
-    COMMA ,
+    COMMA , \forall→,
     SEMICOLON ;
     STOP .
     DOTS \dots→… \ldots→… \cdots→… ...→… …
@@ -56,7 +59,7 @@ _TABLE = r"""
     BRACE {
     UNBRACE }
     CELL &
-    FRAC \frac \dfrac→\frac \tfrac→\frac \cfrac→\frac \nicefrac→\frac
+    FRAC \frac \dfrac→\frac \tfrac→\frac \cfrac→\frac \nicefrac→\frac \sfrac→\frac
     BINOM \binom \dbinom→\binom \tbinom→\binom
     OVER \over \choose
     SQRT \sqrt
@@ -109,6 +112,8 @@ def _scan(source: str, position: int, end: int) -> Iterator[Node]:
 def _meaning(match: re.Match[str]) -> list[tuple[str, str]]:
     if match["cases"]:
         return [("BEGIN", "cases")]
+    if match["remark"] is not None:
+        return [_KINDS[match["annotated"] or "="]]
     if match["series"]:
         return [("WORD", f"{match['p']}F{match['q'] or match['bare_q']}")]
     if match["roman"]:
@@ -170,8 +175,11 @@ def _unit(tokens: Sequence[Node], index: int, depth: int) -> tuple[list[Node], i
         end = closing_brace(tokens, index)
         return [token, *_with_braces(tokens[index + 1 : end], depth + 1), tokens[end]], end + 1
     unit, index = [token], index + 1
-    if token.kind == "WRAP" and index < len(tokens) and tokens[index].kind == "BRACE":
+    if token.kind in ("WRAP", "LABELLED") and index < len(tokens) and tokens[index].kind == "BRACE":
         group, index = _unit(tokens, index, depth + 1)
+        if token.kind == "LABELLED":  # a brace under or over some terms does not group them, and its script is a remark
+            has_remark = index < len(tokens) and tokens[index].text == token.text
+            return group[1:-1], _unit(tokens, index, depth + 1)[1] if has_remark else index
         return group[1:-1] if any(t.kind == "RELATION" for t in group) else group, index
     if token.kind == "SQRT" and index < len(tokens) and tokens[index][:2] == ("OPEN", "["):
         end = closing(tokens, index)

@@ -51,10 +51,16 @@ class Evaluator:
             return getattr(self, "_" + node.kind.lower())(node)
 
     def conditions(self, nodes: tuple[Node, ...]) -> sp.Basic:
-        """A list of conditions, in which `x = 0, 1, \\dots, n` is one."""
+        """A list of conditions, in which `x = 0, 1, \\dots, n` is one, and `a, b > 0` is two."""
         parts, rest = [], list(nodes)
         while rest:
             node = rest.pop(0)
+            shared = next((later for later in rest if later.kind != "sum"), node)
+            if node.kind == "sum" and shared.kind == "relation" and len(shared.children) == 3:
+                node = shared._replace(children=(node, *shared.children[1:]))
+                with building.at(node):
+                    parts.append(building.condition(self.value(node)))
+                continue
             run = next((index for index, later in enumerate(rest) if later.kind != "sum"), len(rest))
             listed, rest = rest[:run], rest[run:]
             with building.at(node):
@@ -129,6 +135,9 @@ class Evaluator:
 
     def factor(self, factor: Factor) -> Any:
         if factor.base.kind == "brackets" and factor.subscript and factor.base.children[0].text == "(":
+            if script_text(factor.subscript) == "+":
+                positive = building.call("Max", [self.value(factor.base), sp.S.Zero])
+                return self.decorated(positive, replace(factor, subscript=None))
             rising = building.call("RisingFactorial", [self.value(factor.base), self.value(factor.subscript)])
             return self.decorated(rising, replace(factor, subscript=None))
         if factor.base.kind == "group":
@@ -162,6 +171,8 @@ class Evaluator:
             return value
         if getattr(value, "is_Matrix", False) and script_text(marks.superscript) in ("⊤", "T", "t"):
             return value.T
+        if script_text(marks.superscript) == "+" and not getattr(value, "is_Matrix", False):
+            return building.call("Max", [value, sp.S.Zero])
         return building.power(value, self.value(marks.superscript))
 
     def _number(self, node: Node) -> sp.Expr:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import ModelError
+from .conditionals import is_conditional, live_text, without_dead_branch
 from .macros import DEFINITION, Cursor, Macros
 
 MAX_FILES = 500
@@ -17,16 +18,18 @@ _ONE_EQUATION = ("equation", "multline", "displaymath")
 _DISPLAYS = "|".join((*_ONE_EQUATION, "align", "alignat", "flalign", "gather", "eqnarray"))
 _UNSEEN = re.compile(
     r"(?P<hidden>\\begin\{(?P<name>comment|verbatim\*?|lstlisting|minted)\}.*?\\end\{(?P=name)\}"
-    r"|\\verb\*?(?P<fence>[^A-Za-z\s])[^\n]*?(?P=fence)|\\iffalse(?![A-Za-z]).*?\\(?:fi|else)(?![A-Za-z])|%[^\n]*)|\\.",
+    r"|\\verb\*?(?P<fence>[^A-Za-z\s])[^\n]*?(?P=fence)|%[^\n]*)|\\.",
     re.DOTALL,
 )
 _EVENT = re.compile(
     rf"(?P<definition>{DEFINITION})"
-    r"|\\(?P<loader>input|include|subfile|usepackage)(?![A-Za-z])\s*(?:\[[^]]*\]\s*)?(?:\{(?P<files>[^}]*)\}|(?P<file>[\w./-]+))"
+    r"|\\(?P<loader>input|include|subfile|usepackage|RequirePackage)(?![A-Za-z])\s*(?:\[[^]]*\]\s*)?(?:\{(?P<files>[^}]*)\}|(?P<file>[\w./-]+))"
     rf"|\\begin\s*\{{(?P<display>(?:{_DISPLAYS})\*?)\}}|(?P<bracket>\\\[)|(?P<last>\\end\{{document\}}|\\endinput)"
-    r"|(?P<command>\\[A-Za-z]+)|\\."
+    r"|\\(?P<edge>begin|end)(?:\s*\{(?P<environment>[^{}]*)\}|group(?![A-Za-z]))|(?P<brace>[{}])"
+    r"|(?P<command>\\[A-Za-z@]+)|\\."
 )
-_LABEL = re.compile(r"\\label\s*\{([^}]*)\}")
+_BEFORE_AN_ARGUMENT = re.compile(r"\*?(?:\s*\[[^]]*\])*\s*")
+_LABEL = re.compile(r"\\label\s*(?:\[\w*\]\s*)?\{([^}]*)\}")
 _ROW_PARTS = re.compile(r"\\begin\b|\\end\b|\\\\\*?(?:\[[^]]*\])?|\\.|[{}]")
 _RELATION = r"(?:=|\\(?:propto|approx|simeq|equiv)(?![A-Za-z]))"
 _NOISE = re.compile(r"\\(?:label|tag\*?|(?:short)?intertext)\s*\{[^}]*\}|\\(?:nonumber|notag|q?quad)\b|\\[,;!]|\{\}|\s")
@@ -47,6 +50,8 @@ def from_tex(path: str | os.PathLike[str], label: str) -> TexEquation:
 
     In an alignment it is the labelled row, with the rows before and after it that belong to the same chain.
     """
+    if not isinstance(path, str | os.PathLike) or not isinstance(label, str):
+        raise ModelError(f'from_tex takes a path and a label, such as "eq:risk", not {path!r} and {label!r}')
     search = _Search(Path(path).parent, label)
     search.read(Path(path))
     if len(search.found) == 1:
@@ -81,14 +86,18 @@ class _Search:
     labels: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     files_read: int = 0
+    command_end: int = 0  # where the last event ended, if an argument may follow it
 
     def read(self, path: Path, parents: tuple[Path, ...] = ()) -> None:
         self.files_read += 1
         if path.resolve() in parents or self.files_read > MAX_FILES or len(parents) > 20:
             raise ModelError(f"{path} inputs itself, or the manuscript has too many files")
         cursor = Cursor(_visible_text(path))
-        while (event := _EVENT.search(cursor.text, cursor.position)) and not event["last"]:
+        depth = len(self.macros.regions)
+        while event := _EVENT.search(cursor.text, cursor.position):
             cursor.position = event.end()
+            if event["last"] and all(region.is_group for region in self.macros.regions[depth:]):
+                return
             if event["loader"]:
                 for file in self._files(event):
                     self.read(file, (*parents, path.resolve()))
@@ -96,11 +105,14 @@ class _Search:
             try:
                 self._handle(event, cursor, path)
             except ModelError as fault:
+                if path.suffix == ".sty":  # a package may use all of TeX: its plain definitions are still of use
+                    cursor.position = event.end()
+                    continue
                 raise ModelError(f"{path}:{_line(cursor.text, event.start())}: {fault}") from None
 
     def _files(self, event: re.Match[str]) -> Iterator[Path]:
         """The files beside the manuscript. Those of the TeX distribution are not followed."""
-        is_package = event["loader"] == "usepackage"
+        is_package = event["loader"].lower().endswith("package")
         names = event["files"] or event["file"] or ""
         for name in map(str.strip, names.split(",") if is_package else [names]):
             candidates = [name + ".sty"] if is_package else [name + ".tex", name]
@@ -110,8 +122,27 @@ class _Search:
                 self.missing.append(name)
 
     def _handle(self, event: re.Match[str], cursor: Cursor, path: Path) -> None:
+        last, self.command_end = self.command_end, 0
+        if event["command"] or event["environment"] or event["brace"] == "}":
+            self.command_end = event.end()
         if event["definition"]:
             self.macros.define(event["definition"], cursor)
+        elif event["edge"] == "begin":
+            self.macros.open(event["environment"] or "", is_group=True)
+        elif event["edge"]:
+            self.macros.close(event["environment"] or "")
+        elif event["brace"] == "{":
+            is_argument = last and _BEFORE_AN_ARGUMENT.fullmatch(cursor.text, last, event.start())
+            self.macros.open("}", is_group=not is_argument)
+        elif event["brace"]:
+            self.macros.close("}")
+        elif event["command"] in (r"\else", r"\or", r"\fi"):
+            if self.macros.close(r"\fi") and event["command"] != r"\fi":
+                self.macros.open(r"\fi", is_group=False)
+        elif event["command"] and is_conditional(event, self.macros):
+            if (decided := without_dead_branch(cursor.text, event, self.macros)) is None:
+                self.macros.open(r"\fi", is_group=False)
+            cursor.text = decided or cursor.text
         elif event["display"]:
             self._display(event["display"], rf"\\end\s*\{{{re.escape(event['display'])}\}}", cursor, path)
         elif event["bracket"]:
@@ -119,6 +150,8 @@ class _Search:
         elif shorthand := self._shorthand(event["command"], "begin"):
             ends = [re.escape(name) + "(?![A-Za-z])" for name in self.macros.table if self._shorthand(name, "end")]
             self._display(shorthand, "|".join([*ends, rf"\\end\{{{re.escape(shorthand)}\}}"]), cursor, path)
+        elif event["command"]:
+            self.macros.switch(event["command"])
 
     def _shorthand(self, command: str | None, edge: str) -> str | None:
         """The display that a macro such as \\be begins or ends."""
@@ -132,7 +165,7 @@ class _Search:
         end = re.compile(end_pattern).search(cursor.text, cursor.position)
         if end is None:
             raise ModelError(f"this {environment} is never ended")
-        start, body = cursor.position, cursor.text[cursor.position : end.start()]
+        start, body = cursor.position, live_text(cursor.text[cursor.position : end.start()], self.macros)
         cursor.position = end.end()
         self.labels += [label.strip() for label in _LABEL.findall(body)]
         spans = [(0, len(body))] if environment.rstrip("*") in _ONE_EQUATION else _chains(body)

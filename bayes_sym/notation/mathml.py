@@ -11,19 +11,21 @@ from .escaping import MATH_SIGNS, unescape_latex
 from .spelling import LETTERS
 
 _TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\\\(?:\[\w+\])?|\\[A-Za-z]+\*?|\\.|\d+(?:\.\d+)?|.", re.DOTALL)
-_MORE_SIGNS = "{{ }} ⌊lfloor ⌋rfloor ⌈lceil ⌉rceil ≥geq ≤leq …dots ↦mapsto ∖setminus ⊤top ∧wedge ∨vee"
-_SIGNS = {command: sign for sign, command in MATH_SIGNS.items()} | {f"\\{s[1:]}": s[0] for s in _MORE_SIGNS.split()}
+_MORE_SIGNS = """{{ }} ⌊lfloor ⌋rfloor ⌈lceil ⌉rceil ⟨langle ⟩rangle ≥geq ≤leq …dots ⋮vdots ↦mapsto ∖setminus ⊤top ⊥perp
+    ∧wedge ∨vee ¬neg ∀forall ∃exists ⊂subset ⊆subseteq ≡equiv ≃simeq ≪ll ≫gg ↓downarrow ↑uparrow ∘circ ⊗otimes ′prime
+    ⋆star"""
+SIGNS = {command: sign for sign, command in MATH_SIGNS.items()} | {f"\\{s[1:]}": s[0] for s in _MORE_SIGNS.split()}
 _ORDINARY = "∞∂∇∅⊤…ℓ"
 _SPACES = {r"\,": 0.17, r"\;": 0.28, r"\ ": 0.33, r"\!": 0, r"\quad": 1, r"\qquad": 2}
 _ACCENTS = {r"\bar": "‾", r"\hat": "^", r"\tilde": "~", r"\dot": "˙"}
 _BOLD = {ord(c): chr(0x1D400 + n) for n, c in enumerate(string.ascii_uppercase + string.ascii_lowercase)}
 _ALPHABETS: dict[str, dict[int, Any]] = {
-    r"\mathbb": str.maketrans("RZNE", "ℝℤℕ𝔼"),
+    r"\mathbb": str.maketrans("RZNEPQCIV", "ℝℤℕ𝔼ℙℚℂ𝕀𝕍"),
     r"\mathbf": _BOLD | {ord("1"): "𝟏"},
     r"\mathcal": str.maketrans(string.ascii_uppercase, "𝒜ℬ𝒞𝒟ℰℱ𝒢ℋℐ𝒥𝒦ℒℳ𝒩𝒪𝒫𝒬ℛ𝒮𝒯𝒰𝒱𝒲𝒳𝒴𝒵"),
     r"\mathrm": {},
 }
-_FENCES = {"cases": ("{", ""), "pmatrix": ("(", ")")}
+_FENCES = {"cases": ("{", ""), "pmatrix": ("(", ")"), "bmatrix": ("[", "]")}
 _WITH_LIMITS = (r"\sum", r"\prod", r"\lim", r"\max", r"\min", r"\operatorname*")
 
 
@@ -92,7 +94,7 @@ class _Converter:
 
     def delimiter(self) -> str:
         token = self.take()
-        return "" if token == "." else _SIGNS.get(token, token)
+        return "" if token == "." else SIGNS.get(token, token)
 
     def item(self) -> str:
         token = self.take()
@@ -114,6 +116,14 @@ class _Converter:
             return _node("mfrac", self.item(), self.item())
         if token == r"\binom":
             return _fenced("(", _node("mfrac", self.item(), self.item(), attributes=' linethickness="0"'), ")")
+        if token in (r"\overset", r"\underset"):
+            script, base = self.item(), self.item()
+            return _node("mover" if token == r"\overset" else "munder", base, script)
+        if token == r"\boldsymbol":
+            return _node("mrow", self.item(), attributes=' style="font-weight: bold"')
+        if token == r"\sqrt" and self.peek() == "[":
+            _, order, _ = self.take(), self.item(), self.take()
+            return _node("mroot", self.item(), order)
         if token == r"\sqrt":
             return _node("msqrt", self.item())
         if token in _ACCENTS:
@@ -129,7 +139,7 @@ class _Converter:
     def single(token: str) -> str:
         if token in _SPACES:
             return f'<mspace width="{_SPACES[token]}em"></mspace>'
-        sign = _SIGNS.get(token) or (LETTERS.get(token[1:], token) if token.startswith("\\") else token)
+        sign = SIGNS.get(token) or (LETTERS.get(token[1:], token) if token.startswith("\\") else token)
         if sign.startswith("\\"):
             return _word(sign[1:])
         if sign[:1].isdigit():

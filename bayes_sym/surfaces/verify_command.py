@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import re
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,7 +16,7 @@ from bayes_sym.claims.entries import Claim, Misprint
 from bayes_sym.claims.files import LoadError, find, load_file
 from bayes_sym.errors import ModelError
 
-PASSED, FAILED, UNUSABLE = 0, 1, 2
+PASSED, FAILED = 0, 1
 _NOT_IN_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -43,11 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """0 if every claim stands; 1 if one does not, or a file fails; 2 if there is no claim, or a path is wrong."""
+    """0 if every claim stands; 1 if one does not, or a file fails. No claim, or a wrong path, is a `ModelError`."""
     try:
         files = find(args.paths)
-    except (ModelError, OSError) as error:
-        return _unusable(str(error))
+    except OSError as error:
+        raise ModelError(f"cannot read {error.filename}: {error.strerror}") from None
     rows: list[Row] = []
     for index, file in enumerate(files, start=1):
         if not args.quiet:
@@ -65,16 +64,11 @@ def run(args: argparse.Namespace) -> int:
             args.junit.parent.mkdir(parents=True, exist_ok=True)
             _junit(rows).write(args.junit, encoding="utf-8", xml_declaration=True)
         except OSError as error:
-            return _unusable(f"cannot write {args.junit}: {error.strerror}")
+            raise ModelError(f"cannot write {args.junit}: {error.strerror}") from None
     if not rows:
-        return _unusable(f"no claim was found in {', '.join(map(str, args.paths))}: state one with bs.claim")
+        raise ModelError(f"no claim was found in {', '.join(map(str, args.paths))}: state one with bs.claim")
     print(f"\n{_totals(rows)}")
     return PASSED if all(row.passed for row in rows) else FAILED
-
-
-def _unusable(message: str) -> int:
-    print(f"error: {message}", file=sys.stderr)
-    return UNUSABLE
 
 
 def _rows(file: Path, strict: bool) -> Iterator[Row]:

@@ -1,6 +1,5 @@
 """Derivation files, as data, under `bayes-sym verify` and under pytest."""
 
-import argparse
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -8,7 +7,8 @@ from xml.etree import ElementTree
 import pytest
 
 from bayes_sym.claims import LoadError, Misprint, Section, load
-from bayes_sym.surfaces import verify_command
+from bayes_sym.errors import ModelError
+from bayes_sym.surfaces.cli import main
 
 HEAD = '''"""A page.
 
@@ -34,9 +34,7 @@ def page(tmp_path):
 
 
 def verify(*arguments):
-    parser = argparse.ArgumentParser()
-    verify_command.add_arguments(parser)
-    return verify_command.run(parser.parse_args(map(str, arguments)))
+    return main(["verify", *map(str, arguments)])
 
 
 def test_a_file_as_data(page):
@@ -111,3 +109,24 @@ def test_each_claim_is_a_test(page, tmp_path, arguments):
     assert "2 failed, 7 passed, 1 warning" in run.stdout
     assert "page.py:12: refuted" in run.stdout
     assert "broken.py:10: ZeroDivisionError" in run.stdout
+
+
+def test_each_folder_has_its_own_helpers(tmp_path):
+    for value in (1, 2):
+        (folder := tmp_path / f"paper{value}").mkdir()
+        (folder / "common.py").write_text(f"VALUE = {value}")
+        (folder / "claims.py").write_text("import bayes_sym as bs, common\nbs.claim('It is 1', common.VALUE, 1)")
+    assert [each.claims[0].verdict.status for each in load(tmp_path)] == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("if __name__ == '__main__':\n    bs.claim('False', 1, 2)", "a.py:2: it states no claim"),
+        ("bs.claim('Misspelt', 1, 1, asume=[])", "a.py:2: .*unknown keyword asume="),
+    ],
+)
+def test_claims_that_could_not_be_checked_stop_the_file(tmp_path, source, cause):
+    (tmp_path / "a.py").write_text(f"import bayes_sym as bs\n{source}")
+    with pytest.raises(ModelError, match=cause):
+        load(tmp_path)

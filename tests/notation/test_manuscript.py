@@ -94,3 +94,66 @@ def test_faulty_manuscripts(paper, content, message):
 def test_a_missing_file(tmp_path):
     with pytest.raises(ModelError, match="cannot read"):
         from_tex(tmp_path / "absent.tex", "eq:a")
+
+
+# Each value is what pdflatex gives \m at the equation.
+SCOPES = [
+    (r"{\renewcommand\m{2}} @", 1),
+    (r"{\renewcommand\m{2} @}", 2),
+    (r"\begin{quote}\def\m{2}\end{quote} \begingroup\let\m\relax\endgroup @", 1),
+    (r"\begin{quote} So {\gdef\m{2}}\end{quote} @", 2),
+    (r"\begin{quote}\def\m{3}\global\def\m{2}\end{quote} @", 2),
+    (r"\newif\ifdraft \ifdraft\def\m{2}\else\def\m{3}\fi @", 3),
+    (r"\newif\ifdraft \drafttrue \ifdraft\def\m{2}\else\def\m{3}\fi @", 2),
+    (r"\newif\ifdraft {\drafttrue} \ifdraft\def\m{2}\fi @", 1),
+    (r"\let\ifdraft\iffalse \def\m{2} @ \ifdraft\fi", 2),
+    (r"\iffalse \ifx ab\else\fi $a \iff b$ \def\m{2} \fi @", 1),
+    (r"\iftrue \def\m{2} \else \def\m{3} \fi @", 2),
+    (r"\ifx\kk\undefined \def\kk{2} \fi \let\m\kk @", 2),
+    (r"\def\kk{2} \edef\m{\kk} \def\kk{3} @", 2),
+    (r"\NewDocumentCommand\kk{O{2} m}{#1#2} \RenewDocumentCommand\m{}{\kk{3}} @", 23),
+    (r"\newenvironment{other}{\def\m{2}}{} @", 1),
+]
+
+
+def with_scope(folder, body):
+    equation = r"\begin{equation}\label{eq} \m \iffalse + 5 \fi \end{equation}"
+    (path := folder / "paper.tex").write_text(r"\newcommand\m{1}" + "\n" + body.replace("@", equation))
+    return path
+
+
+@pytest.mark.parametrize(("body", "value"), SCOPES)
+def test_a_macro_means_what_it_does_to_tex(tmp_path, body, value):
+    assert read_latex(from_tex(with_scope(tmp_path, body), "eq"), []).sides[0].expr == value
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        r"\ifx\a\b \def\m{2} \fi @",
+        r"\ifthenelse{\a}{\def\m{2}}{} @",
+        r"{\ifx\a\b \gdef\m{2} \fi} @",
+        r"\ifnum\a>0 \def\kk{2}\else\def\kk{3}\fi \let\m\kk @",
+    ],
+)
+def test_a_macro_whose_meaning_is_not_known_is_refused(tmp_path, body):
+    with pytest.raises(ModelError, match=r"paper.tex:2: \\m is redefined under a condition"):
+        from_tex(with_scope(tmp_path, body), "eq")
+
+
+@pytest.mark.parametrize(
+    ("source", "value", "condition"),
+    [
+        (r"R \overset{(3)}{=} \underbrace{a + b}_{\text{bias}} x \stackrel{def}= a + bx", a + b * x, True),
+        (r"\textcolor{red}{a} \mleft(x - b\mright)_+ + (x - n)^+", a * sp.Max(x - b, 0) + sp.Max(x - n, 0), True),
+        (r"\sfrac{a}{b}, \qquad a, b > 0, \ n > 1", a / b, (a > 0) & (b > 0) & (n > 1)),
+        (
+            r"\mathbbm{1}(x > a) \quad \forall a, b \in (0, 1)",
+            sp.Piecewise((1, x > a), (0, True)),
+            sp.And(a > 0, a < 1, b > 0, b < 1),
+        ),
+    ],
+)
+def test_an_author_s_remarks_and_shorthands(source, value, condition):
+    formula = read_latex(source, SYMBOLS)
+    assert ({side.expr for side in formula.sides}, formula.condition) == ({value}, condition)
