@@ -13,7 +13,7 @@ from pathlib import Path
 
 from bayes_sym import claims
 from bayes_sym.errors import BayesSymError, ModelError
-from bayes_sym.surfaces import book, documents
+from bayes_sym.surfaces import book, documents, inline
 
 _WRITERS = {
     ".tex": documents.latex,
@@ -53,6 +53,11 @@ def run(args: argparse.Namespace) -> int:
         front = None if args.fragment else documents.Front(title, args.author, args.date)
         source = _WRITERS[output.suffix.lower()](book.blocks_of(derivations, contents), front)
     write_whole(output, compiled(source) if output.suffix.lower() == ".pdf" else source.encode(errors="replace"))
+    for derivation in () if args.macros else derivations:
+        for line, prose in [(1, derivation.text), *((entry.line, entry.text) for entry in derivation.entries)]:
+            for formula in inline.unread(prose):
+                problem = f"{formula} is not typeset: it is malformed, or has a command that is not known"
+                print(f"{derivation.path}:{line}: warning: {problem}", file=sys.stderr)
     for claim in () if args.no_answers else stated:
         if not claim.verdict:
             print(f"{claim.file}:{claim.line}: warning: {claim.title!r} is {claim.verdict.status}", file=sys.stderr)
@@ -67,6 +72,8 @@ def _check(output: Path, args: argparse.Namespace) -> None:
         raise ModelError(f"the output must end in .tex, .pdf, .html or .md, and is {output}")
     if output.is_dir() or not output.parent.is_dir():
         raise ModelError(f"{output} is a folder" if output.is_dir() else f"there is no folder {output.parent}")
+    if not os.access(output.parent, os.W_OK):
+        raise ModelError(f"cannot write in the folder {output.parent}: choose another with -o")
     if (args.macros and suffix != ".tex") or (args.fragment and suffix == ".pdf"):
         raise ModelError(f"--{'macros' if args.macros else 'fragment'} cannot make a {suffix} file: write a .tex file")
     if suffix == ".pdf" and not shutil.which("pdflatex"):
@@ -100,5 +107,7 @@ def write_whole(path: Path, content: bytes) -> None:
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)
+    except OSError as error:
+        raise BayesSymError(f"cannot write {path}: {error.strerror or error}") from None
     finally:
         draft.unlink(missing_ok=True)

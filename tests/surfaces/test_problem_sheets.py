@@ -81,11 +81,42 @@ def test_a_display_and_an_escaped_dollar():
     assert render([second], "text") == "cost $x$."
 
 
+@pytest.mark.parametrize(
+    ("source", "typeset"),
+    [
+        (r"\(X_i \overset{iid}{\sim} f\)", r"X_{i} \overset{i i d}{\sim} f"),
+        (r"\[\sqrt[3]{\bm\theta}\]", r"\sqrt[{3}]{\boldsymbol{\theta}}"),
+        (r"$\big\lVert x \big\rVert \perp y$", r"\| x \| \perp y"),
+        (
+            r"$$\begin{cases} 1 & x \\ 0 & \mbox{else} \\ \end{cases}$$",
+            r"\begin{cases} 1 & x \\ 0 & \text{else} \end{cases}",
+        ),
+    ],
+)
+def test_what_a_lecturer_writes_is_typeset(source, typeset):
+    [paragraph] = inline.paragraphs(source)
+    assert [each.latex for each in (*paragraph.words, *paragraph.displays) if each] == [typeset]
+
+
+def test_a_formula_that_stays_text_is_reported(command, tmp_path):
+    prose = r"Find $\Var(x)$ and $x^2$, for $5 or $10."
+    (sheet := tmp_path / "a.py").write_text(f"import bayes_sym as bs\nbs.claim('One', 1, 1, text={prose!r})")
+    [warning] = command("export", sheet, "-o", tmp_path / "a.md")[2].splitlines()
+    assert r"a.py:2: warning: $\Var(x)$ is not typeset" in warning
+
+
 def test_whatever_is_read_compiles():
     marks = r"""x 12 ^ _ ' { } { } \frac \sqrt \bar \left( \right) \right. \mathcal{N} \mathbb{1} \text{a_b%$}
-    \operatorname{Var} \text{} \sum \log ≤ ± θ ! [ \, ~ \% \hat"""
+    \operatorname{Var} \text{} \sum \log ≤ ± θ ! [ \, ~ \% \hat \overset \bm \sqrt[ ] \big \operatorname*{argmin}
+    \begin{cases} \end{cases} & \\ *"""
     chance, pieces = random.Random(1), [*marks.split(), *inline._SIGNS]
     sources = [" ".join(chance.choices(marks.split(), k=chance.randint(1, 7))) for _ in range(3000)] + pieces
+    cells = ["x", "&", "&", "\\\\", "[", "*", "^2", r"\left(x\right)"]
+    sources += [
+        rf"\begin{{{name}}}{' '.join(chance.choices(cells, k=size))}\end{{{name}}}"
+        for name in inline._COLUMNS
+        for size in [*range(9)] * 4
+    ]
     formulas = sorted(set(filter(None, map(inline.rewritten, sources))))
     assert len(formulas) > 500
     for formula in formulas:
