@@ -79,6 +79,7 @@ class Expanded(Result):
             terms = [textbook(value) * textbook(key) for key, value in self._entries[0].items()]
         if self.shape or len(terms) < 2:
             return self.expr
+        terms[1:] = (sp.factor_terms(term) if formula(term, False).startswith("-") else term for term in terms[1:])
         signs = [" - " if term.could_extract_minus_sign() and term.is_Mul else " + " for term in terms]
         pattern = "%s" + "".join(f"{sign}%s" for sign in signs[1:])
         return Label(

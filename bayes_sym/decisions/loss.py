@@ -37,7 +37,7 @@ class Loss:
         loss = loss[0] if isinstance(loss, sp.MatrixBase) and loss.shape == (1, 1) else loss
         if not decisions:
             raise ModelError("a loss needs its decision symbol, as in Loss((t - d)**2, d)")
-        if len(set(decisions)) < len(decisions):
+        if len({inputs.variable(decision, "a decision") for decision in decisions}) < len(decisions):
             raise ModelError("a loss names each of its decisions once")
         free = loss.free_symbols
         for decision in decisions:

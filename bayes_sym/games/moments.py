@@ -89,6 +89,8 @@ def estimator_in_moments(
     model, t = law_of(model, "the model"), inputs.variable(parameter, "the parameter")
     loss = loss_of(quadratic(parameter) if loss is None else loss, None, model)
     inputs.check_names([*model.symbols, t])
+    if not str(name).isidentifier() or name is None:
+        raise ModelError(f'the name of the moments is a letter or a word, such as "m", not {name!r}')
     if t not in model.free:
         raise ModelError(f"{parameter} is not a parameter of the model")
     used: dict[int, Symbol] = {}

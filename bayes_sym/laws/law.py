@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -27,6 +28,7 @@ from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.laws.parts import Part, common_constraints, density_of
 from bayes_sym.results import inputs
+from bayes_sym.results.labels import in_few_digits, is_long_number
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, at, closure, facts_at
 from bayes_sym.results.steps import Label, formula
@@ -264,6 +266,14 @@ class Law(Result):
         where = "" if self.support is sp.true else (r",\quad " if as_latex else ",  ") + formula(self.support, as_latex)
         return density + relation + formula(self.expr, as_latex) + where
 
+    def _rounded(self) -> Label | None:
+        if self.free or not self.recognised:
+            return None
+        with facts.under(self.outcome.known):
+            label = self.recognised.label()
+        fields = tuple(in_few_digits(field) if is_long_number(field) else field for field in label.fields)
+        return None if all(map(operator.is_, fields, label.fields)) else label._replace(fields=fields)
+
     def _range(self) -> Label:
         if not self.vectors:
             return Label("", "")
@@ -345,7 +355,8 @@ class Law(Result):
             return law_of_entry(self, variables[0])
         variables = tuple(variables[0]) if len(variables) == 1 and isinstance(variables[0], list | tuple) else variables
         named = {name: m for m in self.vectors for name in (m.source.base, m.source.base.label)}
-        return marginal_of(self, [named.get(each) or inputs.variable(each) for each in variables]).derived()
+        found = (named.get(each, each) if isinstance(each, sp.Basic) else each for each in variables)
+        return marginal_of(self, list(map(inputs.variable, found))).derived()
 
     def mean(self) -> Result:
         """The mean: a column, for several variables."""
@@ -376,6 +387,14 @@ class Law(Result):
         from bayes_sym.summaries.modes import mode
 
         return mode(self)
+
+    def summary(
+        self, quantiles: Sequence[Any] = (0.025, 0.5, 0.975), names: Any = None, subs: Any = None, digits: int = 4
+    ) -> Any:
+        """A table with a row for each variable, or entry of a vector: its mean, standard deviation and quantiles."""
+        from bayes_sym.surfaces.summary import summary
+
+        return summary(self, quantiles, names, subs, digits)
 
     def sample(self, size: int, seed: Any = None, subs: Any = None) -> Any:
         """A NumPy array of draws."""

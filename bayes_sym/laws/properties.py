@@ -84,10 +84,12 @@ def probability(event: Any, law: Law, assume: Any = ()) -> Result:
 
 def cdf(law: Law, value: Any) -> Result:
     variable = law.only_variable("cdf")
-    if value is variable.source:
+    bound = inputs.scalar_of(value, "the value")
+    if bound.has(variable.source):  # F(2 t), and not the probability that t <= 2 t
         stand_in = variable.renamed()
-        return cdf(law, stand_in.source).with_values({stand_in: variable.expr})
-    return probability(sp.Le(variable.source, inputs.sympy_of(value, "the value"), evaluate=False), law)
+        at_stand_in = cdf(law, bound.xreplace({variable.source: stand_in.source}))
+        return at_stand_in.with_values({stand_in: variable.expr})
+    return probability(sp.Le(variable.source, bound, evaluate=False), law)
 
 
 def _shape(law: Law, columns: int) -> tuple[int, int] | None:

@@ -54,11 +54,17 @@ class System:
         self.errors: Point = []
         self.bits = 0  # how many of those are right
 
+    @cached_property
+    def key(self) -> int:
+        """What tells the system from others. The equations cannot: SymPy rearranges them as it unpickles them."""
+        return hash(self.equations)
+
     def __reduce__(self) -> tuple[Any, ...]:
         arguments = (self.equations, self.unknowns, self.inside, self.jacobian, self.potential)
-        return System, arguments, self.point
+        return System, arguments, (self.point, self.key)
 
-    def __setstate__(self, point: list[sp.Rational]) -> None:
+    def __setstate__(self, state: tuple[list[sp.Rational], int]) -> None:
+        point, self.key = state
         with aiming_at(SEARCH_BITS):
             self.last = _balls(point)
 
@@ -235,7 +241,7 @@ class SystemRoot(sp.NumberSymbol):
         return SystemRoot, (self.system, self.index, self.digits)
 
     def _hashable_content(self) -> tuple[Any, ...]:
-        return (self.digits, self.index, sp.Tuple(*self.system.equations))
+        return (self.digits, self.index, self.system.key)
 
     __eq__ = sp.Expr.__eq__
     __hash__ = sp.Expr.__hash__

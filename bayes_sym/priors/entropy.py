@@ -43,7 +43,7 @@ def maxent_prior(
     """
     measure = _measure(domain, base, assume)
     variable = measure.only_variable("maxent_prior")
-    if not isinstance(constraints or {}, Mapping):
+    if not isinstance(constraints, Mapping | None):
         raise ModelError(f"the constraints are a dict from functions to their means, not {constraints!r}")
     events = [(sp.Le(variable.source, value, evaluate=False), chance) for chance, value in quantile_pairs(quantiles)]
     pairs = [*(constraints or {}).items(), *events]
@@ -64,7 +64,7 @@ def maxent_prior(
 
 def quantile_pairs(quantiles: Any) -> list[tuple[Any, Any]]:
     """Each probability with its value."""
-    if not isinstance(quantiles or {}, Mapping):
+    if not isinstance(quantiles, Mapping | None):
         raise ModelError(f"quantiles is a dict from probabilities to values, such as {{0.5: 2}}, not {quantiles!r}")
     for chance in quantiles or {}:
         value = inputs.expression(chance, "the probability of a quantile")

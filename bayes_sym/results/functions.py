@@ -81,7 +81,10 @@ class _Function:
     def __call__(self, *arguments: Any) -> Array:
         if len(arguments) != len(self.symbols):
             raise TypeError(f"expected {len(self.symbols)} arguments, for {self.sources}, and got {len(arguments)}")
-        arrays = np.broadcast_arrays(*(np.asarray(argument, dtype=float) for argument in arguments))
+        try:
+            arrays = np.broadcast_arrays(*(np.asarray(argument, dtype=float) for argument in arguments))
+        except (TypeError, ValueError) as error:
+            raise ModelError(f"the arguments must be numbers, or arrays of numbers that broadcast: {error}") from None
         shape = arrays[0].shape if arrays else ()
         with warnings.catch_warnings(), np.errstate(invalid="ignore"):
             warnings.filterwarnings("ignore", "nan in the result", RuntimeWarning)

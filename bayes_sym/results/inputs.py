@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import sympy as sp
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.compound import Compound
@@ -31,9 +32,23 @@ def sympy_of(value: Any, what: str) -> Any:
         read = sp.sympify(value, strict=True)
         return within_limits(read, what) if isinstance(read, sp.Basic) else read
     except sp.SympifyError:
-        raise ModelError(
-            f"{what} must be a SymPy expression or a number, not {type(value).__name__} {value!r}"
-        ) from None
+        raise _no_expression(value, what) from None
+
+
+def scalar_of(value: Any, what: str) -> sp.Expr:
+    """A SymPy expression to compute with: no matrix, statement, collection or NaN. A 1×1 matrix is its entry."""
+    read = sympy_of(value, what)
+    if getattr(read, "is_Matrix", False) and read.shape == (1, 1):
+        return read[0, 0] if isinstance(read, sp.MatrixBase) else MatrixElement(read, 0, 0)
+    if not isinstance(read, sp.Expr) or read.is_Matrix or read is sp.nan:
+        raise _no_expression(value, what, "a scalar")
+    return read
+
+
+def _no_expression(value: Any, what: str, kind: str = "a") -> ModelError:
+    found = "None" if value is None else f"{type(value).__name__} {value!r}"
+    remedy = ": text is never evaluated, so build it from sympy.symbols" if isinstance(value, str) else ""
+    return ModelError(f"{what} must be {kind} SymPy expression or a number, not {found}{remedy}")
 
 
 @contextmanager

@@ -13,6 +13,9 @@ from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import Generic
 from bayes_sym.algebra.tidy import statement, textbook
 
+SHOWN_DIGITS = 6
+SHORT_NUMBER = 20  # characters of an exact number whose size can be seen at a glance
+
 
 class Label(NamedTuple):
     """The name of a quantity, such as π(p | x): a pattern for text and one for LaTeX, and what fills them."""
@@ -44,6 +47,20 @@ def formula(item: Any, as_latex: bool, names: Any = None) -> str:
     if isinstance(item, Label):
         return item.render(as_latex, names)
     return (notation.latex if as_latex else notation.text)(written(item), names)
+
+
+def is_long_number(item: Any) -> bool:
+    """Whether it is an exact number in closed form that is too long to be read, or a matrix that holds one."""
+    if isinstance(item, sp.MatrixBase):
+        return not item.free_symbols and any(map(is_long_number, item))
+    is_exact = isinstance(item, sp.Expr) and not (item.free_symbols or item.is_Float or item.is_Matrix)
+    return is_exact and len(formula(item, as_latex=False)) > SHORT_NUMBER
+
+
+def in_few_digits(item: Any) -> Any:
+    from bayes_sym.numerics import evaluate
+
+    return item.applyfunc(in_few_digits) if item.is_Matrix else evaluate(item, SHOWN_DIGITS)
 
 
 def written(item: Any) -> Any:

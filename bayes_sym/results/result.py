@@ -8,6 +8,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any, Protocol
 
 import sympy as sp
@@ -26,10 +27,11 @@ from bayes_sym.engine.derivation import EFFORT, Outcome, derive, simplified
 from bayes_sym.engine.meaning import InfiniteError, Kind, Meaning
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
-from bayes_sym.errors import ModelError, NumericalError, UndefinedError
+from bayes_sym.errors import BayesSymError, ModelError, NumericalError, UndefinedError
 from bayes_sym.limits import checked_digits
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import filled, is_sequence
+from bayes_sym.results.labels import SHOWN_DIGITS, is_long_number
 from bayes_sym.results.setting import Values, at, described, facts_at
 from bayes_sym.results.steps import Label, Step, explain, formula, steps_of
 
@@ -144,7 +146,8 @@ class Result:
 
     def subs(self, values: Any, value: Any = None) -> Result:
         """The result at some values of its symbols: `subs({a: 1})`, or `subs(a, 1)`."""
-        values = values if value is None else {values: value}
+        if value is not None:
+            values = {values if isinstance(values, str | sp.Basic) else inputs.variable(values, "a key of subs"): value}
         if self.has_entries and isinstance(values, Mapping):
             return filled(self, values)
         return self.with_values(inputs.substitutions(values, self.symbols))
@@ -231,7 +234,7 @@ class Result:
     def evalf(self, digits: int = 15, subs: Mapping[Any, Any] | None = None) -> Any:
         """The number, or matrix, right to this many digits."""
         checked_digits(digits)
-        if subs and self.has_entries:
+        if self.has_entries and subs:
             return self.subs(subs).evalf(digits)
         values = inputs.substitutions(subs, self.symbols)
         if symbolic := [symbol for symbol, value in values.items() if value.free]:
@@ -292,10 +295,10 @@ class Result:
             from bayes_sym.vectors.values import as_function
 
             return as_function(self, symbols)
-        names = {
-            each: sp.Dummy(real=True) for each in symbols if self.has_entries and not getattr(each, "is_symbol", 1)
-        }
-        arguments = [inputs.variable(names.get(each, each), "an argument of lambdify") for each in symbols]
+        is_statistic = [self.has_entries and not getattr(each, "is_symbol", True) for each in symbols]
+        names = {each: sp.Dummy(real=True) for each in compress(symbols, is_statistic)}
+        stand_ins = (names[each] if named else each for each, named in zip(symbols, is_statistic, strict=True))
+        arguments = [inputs.variable(each, "an argument of lambdify") for each in stand_ins]
         return vectorised(self.subs(names) if names else self, arguments)
 
     def asymptotic(self, size: sp.Symbol, order: int = 1) -> Result:
@@ -349,11 +352,18 @@ class Result:
     def _answer(self, as_latex: bool) -> str:
         return formula(self.expr, as_latex)
 
+    def _rounded(self) -> Any:
+        """What is shown after a long exact number, to tell its size."""
+        is_plain = type(self)._answer is Result._answer
+        return self.evalf(SHOWN_DIGITS) if is_plain and self.closed_form and is_long_number(self.expr) else None
+
     def _shown(self, as_latex: bool) -> str:
+        shown = self._answer(as_latex)
+        with suppress(BayesSymError):
+            if (rounded := self._rounded()) is not None:
+                shown += (r" \approx " if as_latex else " ≈ ") + formula(rounded, as_latex)
         joint = r",\quad\text{if }" if as_latex else ",  if "
-        return self._answer(as_latex) + (
-            "" if self.conditions is sp.true else joint + formula(self.conditions, as_latex)
-        )
+        return shown + ("" if self.conditions is sp.true else joint + formula(self.conditions, as_latex))
 
     def __repr__(self) -> str:
         return self._shown(as_latex=False)

@@ -51,6 +51,11 @@ class Sample(Law):
 
     def __getitem__(self, position: Any) -> Any:
         """One observation: `sample[1]` is x[1]."""
+        position = inputs.scalar_of(position, "an index")
+        lo, hi = map(to_sympy, self.span)
+        is_whole = position.is_Integer or not position.is_number
+        if not is_whole or (position - lo).is_negative or (hi - position).is_negative:
+            raise ModelError(f"the observations are numbered from {lo} to {hi}, and there is no number {position}")
         found = [entry.xreplace({self.index.source: position}) for entry in self.entries.values()]
         return found[0] if len(found) == 1 else tuple(found)
 
@@ -61,7 +66,7 @@ class Sample(Law):
             if len(self.entries) > 1:
                 raise ModelError("the model has several variables: say which, or give an expression in them")
             [function] = self.entries
-        term = apart_from(inputs.sympy_of(function, "a function of one observation"), self.index.source)
+        term = apart_from(inputs.scalar_of(function, "a function of one observation"), self.index.source)
         kept = {base: base for base in term.atoms(sp.Indexed, SUM, GREATEST, LEAST)}
         term = term.xreplace({**self.entries, **kept})
         return over(kind, term, self.index.source, *map(to_sympy, self.span))

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import sympy as sp
+
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Symbol
 from bayes_sym.errors import ModelError
@@ -48,6 +50,8 @@ def symbols_of(results: Iterable[Result]) -> frozenset[Symbol]:
 
 def symbol_in(key: Any, symbols: frozenset[Symbol]) -> Symbol:
     """The symbol that a key is or names. It must not be a namesake of one of `symbols`."""
+    if not isinstance(key, str | sp.Basic):
+        raise ModelError(f"a range is (symbol, lowest, highest), not {key!r}")
     [found] = inputs.substitutions({key: 0}, symbols)
     return found
 
@@ -61,7 +65,7 @@ def unset(result: Result) -> list[Symbol]:
 
 def with_data(named: dict[str, Result], subs: Any) -> tuple[dict[str, Result], Any]:
     """The results with any lists among the substitutions put in, and the substitutions that are left."""
+    if not isinstance(subs, Mapping):
+        return named, subs
     pairs = {name: result.with_data(subs) for name, result in named.items()}
-    return {name: result for name, (result, _) in pairs.items()}, min(
-        (left for _, left in pairs.values()), key=lambda left: len(left or ()), default=subs
-    )
+    return {name: result for name, (result, _) in pairs.items()}, min((left for _, left in pairs.values()), key=len)

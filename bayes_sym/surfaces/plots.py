@@ -96,6 +96,8 @@ def plot_result(
 
 def _axes(ax: Any) -> Any:
     if ax is not None:
+        if not hasattr(ax, "set_xlabel"):
+            raise ModelError(f"`ax` must be one matplotlib Axes, not {type(ax).__name__}")
         return ax
     try:
         from matplotlib import pyplot
@@ -215,6 +217,8 @@ def _top(heights: Any) -> float:
 
 def _label(ax: Any, across: str, up: str, title: str) -> None:
     """Names stay text: matplotlib would read what is between two $ as a formula."""
+    if not isinstance(title, str | None):
+        raise ModelError(f"the title must be a string, not {title!r}")
     for setter, words in ((ax.set_xlabel, across), (ax.set_ylabel, up), (ax.set_title, title)):
         if words:
             setter(words, parse_math=False)

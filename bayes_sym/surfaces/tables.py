@@ -25,6 +25,7 @@ from bayes_sym.surfaces.columns import columns, symbol_in, symbols_of, unset, wi
 
 _DOUBLE_DIGITS = 17
 _GRID_DIGITS = 8
+MOST_ROWS = 100_000
 
 
 def table(results: Any, grid: Mapping[Any, Any], subs: Mapping[Any, Any] | None = None, digits: int = 4) -> Table:
@@ -40,22 +41,27 @@ def table(results: Any, grid: Mapping[Any, Any], subs: Mapping[Any, Any] | None 
     keys, fixed = [symbol_in(key, symbols) for key in grid], inputs.substitutions(subs, symbols)
     if twice := [key for key in keys if key in fixed]:
         raise ModelError(f"{twice[0].source} is both in the grid and in subs")
-    rows = []
-    for point in itertools.product(*(_listed(key, values) for key, values in grid.items())):
+    rows, lists = [], [_listed(key, values) for key, values in grid.items()]
+    if math.prod(map(len, lists)) > MOST_ROWS:
+        raise ModelError(f"a table has at most {MOST_ROWS:,} rows: for a larger grid, use .lambdify")
+    for point in itertools.product(*lists):
         values = inputs.substitutions({key.source: value for key, value in zip(keys, point, strict=True)}, symbols)
-        cells = (_cell(result, fixed | values, max(digits, _DOUBLE_DIGITS)) for result in named.values())
+        cells = (cell_of(result, fixed | values, digits) for result in named.values())
         shown = (sp.Float(v) if isinstance(v, float) else textbook(values[k]) for k, v in zip(keys, point, strict=True))
         rows.append((*shown, *cells))
     return Table(tuple(key.source for key in keys), tuple(named), tuple(rows), digits)
 
 
 def _listed(key: Any, values: Any) -> list[Any]:
-    if isinstance(values, str) or not isinstance(values, Iterable) or not (found := list(values)):
+    is_list = isinstance(values, Iterable) and not isinstance(values, str)
+    if not is_list or not (found := list(itertools.islice(values, MOST_ROWS + 1))):
         raise ModelError(f"the grid needs a list of values for {key}, not {values!r}")
     return found
 
 
-def _cell(result: Result, values: Values, digits: int) -> Any:
+def cell_of(result: Result, values: Values, digits: int) -> Any:
+    """The number at these values, to a double's digits at least; or the formula, or `nan` if it does not exist."""
+    digits = max(digits, _DOUBLE_DIGITS)
     own = {symbol: value for symbol, value in values.items() if symbol in result.symbols}
     try:
         if any(value.free for value in own.values()) or not own.keys() >= set(unset(result)):
@@ -76,7 +82,7 @@ class Table:
     A cell is `nan` where its quantity does not exist.
     """
 
-    symbols: tuple[sp.Symbol, ...]
+    symbols: tuple[sp.Symbol | str, ...]
     names: tuple[str, ...]
     rows: tuple[tuple[Any, ...], ...]
     digits: int = 4
@@ -84,7 +90,7 @@ class Table:
     def _cells(self, words: Callable[[str], str], maths: Callable[[Any], str]) -> list[list[str]]:
         def cell(value: Any, digits: int) -> str:
             if not isinstance(value, sp.Float):
-                return maths(value)
+                return words(value) if isinstance(value, str) else maths(value)
             rounded = sp.Float(value, digits)
             padded = sp.sstr(rounded, full_prec=True)
             if re.fullmatch(r"-?\d+\.\d*0", padded) and not math.isclose(float(padded), value, rel_tol=1e-14):
@@ -93,7 +99,7 @@ class Table:
 
         digits = [max(self.digits, _GRID_DIGITS)] * len(self.symbols) + [self.digits] * len(self.names)
         body = [list(map(cell, row, digits)) for row in self.rows]
-        return [[*map(maths, self.symbols), *map(words, self.names)], *body]
+        return [[cell(head, self.digits) for head in (*self.symbols, *self.names)], *body]
 
     def text(self) -> str:
         cells = self._cells(lambda name: " ".join(name.split()), text)
@@ -123,18 +129,13 @@ class Table:
             raise BayesSymError("a DataFrame needs pandas: pip install pandas") from None
 
         def plain(value: Any) -> Any:
-            return (
-                math.nan
-                if value is sp.nan
-                else int(value)
-                if value.is_Integer
-                else float(value)
-                if value.is_number
-                else value
-            )
+            if isinstance(value, str) or not value.is_number:
+                return value
+            return int(value) if value.is_Integer else float(value)
 
         start, names = len(self.symbols), list(map(str, self.symbols))
         rows = [list(map(plain, row)) for row in self.rows]
+        rows = [[str(key) if isinstance(key, sp.Symbol) else key for key in row[:start]] + row[start:] for row in rows]
         index = pd.MultiIndex.from_tuples([tuple(row[:start]) for row in rows], names=names)
         return pd.DataFrame(
             [row[start:] for row in rows], index if start > 1 else index.get_level_values(0), self.names

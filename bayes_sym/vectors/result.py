@@ -183,11 +183,10 @@ class MatrixResult(Result):
         if len(self.definitions) == 1:
             with facts.under(self.given):
                 indices = [inputs.expression(each, "an index") for each in (row, column)]
-                if any(
-                    (i.integer or 0) < 0 or (i - (p.size if p else ONE)).number in range(10**9)
-                    for i, p in zip(indices, self.places[0], strict=True)
-                ):
-                    raise IndexError(f"the result has no entry {index}")
+                for i, probe in zip(indices, self.places[0], strict=True):
+                    beyond = (i - (probe.size if probe else ONE)).number
+                    if (i.number or 0) < 0 or (i.number or 0) % 1 or (beyond is not None and beyond >= 0):
+                        raise IndexError(f"the result has no entry {index}")
                 entry = _entry(self.definitions[0], *self.places[0], *indices)
             return Result([entry], self.given, observed=self.observed)
         left, right = self.left[row], self.right[column]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
@@ -32,10 +32,9 @@ MULTINOMIAL = VectorFamily("Multinomial", ("n", "p"))
 
 
 def _variables(symbols: Any, values: Any, law: str) -> tuple[Symbol, ...]:
-    try:
-        variables, count = tuple(map(inputs.variable, symbols)), len(list(values))
-    except TypeError:
-        raise ModelError(f"{law} takes a list of symbols and a list of parameters, or IndexedBases and size=") from None
+    if not (isinstance(symbols, Sized) and isinstance(values, Sized)):
+        raise ModelError(f"{law} takes a list of symbols and a list of parameters, or IndexedBases and size=")
+    variables, count = tuple(map(inputs.variable, cast(Any, symbols))), len(values)
     if len(variables) < 2 or count != len(variables) or len(set(variables)) < count:
         raise ModelError(f"{law} needs two or more different symbols, and one parameter for each")
     return variables
