@@ -90,6 +90,8 @@ def call_bounds(call: Call, upper: bool, within: Base, sign: Sign) -> Iterator[B
         yield reasoner.Bound(_LIMITS[head][0] * direction, _LIMITS[head][1])
     elif head is (sp.Min if upper else sp.Max):
         yield from (reasoner.Bound(arg, False) for arg in args)
+    elif hasattr(head, "ceiling") and upper:
+        yield from (reasoner.Bound(value, False) for value in head.ceiling(call))
     elif head is sp.LambertW and upper != (args[1] is ZERO):
         yield reasoner.Bound(-ONE, sign(args[0] + powers.exp(-ONE)) == POSITIVE)
     elif head in (sp.floor, sp.ceiling):

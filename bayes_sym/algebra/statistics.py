@@ -121,7 +121,8 @@ class Statistic(Compound):
         """A combination of sums has the sign of the same combination of their terms."""
         inside, outside, size = [], NIL, self.span.size
         has_square = any(square_root(each.body) for each in statistics_in(base.free))
-        for term in base.terms if self.kind is SUM else ():
+        terms = map(flattened, base.terms) if any(each.params for each in statistics_in(base.free)) else base.terms
+        for term in terms if self.kind is SUM else ():
             wholes = statistics_in(term.free)
             if markers_in(term.without(*wholes).free):
                 return ANY

@@ -20,7 +20,7 @@ from bayes_sym.comparison.classes import DELTA
 from bayes_sym.comparison.dominance import Dominance
 from bayes_sym.comparison.inequalities import FAILURES
 from bayes_sym.comparison.karlin import by_karlin
-from bayes_sym.comparison.problem import Problem, problem_of
+from bayes_sym.comparison.problem import Problem, privilege, problem_of
 from bayes_sym.comparison.rivals import dominated
 from bayes_sym.comparison.shapes import Shape
 from bayes_sym.comparison.supports import holds_almost_surely
@@ -204,7 +204,7 @@ def _by_rivals(problem: Problem, estimator: Any, rule: Any, opening: Argument, o
     better = problem.as_result(rival, problem.on_data, DELTA)
     return Admissibility(
         "refuted",
-        "the estimator is inadmissible",
+        "the estimator is inadmissible" + privilege(problem, rival, rule),
         dominance.advantage(),
         conditions=dominance.conditions,
         argument=(*opening, *dominance.argument, concluded("the estimator, which is the second rule, is inadmissible")),

@@ -178,6 +178,8 @@ class _Search:
                 own &= found if power.integer % 2 else times(found, found) & NONNEGATIVE or ANY
             doubtful += [] if _is_settled(own) else [base.expr]
             signs = times(signs, own)
+        if len(doubtful) == 1 and depth and _is_settled(counted := self._by_counting(expr, doubtful[0], depth)):
+            return signs & counted
         if len(doubtful) < 2 or not depth or _changes_sign(expr, facts.current()):
             return signs
         # Two factors may change their signs together, as c - 1 and log c do.
@@ -186,6 +188,16 @@ class _Search:
             with facts.assuming(facts.positive(simplest * side)):
                 signs |= self._of_product(expr, depth - 1) if _is_settled(signs) else ANY
         return signs
+
+    def _by_counting(self, expr: Expr, factor: Expr, depth: int) -> int:
+        """A factor may have its other sign only at a whole number where the rest is zero, as in (n - 1) (n - 2)."""
+        for variable in scalars_in(factor):
+            (_, is_whole), lo, _ = span(variable)
+            with suppress(*FAILURES):
+                if is_whole and lo is not None and substitute(expr, {variable: lo}) is ZERO:
+                    with facts.assuming(facts.nonnegative(variable.expr - lo - 1)):
+                        return NIL | self._of_product(expr, depth - 1)
+        return ANY
 
     def _of_sum(self, expr: Expr, depth: int) -> int:
         if not depth or self.is_spent or len(expr.key) > LONGEST or kinks(expr):

@@ -129,6 +129,13 @@ def constants_beyond(problem: Problem, estimator: Any) -> list[Symbol]:
     return [s for s in real if _name(s.source) not in used]
 
 
+def privilege(problem: Problem, rival: Any, estimator: Any) -> str:
+    """The words for the constants that a rival needs to know, and the estimator does not."""
+    spared = constants_beyond(problem, rival)
+    needed = [str(s.source) for s in constants_beyond(problem, estimator) if s not in spared]
+    return f", if {' and '.join(needed)} {'is' if len(needed) == 1 else 'are'} known" if needed else ""
+
+
 def _indexed_entries(known: Facts, model: Law) -> list[Symbol]:
     """The symbols such as t[i] among the facts. What is said of them is also held of every entry, which is enough."""
     markers = markers_in(model.free)

@@ -12,6 +12,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place, limit
+from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import maximum, minimum
@@ -20,8 +21,8 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement
 from bayes_sym.comparison.classes import ClassSearch
 from bayes_sym.comparison.dominance import Dominance, compare
-from bayes_sym.comparison.inequalities import FAILURES, is_shown
-from bayes_sym.comparison.problem import Problem
+from bayes_sym.comparison.inequalities import FAILURES, is_shown, turning_points
+from bayes_sym.comparison.problem import Problem, privilege
 from bayes_sym.comparison.ranges import inner_points, scalars_in, span
 from bayes_sym.comparison.shapes import Shape
 from bayes_sym.comparison.shrinking import shrunk
@@ -45,7 +46,7 @@ def dominated(problem: Problem, estimator: Any) -> tuple[list[Expr], Dominance] 
                 verdict = compare(problem.given(*needs), rival, estimator, by_numerics=False)
                 with facts.under(problem.known):
                     conditions = sp.And(verdict.conditions, statement(simplified(needs, problem.known)))
-                if verdict.status == "proved" and conditions is sp.true:
+                if verdict.status == "proved" and conditions is sp.true and not privilege(problem, rival, estimator):
                     return rival, verdict
                 if verdict.status == "proved" and not conditional:
                     conditional = rival, replace(verdict, conditions=conditions)
@@ -105,13 +106,21 @@ def _at_ends(problem: Problem, function: Expr) -> list[Expr]:
     return list(dict.fromkeys(found))
 
 
+def _at_turns(problem: Problem, function: Expr) -> Iterator[Expr]:
+    """The values that are constants, where a function's slope in a parameter may change its sign."""
+    for parameter in (symbol for symbol in scalars_in(function) if not problem.is_constant(symbol.expr)):
+        with suppress(*FAILURES):
+            turns = turning_points(derivative(function, parameter), parameter)
+            yield from filter(problem.is_constant, [substitute(function, {parameter: turn}) for turn in turns])
+
+
 def _truncated(shape: Shape, rule: Sequence[Expr]) -> list[list[Expr]]:
     """The rule, kept within the values that its target can take."""
     problem, target, found = shape.problem, shape.target, []
     if target is None:
         return []
     with facts.under(problem.known):
-        ends = _at_ends(problem, target)
+        ends = list(dict.fromkeys([*_at_ends(problem, target), *_at_turns(problem, target)]))
     with facts.under(problem.on_data):
         for end in ends:
             if is_shown(facts.nonnegative(target - end)):

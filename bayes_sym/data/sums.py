@@ -14,10 +14,11 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import SMALL, Leading, Place, UnknownOrderError, leading
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ZERO, Call, Expr, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol
 from bayes_sym.algebra.functions import atom
 from bayes_sym.algebra.piecewise import kinks
 from bayes_sym.algebra.powers import exp
+from bayes_sym.algebra.ranges import alternatives
 from bayes_sym.algebra.signs import ANY, NONZERO
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy.layout import arranged
@@ -58,6 +59,14 @@ class SumOverRows:
         with self.bulk.inside():
             signs = facts.sign(self.term)
         return ANY if signs & NONZERO == NONZERO else signs
+
+    def ceiling(self, call: Call) -> list[Expr]:
+        """A sum of positive terms over the rows that pass a test is at most their sum over all the rows."""
+        tests = [base for base in self.term.factors if isinstance(base, Call) and {*alternatives(base)} == {ZERO, ONE}]
+        if not tests or not (rest := self.term.without(*tests)).free.isdisjoint(self.symbols):
+            return []
+        with self.bulk.inside():
+            return [self.bulk.total(rest)] if facts.is_nonnegative(rest) else []
 
     def derivative(self, call: Call, variable: Symbol) -> Expr:
         slopes = []

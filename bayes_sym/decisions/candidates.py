@@ -9,9 +9,10 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.calculus import derivative, log_derivative
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, monomial
+from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, Symbol, monomial
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
+from bayes_sym.algebra.powers import log
 from bayes_sym.algebra.shifts import cancel_gammas, gamma_factors
 from bayes_sym.algebra.signs import NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.solving import UnsolvedError, solve
@@ -167,7 +168,8 @@ def last_rise(mass: Expr, limits: Limits, through_ties: bool = False, stride: Ex
         if kinks(mass, k) or polynomial.calls_in(mass, sp.floor):
             raise UnsolvedError
         ratio = cancel_gammas(substitute(mass, {k: k.expr + stride}) / mass)
-        falls = facts.current().reduced(positive(1 - ratio))
+        is_exponential = E in ratio.factors and k not in ratio.without(E).free and facts.is_positive(ratio)
+        falls = facts.current().reduced(positive(-log(ratio) if is_exponential else 1 - ratio))
         gap = falls.expr * (1 if falls.signs == POSITIVE else -1)
         line, known = polynomial.linear(gap, k), facts.decide(falls if through_ties else closure(falls))
         if known is not None and ratio is not ONE:

@@ -9,8 +9,8 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra.expr import ONE, Expr, Symbol
-from bayes_sym.algebra.indexed import Generic, markers_in
-from bayes_sym.algebra.signs import NONZERO
+from bayes_sym.algebra.indexed import Generic, is_itemwise, markers_in
+from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.engine.meaning import Meaning
 from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import ModelError
@@ -24,7 +24,6 @@ from bayes_sym.laws.law import Law, Mass, law_of
 from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
-from bayes_sym.results.filling import by_item
 from bayes_sym.results.result import Result
 from bayes_sym.samples.sample import Sample
 from bayes_sym.summaries.heights import Subject
@@ -47,7 +46,7 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
         params = tuple(params[0])
     vectors = [_vector(model, param) for param in params]
     if data is not None and any(vectors) and isinstance(model, Sample):
-        return _at_data(mle(model, *params, assume=assume), model, data)
+        return mle(model, *params, assume=assume).subs(model.named(data))
     named = [v or inputs.variable(_name(p), "a parameter") for v, p in zip(vectors, params, strict=True)]
     if any(part.is_atom and any(not value.free.isdisjoint(named) for _, value in part.points) for part in model.parts):
         raise ModelError("the model's atoms move with a parameter: list its values in bs.atoms, for bs.map_estimator")
@@ -60,33 +59,27 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
         known, part = model.stated, Part(ONE)
     counts = [axis.variable for axis in part.axes if axis.discrete]
     part = replace(part, constraints=(*part.constraints, *(c for c in about(known, counts) if c.signs == NONZERO)))
+    part = replace(part, constraints=tuple(c for c in part.constraints if not is_itemwise(c)))  # the data may fill it
     refuse_spike(model, part, LIKELIHOOD)
     if markers := [vector for vector in vectors if vector]:
         region = tuple(dict.fromkeys((*part.constraints, *about(known, markers))))
         part = replace(part, axes=(*part.axes, *map(Axis, markers)), constraints=region)
     variables = (*(axis.variable for axis in part.axes), *dict(part.points))
     flat = Law(variables, (part,), known.without(*variables), Mass.AS_WRITTEN)
-    surface = surface_of(flat, likelihood(model, data, known), LIKELIHOOD)
+    found = likelihood(model, data, known := known.given(*filter(is_itemwise, about(model.stated, model.variables))))
+    cuts = [c for c in about(found.known, variables) if c not in known.conditions and c.signs not in (NIL, NONZERO)]
+    cuts = cuts if model.vectors else []
+    surface = surface_of(flat, replace(found, constraints=(*found.constraints, *cuts)), LIKELIHOOD)
     return _highest(surface, named, LIKELIHOOD, [model])
 
 
 def map_estimator(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Result:
     """The mode of the posterior: a column, for several parameters."""
     if data is not None and isinstance(model, Sample) and law_of(prior, "the prior").vectors:
-        return _at_data(map_estimator(model, prior, assume=assume), model, data)
+        return map_estimator(model, prior, assume=assume).subs(model.named(data))
     belief = posterior_law(model, prior, data, assume)
     premises = [] if prior.mass is Mass.ONE else [belief.scale]
     return _highest(belief, belief.variables, POSTERIOR, [model, prior], premises)
-
-
-def _at_data(formula: Result, model: Sample, data: Any) -> Result:
-    """Estimates that are written for any item, at data: each vector's entries in turn."""
-    if formula.shape is None:
-        return formula.subs(model.named(data))
-    whole = formula.subs(model.named(data))
-    columns = [by_item(whole[index]) for index in range(len(whole.definitions))]
-    entries = [definition for column in columns for definition in column.definitions]
-    return Result(entries, whole.given, whole.label, whole.preface, (len(entries), 1)).derived()
 
 
 def _is_name(param: Any) -> bool:

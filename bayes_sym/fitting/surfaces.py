@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr, Symbol, product
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.indexed import is_itemwise
+from bayes_sym.algebra.piecewise import conjuncts
+from bayes_sym.algebra.signs import NONZERO
+from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import deferred
+from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import UndefinedError
 from bayes_sym.fitting.concavity import is_log_concave
+from bayes_sym.fitting.moments import REASON, matched
 from bayes_sym.fitting.numeric import located
 from bayes_sym.inference.likelihood import Likelihood
 from bayes_sym.inference.posterior import weighed
@@ -38,6 +43,23 @@ class Maximum(Mode):
     def settle(self, part: Part, search: Point) -> Point:
         return located(part, search, self.subject, self._is_concave()) if part.free <= search.keys() else search
 
+    def value(self, values: Mapping[Symbol, Expr]) -> Expr:
+        """A search in several parameters of a symbolic sample gives way to a formula from the moment equations."""
+        log = trace.current()
+        start, known = log.mark(), facts.current()
+        found = super().value(values)
+        if len(self.factors) != 1 or values or not is_open(found) or not self.factors[0].vectors:
+            return found
+        if (solution := matched(self.factors[0], self.law)) is None:
+            return found
+        log.roll_back(start)
+        facts.restore(known)
+        point, needs = solution
+        for need in sorted(needs, key=lambda need: len(need.expr.key)):
+            trace.require(*conjuncts(need))
+        trace.note("moments", REASON, self.variable.expr, point[self.variable])
+        return point[self.variable]
+
     def _is_concave(self) -> bool:
         if not self.factors or any(len(law.parts) > 1 or law.parts[0].points for law in self.factors[1:]):
             return False
@@ -52,7 +74,8 @@ class Maximum(Mode):
 def surface_of(flat: Law, found: Likelihood, subject: Subject) -> Law:
     """A likelihood over its parameters' range, which is the support of the law `flat`."""
     parameters = flat.variables
-    ranges = found.known.without(*parameters).given(*filter(is_itemwise, about(found.known, parameters)))
+    bounds = (c for c in about(found.known, parameters) if is_itemwise(c) and c.signs != NONZERO)
+    ranges = found.known.without(*parameters).given(*bounds)
     [part], stated = weighed(flat, replace(found, known=ranges))
     if part.weight.number == 0:
         names = ", ".join(str(each.source) for each in parameters)

@@ -18,7 +18,7 @@ from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.comparison.arguments import Argued, Argument, introduced, says
 from bayes_sym.comparison.dominance import compare
-from bayes_sym.comparison.problem import constants_beyond
+from bayes_sym.comparison.problem import privilege
 from bayes_sym.comparison.ranges import Point, by_name, inner_points
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.errors import BayesSymError, ModelError
@@ -115,9 +115,7 @@ class _Inquiry:
                 says(f"{RIVAL}. So it is not minimax for", self.scope),
             )
         reason = f"it is not minimax for {self.scope}: another rule has a smaller greatest risk"
-        unused = (constants_beyond(self.contest.problem, rule) for rule in (self.rule, rival))
-        if needed := sorted(str(each.source) for each in set(next(unused)).difference(next(unused))):
-            reason += f", if it may use {' and '.join(needed)}"
+        reason += privilege(self.contest.problem, rival, self.rule)
         return Argued("refuted", reason, verdict.witness, argument=(*argument, *lines), theorem=RIVAL)
 
     def by_trial(self, prior: Law, unknowns: list[Symbol], steps: Sequence[Approach]) -> Argued | None:

@@ -20,12 +20,15 @@ from bayes_sym.algebra.piecewise import kinks
 from bayes_sym.algebra.signs import NEGATIVE, NONZERO, POSITIVE
 from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.solving import UnsolvedError
+from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.comparison.inequalities import signs_of
 from bayes_sym.comparison.ranges import span
+from bayes_sym.decisions.crossings import root_by_pieces
 from bayes_sym.engine.deferred import root
 from bayes_sym.engine.regions import Axis, Limits
+from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import NumericalError
 from bayes_sym.hypotheses.region import Region, constant
 from bayes_sym.hypotheses.roots import Bracketed, as_constant
@@ -111,7 +114,10 @@ class Thresholds:
         with facts.assuming(*Axis(point).within(lo, hi)):
             value = (floor(point.expr) if whole else point.expr) * mirror
             rising = substitute(self.gap, {self.statistic: value}) * direction * mirror
-        return root(rising, Limits(Axis(point), lo, hi)) * mirror
+        limits = Limits(Axis(point), lo, hi)
+        fixed = (None if end is None or statistics_in(end.free - rising.free) else end for end in (lo, hi))
+        found = root_by_pieces(rising, Limits(Axis(point), *fixed)) if kinks(rising, point) and not whole else None
+        return (root(rising, limits) if found is None else found) * mirror
 
     def _crossing(self, lo: Any, hi: Any, direction: int) -> Expr | bool:
         """The threshold of a monotone stretch; or, if it has none, whether all of it is accepted."""
@@ -123,12 +129,12 @@ class Thresholds:
                 return (bracket.lo == lo) == (direction > 0)
             return number(bracket.lo if direction > 0 else bracket.hi)
         first, last = (None if end is None else number(end) for end in (lo, hi))
-        found = Bracketed(to_sympy(self._root(first, last, direction)))
+        found = Bracketed(to_sympy(formula := self._root(first, last, direction)))
         value = found.to_digits(20)
         for end, side in ((lo, 1), (hi, -1)):
             if end is not None and abs(value - end) <= abs(value) / 10**19:
                 return side == direction
-        return as_constant(found, self.gap, self.statistic)
+        return as_constant(found, self.gap, self.statistic) if is_open(formula) else formula
 
     def _unimodal(self, side: int) -> Region:
         """The accepted values make an interval if `side` is 1, and otherwise the rejected ones do."""

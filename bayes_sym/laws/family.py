@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import TYPE_CHECKING, Any, Protocol
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr, Operand, Symbol, lift
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.piecewise import Choice
+from bayes_sym.algebra.polynomial import calls_in
 from bayes_sym.algebra.statistic_values import completed
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
@@ -103,8 +107,20 @@ def _family(name: str) -> Family:
     return families.FAMILIES[name]
 
 
+def _cases(value: Expr) -> list[Expr]:
+    """The two values of a parameter that something else chooses between, such as a group or a change point."""
+    for choice in reversed(calls_in(value, Choice)):
+        cases = [substitute(value, {choice: branch}) for branch in choice.args[1:]]
+        if all(case.free.isdisjoint(choice.args[0].free) for case in cases):
+            return cases
+    return []
+
+
 def in_range(stated: Facts, value: Expr, kind: str, what: str) -> Facts:
     """The facts with a parameter's range. A probability, a count or a mean may lie at the end of it."""
+    if cases := _cases(value):
+        with suppress(ModelError):
+            return reduce(lambda known, case: in_range(known, case, kind, what), cases, stated)
     needs = {
         "positive": [facts.positive(value)],
         "mean": [facts.positive(value)],

@@ -292,25 +292,32 @@ def _own(key: Any, value: Any, result: Result) -> tuple[Any, Any]:
 
 def free_indices(result: Result) -> list[Symbol]:
     """The indices that stand for any item in a result's formula."""
-    formulas = (*result.first_outcome.values, *result.definitions)  # it may be the same for all, as under a point mass
+    return _indices_in(*result.first_outcome.values, *result.definitions)  # under a point mass only the second has it
+
+
+def _indices_in(*formulas: Expr) -> list[Symbol]:
     entries = (s for value in formulas for s in value.free if not isinstance(s, Compound))
     indices = {index for s in entries if s.source.is_Indexed for index in s.source.indices if index.is_symbol}
     return sorted(map(symbol, indices), key=lambda index: index.key)
 
 
 def by_item(result: Result) -> Result:
-    """A result about the item at any index, as a column with one entry for each, once the items have data."""
+    """A result about the item at any index, as a column with one entry for each, once the items have data.
+
+    In a column, each entry that is about any item gives way to those of all.
+    """
     data = tags(result.given.conditions, Says.DATA)
-    if not data or result.shape is not None or hasattr(result, "parts"):
+    if not data or (result.shape is not None and result.shape[1] > 1) or hasattr(result, "parts"):
         return result
     used = free_indices(result)
     extent = next(iter(tags(result.given.conditions, Says.EXTENT)), None)
     size = Span(*extent.args[1:]).size.integer if extent else None
     if len(used) != 1 or extent is None or size is None or size > MOST_LISTED:
         return result
-    [index] = used
-    entries = [result.with_values({index: extent.args[1] + number(k)}) for k in range(size)]
-    column = result.as_formula()
-    return type(column)(
-        [each.as_definition() for each in entries], column.given, column.label, column.preface, (size, 1)
-    )
+    column, entries = result.as_formula(), list[Expr]()
+    is_telling = result.shape is None or not all(map(_indices_in, result.definitions))
+    for row, (value, definition) in enumerate(zip(result.first_outcome.values, result.definitions, strict=True)):
+        own = result if result.shape is None else result[row]
+        places = range(size) if _indices_in(value, *[definition] * is_telling) else range(1)
+        entries += (own.with_values({used[0]: extent.args[1] + number(k)}).as_definition() for k in places)
+    return type(column)(entries, column.given, column.label, column.preface, (len(entries), 1))

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import Expr, Symbol
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.indexed import markers_in, mentions
+from bayes_sym.algebra.indexed import markers_in, mentions, span_of
 from bayes_sym.algebra.powers import absolute
-from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
 from bayes_sym.algebra.statistics import flattened
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import provided
 from bayes_sym.engine.derivation import EFFORT, simplified
 from bayes_sym.engine.plates.closing import integral
 from bayes_sym.engine.plates.images import MOVES, Image
-from bayes_sym.engine.plates.regions import items_of
+from bayes_sym.engine.plates.regions import Region, items_of, named_items, with_item_apart
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.trace import Line, NoRuleError, UndecidedError
 from bayes_sym.errors import ModelError
@@ -46,9 +46,8 @@ def sampling_law(sample: Sample, statistic: Any, variable: Any) -> Law:
     entries = [s for s in function.free if any(m.position_of(s) is not None for m in markers_in(sample.variables))]
     if function.free.isdisjoint(sample.variables):
         return marginal_of(sample, entries).transform(new.source, function)
-    if not entries:
-        with suppress(NoRuleError):
-            return _by_images(sample, function, new).derived()
+    with suppress(NoRuleError):
+        return _by_images(sample, function, new).derived()
     if sample.item is not None and (sample.span.size.integer or MOST_CONVOLVED + 1) <= MOST_CONVOLVED:
         return sample.written_out().transform(new.source, inputs.sympy_of(statistic, "the statistic").doit())
     raise ModelError(
@@ -56,15 +55,36 @@ def sampling_law(sample: Sample, statistic: Any, variable: Any) -> Law:
     )
 
 
+def _with_entries_apart(region: Region, function: Expr) -> tuple[Region, Expr]:
+    """The sample's measure and a function of it, with each item that the function names as variables of its own."""
+    vectors = region.axes
+    span = span_of(markers_in(axis.variable for axis in vectors)[0], region.constraints)
+    for index in dict.fromkeys(named_items(region._replace(body=function), vectors)):
+        [moved, *atoms] = with_item_apart(region._replace(body=function), vectors, index)
+        if atoms or index.free or len(moved.axes) == len(region.axes) or any(c.signs == NIL for c in moved.constraints):
+            raise NoRuleError
+        trace.require(facts.nonnegative(span.hi - index))
+        [region], function = with_item_apart(region, vectors, index), moved.body
+    return region, function
+
+
 def _images(sample: Sample, function: Expr, known: Facts) -> tuple[list[Image], Facts, list[Line]]:
     [part] = sample.parts
     with facts.under(known), trace.tracing(trace.Trace(effort=EFFORT)) as log:
         try:
-            items, ties = items_of(part.axes, part.constraints)
-            items, weight = items.absorbing(flattened(evaluate(part.weight * sample.normaliser) * ties))
+            region = Region(evaluate(part.weight * sample.normaliser), part.axes, part.constraints)
+            region, function = _with_entries_apart(region, function)
+            own = tuple(axis for axis in region.axes if axis not in part.axes)
+            ranges = tuple(c for c in region.constraints if own and c.expr.free.isdisjoint(sample.variables))
+            items, ties = items_of(part.axes, [c for c in region.constraints if c not in ranges])
+            if own:
+                trace.require(facts.positive(items.count))
+                facts.restore(facts.current().with_axes(own).given(*ranges))
+            items, weight = items.absorbing(flattened(region.body * ties))
             for move in MOVES:
                 with suppress(NoRuleError), trace.attempt():
                     images = move(items, flattened(function), weight, integral)
+                    images = [i._replace(axes=(*own, *i.axes), constraints=(*ranges, *i.constraints)) for i in images]
                     return images, known.given(*log.requirements, *map(facts.nonzero, log.provisos)), log.lines
         except UndecidedError as undecided:
             raise ModelError(

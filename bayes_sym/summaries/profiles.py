@@ -35,6 +35,7 @@ from bayes_sym.summaries.peaks import NO_FORMULA, Curve
 Point = dict[Symbol, Expr]
 Settle = Callable[[Part, Point], Point]  # what becomes of a search for the highest point of a part
 MOST_RETRIES = 10
+MOST_LISTED = 500  # values of a whole number, for each of which the other variables are maximised out
 IMPOSSIBLE = "is zero throughout, so the data are impossible"
 
 
@@ -68,6 +69,10 @@ def summit(part: Part, subject: Subject, settle: Settle) -> Point:
         axes = tuple(axis for axis in part.axes if axis.variable not in found)
         region = tuple(c for c in part.constraints if c.expr.free.isdisjoint(found))
         return found | summit(Part(part.weight.split(*found)[0], axes, region), subject, settle)
+    counts = [axis for axis in part.axes if axis.discrete]
+    jumps = [axis for axis in counts if kinks(part.weight, axis.variable)]
+    if jumps and (top := _listed(part, jumps[0], subject, settle)):
+        return top
     innermost_first = part.axes[::-1]
     order = sorted(innermost_first, key=lambda axis: (axis.discrete, _entanglement(part.weight, axis)))
     for clip, axis in product((False, True) if len(order) == 2 else (False,), order):
@@ -80,8 +85,30 @@ def summit(part: Part, subject: Subject, settle: Settle) -> Point:
                 return {**found, axis.variable: refine(substitute(best, found))}
         except NO_FORMULA:
             continue
+    if counts and not jumps and (top := _listed(part, counts[0], subject, settle)):
+        return top
     trace.note("search", f"The {subject.answer} has no closed form, so it is left to a numerical search", None, None)
     return settle(part, searched(part))
+
+
+def _listed(part: Part, count: Axis, subject: Subject, settle: Settle) -> Point | None:
+    """The best of the peaks at each value of a whole number, such as a change point, once the rest are numbers."""
+    k, others = count.variable, tuple(axis for axis in part.axes if axis != count)
+    if not others or not part.free <= {axis.variable for axis in part.axes}:
+        return None
+    [(_, lo, hi), *_], _ = project([count, *others], part.constraints)
+    if lo is None or hi is None or (length := (hi - lo).integer) is None or length > MOST_LISTED:
+        return None
+    peaks, start = {}, trace.current().mark()
+    for value in (lo + step for step in range(length + 1)):
+        there = replace(part, axes=others).with_values({k: value})
+        if there.weight is not ZERO and all(facts.decide(c) is not False for c in there.constraints):
+            top = summit(there, subject, settle)
+            peaks[Candidate(Place(value, 0), substitute(there.weight, top))] = {k: value, **top}
+    del trace.current().lines[start[2] :]
+    best = peaks[highest(list(peaks), subject)]
+    trace.note("mode", "Of the peaks for each whole number, the highest is at", k.expr, best[k])
+    return best
 
 
 def _in_one_case(part: Part) -> Part:
@@ -149,6 +176,8 @@ def _maximised_out(part: Part, axis: Axis, subject: Subject, clip: bool) -> tupl
         curve = Curve(part.weight, limits, subject, clip)
         if is_open(best := curve.peak()) or (profile := curve.height(best)) is None:
             raise UnsolvedError
+        if subject.bounded:
+            _require_finite(part.weight, t, best, subject, [each.variable for each in others])
         rest = Part(profile, others, (*elsewhere, *outer))
     if profile.free.isdisjoint(each.variable for each in others):
         return best, rest
@@ -158,11 +187,13 @@ def _maximised_out(part: Part, axis: Axis, subject: Subject, clip: bool) -> tupl
     return best, rest
 
 
-def _require_finite(kernel: Expr, t: Symbol, best: Expr, subject: Subject) -> None:
+def _require_finite(kernel: Expr, t: Symbol, best: Expr, subject: Subject, others: Sequence[Symbol] = ()) -> None:
+    """No divisor may vanish at the best point, whatever the `others` are."""
     for base, power in kernel.factors.items():
         if isinstance(base, Sum | Oriented) and t in base.free and facts.is_negative(power):
-            if not facts.is_positive(base.expr) and not trace.holds(facts.nonzero(substitute(base.expr, {t: best}))):
-                raise subject.missing(f"is unbounded as {t.source} → {formula(best, as_latex=False)}")
+            if not facts.is_positive(base.expr):
+                if not trace.holds(facts.nonzero(substitute(base.expr, {t: best}).split(*others)[0])):
+                    raise subject.missing(f"is unbounded as {t.source} → {formula(best, as_latex=False)}")
 
 
 def _plain(conditions: list[Condition]) -> list[Condition]:
@@ -259,6 +290,8 @@ def searched(part: Part) -> Point:
         raise ModelError("a search cannot find single values: give them as atoms of a prior, for bs.map_estimator")
     with facts.under(part.inside(facts.current())):
         is_plain = not inner and dents is ONE and not polynomial.calls_in(part.weight, Choice)
+        divisors = polynomial.fraction(part.weight.factors.get(E, ONE))[1].factors
+        is_plain &= sum(isinstance(base, Sum) for base in divisors) < 2  # or each logarithm is multiplied by them all
         depth = -log(part.weight) if is_plain and facts.is_nonnegative(part.weight) else None
     depth = substitute(depth or -part.weight * indicator(inner), places) * dents
     found = {limits.axis.variable: argmin(depth, ranges, index) for index, limits in enumerate(ranges)}

@@ -14,8 +14,10 @@ from bayes_sym.algebra.piecewise import kinks, maximum, minimum, when
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.decisions.crossings import root_by_pieces
 from bayes_sym.decisions.minimiser import Minimiser
 from bayes_sym.engine import trace
+from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.deferred import deferred, root
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.primitive import evaluate
@@ -101,6 +103,9 @@ class _Quantile:
         if len(law.parts) == 1 and is_countable(law) and (found := _by_inverting(law, scale, q)) is not None:
             return found
         trace.note("root", "The quantile is the least value at which the cdf reaches", None, q)
+        is_smooth = len(law.parts) == 1 and not kinks(law.parts[0].weight, *law.variables)
+        if is_closed and not is_smooth and not is_countable(law) and (found := _by_pieces(law, scale, q)) is not None:
+            return found
         return evaluate(self.definition(values))
 
 
@@ -114,6 +119,19 @@ def _by_two_slopes(law: Law, q: Expr) -> Expr | None:
         if is_open(best := Minimiser(law, loss, (d,), ()).value({})):
             raise UnsolvedError
         return best
+    return None
+
+
+def _by_pieces(law: Law, scale: Expr, q: Expr) -> Expr | None:
+    """The quantile of a law whose cdf has kinks or jumps, if each piece has an inverse."""
+    limits = hull(law)._replace(axis=Axis(v := dummy("v", real=True)))
+    with suppress(UnsolvedError, trace.NoRuleError), trace.attempt():
+        start = trace.current().mark()
+        with facts.assuming(*limits.axis.within(limits.lo, limits.hi)):
+            cdf = by_cases(lambda values: evaluate(substitute(_mass_up_to(law, v.expr), values))) * scale
+        if trace.current().mark()[:2] != start[:2] or (found := root_by_pieces(cdf - q, limits)) is None:
+            raise UnsolvedError
+        return found
     return None
 
 

@@ -108,3 +108,8 @@ def test_linear_rules_against_the_known_classification(dice):
         assert bs.admissible(NORMAL, slope * x + level, quadratic(t)).status == ("proved" if normal else "refuted")
         status = bs.admissible(POISSON, slope * x + level, quadratic(t)).status
         assert status != ("refuted" if normal and level >= 0 else "proved")
+
+
+def test_a_rule_is_cut_to_the_least_value_of_its_estimand():
+    verdict = bs.admissible(bs.Normal(x, t, sd=1), x**2 - 1, bs.losses.quadratic(t**2))
+    assert verdict.dominated_by.expr == sp.Max(0, x**2 - 1)

@@ -171,3 +171,10 @@ def test_a_class_without_a_best_member():
         bs.best_in_class(NORMAL, x + c, quadratic(t), [c], assume=c > 0)
     with pytest.raises(bs.ModelError, match="does not mention"):
         bs.best_in_class(NORMAL, x, quadratic(t), [c])
+
+
+def test_a_difference_that_changes_sign_only_between_whole_numbers():
+    sample = bs.iid(bs.Uniform(x, 0, t), n)
+    verdict = bs.dominates(sample, sample.max(), 2 * sample.mean(), bs.losses.quadratic(t))
+    assert verdict.status == "proved"
+    assert [bool(verdict.conditions.subs(n, size)) for size in (1, 2, 3)] == [False, False, True]

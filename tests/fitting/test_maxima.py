@@ -217,3 +217,15 @@ def test_the_mean_direction_needs_no_concentration():
     angles = [0.1, 0.5, 3, -3, 2.5]
     found = bs.mle(bs.iid(bs.VonMises(x, t, a), n), t)
     assert float(found.evalf(subs={x: angles})) == pytest.approx(stats.circmean(angles, np.pi, -np.pi))
+
+
+def test_a_correlation_comes_from_the_moment_equations():
+    pair = bs.MultivariateNormal([x, y], [0, 0], covariance=sp.Matrix([[a**2, p * a * b], [p * a * b, b**2]]))
+    first, second = np.array([1, -2, 4, 7]), np.array([2, 1, 5, -3])
+    found = bs.mle(bs.iid(pair, n), p, a, b)
+    assert found.closed_form
+    assert numbers(found, subs={x: first, y: second})[0] == pytest.approx(first @ second / (70 * 39) ** 0.5)
+
+
+def test_a_whole_normal_mean_is_the_nearest():
+    assert bs.mle(bs.Normal(x, i, sd=1), i).expr == sp.floor(x - sp.S.Half) + 1

@@ -32,7 +32,7 @@ def test_a_rival_that_needs_a_constant_says_so():
     assert bs.is_minimax(NORMAL, SQUARES / (n + 1), RELATIVE).reason == "it is minimax for all t and v > 0"
     known_mean = bs.is_minimax(NORMAL, SQUARES / (n + 1), RELATIVE, over=(v, 0, sp.oo))
     assert known_mean.status == "refuted"
-    assert known_mean.reason.endswith("if it may use t")
+    assert known_mean.reason.endswith("if t is known")
 
 
 def test_a_set_that_the_group_leaves_is_not_covered():

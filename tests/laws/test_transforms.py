@@ -141,3 +141,13 @@ def test_a_kink_is_recognised_in_any_spelling():
     difference = (bs.Exponential(x1, rate=a) * bs.Exponential(x2, rate=a)).transform(y, x1 - x2)
     assert (difference.family, difference.parameters) == ("Laplace", {"location": 0, "scale": 1 / a})
     assert bs.density(sp.Piecewise((2 * sp.exp(x), x < 0), (sp.exp(-x), True)), (x, -sp.oo, sp.oo)).family is None
+
+
+@pytest.mark.parametrize("level", [0.1, 0.5, 0.8])
+def test_a_cdf_with_kinks_or_jumps_is_inverted_by_pieces(level):
+    triangle = bs.density(1 - abs(x), (x, -1, 1)).quantile(p)
+    stopped = bs.Exponential(x, rate=1).transform(y, sp.Min(x, 1)).quantile(p)
+    assert triangle.closed_form
+    assert stopped.closed_form
+    assert float(triangle.evalf(subs={p: level})) == pytest.approx(stats.triang(0.5, -1, 2).ppf(level))
+    assert float(stopped.evalf(subs={p: level})) == pytest.approx(min(1, stats.expon.ppf(level)))

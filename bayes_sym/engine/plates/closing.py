@@ -10,6 +10,8 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, call_base, monomial, product
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.indexed import ITEM, at_index
+from bayes_sym.algebra.piecewise import indicator
 from bayes_sym.algebra.powers import absolute
 from bayes_sym.algebra.shifts import gamma_factors
 from bayes_sym.algebra.statistics import SUM
@@ -40,6 +42,8 @@ def integral(items: Items, body: Expr) -> Expr:
         return ZERO
     items, rest = items.absorbing(body)
     constant, rest = rest.split(*items.markers)
+    if not items.spread and len(items.atoms) == 1 and not items.omitted and polynomial.calls_in(rest, Pin):
+        return constant * _at_the_atom(items, rest)
     if (value := by_moments(items, rest)) is not None:
         return in_partial_fractions(constant * value)
     for function in _functions(items, rest):
@@ -51,6 +55,14 @@ def integral(items: Items, body: Expr) -> Expr:
     if len(terms) < 2:
         raise NoRuleError
     return constant * _sum_of_terms(items, terms)
+
+
+def _at_the_atom(items: Items, body: Expr) -> Expr:
+    """Under a point mass, a pinned sum holds or it does not."""
+    point = {items.axes[0].variable: at_index(items.atoms[0], ITEM.expr)}
+    body = substitute(body, {whole: whole.again(whole.span, point) for whole in items.statistics(body)})
+    pins = {pin: indicator([facts.zero(pin.args[0])]) for pin in polynomial.calls_in(body, Pin)}
+    return substitute(body, pins) * integral(items, ONE)
 
 
 def _functions(items: Items, body: Expr) -> Iterator[Expr]:

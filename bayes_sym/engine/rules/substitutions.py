@@ -34,6 +34,7 @@ def _inner_parts(expr: Expr, variable: Symbol) -> Iterator[Expr]:
                 if key not in (ONE, variable.expr):
                     scale = coefficient / terms.get(ONE, ONE) if isinstance(base, Sum | Oriented) else coefficient
                     yield from _inner_parts(key, variable)
+                    yield from (base.expr for base, power in key.factors.items() if is_log(base) and power is not ONE)
                     yield key * absolute(scale) if facts.sign(scale) in (POSITIVE, NEGATIVE) and not key.base else key
 
 

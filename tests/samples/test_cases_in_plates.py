@@ -1,0 +1,71 @@
+"""Plates whose parameter goes by cases or is bounded through a covariate, against NumPy and SciPy."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import integrate, optimize, stats
+
+import bayes_sym as bs
+
+t, g, p, q = sp.symbols("t g p q")
+n, k = sp.symbols("n k", positive=True, integer=True)
+i = sp.Symbol("i", integer=True)
+X, Z, M = map(sp.IndexedBase, "xzm")
+CHANGE = bs.plate(bs.Poisson(X[i], sp.Piecewise((t, i <= k), (g, True))), (i, 1, n))
+COUNTS = np.array([4, 5, 4, 1, 0, 1] * 3 + [0, 1, 0] * 6)
+
+
+def plate(law):
+    return bs.plate(law, (i, 1, n))
+
+
+def numbers(result):
+    return np.array(result.evalf(), float).ravel()
+
+
+def test_a_chain_of_two_states_is_conjugate():
+    chain = plate(bs.Bernoulli(X[i], sp.Piecewise((p, sp.Eq(X[i - 1], 1)), (q, True))))
+    stay = bs.posterior(chain, bs.Beta(p, 1, 1) * bs.Beta(q, 1, 1)).marginal(p)
+    assert stay.family == "Beta"
+    assert stay.mean().subs({X: [0, 1, 1, 0, 1, 1, 1]}).expr == sp.Rational(4, 6)
+
+
+def test_a_change_point_is_fitted():
+    def height(cut):
+        return sum(stats.poisson.logpmf(side, side.mean()).sum() for side in np.split(COUNTS, [cut]))
+
+    cut = max(range(1, 30), key=height)
+    found = bs.mle(CHANGE, t, g, (k, 1, 29), data=COUNTS)
+    assert numbers(found) == pytest.approx([COUNTS[:cut].mean(), COUNTS[cut:].mean(), cut])
+
+
+def test_a_change_point_has_no_condition_on_itself():
+    prior = bs.Gamma(t, 2, rate=1) * bs.Gamma(g, 2, rate=1) * bs.DiscreteUniform(k, 1, n - 1)
+    assert bs.posterior(CHANGE, prior, data=COUNTS).marginal(k).conditions is sp.true
+
+
+def test_data_fill_the_range_that_covariates_leave_to_a_parameter():
+    counts, doses = np.array([2, 3, 6, 7]), np.array([-1, 0, 1, 2])
+    best = optimize.fsolve(lambda b: [(counts / (b[0] + b[1] * doses) - 1) @ doses**j for j in (0, 1)], [3, 1])
+    found = bs.mle(plate(bs.Poisson(X[i], t + g * Z[i])), t, g, data={X: counts, Z: doses})
+    assert numbers(found) == pytest.approx(best)
+    chain = plate(bs.Bernoulli(X[i], p * X[i - 1] + q * (1 - X[i - 1])))
+    assert numbers(bs.mle(chain, p, q, data=[0, 1, 1, 0, 1, 1, 1, 0, 0])) == pytest.approx([3 / 5, 2 / 3])
+
+
+def test_each_item_and_the_hyperparameter_are_estimated_together():
+    counts = np.array([1, 4])
+
+    def mean(function):
+        return integrate.quad(lambda r: function(r) * np.exp(-r) * np.prod(r**2 / (r + 1) ** (counts + 2)), 0, 99)[0]
+
+    right = [mean(lambda r, c=c: (c + 2) / (r + 1)) for c in counts] + [mean(lambda r: r)]
+    prior = plate(bs.Gamma(M[i], 2, rate=t)) * bs.Exponential(t, rate=1)
+    found = bs.bayes_estimator(plate(bs.Poisson(X[i], M[i])), prior, data=counts)
+    assert numbers(found) == pytest.approx(np.array(right) / mean(lambda r: 1))
+
+
+def test_a_point_mass_on_a_simplex():
+    equal = bs.plate(bs.atoms(M[i], {1 / k: 1}), (i, 1, k))
+    law = bs.marginal(bs.Multinomial(X, n, M, size=k), equal)
+    assert float(law.evalf(subs={X: [3, 1, 2]})) == pytest.approx(stats.multinomial.pmf([3, 1, 2], 6, [1 / 3] * 3))
