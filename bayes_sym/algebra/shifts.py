@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import sympy as sp
@@ -52,19 +52,16 @@ def gamma_factors(expr: Expr) -> dict[Call, int]:
 
 def classes(calls: Iterable[Call], position: int = 0) -> list[list[Call]]:
     """Groups of two or more calls that differ only by an integer in one argument, each sorted by it."""
-    groups: list[dict[Call, int]] = []
+    alike: dict[Hashable, list[dict[Call, int]]] = defaultdict(list)
     for call in calls:
+        groups = alike[call.head, call.args[position].free, *call.args[:position], *call.args[position + 1 :]]
         for group in groups:
-            other = next(iter(group))
-            alike = other.head == call.head and all(
-                a is b for i, (a, b) in enumerate(zip(call.args, other.args, strict=True)) if i != position
-            )
-            if alike and (offset := gap(call.args[position], other.args[position])) is not None:
+            if (offset := gap(call.args[position], next(iter(group)).args[position])) is not None:
                 group[call] = offset
                 break
         else:
             groups.append({call: 0})
-    return [sorted(group, key=group.__getitem__) for group in groups if len(group) > 1]
+    return [sorted(group, key=group.__getitem__) for groups in alike.values() for group in groups if len(group) > 1]
 
 
 def _moved(expr: Expr, targets: dict[Call, Call]) -> Expr:

@@ -12,7 +12,7 @@ from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import UnknownOrderError, leading
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.expr import ZERO, Call, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.matrices import leading_minors, solve_linear
 from bayes_sym.algebra.piecewise import Choice, kinks
@@ -210,8 +210,8 @@ def _several(objective: Objective, index: int) -> Expr:
     if all(len(e.free.intersection(decisions)) < 2 for e in (*gradient, *(c.expr for c in objective.domain))) and all(
         g.free.intersection(decisions) <= {d} for g, d in zip(gradient, decisions, strict=True)
     ):
-        own = polynomial.collect(objective.loss, lambda base, power: decisions[index] in base.free | power.free)
-        loss = add(key * coefficient for key, coefficient in own.items() if key is not ONE)
+        terms = polynomial.expand_in(objective.loss, *decisions)
+        loss = add(key * coefficient for key, coefficient in terms.items() if decisions[index] in key.free)
         if loss.free.intersection(decisions) == {decisions[index]}:
             return _single(objective.with_loss(loss, decisions[index]))
     if tied := [c for c in objective.domain if len(c.expr.free.intersection(decisions)) > 1]:

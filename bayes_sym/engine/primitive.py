@@ -5,22 +5,27 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial, sampling
+from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.domains import positive_parts
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Sum, Symbol, dummy
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Sum, Symbol, dummy, product
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import indicator, kinks
 from bayes_sym.algebra.powers import absolute, value_of
+from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.algebra.substitution import Rewriter, substitute
 from bayes_sym.engine import convergence, rulebook, trace
-from bayes_sym.engine.branching import Failure, Values, by_cases
+from bayes_sym.engine.branching import NONEXISTENT, Failure, Values, by_cases
+from bayes_sym.engine.independence import MANY_AXES, MOST_TERMS, Group, expanded_length, grouped, linking_polynomial
 from bayes_sym.engine.pieces import Piece
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.simplex import over_simplex
 from bayes_sym.engine.totals import Total, is_open, total
 from bayes_sym.engine.trace import NoRuleError, Role, UndecidedError, attempt
 from bayes_sym.errors import UndefinedError
@@ -38,7 +43,8 @@ class _Evaluator(Rewriter):
 
     def binder(self, base: Call) -> Expr:
         if base not in self.closed:
-            self.closed[base] = _close_total(base) if isinstance(base.head, Total) else base.head.close(base)
+            is_total = isinstance(base.head, Total)
+            self.closed[base] = trace.once(base, partial(_close_total, base)) if is_total else base.head.close(base)
             trace.relearn()
         return self.closed[base]
 
@@ -93,15 +99,62 @@ def _close_total(call: Call) -> Expr:
                 with facts.assuming(*constraints), trace.playing(_roles(axes)):
                     body = by_cases(lambda values, inner=body: evaluate(substitute(inner, values)))  # type: ignore[misc]
                 trace.relearn()
-            if call.head.signed and len(axes) > 1:
-                _check_absolute_convergence(body, axes, constraints)
-            return (
-                _with_shears(body, axes, constraints)
-                if len(axes) > 1
-                else _Orders(_closed_or_open).total(body, axes, constraints)
-            )
+            whole = Group(body, tuple(axes), tuple(constraints))
+            if len(axes) >= MANY_AXES and log.effort > 0:
+                with suppress(NoRuleError, *NONEXISTENT), attempt():  # a failure is put in words by the whole
+                    return _in_bulk(whole, call.head.signed)
+            return _axis_by_axis(whole, call.head.signed)
     finally:
         log.roles = outer_roles
+
+
+def _in_bulk(whole: Group, signed: bool) -> Expr:
+    """A total over many axes, as a product over groups of them: term by term, if only a polynomial links those."""
+    link = linking_polynomial(whole)
+    if len(grouped(whole._replace(body=whole.body / link))[1]) == 1:
+        return _simplex_first(whole, signed)
+    if expanded_length(link) > MOST_TERMS:
+        raise NoRuleError
+    values = []
+    for key, coefficient in polynomial.expand_in(link, *(axis.variable for axis in whole.axes)).items():
+        fixed, groups = grouped(whole._replace(body=whole.body / link * key))
+        with facts.assuming(*fixed.constraints):
+            factors = [trace.once((group, signed), partial(_one_group, group, signed)) for group in groups]
+        values.append(cancel_gammas(product([coefficient, fixed.body, indicator(fixed.constraints), *factors])))
+        if polynomial.calls_in(values[-1], Failure) or (link is not ONE and is_open(values[-1])):
+            raise NoRuleError
+    return add(values)
+
+
+def _one_group(group: Group, signed: bool) -> Expr:
+    with facts.assuming():  # what one group learns is no concern of the next
+        if len(group.axes) >= MANY_AXES:
+            with suppress(NoRuleError), attempt():
+                return _simplex_first(group, signed)
+        return _axis_by_axis(group, signed)
+
+
+def _simplex_first(whole: Group, signed: bool) -> Expr:
+    """The innermost axes that constraints tie together, if they range over a simplex; and then any others."""
+    blocks = grouped(whole._replace(body=ONE))[1]
+    [inner] = (block for block in blocks if whole.axes[-1] in block.axes)
+    axes = tuple(axis for axis in whole.axes if axis not in inner.axes)
+    if len(inner.axes) < MANY_AXES or (axes and signed):
+        raise NoRuleError
+    outer = tuple(condition for condition in whole.constraints if condition not in inner.constraints)
+    with facts.assuming(*outer), trace.playing(_roles(axes)):
+        value = by_cases(lambda _: over_simplex(inner._replace(body=whole.body)))
+    trace.relearn()
+    return _one_group(Group(value, axes, outer), signed)
+
+
+def _axis_by_axis(whole: Group, signed: bool) -> Expr:
+    body, axes, constraints = whole.body, list(whole.axes), list(whole.constraints)
+    if len(axes) < 2:
+        return _Orders(_closed_or_open).total(body, axes, constraints)
+    if signed:
+        _check_absolute_convergence(body, axes, constraints)
+    return _with_shears(body, axes, constraints)
 
 
 def _with_shears(body: Expr, axes: list[Axis], constraints: list[Condition]) -> Expr:

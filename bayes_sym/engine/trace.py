@@ -6,7 +6,7 @@ Rules are straight-line code. `require` records a condition and goes on as if it
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -70,6 +70,7 @@ class Trace:
     gave_up: bool = False
     wasted: float = 0  # the processor time that searches have spent in vain
     effort: int = 0  # how many it may meet in all; below 0, no rule is tried
+    done: dict[Hashable, tuple[Expr, facts.Facts, Trace]] = field(default_factory=dict)  # for `once`
 
     def mark(self) -> tuple[int, int, int]:
         return len(self.requirements), len(self.provisos), len(self.lines)
@@ -117,6 +118,23 @@ def playing(roles: dict[Symbol, Role]) -> Iterator[None]:
         yield
     finally:
         trace.roles = before
+
+
+def once(question: Hashable, work: Callable[[], Expr]) -> Expr:
+    """The answer to a question. Asked again under the same facts, it brings its conditions and steps at no cost."""
+    trace = current()
+    key = (question, facts.current(), trace.depth, frozenset(trace.roles.items()))
+    if key in trace.done:
+        value, known, left = trace.done[key]
+        facts.restore(known)
+        trace.requirements += left.requirements
+        trace.provisos += left.provisos
+        trace.lines += left.lines
+        return value
+    start, value = trace.mark(), work()
+    left = Trace(trace.requirements[start[0] :], trace.provisos[start[1] :], trace.lines[start[2] :])
+    trace.done[key] = value, facts.current(), left
+    return value
 
 
 def _at_zero(condition: Condition) -> Condition:

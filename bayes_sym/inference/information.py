@@ -126,7 +126,8 @@ def entries_of(model: Law, params: list[Symbol], known: Facts) -> tuple[list[Exp
         replace(model, parts=(replace(model.parts[0], weight=density),), scale=ONE) if len(model.parts) == 1 else model
     )
     with facts.under(known):
-        means = {key: Meaning.provided(_expected(single, g), premises) for key, g in upper.items()}
+        distinct = {g: Meaning.provided(_expected(single, g), premises) for g in dict.fromkeys(upper.values())}
+    means = {key: distinct[g] for key, g in upper.items()}
     lines = [
         Line(
             "score", "The score", Label("∂ log f/∂%s", r"\frac{\partial \log f}{\partial %s}", (p.expr,)), score, inside

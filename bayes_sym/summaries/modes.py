@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, dummy
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, dummy, product
 from bayes_sym.algebra.piecewise import indicator, when
+from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.decisions.minimiser import Minimiser
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.deferred import deferred
+from bayes_sym.engine.independence import MANY_AXES, Group, grouped
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law, law_of
@@ -99,7 +101,7 @@ class Mode:
         require_own_axes(self.law)
         if self.law.vectors:
             raise ModelError("the mode of a vector of symbolic size is found by bs.map_estimator")
-        return self.law.with_parameters(values)
+        return _own_group(self.law.with_parameters(values), self.variable)
 
     def _best(self, peaks: Sequence[tuple[Part, Point]]) -> Expr:
         """The coordinate of the first of the highest peaks. Peaks at one place count together."""
@@ -119,6 +121,22 @@ class Mode:
             wins = indicator(facts.nonnegative(heights[index] - other) for other in heights[index + 1 :])
             best = when(facts.positive(wins), places[index][self.variable], best)
         return best
+
+
+def _own_group(law: Law, variable: Symbol) -> Law:
+    """Of many variables, only those that are linked to one bear on its coordinate of the highest point."""
+    part = law.parts[0]
+    if len(law.parts) > 1 or part.points or len(part.axes) < MANY_AXES:
+        return law
+    fixed, groups = grouped(Group(part.weight, part.axes, part.constraints))
+    [own] = (group for group in groups if variable in dict(group.axes))
+    with facts.under(part.inside(facts.current())):
+        others = product(group.body for group in groups if group is not own)
+        if not facts.has_one_sign(others) or facts.sign(others) == NIL:
+            return law
+        weight = fixed.body * own.body * (1 if facts.is_nonnegative(others) else -1)
+    alone = Part(weight, own.axes, fixed.constraints + own.constraints)
+    return Law(tuple(dict(own.axes)), (alone,), law.stated, observed=law.observed) if len(groups) > 1 else law
 
 
 def _sheets(law: Law) -> list[Part]:

@@ -1,0 +1,70 @@
+"""Many variables that fall into groups which have nothing to do with each other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from math import comb, prod
+from typing import NamedTuple
+
+from bayes_sym.algebra import polynomial
+from bayes_sym.algebra.expr import CACHE_SIZE, E, Expr, Prime, Symbol, monomial, product, settle
+from bayes_sym.algebra.facts import Condition
+from bayes_sym.engine.regions import Axis
+
+MANY_AXES = 4  # fewer are quick to take in turn
+MOST_TERMS = 5000  # of a polynomial in them
+
+
+class Group(NamedTuple):
+    """A function of some axes, and their region."""
+
+    body: Expr
+    axes: tuple[Axis, ...]
+    constraints: tuple[Condition, ...]
+
+
+def _factors(body: Expr, variables: tuple[Symbol, ...]) -> Iterator[Expr]:
+    """The factors, with exp(u + v) and 2^(u + v) as two."""
+    for base, power in body.factors.items():
+        if (base is E or (isinstance(base, Prime) and base.value > 0)) and len(power.free) > 1:
+            yield from (settle(1, {base: key * c}) for key, c in polynomial.expand_in(power, *variables).items())
+        else:
+            yield monomial(1, {base: power})
+
+
+@lru_cache(CACHE_SIZE // 16)
+def grouped(whole: Group) -> tuple[Group, Sequence[Group]]:
+    """What mentions no axis, and the smallest groups of axes that no factor or constraint links."""
+    variables = tuple(axis.variable for axis in whole.axes)
+    factors, linked = list(_factors(whole.body, variables)), {v: frozenset([v]) for v in variables}
+    for expr in (*factors, *(condition.expr for condition in whole.constraints)):
+        joined = frozenset[Symbol]().union(*{linked[v] for v in expr.free if v in linked})
+        linked |= dict.fromkeys(joined, joined)
+
+    def home(expr: Expr) -> frozenset[Symbol] | None:
+        return next((linked[v] for v in expr.free if v in linked), None)
+
+    found = {key: (list[Expr](), list[Axis](), list[Condition]()) for key in (None, *linked.values())}
+    for factor in factors:
+        found[home(factor)][0].append(factor)
+    for axis in whole.axes:
+        found[linked[axis.variable]][1].append(axis)
+    for condition in whole.constraints:
+        found[home(condition.expr)][2].append(condition)
+    fixed, *groups = (Group(product(own), tuple(axes), tuple(region)) for own, axes, region in found.values())
+    return fixed._replace(body=fixed.body * whole.body.coefficient), groups
+
+
+def linking_polynomial(whole: Group) -> Expr:
+    """The whole powers of sums in several of the axes, which linearity can take apart."""
+    variables = {axis.variable for axis in whole.axes}
+    sums = {base: power for base, power in whole.body.factors.items() if polynomial.expandable(base, power)}
+    return monomial(1, {base: power for base, power in sums.items() if len(base.free & variables) > 1})
+
+
+def expanded_length(expr: Expr) -> int:
+    """A bound on the number of terms that multiplying out gives."""
+    sums = [(base, power) for base, power in expr.factors.items() if polynomial.expandable(base, power)]
+    counts = ((len(polynomial.children(base)), int(power.coefficient)) for base, power in sums)
+    return prod(comb(terms + degree - 1, degree) for terms, degree in counts)
