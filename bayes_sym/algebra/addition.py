@@ -41,6 +41,7 @@ Degrees: TypeAlias = dict[Generator, Rational]
 
 HIGHEST_FACTORED_DEGREE = 48
 MOST_FACTORED_TERMS = 3000  # a longer polynomial loses only its common factor
+MOST_FACTORED_FUNCTIONS = 64  # and so does a sum of more functions
 MOST_TERMS = 100_000  # that a product may have. Past this, the sums in it are not multiplied out
 
 _by_key = attrgetter("key")
@@ -103,7 +104,7 @@ def _add_unlike(operands: tuple[Expr, ...]) -> Expr:
         lowest = {g: low for g in lowest | row if (low := min(lowest.get(g, 0), row.get(g, 0)))}
     if lowest:
         rows = [(c, {g: d for g in row | lowest if (d := row.get(g, 0) - lowest.get(g, 0))}) for c, row in rows]
-    total = _plainly_irreducible(rows) or _Ring(rows).factored_total()
+    total = _plainly_irreducible(rows) or _among_many_functions(rows) or _Ring(rows).factored_total()
     if same or lowest:
         total = product((monomial(1, {base: first[base] for base in same}), _from_degrees(lowest.items()), total))
     return shifts.by_pythagoras(total) if total.delicate else total
@@ -121,6 +122,24 @@ def _plainly_irreducible(rows: Sequence[tuple[Rational, Degrees]]) -> Expr | Non
         return None
     units = {_from_degrees(row.items()): coefficient for coefficient, row in rows}
     return _primitive(units) if len(units) == len(rows) else None
+
+
+def _among_many_functions(rows: Sequence[tuple[Rational, Degrees]]) -> Expr | None:
+    """A long sum with a function or two in each term, as the pieces of an integral give, multiplied out and no more.
+
+    FLINT holds every generator's degree in every term, which would take quadratic time.
+    """
+    sums = [[(base, degree) for (base, unit), degree in row.items() if unit is None] for _, row in rows]
+    if any(len(found) > 1 or (found and found[0][1] > 1) for found in sums):
+        return None
+    inner = [term for found in sums for base, _ in found for term in polynomial.children(base)]
+    if len(rows) + len(inner) <= MOST_FACTORED_FUNCTIONS:
+        return None
+    bases = {base for _, row in rows for base, _ in row} | {base for term in inner for base in term.factors}
+    if sum(isinstance(base, Call) for base in bases) <= MOST_FACTORED_FUNCTIONS:
+        return None
+    operands = (_from_degrees(row.items()).scaled(coefficient) for coefficient, row in rows)
+    return _primitive(_merged(pair for operand in operands for pair in polynomial.parts(operand).items()))
 
 
 def _has_relations(generator: Generator) -> bool:

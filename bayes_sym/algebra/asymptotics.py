@@ -159,6 +159,8 @@ class _Expansion:
                 self.known[base] = (is_smooth and _by_taylor(base.expr)) or self._sum(base)
             elif isinstance(base, Call) and isinstance(base.head, type | functions.Hypergeometric):
                 self.known[base] = self._call(base)
+            elif isinstance(base, Call) and hasattr(base.head, "leading"):
+                self.known[base] = base.head.leading(base)
             else:
                 raise UnknownOrderError
         return self.known[base]

@@ -21,6 +21,8 @@ Operand: TypeAlias = "Expr | int | Fraction"
 
 CACHE_SIZE = 4096
 LARGEST_NUMBER_POWER = 512  # a higher power of a number stays a power
+LONGEST_NUMBER_POWER = 2**16  # bits. So does a longer one, beyond the exponent:
+ALWAYS_MULTIPLIED = 16
 
 _Node = TypeVar("_Node", bound="Base")
 
@@ -357,6 +359,12 @@ def product(operands: Iterable[Expr]) -> Expr:
     return settle(coefficient, factors)
 
 
+def stays_a_power(value: Rational, exponent: Rational) -> bool:
+    """Whether a power of a number is too long to write out."""
+    count, bits = max(exponent, -exponent), value.numerator.bit_length() + value.denominator.bit_length()
+    return count > LARGEST_NUMBER_POWER or (count > ALWAYS_MULTIPLIED and count * bits > LONGEST_NUMBER_POWER)
+
+
 @lru_cache(CACHE_SIZE)
 def integer_power(base: Expr, exponent: int) -> Expr:
     if exponent == 1:
@@ -365,7 +373,7 @@ def integer_power(base: Expr, exponent: int) -> Expr:
         raise PoleError("division by zero")
     factors = {inner: power.scaled(exponent) for inner, power in base.factors.items()}
     coefficient = base.coefficient
-    if abs(exponent) > LARGEST_NUMBER_POWER and coefficient not in (-1, 0, 1):
+    if abs(exponent) > ALWAYS_MULTIPLIED and coefficient not in (-1, 0, 1) and stays_a_power(coefficient, exponent):
         sign = -1 if coefficient < 0 else 1
         return settle(sign if exponent % 2 else 1, factors) * powers.number_power(coefficient * sign, number(exponent))
     if coefficient != 1:
@@ -397,7 +405,7 @@ def _settle_prime(base: Prime, factors: dict[Base, Expr]) -> Rational:
     exponent = powers.modulo_two(factors[base]) if base.value < 0 else factors[base]
     constant = polynomial.constant_term(exponent)
     whole = constant.numerator // constant.denominator
-    if abs(whole) > LARGEST_NUMBER_POWER and base.value > 0:
+    if whole and base.value > 0 and stays_a_power(base.value, whole):
         return 1
     _set(factors, base, exponent - whole if whole else exponent)
     return base.value**whole if whole >= 0 else Fraction(1, base.value**-whole)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from math import comb
+from math import comb, prod
 from typing import cast
 
 from bayes_sym.algebra import addition
@@ -26,6 +26,7 @@ from bayes_sym.algebra.expr import (
 )
 
 LARGEST_EXPANSION = 40  # a higher power of a sum is never multiplied out
+LONGEST_EXPANSION = 5000  # terms
 
 
 def expandable_power(exponent: Expr) -> bool:
@@ -34,6 +35,12 @@ def expandable_power(exponent: Expr) -> bool:
 
 def expandable(base: Base, exponent: Expr) -> bool:
     return isinstance(base, Sum) and expandable_power(exponent)
+
+
+def is_long_expansion(expr: Expr) -> bool:
+    """Whether multiplying out may give more terms than are worth taking one by one."""
+    sums = [(len(children(b)), int(power.coefficient)) for b, power in expr.factors.items() if expandable(b, power)]
+    return prod(comb(terms + degree - 1, degree) for terms, degree in sums) > LONGEST_EXPANSION
 
 
 @lru_cache(CACHE_SIZE)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from bayes_sym.algebra import facts, functions, powers
 from bayes_sym.algebra.addition import add
@@ -17,6 +18,7 @@ from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, NON
 from bayes_sym.errors import ModelError
 
 RELATIONS = {">": POSITIVE, ">=": NONNEGATIVE, "<": NEGATIVE, "<=": NONPOSITIVE, "==": NIL, "!=": NONZERO}
+MOST_CHAINED = 8  # branches that are read one after another
 SHORT_DIGITS = 12
 SMALL_DENOMINATOR = 10_000
 FLOAT_SLACK = Fraction(1, 2**49)
@@ -85,10 +87,12 @@ def condition_from_sympy(statement: sp.Basic) -> Condition:
     raise ModelError(f"{statement} is not an inequality, an equation, or a combination of them")
 
 
-def _branches(pairs: tuple[Any, ...]) -> Expr:
+def _branches(pairs: Sequence[Any]) -> Expr:
     """A `Piecewise` is 0 where none of its conditions holds."""
     if not pairs:
         return ZERO
+    if len(pairs) > MOST_CHAINED and (halved := _halved(pairs)) is not None:
+        return halved
     value, statement = pairs[0].args
     condition = condition_from_sympy(statement)
     if (holds := facts.decide(condition)) is not None:
@@ -98,6 +102,34 @@ def _branches(pairs: tuple[Any, ...]) -> Expr:
     with facts.assuming(~condition):
         otherwise = _branches(pairs[1:])
     return when(condition, then, otherwise)
+
+
+def _halved(pairs: Sequence[Any]) -> Expr | None:
+    """Many steps as a balanced tree, so that each lies under few facts. None, if the middle test rules out too few."""
+    middle = min(pairs[len(pairs) // 2].cond.atoms(Relational), key=sp.default_sort_key, default=None)
+    if middle is None:
+        return None
+    test = condition_from_sympy(middle)
+    test = facts.positive(test.expr) if test.signs in (NIL, NONZERO) else test
+    sides = {side: facts.current().given(side) for side in (test, ~test)}
+    halves = [list(_reachable(pairs, known)) for known in sides.values()]
+    if facts.decide(test) is not None or max(map(len, halves)) > len(pairs) * 3 // 4:
+        return None
+    values = []
+    for known, half in zip(sides.values(), halves, strict=True):
+        with facts.under(known):
+            values.append(_branches(half))
+    return when(test, *values)
+
+
+def _reachable(pairs: Sequence[Any], known: facts.Facts) -> Iterator[Any]:
+    for pair in pairs:
+        with facts.under(known):
+            holds = facts.decide(condition_from_sympy(pair.cond))
+        if holds is not False:
+            yield pair
+        if holds:
+            return
 
 
 def _step(argument: sp.Expr, below: Expr, at: Expr) -> Expr:

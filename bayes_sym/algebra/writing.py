@@ -6,12 +6,11 @@ from functools import cmp_to_key
 
 import sympy as sp
 
-from bayes_sym.algebra import polynomial
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import (
     INEXACT,
-    LARGEST_NUMBER_POWER,
     ONE,
     ZERO,
     Base,
@@ -22,6 +21,7 @@ from bayes_sym.algebra.expr import (
     Prime,
     Sum,
     Symbol,
+    stays_a_power,
 )
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of
@@ -68,7 +68,7 @@ class Writer:
         value = self.written[base]
         if exponent is ONE:
             return value
-        is_small = not exponent.free and -LARGEST_NUMBER_POWER <= exponent.coefficient <= LARGEST_NUMBER_POWER
+        is_small = not exponent.free and not stays_a_power(getattr(base, "value", 1), exponent.coefficient)
         is_root = isinstance(base, Prime) and base.value > 0 and 0 < (exponent.number or 0) < 1  # factored already
         return sp.Pow(value, self(exponent), evaluate=bool(value.is_Number) and is_small and not is_root)
 
@@ -106,13 +106,15 @@ class Writer:
     def _piecewise(self, choice: Call) -> sp.Expr:
         pairs: list[tuple[sp.Expr, sp.Basic]] = []
 
-        def visit(value: Expr, path: list[sp.Basic]) -> None:
+        def visit(value: Expr, path: list[Condition]) -> None:
             call = value.base
             if isinstance(call, Call) and isinstance(call.head, Choice):
-                visit(call.args[1], [*path, self.condition(condition_of(call))])
+                test = condition_of(call)
+                visit(call.args[1], [*(outer for outer in path if not _implies(test, outer)), test])
                 visit(call.args[2], path)
             else:
-                pairs.append((self(value), path[0] if len(path) == 1 else sp.And(*path)))
+                tests = list(map(self.condition, path))
+                pairs.append((self(value), tests[0] if len(tests) == 1 else sp.And(*tests)))
 
         visit(choice.expr, [])
         while len(pairs) > 2 and pairs[-2][0] == pairs[-1][0]:
@@ -141,6 +143,11 @@ class Writer:
         if right.number is not None and len(polynomial.parts(left)) == 1:
             left, right = left.unit, right / left.coefficient
         return _RELATIONS[signs](self(left), self(right), evaluate=False)
+
+
+def _implies(inner: Condition, outer: Condition) -> bool:
+    with facts.under(facts.NO_FACTS.given(inner)):
+        return inner.expr.free == outer.expr.free and bool(facts.decide(outer))
 
 
 def abs_term(term: Expr) -> Expr:

@@ -48,6 +48,8 @@ from bayes_sym.laws.law import Law
 from bayes_sym.results.inputs import shown
 from bayes_sym.results.setting import at
 
+FEW_CANDIDATES = 6
+
 
 @dataclass(frozen=True)
 class Minimiser:
@@ -135,8 +137,10 @@ def _single(objective: Objective) -> Expr:
     if any(d in call.free for call in polynomial.calls_in(objective.loss, sp.floor)):
         raise ModelError(f"the loss rounds its decision: make {d.source} an integer symbol instead")
     if all(not part.axes for part in law.parts) and kinks(objective.loss, d):
-        if objective.slope is ZERO or (objective.is_convex and derivative(objective.slope, d) is ZERO):
+        if objective.slope is ZERO:
             return least(objective, breakpoints(objective))
+        if objective.is_convex and derivative(objective.slope, d) is ZERO:
+            return least(objective, _about_the_bottom(objective, breakpoints(objective)))
     jumps = [c for c in polynomial.calls_in(objective.loss, Choice) if d in c.args[0].free]
     if not objective.is_continuous and (rough := [c for c in jumps if not objective.is_smoothed(c.args[0])]):
         return across_a_jump(objective, rough[0], _single)
@@ -164,6 +168,26 @@ def _single(objective: Objective) -> Expr:
         return centre
     trace.note("root", "The loss is convex, so the minimum is where this rising function reaches zero", None, None)
     return numeric_root(objective, slope, finite)
+
+
+def _about_the_bottom(objective: Objective, candidates: list[Expr]) -> list[Expr]:
+    """Of many numbers, a few among which a convex expected loss is least, found by bisection."""
+    if len(candidates) <= FEW_CANDIDATES or any(each.number is None for each in candidates):
+        return candidates
+    d, log = objective.d, trace.current()
+    lines = len(log.lines)
+    with facts.under(facts.current().without(d)):
+        left = [each for each in candidates if all(trace.holds(at(c, {d: each})) for c in objective.domain)]
+        left.sort(key=lambda each: each.coefficient)
+        while len(left) > FEW_CANDIDATES:
+            middle = len(left) // 2
+            here, after = (objective.mean(substitute(objective.loss, {d: each})) for each in left[middle : middle + 2])
+            if (rises := facts.decide(facts.nonnegative(after - here))) is None:
+                break
+            left = left[: middle + 2] if rises else left[middle:]
+    del log.lines[lines:]
+    trace.note("bisection", "The expected loss is convex, so only the decisions at its turn compete", None, None)
+    return left
 
 
 def _singles_out(choice: Call, objective: Objective) -> bool:

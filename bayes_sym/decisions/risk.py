@@ -10,9 +10,12 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import Expr, Symbol
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import ONE, Expr, Symbol
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.indexed import ITEM, entry_of, markers_in, reindexed
+from bayes_sym.algebra.polynomial import calls_in
+from bayes_sym.algebra.sealed import Sealed, sealed_if_unwieldy
 from bayes_sym.algebra.statistics import Statistic, replacements
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.decisions.asides import BiasAndVariance, MeanOfTheRisk
@@ -25,6 +28,7 @@ from bayes_sym.inference.likelihood import observations
 from bayes_sym.inference.posterior import model_and_prior, posterior_law
 from bayes_sym.laws.law import Law, Mass, law_of
 from bayes_sym.laws.operations import chained, normalised, stated_together
+from bayes_sym.laws.parts import Part
 from bayes_sym.laws.properties import conditional_label
 from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
@@ -61,7 +65,7 @@ def rule_of(estimator: Any, loss: Loss) -> dict[Symbol, Expr]:
     return {d: inputs.expression(entry, "the estimator") for d, entry in zip(loss.symbols, entries, strict=True)}
 
 
-def incurred(loss: Loss, estimator: Any, *parameters: Symbol) -> Expr:
+def incurred(loss: Loss, estimator: Any, *parameters: Symbol, data: tuple[Symbol, ...] = ()) -> Expr:
     """The loss at a rule's decision; for a randomised rule, its average."""
     function = loss.read()
     if isinstance(estimator, Law):
@@ -75,6 +79,8 @@ def incurred(loss: Loss, estimator: Any, *parameters: Symbol) -> Expr:
     rule = rule_of(estimator, loss)
     if cheats := [p for p in parameters if any(p in value.free for value in rule.values())]:
         raise ModelError(f"the estimator mentions the parameter {cheats[0].source}, which is not observed")
+    if len(data) == 1:
+        rule = {decision: sealed_if_unwieldy(value, *data) for decision, value in rule.items()}
     with inputs.reading("the loss of this estimator"):
         return substitute(function, {**rule, **replacements(function.free, lambda whole: _with_rule(whole, rule))})
 
@@ -119,7 +125,7 @@ def risk(model: Law, estimator: Any, loss: Loss, assume: Any = ()) -> Result:
     known = _facts(model.stated, estimator, loss, assume, model.variables).without(*model.variables, *loss.symbols)
     require_normalised(model, known, "a risk")
     with facts.under(known.merged(model.given)):
-        function = incurred(loss, estimator)
+        function = incurred(loss, estimator, data=model.variables)
     parameters = [
         s.expr
         for s in sorted(model.free, key=lambda s: s.key)
@@ -149,7 +155,9 @@ def bayes_risk(model: Law, prior: Law, loss: Loss | None = None, estimator: Any 
     require_normalised(model, known.merged(prior.given).without(*model.variables), "a Bayes risk")
     both = chained(normalised(prior), model, known.without(*model.variables))
     with facts.under(both.given):
-        function = incurred(loss, estimator, *prior.variables)
+        function = incurred(loss, estimator, *prior.variables, data=model.variables)
+    if calls_in(function, Sealed) and len(model.parts) == 1:
+        both, function = _data_outermost(both, model.parts[0], function)
     if isinstance(model, Sample):
         model.refuse_lone_variable(function)
     label = Label("r", "r")
@@ -158,6 +166,21 @@ def bayes_risk(model: Law, prior: Law, loss: Loss | None = None, estimator: Any 
         own = partial(risk, model, estimator, loss, assume)
         found.preface = (MeanOfTheRisk(own, normalised(prior), found.preface[-1]),)
     return found
+
+
+def _data_outermost(both: Law, data: Part, function: Expr) -> tuple[Law, Expr]:
+    """A mean under a joint law as one total over the data, in place of one for each part of the prior."""
+    if data.points or any(not set(data.constraints) <= set(part.constraints) for part in both.parts):
+        return both, function
+    if any(not c.expr.free.isdisjoint(set(both.variables) - set(dict(data.axes))) for c in data.constraints):
+        return both, function
+    totals = []
+    with facts.under(data.inside(both.stated)):
+        for part in both.parts:
+            axes = tuple(axis for axis in part.axes if axis not in data.axes)
+            region = tuple(c for c in part.constraints if c not in data.constraints)
+            totals.append(replace(part, axes=axes, constraints=region).integral(function))
+        return replace(both, parts=(replace(data, weight=add(totals)),)), ONE
 
 
 def posterior_loss(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from math import comb, prod
 from typing import NamedTuple
 
 from bayes_sym.algebra import polynomial
@@ -13,7 +12,6 @@ from bayes_sym.algebra.facts import Condition
 from bayes_sym.engine.regions import Axis
 
 MANY_AXES = 4  # fewer are quick to take in turn
-MOST_TERMS = 5000  # of a polynomial in them
 
 
 class Group(NamedTuple):
@@ -61,10 +59,3 @@ def linking_polynomial(whole: Group) -> Expr:
     variables = {axis.variable for axis in whole.axes}
     sums = {base: power for base, power in whole.body.factors.items() if polynomial.expandable(base, power)}
     return monomial(1, {base: power for base, power in sums.items() if len(base.free & variables) > 1})
-
-
-def expanded_length(expr: Expr) -> int:
-    """A bound on the number of terms that multiplying out gives."""
-    sums = [(base, power) for base, power in expr.factors.items() if polynomial.expandable(base, power)]
-    counts = ((len(polynomial.children(base)), int(power.coefficient)) for base, power in sums)
-    return prod(comb(terms + degree - 1, degree) for terms, degree in counts)

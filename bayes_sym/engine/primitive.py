@@ -21,7 +21,7 @@ from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.algebra.substitution import Rewriter, substitute
 from bayes_sym.engine import convergence, rulebook, trace
 from bayes_sym.engine.branching import NONEXISTENT, Failure, Values, by_cases
-from bayes_sym.engine.independence import MANY_AXES, MOST_TERMS, Group, expanded_length, grouped, linking_polynomial
+from bayes_sym.engine.independence import MANY_AXES, Group, grouped, linking_polynomial
 from bayes_sym.engine.pieces import Piece
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.regions import Axis
@@ -113,7 +113,7 @@ def _in_bulk(whole: Group, signed: bool) -> Expr:
     link = linking_polynomial(whole)
     if len(grouped(whole._replace(body=whole.body / link))[1]) == 1:
         return _simplex_first(whole, signed)
-    if expanded_length(link) > MOST_TERMS:
+    if polynomial.is_long_expansion(link):
         raise NoRuleError
     values = []
     for key, coefficient in polynomial.expand_in(link, *(axis.variable for axis in whole.axes)).items():

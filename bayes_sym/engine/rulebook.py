@@ -16,6 +16,7 @@ from bayes_sym.algebra.asymptotics import UnknownOrderError
 from bayes_sym.algebra.calculus import NoDerivativeError
 from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.sealed import Sealed
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.solving import UnsolvedError
 from bayes_sym.algebra.substitution import substitute
@@ -26,6 +27,7 @@ from bayes_sym.engine.trace import Line, NoRuleError, Role, attempt
 
 DEEPEST = 9
 MOST_CHANGES = 3  # of variable, one inside another
+MOST_UNLIKE_SUMS = 6
 _ANY_VARIABLE = dummy("u", real=True)
 DEAD_ENDS = (
     NoRuleError,
@@ -109,8 +111,11 @@ def close(problem: Problem) -> Expr:
     problem, examined = problem.of(moving), False
     if not log.depth and not problem.discrete and _is_unwieldy(problem):
         raise NoRuleError
+    is_sealed = _is_sealed(problem)
     with facts.assuming(*problem.axis.within(problem.lo, problem.hi)):
         for candidate in RULES[problem.discrete]:
+            if is_sealed and Stage.COMPLETE < candidate.stage < Stage.LAST:
+                continue  # a finite sum may still be written out
             if candidate.stage > Stage.SPECIAL and (log.patience < 0 or time.thread_time() > log.deadline):
                 raise NoRuleError
             if candidate.stage >= Stage.SUBSTITUTE and log.depth and not examined:
@@ -132,7 +137,8 @@ def close(problem: Problem) -> Expr:
 
 
 def _is_unwieldy(problem: Problem) -> bool:
-    """Whether high powers meet others that move with another symbol, as such or in an incomplete Beta function.
+    """Whether high powers meet others that move with another symbol, as such or in an incomplete Beta function;
+    or many sums with unlike coefficients are multiplied, as in the likelihood of a mixture.
 
     A closed form would have hundreds of terms that cancel. The integral is easier both to read and to evaluate.
     """
@@ -140,11 +146,18 @@ def _is_unwieldy(problem: Problem) -> bool:
     def is_high(order: Expr) -> bool:
         return not -polynomial.LARGEST_EXPANSION <= (order.number or 0) <= polynomial.LARGEST_EXPANSION
 
+    sums = {b: power for b, power in problem.body.factors.items() if b.delicate and polynomial.expandable(b, power)}
+    if len(sums) > MOST_UNLIKE_SUMS or _is_sealed(problem):
+        return True
     calls = polynomial.calls_in(problem.body, sp.betainc)
     moving = any(len(c.free) > 1 and problem.variable in c.free and any(map(is_high, c.args[:2])) for c in calls)
     powers = [power for power in problem.body.factors.values() if (power.number or 0) > 2]
     high = sum(map(is_high, powers))
     return (moving and high > 0) or (len(problem.body.free) > 1 and high > 1 and len(powers) > 3)
+
+
+def _is_sealed(problem: Problem) -> bool:
+    return any(problem.variable in call.free for call in polynomial.calls_in(problem.body, Sealed))
 
 
 def _converges_somewhere(problem: Problem, constant: Expr) -> bool:

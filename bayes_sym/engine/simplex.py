@@ -15,7 +15,7 @@ from bayes_sym.algebra.functions import factorial, gamma
 from bayes_sym.algebra.powers import value_of
 from bayes_sym.algebra.shifts import cancel_gammas, rising
 from bayes_sym.engine import trace
-from bayes_sym.engine.independence import MOST_TERMS, Group, expanded_length
+from bayes_sym.engine.independence import Group
 from bayes_sym.engine.totals import total
 from bayes_sym.engine.trace import NoRuleError
 
@@ -62,7 +62,7 @@ def _shares(whole: Group) -> list[Expr]:
 
 
 def _monomials(factor: Expr, variables: Sequence[Symbol]) -> Monomials:
-    if expanded_length(factor) > MOST_TERMS:
+    if polynomial.is_long_expansion(factor):
         raise NoRuleError
     found, places = [], {v: index for index, v in enumerate[Base](variables)}
     for key, coefficient in polynomial.expand_in(factor, *variables).items():

@@ -19,6 +19,7 @@ from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.derivation import derive
+from bayes_sym.engine.independence import MANY_AXES
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import is_open
@@ -92,8 +93,9 @@ def _regularity(model: Law, params: list[Symbol]) -> list[Expr]:
 
 
 def _expected(model: Law, function: Expr) -> Expr:
-    """The mean of a function. Its constant term needs no integral."""
-    constant = polynomial.expand_in(function, *model.variables).get(ONE, ZERO)
+    """The mean of a function. Its constant term needs no integral, but in many variables lengthens the formula."""
+    terms = polynomial.expand_in(function, *model.variables)
+    constant = terms.get(ONE, ZERO) if len(terms) <= MANY_AXES else ZERO
     return _INFINITE.of(constant + model.integral(function - constant) * model.scale)
 
 

@@ -38,6 +38,7 @@ from bayes_sym.algebra.tidy import factors, gammas, special
 from bayes_sym.algebra.tidy.size import size
 
 MOST_TERMS_SEARCHED = 120
+MOST_GROWTHS_TRIED = 8
 LONGEST_ASSUMED = 40  # a longer condition is slow to learn from, and says little
 
 
@@ -253,7 +254,7 @@ def _multipliers(groups: list[Expr], exponent: Expr, rest: Expr, alone: bool) ->
         for base, power in rest.factors.items():
             if power * exponent is HALF and any(group.factors.get(base) is HALF for group in groups):
                 yield monomial(1, {base: HALF})
-    for group in groups:
+    for group in groups[:MOST_GROWTHS_TRIED]:
         growth = {base: -power for base, power in group.factors.items() if base is E or power.number is None}
         if growth:
             yield (growth_only := monomial(1, growth))

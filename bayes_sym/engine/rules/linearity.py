@@ -11,7 +11,7 @@ from bayes_sym.engine import trace
 from bayes_sym.engine.changes import affine
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.rulebook import Reduction, Stage, rule
-from bayes_sym.engine.rules.rational import partial_fractions, rational_part
+from bayes_sym.engine.rules.rational import FEW_POLES, partial_fractions, rational_part
 
 MOST_TERMS = 200
 FEW_POWERS = 2
@@ -92,6 +92,8 @@ def split_fractions(p: Problem) -> Iterator[Reduction]:
     """A rational factor with several poles is a sum of simpler ones."""
     rational = rational_part(p)
     poles = [base for base, power in rational.factors.items() if power.coefficient < 0]
+    if sum(polynomial.linear(base.expr, p.variable) is None for base in poles) > FEW_POLES:
+        return  # beside another factor, a quadratic pole closes only if it is centred in one place
     if rational is not p.body and (len(poles) > 1 or (poles and len(rational.factors) > 1 and not p.kernel.lines)):
         terms = partial_fractions(rational, p.variable)
         if len(terms) > 1:

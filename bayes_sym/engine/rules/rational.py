@@ -6,16 +6,20 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, Base, Expr, Symbol, monomial
+from bayes_sym.algebra.expr import HALF, INEXACT, ONE, PI, ZERO, Base, Expr, Symbol, monomial, product
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.functions import beta
 from bayes_sym.algebra.powers import absolute, log, sqrt, value_of
+from bayes_sym.algebra.reading import from_sympy
+from bayes_sym.algebra.tidy.decimals import has_decimal
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine import trace
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.rulebook import Stage, rule
 from bayes_sym.engine.trace import NoRuleError, generic, holds, require
 
 HIGHEST_POLE = 12
+FEW_POLES = 3
 
 
 def rational_part(p: Problem) -> Expr:
@@ -58,6 +62,8 @@ def _modulo(expr: Expr, modulus: list[Expr], variable: Symbol) -> Expr:
 
 def partial_fractions(rational: Expr, variable: Symbol) -> list[Expr]:
     """Terms with one pole each, and then the polynomial part unless it is zero."""
+    if rational.free == {variable} and (terms := _with_decimals_marked(rational, variable)):
+        return terms
     terms = []
     while pole := next((b for b, e in rational.factors.items() if variable in b.free and e.coefficient < 0), None):
         power = monomial(1, {pole: rational.factors[pole]})
@@ -66,6 +72,20 @@ def partial_fractions(rational: Expr, variable: Symbol) -> list[Expr]:
         if rational.factors.get(pole) is power.factors[pole]:
             raise NoRuleError
     return terms + [rational] * (rational is not ZERO)
+
+
+def _with_decimals_marked(rational: Expr, variable: Symbol) -> list[Expr]:
+    """The partial fractions of many poles from floats, without the mark of a float as a second unknown meanwhile."""
+    poles = [base.expr for base, power in rational.factors.items() if variable in base.free and power.coefficient < 0]
+    if len(poles) <= FEW_POLES or not has_decimal(rational):
+        return []
+    exact = {(plain := from_sympy(to_sympy(pole))).unit.base: pole / plain for pole in poles}
+    if len(exact) < len(poles) or None in exact or has_decimal(whole := from_sympy(to_sympy(rational))):
+        return []
+    return [  # each has its own power of the mark, so that it does not cancel from a ratio of two integrals
+        product([term, INEXACT.expr**index, *(exact[b] ** power for b, power in term.factors.items() if b in exact)])
+        for index, term in enumerate(partial_fractions(whole, variable), start=1)
+    ]
 
 
 def _power_antiderivative(c: Expr, e: Expr, u: Expr | int) -> Expr:
