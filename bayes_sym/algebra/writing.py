@@ -68,7 +68,8 @@ class Writer:
         value = self.written[base]
         if exponent is ONE:
             return value
-        is_small = not exponent.free and not stays_a_power(getattr(base, "value", 1), exponent.coefficient)
+        size = base.value if isinstance(base, Prime) else 1
+        is_small = not exponent.free and not stays_a_power(size, exponent.coefficient)
         is_root = isinstance(base, Prime) and base.value > 0 and 0 < (exponent.number or 0) < 1  # factored already
         return sp.Pow(value, self(exponent), evaluate=bool(value.is_Number) and is_small and not is_root)
 
