@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,7 @@ def source(tmp_path):
     """A copy, so that building leaves nothing in the checkout."""
     copy = tmp_path / "source"
     shutil.copytree(ROOT / "bayes_sym", copy / "bayes_sym", ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
+    for name in ("pyproject.toml", "README.md", ".gitignore", "pytest_bayes_sym.py"):
         shutil.copy(ROOT / name, copy)
     return copy
 
@@ -40,9 +41,20 @@ def install_and_run(requirement, source):
     site = source.with_name("site")
     pip("install", "--no-compile", "--target", site, requirement)
     assert files(site / "bayes_sym") == files(source / "bayes_sym")
+    assert (site / "pytest_bayes_sym.py").exists()
     example = re.search(r"```python\n(.*?)```", (source / "README.md").read_text(encoding="utf-8"), re.DOTALL)[1]
     script = f"{example}\nimport bayes_sym\nassert bayes_sym.__file__.startswith({str(site)!r})"
     run(sys.executable, "-X", "utf8", "-c", script, cwd=source.parent, env={**os.environ, "PYTHONPATH": str(site)})
+
+
+def test_the_plugin_imports_the_package_only_for_a_file_that_names_it(tmp_path):
+    (tmp_path / "test_other.py").write_text("import sys\ndef test_light():\n    assert 'sympy' not in sys.modules\n")
+    (tmp_path / "claims").mkdir()
+    (tmp_path / "claims" / "two.py").write_text("import bayes_sym as bs\nbs.claim('Two', 2, 2)\n")
+    entry = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]["pytest11"]["bayes_sym"]
+    alone = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONPATH": str(ROOT)}
+    for path in ("test_other.py", "claims"):  # pytest fails where it collects nothing
+        run(sys.executable, "-m", "pytest", "-p", entry, path, cwd=tmp_path, env=alone)
 
 
 def test_a_wheel(source, tmp_path):

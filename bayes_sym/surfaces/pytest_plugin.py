@@ -1,4 +1,4 @@
-"""The pytest plugin: each claim of a derivation file is a test. Nothing is loaded until such a file is met."""
+"""The pytest plugin: each claim of a derivation file is a test. `pytest_bayes_sym` calls on it."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import warnings
 from collections import Counter
 from collections.abc import Generator, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
-if TYPE_CHECKING:
-    from bayes_sym.claims import Claim
+from bayes_sym.claims import Claim
+from bayes_sym.claims.detection import is_derivation, is_test_module
+from bayes_sym.claims.files import LoadError, load_file
 
 
 class OmittedConditionWarning(UserWarning):
@@ -21,14 +22,7 @@ class OmittedConditionWarning(UserWarning):
 @pytest.hookimpl(hookwrapper=True)
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Generator[None, Any, None]:
     outcome = yield
-    try:
-        if outcome.excinfo or file_path.suffix != ".py" or b"bayes_sym" not in file_path.read_bytes():
-            return
-    except OSError:
-        return
-    from bayes_sym.claims.detection import is_derivation, is_test_module
-
-    if is_derivation(file_path):
+    if not outcome.excinfo and is_derivation(file_path):
         # pytest would import a file that is named on its command line, and so derive everything twice.
         patterns = parent.config.getini("python_files")
         has_tests = is_test_module(file_path) or any(map(file_path.match, patterns))
@@ -38,8 +32,6 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Generator[
 
 class DerivationFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
-        from bayes_sym.claims.files import LoadError, load_file
-
         try:
             claims = load_file(self.path).claims
         except LoadError as error:
