@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from bayes_sym.algebra import facts, linear_facts, polynomial
+from bayes_sym.algebra import facts, gram, linear_facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol, monomial
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, kinks, maximum, minimum, tests, when
@@ -69,7 +69,7 @@ def _derive(definitions: Sequence[Expr], given: Facts, effort: int, special_case
                 else:
                     conditions += [_where(proviso, condition) for condition in special.conditions]
                     values = [when(facts.zero(proviso), *pair) for pair in zip(special.values, values, strict=True)]
-    kept = simplified(conditions, given)
+    kept = _unless_of_all_data(simplified(conditions, given), given)
     if any(condition.expr is ZERO for condition in kept):  # the formula holds nowhere
         return Outcome(tuple(definitions), (), (), given, log.gave_up)
     return Outcome(tuple(values), kept, tuple(log.lines), known, log.gave_up)
@@ -154,6 +154,15 @@ def simplified(conditions: Sequence[Condition], given: Facts) -> tuple[Condition
         with facts.under(given.given(*kept[:position], *kept[position + 1 :])):
             kept[position : position + 1] = conjuncts(Condition(refine(condition.expr), condition.signs))
     return tuple(dict.fromkeys(kept))
+
+
+def _unless_of_all_data(conditions: tuple[Condition, ...], given: Facts) -> tuple[Condition, ...]:
+    kept = list(conditions)
+    with facts.under(given):
+        for condition in conditions:
+            if gram.follows(condition, [other for other in kept if other is not condition]):
+                kept.remove(condition)
+    return tuple(kept)
 
 
 def _by_regime(value: Expr) -> Expr:
