@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -26,14 +27,16 @@ from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.regions import project
 from bayes_sym.errors import NumericalError
 from bayes_sym.laws.parts import Part
-from bayes_sym.numerics import evaluate
+from bayes_sym.numerics import evaluate, sieve
 from bayes_sym.numerics.levels import Stretch, stretches
 from bayes_sym.numerics.precision import time_limit
+from bayes_sym.numerics.terrain import log_of
 from bayes_sym.results.setting import at
 
 NOISE = 1e-3  # the most rounding error allowed in the log density
 FARTHEST = 200  # of a logarithm or a logit, at a peak
-STARTS = 6  # of the search for peaks in several dimensions
+STARTS = 6  # of climbs in several dimensions, where the sieve leaves a doubt
+DEPTH = 20  # in the log of the mass, of the faintest peak that counts
 DROP = 0.5  # in the log density, at one standard deviation of a normal law
 
 
@@ -111,7 +114,11 @@ class Target:
         if self.size == 1:
             tops: Iterable[Array] = [np.array([float(s.lo)]) for s in self.stretches[1:] if s.direction < 0]
         else:
-            tops = map(self._climbed, self._starts())
+            limits = [(z.source, -sp.oo, sp.oo) for z in self.coordinates]
+            with time_limit(math.inf):
+                summits, are_all = sieve.summits(log_of(self.formula), limits, {}, DEPTH, jacobian=True)
+            starts = [each.point for each in summits]
+            tops = map(self._climbed, starts if starts and are_all else [*starts, *self._starts()])
         found: list[Peak] = []
         for top in tops:
             if self._is_inside(top) and not any(_is_near(top, peak) for peak in found):

@@ -128,7 +128,8 @@ def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
 
     for _ in range(12):
         ends = [objective.clip(axis, balls.midpoint(centre + side * radius)) for side in (-1, 1)]
-        found = Crossing(slope, objective.costly, str(objective.variables[axis]), bits + 8).solve(*ends)
+        name = str(objective.variables[axis])  # a difference quotient has no scale that bounds its error
+        found = Crossing(slope, objective.costly, name, lost=bits + 8, scale=INFINITY).solve(*ends)
         walls = [end for end in ends if any(end is wall for wall in objective.box[axis])]
         if found == 0 or any(found is wall for wall in walls):
             return _profile(objective, valley, [*known, found])

@@ -1,16 +1,22 @@
-"""Nested integrals of a likelihood, seen as one integral over a box."""
+"""Nested integrals, seen as one integral of a product; and where that product has its peaks."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sympy as sp
 
-from bayes_sym.numerics.nodes import Mul, Node, Scope
+from bayes_sym.numerics.nodes import Env, Mul, Node, Scope
+from bayes_sym.numerics.precision import state
 from bayes_sym.special import DataSum
 
-MILD = 3  # the power of a sum in a prior with heavy tails
+if TYPE_CHECKING:
+    from bayes_sym.numerics.sieve import Summits
+
+MOST_TERMS = 12
 SHARP = 10  # a power from which on a factor is taken to come from data
 
 
@@ -18,17 +24,31 @@ class Flattened(NamedTuple):
     variables: tuple[sp.Symbol, ...]
     ends: tuple[tuple[Node, ...], ...]
     body: Node
-    weight: Node  # the factors that shape its peaks
     row_sums: tuple[Any, ...]
+    is_likelihood: bool  # whether it seems to come from data, which makes nested integrals slow
 
     def led_by(self, first: set[sp.Symbol]) -> Flattened:
         """The same integral, with these variables outermost."""
         pairs = sorted(zip(self.variables, self.ends, strict=True), key=lambda pair: pair[0] not in first)
         return self._replace(variables=tuple(v for v, _ in pairs), ends=tuple(ends for _, ends in pairs))
 
+    def terms(self) -> list[Flattened]:
+        """An integral for each term of its first mixture, since each may have a scale of its own."""
+        factors = factors_of(self.body)
+        sums = (f for f in factors if f.head is sp.Add and not _is_polynomial(f, self.variables))
+        if (mixture := next(sums, None)) is None or len(mixture.args) > MOST_TERMS:
+            return [self]
+        others = [factor for factor in factors if factor is not mixture]
+        return [self._replace(body=Mul([term, *others])) for term in mixture.args]
 
-def _factors(node: Node) -> list[Node]:
-    return [inner for factor in node.args for inner in _factors(factor)] if node.head is sp.Mul else [node]
+    def shaping(self) -> list[Node]:
+        """The factors that shape its peaks."""
+        factors = (f for f in factors_of(self.body) if not _is_polynomial(f, self.variables))
+        return [f for f in factors if f.head in (sp.exp, sp.Pow) or f.positive]
+
+
+def factors_of(node: Node) -> list[Node]:
+    return [inner for factor in node.args for inner in factors_of(factor)] if node.head is sp.Mul else [node]
 
 
 def _power(factor: Node) -> float:
@@ -36,7 +56,7 @@ def _power(factor: Node) -> float:
     return abs(float(factor.args[1].value({}))) if is_plain else 1
 
 
-def _is_polynomial(node: Node, variables: list[sp.Symbol]) -> bool:
+def _is_polynomial(node: Node, variables: Sequence[sp.Symbol]) -> bool:
     if node.free.isdisjoint(variables) or node.head is sp.Symbol:
         return True
     if node.head is sp.Pow and not node.args[1].free and not node.args[1].depth and node.args[1].value({}) in (2, 3, 4):
@@ -44,37 +64,49 @@ def _is_polynomial(node: Node, variables: list[sp.Symbol]) -> bool:
     return node.head in (sp.Add, sp.Mul) and all(_is_polynomial(arg, variables) for arg in node.args)
 
 
-def _is_plainly_peaked(factors: list[Node], variables: list[sp.Symbol]) -> bool:
-    """Without rows to point to them, the several peaks of a product of sums could be missed."""
-    sums = [f for f in factors if f.head is sp.Pow and f.args[0].head is sp.Add and not f.free.isdisjoint(variables)]
-    are_mild = all(_power(f) <= MILD and _is_polynomial(f.args[0], variables) for f in sums)
-    return len(sums) <= len(variables) and are_mild and max(map(_power, factors)) >= SHARP
+@lru_cache(maxsize=64)
+def unnested(scope: Scope) -> tuple[list[sp.Symbol], list[tuple[Node, ...]], list[Node]]:
+    """The variables from the outermost inwards, the ends of their ranges, and the factors of the integrand."""
+    variables, ends, factors = list[sp.Symbol](), [], []
+    pending: list[Node] = [scope]
+    for node in pending:
+        is_inner = isinstance(node, Scope) and node.head is sp.Integral and not node.free.isdisjoint(variables)
+        if isinstance(node, Scope) and (node is scope or is_inner) and node.variables[0] not in variables:
+            variables += node.variables
+            ends.append(node.args)
+            pending += factors_of(node.body)
+        else:
+            factors.append(node)
+    return variables, ends, factors
 
 
 @lru_cache(maxsize=64)
 def flattened(scope: Scope) -> Flattened | None:
-    """None unless the ranges are fixed, and the integrand is smooth, a single product, and made of many factors."""
-    variables, ends, factors = list[sp.Symbol](), [], []
-    pending: list[Node] = [scope]
-    for node in pending:
-        if isinstance(node, Scope) and node.head is sp.Integral and (node is scope or node.free & set(variables)):
-            if node.variables[0] in variables or any(end.free & set(variables) for end in node.args):
-                return None
-            variables += node.variables
-            ends.append(node.args)
-            pending += _factors(node.body)
-        else:
-            factors.append(node)
+    """None unless the ranges are fixed, and the integrand is smooth."""
+    variables, ends, factors = unnested(scope)
+    if len(variables) not in (2, 3) or any(not end.free.isdisjoint(variables) for pair in ends for end in pair):
+        return None
     body = Mul(factors)
     moving = [node for node in body.walk() if not node.free.isdisjoint(variables)]
     row_sums: tuple[Any, ...] = tuple(node for node in moving if node.head is DataSum)
-    if len(variables) not in (2, 3) or body.jumps or any(node.tests for node in row_sums):
+    if body.jumps or any(node.tests for node in row_sums):
         return None
     if any(isinstance(node, Scope) or node.head in (sp.Abs, sp.Max, sp.Min) for node in moving):
         return None
-    if any(factor.head is sp.Add and not _is_polynomial(factor, variables) for factor in factors):
-        return None
-    if not row_sums and not _is_plainly_peaked(factors, variables):
-        return None
-    shaping = [f for f in factors if f.head in (sp.exp, sp.Pow) and not _is_polynomial(f, variables)]
-    return Flattened(tuple(variables), tuple(ends), body, Mul(shaping), row_sums) if shaping else None
+    is_likelihood = bool(row_sums) or max(map(_power, factors)) >= SHARP
+    return Flattened(tuple(variables), tuple(ends), body, row_sums, is_likelihood)
+
+
+def peaks_of(factors: Sequence[Node], limits: Sequence[tuple[sp.Symbol, Any, Any]], env: Env) -> Summits:
+    """The peaks of a product that count at the tolerance in force. Polynomials are taken to make none."""
+    from bayes_sym.numerics.sieve import summits
+    from bayes_sym.numerics.terrain import log_of
+
+    variables = [variable for variable, _, _ in limits]
+    shaping = (f for f in factors if f.source is not None and not _is_polynomial(f, variables))
+    height = sp.Add(*(log_of(f.source) for f in shaping if not any(map(f.costs_quadrature, variables))))
+    return summits(height, limits, env, (state.tolerance + 8) * math.log(2), jacobian=len(limits) > 1)
+
+
+def limits_of(variables: Sequence[sp.Symbol], ends: Sequence[Sequence[Node]]) -> list[tuple[sp.Symbol, Any, Any]]:
+    return [(variable, lo.source, hi.source) for variable, (lo, hi) in zip(variables, ends, strict=True)]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -14,7 +16,8 @@ from bayes_sym.numerics import balls, zeros
 from bayes_sym.numerics.balls import INFINITY, TWO, Ball, Number, ball, exponent, is_infinite
 from bayes_sym.numerics.brackets import Sample, climb, is_resolved, summits
 from bayes_sym.numerics.curves import Curve, Place, fixed
-from bayes_sym.numerics.nodes import Mul, Node, Scope
+from bayes_sym.numerics.flattening import factors_of, peaks_of
+from bayes_sym.numerics.nodes import PEAKS, Mul, Node, Scope
 from bayes_sym.numerics.precision import MAX_BITS, check_time, state, working
 
 OCTAVES = (0, 1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40, 60, 90, 140, 220, 400, 1100)  # of the grid, from a landmark
@@ -25,6 +28,7 @@ WIDEST = 1 << 16  # octaves over which a scale or a mass is sought
 UNDERFLOW = arb((1, -(2**64)))
 BLURRED = 512  # octaves below a range's size, at which a part that can be seen at all is flat
 MAX_SEEDS = 100
+MANY_WAVES = 100  # quarter waves, beyond which only the peaks that count are marked
 MAX_PARTS = 60
 SIGMOIDS = (sp.tanh, sp.atan, sp.erf, sp.asinh)
 
@@ -115,11 +119,15 @@ class Survey:
         parts = _parts(curve.node, curve.variable)[: MAX_PARTS if curve.node.size < 2000 else 1]
         self.parts = [part for part in parts if part is curve.node or curve.polynomial(part) is None]
         critical = dict(zeros.critical_nodes(curve.node, curve.variable))
-        critical.update(dict.fromkeys(zeros.level_nodes(curve, lo(), hi()), True))
+        levels = list(zeros.level_nodes(curve, lo(), hi()))
+        is_wavy = len(levels) > MANY_WAVES and not curve.nested and zeros.has_smooth_waves(curve)
+        peaks, are_all = self._known_peaks(is_wavy) if costly_peaks or is_wavy else ([], False)
+        critical.update(dict.fromkeys([] if is_wavy and are_all else levels, True))
         self._mark_polynomial_zeros(critical)
         if all(is_infinite(landmark.x) for landmark in self.landmarks):
             self._add(Landmark(fixed(balls.ZERO), False))
         self._seed_from_data()
+        self._mark_known_peaks(peaks)
         others = {node: breaks for node, breaks in critical.items() if curve.polynomial(node) is None}
         unsearched = [part for part in self.parts if costly_peaks or not part.costs_quadrature(curve.variable)]
         for _ in range(3):
@@ -139,6 +147,36 @@ class Survey:
         places = [x for node in curve.row_sums for x in node.signposts(curve.env, curve.variable)]
         places += [side * TWO**octave for side in (-1, 1) for octave in range(-5, 6)] if curve.row_sums else []
         self.seeds += [ball(x).mid() for x in places if lo < x < hi]
+
+    def _known_peaks(self, is_wavy: bool) -> tuple[list[tuple[float, float]], bool]:
+        """Places and widths, and whether there are surely no others.
+
+        They come from a search of the whole multiple integral; or from one of this curve, if data or waves hide them.
+        """
+        curve, around = self.curve, self.curve.env.get(PEAKS, {})
+        if not (curve.row_sums or is_wavy) or not curve.node.free.isdisjoint(around):
+            return around.get(curve.variable, []), False
+        factors = factors_of(curve.node)
+        if not is_wavy:  # one search serves every value of a decision
+            seen_by_data = frozenset().union(*(f.free for f in factors if f.depth))
+            factors = [f for f in factors if f.free <= seen_by_data]
+        ends = (sp.Float(float(ball(mark.x))) for mark in (self.landmarks[0], self.landmarks[-1]))
+        found, are_all = peaks_of(factors, [(curve.variable, *ends)], curve.env)
+        return [(peak.point[0], peak.widths[0]) for peak in found], are_all
+
+    def _mark_known_peaks(self, peaks: list[tuple[float, float]]) -> None:
+        """A cheap curve is looked at around each. A costly one is cut there, unless a landmark is near enough."""
+        lo, hi = self.landmarks[0].x, self.landmarks[-1].x
+        for x, width in ((arb(x), arb(width)) for x, width in peaks if 0 < width < math.inf):
+            if not self.curve.nested:
+                self.seeds += [seed for k in (-3, 0, 3) if lo < (seed := (x + k * width).mid()) < hi]
+                continue
+            self._measure()
+            near = [mark for mark in self.landmarks if abs(mark.x - x) < 6 * width]
+            for mark in near:
+                mark.scales = {side: scale.min(16 * width) for side, scale in mark.scales.items()}
+            if not near and lo < x < hi:
+                self._add(Landmark(fixed(balls.midpoint(x)), False, scales=dict.fromkeys((-1, 1), 4 * width)))
 
     def _add(self, new: Landmark) -> None:
         for place, old in enumerate(self.landmarks):
@@ -311,7 +349,9 @@ class Survey:
         def mass(distance: Ball) -> Ball:
             return self._height(part, origin + side * distance) + distance.log()
 
-        along = [Sample(d.mid(), y + d.log()) for x, y in samples[::side] if 0 < (d := side * (x - origin)) < limit]
+        first, last = sorted(bisect(samples, x.mid(), key=lambda at: at.x) for x in (origin, origin + side * limit))
+        nearby = samples[max(first - 1, 0) : last + 1][::side]
+        along = [Sample(d.mid(), y + d.log()) for x, y in nearby if 0 < (d := side * (x - origin)) < limit]
         if not part.costs_quadrature(self.curve.variable):
             centre = exponent(start.scales[side])
             for last, inner in ((-1, -2), (0, 1)):  # follow a mass that still rises where the grid ends

@@ -1,14 +1,14 @@
 """Integrals in two or three dimensions whose mass lies in a few smooth peaks, as a posterior's does given data.
 
-Each range is stretched onto the whole line. A scan finds the peaks, and the trapezoid rule spreads out from each over
-a lattice that has the peak's own shape. Whatever does not fit that picture is left to nested quadrature.
+Each range is stretched onto the whole line. A sieve and a scan find the peaks, and the trapezoid rule spreads out
+from each over a lattice that has the peak's own shape. Whatever does not fit that picture is left to nested quadrature.
 """
 
 from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -19,8 +19,8 @@ from scipy import ndimage, optimize
 from bayes_sym.numerics import balls, zeros
 from bayes_sym.numerics.balls import TWO, Ball, ball, is_infinite
 from bayes_sym.numerics.curves import ROUGH
-from bayes_sym.numerics.flattening import Flattened
-from bayes_sym.numerics.nodes import Binding, Env
+from bayes_sym.numerics.flattening import Flattened, limits_of, peaks_of
+from bayes_sym.numerics.nodes import Binding, Env, Mul
 from bayes_sym.numerics.precision import check_time, state, working
 from bayes_sym.numerics.rows import Array
 
@@ -28,6 +28,7 @@ NEAR = {2: (0.25, 0.5, 1, 2, 3, 4, 6), 3: (1, 3)}  # points of the scan on each 
 FAR = {2: (10, 20, 40), 3: (8, 24)}
 SIGNPOSTS = {2: 12, 3: 5}  # along each axis
 MOST_POINTS = {2: 40_000, 3: 150_000}  # of one lattice
+FEW_POINTS = {2: 5000, 3: 150_000}  # beyond which nested integrals of a simple function are quicker
 MOST_PEAKS = 6
 REFINEMENTS = 4
 RIM = 64  # widths of a peak, within which its own lattice ends
@@ -54,7 +55,8 @@ class Marginal(NamedTuple):
 def by_lattice(integral: Flattened, env: Env) -> Ball | None:
     """The integral, if two staggered lattices agree and the scan shows nothing outside them."""
     costly = {symbol for node in integral.row_sums for symbol in node.free}  # they stay put along a line
-    return None if (found := _surveyed(integral.led_by(costly), env)) is None else found[0]
+    found = _surveyed(integral.led_by(costly), env)
+    return None if found is None or (found[0].contains(0) and not costly) else found[0]  # nesting can show a symmetry
 
 
 def marginals(integral: Flattened, env: Env) -> list[Marginal] | None:
@@ -65,8 +67,8 @@ def marginals(integral: Flattened, env: Env) -> list[Marginal] | None:
 def _surveyed(integral: Flattened, env: Env) -> tuple[Ball, list[Marginal]] | None:
     try:
         with np.errstate(all="ignore"):
-            lattices = _Lattices(integral, env)
-            return lattices.total(), lattices.marginals
+            terms = [_Lattices(term, env) for term in integral.terms()]
+            return sum(term.total() for term in terms), [each for term in terms for each in term.marginals]
     except (_MisfitError, np.linalg.LinAlgError):
         return None
 
@@ -75,10 +77,13 @@ class _Lattices:
     def __init__(self, integral: Flattened, env: Env) -> None:
         self.integral, self.env, self.dimensions = integral, env, len(integral.variables)
         self.box = [[ball(balls.real(end.value(env))) for end in ends] for ends in integral.ends]
-        if not all(lo < hi for lo, hi in self.box):
+        if not all(lo < hi for lo, hi in self.box) or not integral.shaping():
             raise _MisfitError
+        self.weight = Mul(integral.shaping())
         self.depth = (state.tolerance + 6) * math.log(2)  # below a peak, where nothing counts
+        self.most = (MOST_POINTS if integral.is_likelihood else FEW_POINTS)[self.dimensions]
         self.marginals: list[Marginal] = []
+        self.size = arb(0)  # the integral of the absolute value, over the peaks so far
 
     def _point(self, w: Sequence[Ball]) -> tuple[Env, Ball]:
         """The values of the first variables, and their Jacobian."""
@@ -111,7 +116,7 @@ class _Lattices:
         return max(y, NOTHING) if y < math.inf else NOTHING
 
     def _height(self, w: Array) -> Any:
-        return self._log(self.integral.weight, w)
+        return self._log(self.weight, w)
 
     def _axis(self, place: int) -> list[float]:
         (lo, hi), variable = self.box[place], self.integral.variables[place]
@@ -138,24 +143,31 @@ class _Lattices:
     def total(self) -> Ball:
         axes = [self._axis(place) for place in range(self.dimensions)]
         self._require_smooth(axes)
+        limits = limits_of(self.integral.variables, self.integral.ends)
+        summits, are_all = peaks_of(self.weight.args, limits, self.env)
         grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
-        heights = np.apply_along_axis(self._height, -1, grid)
-        tops = np.argwhere((heights == ndimage.maximum_filter(heights, 3, mode="nearest")) & (heights > NOTHING))
-        starts = sorted(map(tuple, tops), key=lambda cell: -heights[cell])[:MOST_PEAKS]
-        found = sorted((self._climb(axes, cell) for cell in starts), key=lambda pair: -pair[1])
+        starts = [(each.stretched, each.stretched_widths) for each in summits]
+        found = [(*self._climb(w, widths), widths) for w, widths in starts]
+        found += [] if are_all else [(*self._climb(*start), np.inf) for start in self._scanned(axes, grid)]
         if not found:
             raise _MisfitError
-        first = self._peak(*found[0])
-        total, size, regions = arb(0), arb(0), list[tuple[_Peak, float, Any]]()
-        for centre, height in found:
-            if self._mass(centre, height, first) > first.height - self.depth and not _is_covered(centre, regions):
+        found.sort(key=lambda top: -top[1])
+        first = self._peak(*found[0][:2])
+        total, regions = arb(0), list[tuple[_Peak, float, Any]]()
+        for centre, height, widths in found:
+            if around := [region for region in regions if _is_covered(centre, [region])]:
+                if any((widths < np.linalg.norm(peak.shape, axis=1) * step / 8).any() for peak, step, _ in around):
+                    raise _MisfitError  # it could lie between the points
+            elif self._mass(centre, height, first) > first.height - self.depth:
                 peak = self._peak(centre, height) if regions else first
-                more, larger, step, cells = self._spread(peak)
-                total, size = total + more, size + larger
+                more, step, cells = self._spread(peak)
+                if any(_is_covered(earlier.centre, [(peak, step, cells)]) for earlier, _, _ in regions):
+                    raise _MisfitError
+                total += more
                 regions.append((peak, step, cells))
         points: Array = grid.reshape(-1, self.dimensions)
-        masses = np.reshape([self._mass(w, self._log(self.integral.body, w), first) for w in points], heights.shape)
-        least = float(size.log()) - math.log(abs(np.linalg.det(first.shape))) - self.depth
+        masses = np.reshape([self._mass(w, self._log(self.integral.body, w), first) for w in points], grid.shape[:-1])
+        least = float(self.size.log()) - math.log(abs(np.linalg.det(first.shape))) - self.depth
         if not all(_is_covered(w, regions) for w in grid[masses > least]) or not _dies_away(masses):
             raise _MisfitError
         return total
@@ -165,9 +177,15 @@ class _Lattices:
         """A height, raised by the room that there is at its distance from a peak."""
         return height + np.log1p(np.abs(w - peak.centre) / (RIM * np.linalg.norm(peak.shape, axis=1))).sum()
 
-    def _climb(self, axes: list[list[float]], cell: tuple[int, ...]) -> tuple[Array, float]:
-        w = np.array([axis[k] for axis, k in zip(axes, cell, strict=True)])
-        steps = np.array([np.diff(axis[max(k - 1, 0) : k + 2]).min() / 2 for axis, k in zip(axes, cell, strict=True)])
+    def _scanned(self, axes: list[list[float]], grid: Array) -> Iterator[tuple[Array, Array]]:
+        """The highest points of the grid that no neighbour is above, each with its room along the axes."""
+        heights = np.apply_along_axis(self._height, -1, grid)
+        tops = np.argwhere((heights == ndimage.maximum_filter(heights, 3, mode="nearest")) & (heights > NOTHING))
+        for cell in sorted(map(tuple, tops), key=lambda cell: -heights[cell])[:MOST_PEAKS]:
+            gaps = (np.diff(axis[max(k - 1, 0) : k + 2]) for axis, k in zip(axes, cell, strict=True))
+            yield grid[cell], np.array([gap.min() / 2 for gap in gaps])
+
+    def _climb(self, w: Array, steps: Array) -> tuple[Array, float]:
         height = NOTHING
         for _ in range(4):
             options = {"initial_simplex": np.vstack([w, w + np.diag(steps)]), "xatol": np.inf, "fatol": 0.01}
@@ -202,17 +220,33 @@ class _Lattices:
             width *= min(max(math.sqrt(0.06 / drop), 1e-3), 1e3) ** 0.7 if drop > 0 else 16
         raise _MisfitError
 
-    def _spread(self, peak: _Peak) -> tuple[Ball, Ball, float, Any]:
-        """The integral over a peak and that of its absolute value; the step of the lattice, and its cells."""
+    def _require_compact(self, peak: _Peak, step: float) -> None:
+        """Tails so heavy that the lattice would grow too large are seen at once, along its axes."""
+
+        def extent(direction: Array) -> float:
+            lengths = 6 * 1.5 ** np.arange(12)
+            faint = (k for k in lengths if self._height(peak.centre + k * direction) < peak.height - self.depth)
+            return next(faint, math.inf) / 1.25
+
+        cells = math.prod((extent(axis) + extent(-axis)) / step for axis in peak.shape.T)
+        if cells / math.factorial(self.dimensions) > self.most:
+            raise _MisfitError
+
+    def _spread(self, peak: _Peak) -> tuple[Ball, float, Any]:
+        """The integral over a peak, the step of the lattice, and its cells."""
         step = 0.92 * math.pi * math.sqrt(2 / self.depth)  # a little finer than a normal law needs
+        if not self.size > 0:
+            self._require_compact(peak, step)
         for _ in range(REFINEMENTS):
             (even, size, cells), (odd, _, _) = (self._filled(peak, step, offset) for offset in (0.0, 0.5))
             first, second = (sum((mass for _, mass in slices), arb(0)) for slices in (even, odd))
+            size += self.size
             allowed = (size * TWO**-state.tolerance).upper()
             if (change := abs((first - second).mid())) < allowed:
                 masses = [(place, mass / 2) for place, mass in (*even, *odd)]
                 self.marginals.append(Marginal(abs(arb(peak.shape[0, 0] * step)) / 2, masses))
-                return (first + second) / 2 + arb(0, allowed), size, step, cells
+                self.size = size
+                return (first + second) / 2 + arb(0, allowed), step, cells
             step *= min(max(0.9 * float((size / change).log()) / self.depth, 0.4), 0.8)
         raise _MisfitError
 
@@ -220,8 +254,10 @@ class _Lattices:
         """The trapezoid rule, slice by slice, over the cells that the centre reaches through values that count."""
         basis = [list(map(arb, row)) for row in peak.shape * step]
         queue = [(0,) * self.dimensions]
-        seen, slices, size, highest = set(queue), dict[int, tuple[Ball, Ball]](), arb(0), arb(0)
-        faint, units = highest, np.eye(self.dimensions, dtype=int)
+        volume = abs(math.prod(row[j] for j, row in enumerate(basis)))
+        seen, slices, size = set(queue), dict[int, tuple[Ball, Ball]](), arb(0)
+        highest = (self.size / volume / 256).mid()  # a minor peak is measured against the earlier ones
+        faint, units = highest * TWO ** -(state.tolerance + 6), np.eye(self.dimensions, dtype=int)
         moves = [*units.tolist(), *(-units).tolist()]
         lines: dict[tuple[int, ...], tuple[list[Ball], Callable[[Ball], Ball]]] = {}
         for cell in queue:
@@ -234,7 +270,7 @@ class _Lattices:
                 lines[lead] = start, self._line(start[:-1])
             w, line = lines[lead]
             y = line(w[-1] + basis[-1][-1] * cell[-1])
-            if not y.is_finite() or len(queue) > MOST_POINTS[self.dimensions]:
+            if not y.is_finite() or len(queue) > self.most:
                 raise _MisfitError
             slices[cell[0]] = w[0], y + slices[cell[0]][1] if cell[0] in slices else y  # the shape is triangular
             size += (height := abs(y))
@@ -244,7 +280,6 @@ class _Lattices:
                 beside = [tuple(map(operator.add, cell, move)) for move in moves]
                 queue += (fresh := [other for other in beside if other not in seen])
                 seen.update(fresh)
-        volume = abs(math.prod(row[j] for j, row in enumerate(basis)))
         return [(place, mass * volume) for place, mass in slices.values()], size * volume, seen
 
 

@@ -11,7 +11,7 @@ from flint import acb, ctx, fmpq
 
 from bayes_sym import special
 from bayes_sym.errors import NumericalError
-from bayes_sym.numerics import definitions, functions, hypergeometric, rewriting
+from bayes_sym.numerics import complements, definitions, functions, hypergeometric, rewriting
 from bayes_sym.numerics.balls import NAN, Number, accuracy, is_finite
 from bayes_sym.numerics.minima import minimise
 from bayes_sym.numerics.nodes import Add, Mul, Node, Piecewise, Pow, Scope, Variable
@@ -75,6 +75,7 @@ class _Lowering:
         node = self.nodes.get(expr)
         if node is None:
             node = self.nodes[expr] = self._build(expr)
+            node.source = expr if node.source is None else node.source
         else:
             node.shared = True
         return node
@@ -90,7 +91,7 @@ class _Lowering:
             value = _rational(expr)
             return Node(sp.Rational, lambda: value, positive=value > 0)
         if head is sp.Add:
-            return self._sum(rewriting.complemented(expr.args))
+            return complements.guarded(self._sum(complements.complemented(expr.args)), expr, self, self.nodes)
         if head is sp.Mul:
             return self._product(self._all(sp.Mul.make_args(rewriting.distributed(expr))))
         if head is sp.Pow:
@@ -102,8 +103,6 @@ class _Lowering:
             return Node(head, operation, self._all(expr.args))
         if head in functions.FUNCTIONS:
             return Node(head, functions.FUNCTIONS[head], self._all(expr.args), positive=head in (sp.exp, sp.cosh))
-        if expr.is_NumberSymbol and hasattr(expr, "enclosure"):
-            return Node(expr, expr.enclosure)
         if expr.is_NumberSymbol and hasattr(expr, "enclosure"):
             return Node(expr, expr.enclosure)
         if expr in functions.CONSTANTS:

@@ -14,14 +14,17 @@ from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import INFINITY, TWO, Ball, Number, ball, is_infinite, shown
 from bayes_sym.numerics.curves import ROUGH, Curve, fixed
 from bayes_sym.numerics.descent import Objective, Point, Valley, polish, simplex_search
+from bayes_sym.numerics.flattening import factors_of, limits_of
 from bayes_sym.numerics.landmarks import Survey
-from bayes_sym.numerics.nodes import Env, Scope
+from bayes_sym.numerics.nodes import Env, Mul, Scope
 from bayes_sym.numerics.precision import aiming_at, state
+from bayes_sym.special import DataSum
 
 SCAN_TOLERANCES = (32, 128, 512)
 GRID_POINTS = {False: (1500, 70, 20), True: (100, 15, 7)}  # along an axis, by cost and dimension
 FARTHEST = 64  # octaves beyond the last landmark at which the scan stops
 MAX_VALLEYS = 8
+SIFTED_DEPTH = 2  # above the lowest value, within which a valley is worth a closer look
 
 
 def minimise(scope: Scope, env: Env) -> list[Number]:
@@ -31,7 +34,9 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
     objective, bits = Objective(scope, env), state.tolerance
     for tolerance in SCAN_TOLERANCES:
         with aiming_at(tolerance):
-            valleys = _valleys(objective, [_axis(objective, axis) for axis in range(len(scope.variables))])
+            axes = [_axis(objective, axis) for axis in range(len(scope.variables))]
+            valleys = _valleys(objective, axes)
+            valleys += _sifted(objective, scope)
             if valleys:
                 valleys = _contenders([simplex_search(objective, valley) for valley in valleys])
                 break
@@ -51,6 +56,25 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
     return best
 
 
+def _sifted(objective: Objective, scope: Scope) -> Iterator[Valley]:
+    """The lowest valleys by branch and bound. A survey sees enough of one variable, unless data hide its parts."""
+    has_data = any(node.head is DataSum for node in scope.body.walk())
+    if objective.costly or not (has_data or len(scope.variables) > 1) or not all(lo < hi for lo, hi in objective.box):
+        return
+    from bayes_sym.numerics.sieve import summits
+
+    limits = limits_of(scope.variables, list(zip(scope.args[::2], scope.args[1::2], strict=True)))
+    for top in summits(-scope.body.source, limits, objective.env, SIFTED_DEPTH).found[:MAX_VALLEYS]:
+        point, steps = list(map(arb, top.point)), [arb(width) / 4 for width in top.widths]
+        height = objective.attempt(point)
+        beside = (
+            objective.attempt([objective.clip(k, x + side * steps[k] * (k == axis)) for k, x in enumerate(point)])
+            for axis, side in product(range(len(point)), (-1, 1))
+        )
+        if (rise := max(abs(other - height).mid() for other in beside)) > 0:
+            yield Valley(point, height, steps, rise, escapes=False)
+
+
 def _shown(point: Point) -> str:
     return ", ".join(map(shown, point)).join("()" if len(point) > 1 else ("", ""))
 
@@ -63,15 +87,26 @@ def _inside(lo: Number, hi: Number) -> Number:
     return balls.midpoint(lo + (hi - lo) * offset)
 
 
-def _mass_points(curve: Curve, env: Env) -> Iterator[Ball]:
-    """Points across the mass of each inner integrand, since a decision is most often on the scale of its estimand."""
+def _mass_points(curve: Curve, lo: Number, hi: Number) -> Iterator[Ball]:
+    """Points across the mass of each inner integrand, since a decision is most often on the scale of its estimand;
+    and the decisions that stand out if the variable of integration is known to lie at one of those."""
     for node in curve.node.walk(curve.variable):
         if isinstance(node, Scope) and node.head in (sp.Integral, sp.Sum):
-            ends = (fixed(balls.real(end.value(env))) for end in node.args)
+            ends = (fixed(balls.real(end.value(curve.env))) for end in node.args)
             with suppress(NumericalError):
-                for mark in Survey(Curve(node.body, node.variables[0], env), *ends).landmarks:
-                    for side, scale in mark.scales.items():
-                        yield from ((mark.x + side * scale * k).mid() for k in (0, 0.5, 1, 2, 4))
+                for mark in Survey(Curve(node.body, node.variables[0], curve.env), *ends).landmarks:
+                    for (side, scale), k in product(mark.scales.items(), (0, 0.5, 1, 2, 4)):
+                        yield (x := (mark.x + side * scale * k).mid())
+                        yield from (d for d in _aims(node, curve, x, lo, hi) if not abs(d - x) < scale / 8)
+
+
+def _aims(inner: Scope, curve: Curve, x: Ball, lo: Number, hi: Number) -> list[Ball]:
+    """The landmarks of an inner integrand along the decision, with its own variable at x."""
+    factors = [f for f in factors_of(inner.body) if curve.variable in f.free and not f.depth]
+    if not factors:
+        return []
+    along = Curve(Mul(factors), curve.variable, {**curve.env, inner.variables[0]: balls.midpoint(x)})
+    return [ball(mark.x).mid() for mark in Survey(along, fixed(lo), fixed(hi)).landmarks[1:-1]]
 
 
 def _axis(objective: Objective, axis: int) -> list[Ball]:
@@ -84,7 +119,7 @@ def _axis(objective: Objective, axis: int) -> list[Ball]:
     with aiming_at(ROUGH + 12):
         survey = Survey(curve, fixed(lo), fixed(hi), costly_peaks=False)
         marks = [ball(mark.x).mid() for mark in survey.landmarks if not is_infinite(mark.x)]
-        marks += [x for x in _mass_points(curve, env) if lo < x < hi]
+        marks += [x for x in _mass_points(curve, lo, hi) if lo < x < hi]
         span = max(abs(x) for x in [*marks, arb(1)]).mid()
         near = [x for x in survey.grid() if lo < x < hi and abs(x) < span * TWO**FARTHEST]
         near = [x for x in near if not objective.costly or abs(x) > span / TWO**FARTHEST]

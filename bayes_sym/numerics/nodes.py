@@ -21,6 +21,8 @@ Function: TypeAlias = Callable[[Number], Any]
 MOST_REMEMBERED = 2000  # values of an inner integral
 JUMPING = frozenset([sp.Piecewise, sp.sign, sp.Heaviside, sp.floor, sp.ceiling, sp.frac, sp.Mod, sp.KroneckerDelta])
 
+PEAKS: Any = "peaks"  # the key under which an `Env` holds places and widths for each variable of the integrals around
+
 
 def upper_end_of(variable: sp.Symbol) -> Any:
     """The key under which an `Env` holds the node of the greatest value that a search may give its variable."""
@@ -76,6 +78,7 @@ class Node:
         self.jumps: bool = head in JUMPING or any(arg.jumps for arg in args)
         self.positive = positive  # known from its form alone
         self.shared = False
+        self.source: Any = None  # the expression that it stands for, if it was made from one
 
     def value(self, env: Env) -> Any:
         return self.operation(*[arg.value(env) for arg in self.args])

@@ -10,15 +10,16 @@ from functools import partial
 from itertools import count, pairwise
 from typing import NamedTuple
 
+import sympy as sp
 from flint import arb, ctx, fmpq
 
 from bayes_sym.errors import NumericalError
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import NAN, TWO, ZERO, Ball, Number, ball, exponent
 from bayes_sym.numerics.curves import ROUGH, Curve, Place, fixed
-from bayes_sym.numerics.flattening import flattened
+from bayes_sym.numerics.flattening import flattened, limits_of, peaks_of, unnested
 from bayes_sym.numerics.landmarks import FEW, Landmark, Survey, sides
-from bayes_sym.numerics.nodes import Env, Scope
+from bayes_sym.numerics.nodes import PEAKS, Env, Scope
 from bayes_sym.numerics.panels import INNER_MARGIN, Panel
 from bayes_sym.numerics.precision import state, working
 from bayes_sym.numerics.rays import STEP, Ray
@@ -42,6 +43,8 @@ def integrate(scope: Scope, env: Env) -> Number:
         for method in (up_to_moving_end, by_lattice):
             if (total := method(whole, env)) is not None:
                 return total
+    if curve.nested and scope.free.isdisjoint(env.get(PEAKS, ())):
+        curve = Curve(scope.body, scope.variables[0], env := {**env, PEAKS: _joint_peaks(scope, env)})
     inputs = [env[symbol] for symbol in scope.body.free - {curve.variable}] + [lo()]
     if (anchor := scope.anchor) and all(map(operator.eq, anchor.inputs, inputs)) and type(hi()) is fmpq:
         if balls.accuracy(anchor.value) >= state.tolerance - 2 and anchor.ties == state.ties:
@@ -52,6 +55,13 @@ def integrate(scope: Scope, env: Env) -> Number:
     total = _integral(curve, lo, hi)
     scope.anchor = _Anchor(inputs, hi(), total, state.ties) if type(hi()) is fmpq else None
     return total
+
+
+def _joint_peaks(scope: Scope, env: Env) -> dict[sp.Symbol, list[tuple[float, float]]]:
+    """Along each variable of a multiple integral, the place and the width of each peak."""
+    variables, ends, factors = unnested(scope)
+    found = peaks_of(factors, limits_of(variables, ends), env).found if len(variables) > 1 else []
+    return {v: [(peak.point[k], peak.widths[k]) for peak in found] for k, v in enumerate(variables)}
 
 
 class _Anchor(NamedTuple):

@@ -11,32 +11,6 @@ from bayes_sym.numerics import zeros
 
 MAX_MARKS = 40
 MAX_PERIOD = 12
-LARGEST_FACTORIAL = 30  # beyond this, formulas keep a Gamma function of an integer
-
-
-def _complement(tail: Any) -> tuple[Any, Any] | None:
-    """The whole of which an incomplete function is a part, and the other part."""
-    if type(tail) in (sp.lowergamma, sp.uppergamma):
-        other = sp.uppergamma if type(tail) is sp.lowergamma else sp.lowergamma
-        is_worked_out = tail.args[0].is_Integer and 0 < tail.args[0] <= LARGEST_FACTORIAL
-        return sp.gamma(tail.args[0], evaluate=bool(is_worked_out)), other(*tail.args, evaluate=False)
-    if type(tail) is sp.betainc_regularized:
-        a, b, lo, hi = tail.args
-        if lo == 0 or hi == 1:
-            return sp.S.One, sp.betainc_regularized(a, b, *((hi, 1) if lo == 0 else (0, lo)))
-    return None
-
-
-def complemented(terms: Any) -> list[Any]:
-    """Replace each "whole minus one tail" by the other tail, which may be too small to get by subtraction."""
-    terms = list(terms)
-    for term in terms[:]:
-        for factor in sp.Mul.make_args(term):
-            if (pair := _complement(factor)) and term in terms:
-                whole, other = (-term.xreplace({factor: part}) for part in pair)
-                if whole in terms:
-                    terms = [*(rest for rest in terms if rest not in (term, whole)), other]
-    return terms
 
 
 def distributed(product: Any) -> Any:

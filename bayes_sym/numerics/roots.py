@@ -15,6 +15,7 @@ from bayes_sym.numerics.nodes import Env, Scope, upper_end_of
 from bayes_sym.numerics.precision import GUARD_BITS, state, working
 
 TIE_BITS = {True: 192, False: 2048}  # beyond the tolerance, with and without inner integrals, before a tie is called
+UNIT = arb(1)
 OFF_CENTRE = fmpq(529, 1024)  # keeps trial points off round numbers, which are often exact roots
 OCTAVES = (*(2**k for k in range(11)), 2**12, 2**14, 2**18, 2**24, 2**32)  # of the steps towards an end
 
@@ -29,18 +30,20 @@ def find_root(scope: Scope, env: Env) -> Number:
 class Crossing:
     """Finds where g turns from negative, evaluating g only as accurately as each sign needs.
 
-    `lost` is the number of bits that g is known to lose to cancellation.
+    `lost` is the number of bits that g is known to lose to cancellation. A ball that is wider than `scale`, and than
+    every value so far, cannot pass for zero.
     """
 
-    def __init__(self, g: Callable[[Number], Number], costly: bool, name: str, lost: int = 0) -> None:
+    def __init__(
+        self, g: Callable[[Number], Number], costly: bool, name: str, lost: int = 0, scale: Ball = UNIT
+    ) -> None:
         self.g, self.name, self.costly = g, name, costly
         self.bits = state.tolerance
         self.full = self.bits + lost + 16
         self.tolerance = lost + 24 if costly else self.full
         self.tie_tolerance = self.full + TIE_BITS[costly]
         self.doubt = arb(0)  # the radius of the last value that was taken for zero
-        # The largest value so far: a wider ball cannot pass for zero. A difference quotient has no such scale.
-        self.scale = balls.INFINITY if lost else arb(1)
+        self.scale = scale
 
     def value(self, x: Ball, patient: bool = True) -> Ball:
         """g(x) with a certain sign, or exactly zero; if not `patient`, possibly a ball around zero."""

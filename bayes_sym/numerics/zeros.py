@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterator
 from contextlib import nullcontext
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import combinations, pairwise
 
 import sympy as sp
@@ -90,6 +90,17 @@ def _distorted(root: Node, variable: sp.Symbol) -> set[Node]:
     return {inner for node in outer for arg in node.args for inner in arg.walk(variable)}
 
 
+def has_smooth_waves(curve: Curve) -> bool:
+    """Whether sines can make a row of spikes, but no kinks, poles or steps."""
+    inner = _distorted(curve.node, curve.variable)
+    rough = {
+        node for part, breaks in critical_nodes(curve.node, curve.variable).items() if breaks for node in part.walk()
+    }
+    waves = [node for node in curve.node.walk(curve.variable) if node.head in WAVES]
+    is_smooth = not curve.node.jumps and all(node.head in (sp.sin, sp.cos) and node not in rough for node in waves)
+    return is_smooth and not inner.isdisjoint(waves)
+
+
 def level_nodes(curve: Curve, lo: Number, hi: Number) -> Iterator[Node]:
     """Nodes that vanish at the steps of each staircase and the quarters of each wave, up to a limit."""
     for node in curve.node.walk(curve.variable):
@@ -145,9 +156,10 @@ def _roots_of(p: list[Number]) -> list[tuple[Number, bool]]:
 def polynomial_zeros(curve: Curve, node: Node) -> Iterator[tuple[Place, bool]]:
     """The real parts of the roots, and whether each root is real."""
 
+    at_precision = cache(lambda _: [root for root, _ in _roots(curve, node)])
+
     def refined(rough: Number) -> Number:
-        roots = [root for root, _ in _roots(curve, node)]
-        return min(roots, key=lambda root: abs(ball(root - rough)).mid(), default=rough)
+        return min(at_precision(ctx.prec), key=lambda root: abs(ball(root - rough)).mid(), default=rough)
 
     for root, is_real in _roots(curve, node):
         if balls.is_finite(root):

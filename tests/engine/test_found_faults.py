@@ -108,9 +108,5 @@ def test_a_value_lost_to_cancellation_is_not_taken_for_a_root():
     shape, edge = 500_000, 37_000
     prior = bs.density(t**-shape, (t, 0, sp.oo)).truncate(m, sp.oo)
     median = bs.bayes_estimator(bs.Exponential(x, rate=1 / t), prior, bs.Loss(abs(y - t), y), data=sp.Rational(2, 3))
-    try:
-        found = median.evalf(12, subs={m: edge})
-    except bs.NumericalError as refusal:
-        assert "does not settle the sign" in str(refusal)  # noqa: PT017
-    else:  # exp(-x/t) hardly varies here, so the posterior is Pareto
-        assert float(found) == pytest.approx(edge * 2 ** (1 / shape), rel=1e-11)
+    found = median.evalf(12, subs={m: edge})  # exp(-x/t) hardly varies here, so the posterior is Pareto
+    assert float(found) == pytest.approx(edge * 2 ** (1 / shape), rel=1e-11)

@@ -121,3 +121,17 @@ def test_an_incomplete_beta_with_a_pole_at_zero_outside_its_range(a, b, lo, hi):
     u = sp.Dummy("u")
     expected = sp.integrate(sp.expand(u ** (a - 1) * (1 - u) ** (b - 1)), (u, lo, hi)).evalf(20)
     assert abs(evaluate(sp.betainc(a, b, lo, hi), 15) / expected - 1) < 1e-14
+
+
+@pytest.mark.parametrize(
+    ("text", "truth"),
+    [
+        ("uppergamma(a, x) - uppergamma(a, 2*x)", "gammainc(a, 0, 2*x) - gammainc(a, 0, x)"),
+        ("uppergamma(a + 1, x) - a*uppergamma(a, x)", "x**a*exp(-x)"),
+        ("y*(lowergamma(x, 2*a) - gamma(x)) + gamma(x) - lowergamma(x, a)", "gammainc(x, a) - y*gammainc(x, 2*a)"),
+        ("(1 + y)*erf(a) + erf(-a - 1) - y*erf(2*a)", "erfc(a + 1) + y*erfc(2*a) - (1 + y)*erfc(a)"),
+        ("betainc(x + 1, a, 0, 0.5)*(a + x) - x*betainc(x, a, 0, 0.5)", "-2**(-a - x)"),
+    ],
+)
+def test_tails_that_cancel_beyond_any_precision(check, text, truth):
+    check(text, truth, a="500000.5", x="2.5", y=3)
