@@ -50,7 +50,7 @@ class Summits(NamedTuple):
 def summits(height: sp.Expr, limits: Sequence[Limit], env: Env, depth: float, jacobian: bool = False) -> Summits:
     """The peaks within `depth` of the highest. With the `jacobian`, it is a log density, and mass counts too."""
     free = sp.Tuple(height, *(end for limit in limits for end in limit[1:])).free_symbols - {v for v, _, _ in limits}
-    values = frozenset((symbol, float(ball(env[symbol]).real)) for symbol in free)
+    values = frozenset((symbol, float(ball(env[symbol]).real)) for symbol in free & env.keys())
     rounded = 4 ** math.ceil(math.log(depth, 4))  # so that searches to about the same depth are one search
     found, are_all, blur = _summits(height, tuple(limits), values, rounded, jacobian)
     least = max((each.mass for each in found), default=0.0) - depth - blur
