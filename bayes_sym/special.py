@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import combinations
 from typing import Any, ClassVar
 
 import sympy as sp
@@ -200,6 +201,44 @@ class Least(_Extreme):
     """`Least(body, (i, lo, hi))` is the minimum of the body over the integers i from lo to hi."""
 
     _of_values = sp.Min
+
+
+class OrderStatistic(_Extreme):
+    """`OrderStatistic(body, (i, lo, hi), r)` is the r-th least value of the body over the integers i from lo to hi."""
+
+    def __new__(cls, body: Any, limit: Iterable[Any], rank: Any) -> OrderStatistic:
+        made: OrderStatistic = sp.Expr.__new__(cls, sp.sympify(body), sp.Tuple(*limit), sp.sympify(rank))
+        return made
+
+    @property
+    def rank(self) -> sp.Expr:
+        return self.args[2]
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return super().free_symbols | set(self.rank.free_symbols)
+
+    def _with(self, function: sp.Expr, limits: list[sp.Tuple]) -> sp.Expr:
+        return OrderStatistic(function, limits[0], self.rank)
+
+    def _eval_subs(self, old: sp.Basic, new: sp.Basic) -> sp.Expr:
+        body, limit, rank = super()._eval_subs(old, new).args
+        return OrderStatistic(body, limit, rank._subs(old, new))
+
+    def doit(self, **hints: Any) -> sp.Expr:
+        body, (index, lo, hi), rank = (each.doit(**hints) for each in self.args)
+        if not (hi - lo).is_Integer or not rank.is_Integer or not 1 <= rank <= hi - lo + 1:
+            return OrderStatistic(body, (index, lo, hi), rank)
+        values = [body.subs(index, lo + step) for step in range(hi - lo + 1)]
+        if all(value.is_comparable for value in values):
+            return sorted(values)[rank - 1]
+        return sp.Min(*(sp.Max(*subset) for subset in combinations(values, int(rank))))
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\left({printer._print(self.function)}\right)_{{({printer._print(self.rank)})}}"
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"OrderStatistic({', '.join(map(printer._print, self.args))})"
 
 
 class Root(_Search):

@@ -31,6 +31,7 @@ from bayes_sym.algebra.statistics import (
     GREATEST,
     LEAST,
     MOST_FEATURES,
+    ORDERED,
     PRODUCT,
     SUM,
     Statistic,
@@ -84,7 +85,7 @@ def relations(symbols: Iterable[Symbol]) -> list[Condition]:
     known, present = facts.current(), statistics_in(symbols)
     found = [Condition(s.value, signs) for s in present if (signs := s.sign(known)) not in (ANY, s.signs)]
     found += [facts.nonnegative(s.span.size - s.value) for s in present if s.kind is SUM and _is_count(s.body)]
-    present = [s for s in present if not s.params and s.kind is not PRODUCT]
+    present = [s for s in present if not s.params and s.kind not in (PRODUCT, ORDERED)]
     for span in dict.fromkeys(s.span for s in present):
         same = [s for s in present if s.span == span]
         found += (*_summed_facts(same, span), *_between_extremes(same, span), *_gram_minors(same, span))

@@ -13,7 +13,7 @@ from bayes_sym.algebra.indexed import (
     at_any_item,
 )
 from bayes_sym.algebra.reading import READERS, from_sympy
-from bayes_sym.algebra.statistics import GREATEST, LEAST, aggregate
+from bayes_sym.algebra.statistics import GREATEST, LEAST, ORDERED, aggregate, ordered
 from bayes_sym.errors import ModelError
 
 
@@ -38,6 +38,13 @@ def read_aggregate(expr: sp.Expr) -> Expr:
         return aggregate(expr.func, term, index, span)
 
 
+def _read_ordered(expr: sp.Expr) -> Expr:
+    body, (index, *ends), rank = expr.args
+    span = Span(*map(from_sympy, ends))
+    with at_any_item(symbol(index), span):
+        return ordered(from_sympy(body), from_sympy(rank), symbol(index), span)
+
+
 def _read_product(expr: sp.Product) -> Expr:
     if runs_over_entries(expr):
         return read_aggregate(expr)
@@ -47,4 +54,5 @@ def _read_product(expr: sp.Product) -> Expr:
 
 
 READERS[GREATEST] = READERS[LEAST] = read_aggregate
+READERS[ORDERED] = _read_ordered
 READERS[sp.Product] = _read_product

@@ -22,7 +22,7 @@ from bayes_sym.algebra.indexed import (
     mentions,
     tags,
 )
-from bayes_sym.algebra.statistics import Statistic, replacements
+from bayes_sym.algebra.statistics import ORDERED, Statistic, replacements
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 
@@ -39,12 +39,13 @@ def completed(values: Mapping[Symbol, Expr], symbols: Iterable[Symbol]) -> dict[
 
     def again(each: Statistic) -> Expr | None:
         span = Span(*(substitute(end, values) for end in each.span))
+        numbers = {s: values[s] for s in each.params if each.kind is ORDERED and s in values and not values[s].free}
         if formulas := {
             entry_of(m, ITEM.expr): at_index(values[m], ITEM.expr) for m in markers_in(each.free) if m in values
         }:
-            return None if each in values else each.again(span, formulas)
+            return None if each in values else each.again(span, formulas | numbers)
         return (
-            each.again(span)
+            each.again(span, numbers)
             if each not in values and (span != each.span or not each.free.isdisjoint(markers))
             else None
         )

@@ -33,6 +33,7 @@ from bayes_sym.algebra.expr import (
     product,
 )
 from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.indexed import (
     EVERY,
     ITEM,
@@ -50,12 +51,15 @@ from bayes_sym.algebra.indexed import (
 from bayes_sym.algebra.matrices import determinant
 from bayes_sym.algebra.piecewise import kinks, maximum, minimum
 from bayes_sym.algebra.products import product_over, separated, sum_over
+from bayes_sym.algebra.ranks import AtRank, ranked, require_rank, term_and_rank
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, plus, times
 from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import Writer
 
 SUM, PRODUCT, GREATEST, LEAST = sp.Sum, sp.Product, special.Greatest, special.Least
+ORDERED = special.OrderStatistic
+KINDS = (SUM, PRODUCT, GREATEST, LEAST, ORDERED)
 MOST_FEATURES = 4  # of a Gram matrix whose minors are used
 MOST_COMPARED = 100  # values of a function of the index alone
 OPPOSITE: dict[type, type] = {GREATEST: LEAST, LEAST: GREATEST}
@@ -65,6 +69,8 @@ def over(kind: type, body: sp.Expr, index: sp.Expr, lo: sp.Expr, hi: sp.Expr) ->
     """The SymPy form. SymPy's own constructor of a sum is slow, and folds every `Piecewise` in the body."""
     if kind in OPPOSITE:
         return kind(body, (index, lo, hi))
+    if kind is ORDERED:
+        return ORDERED(body.args[0], (index, lo, hi), body.args[1])
     made = sp.Expr.__new__(kind, body, sp.Tuple(index, lo, hi))
     made.is_commutative = True
     return made
@@ -73,6 +79,7 @@ def over(kind: type, body: sp.Expr, index: sp.Expr, lo: sp.Expr, hi: sp.Expr) ->
 class Statistic(Compound):
     """The sum, the greatest or the least of a generic `body` over a `span`; or its product, if it may not be positive.
 
+    The body of an order statistic holds its rank too, as `AtRank`.
     One that has `params`, other symbols in its body, stands only as the first argument of an `Aggregate`.
     """
 
@@ -107,7 +114,7 @@ class Statistic(Compound):
         return _of_many(signs, self.span.size) if self.kind is SUM else signs
 
     def is_integer(self, known: Facts) -> bool:
-        return known.is_integer(self.body)
+        return known.is_integer(term_and_rank(self.body)[0] if self.kind is ORDERED else self.body)
 
     @property
     def value(self) -> Expr:
@@ -152,6 +159,9 @@ class Statistic(Compound):
 
     def joined(self, values: Iterable[Expr]) -> Expr:
         """The statistic of some items, from its value at each."""
+        if self.kind is ORDERED:
+            terms, ranks = zip(*map(term_and_rank, values), strict=True)
+            return ranked(terms, ranks[0])
         if self.kind in OPPOSITE:
             return (maximum if self.kind is GREATEST else minimum)(*values)
         return add(values) if self.kind is SUM else product(values)
@@ -202,7 +212,7 @@ def statistics_in(symbols: Iterable[Symbol]) -> list[Statistic]:
 def apart_from(body: sp.Expr, index: sp.Expr) -> sp.Expr:
     """The body of a sum over an index, with the sums inside it over another."""
     other = sp.Symbol("k" if str(index) == "j" else "j", integer=True)
-    inner = (each for each in body.atoms(SUM, PRODUCT, GREATEST, LEAST) if each.args[1][0] == index)
+    inner = (each for each in body.atoms(*KINDS) if each.args[1][0] == index)
     return body.xreplace({each: each.xreplace({index: other}) for each in inner})
 
 
@@ -274,7 +284,7 @@ def _irreducible(kind: type, index: Symbol, span: Span, term: Expr) -> Expr:
         return span.hi if kind is GREATEST else span.lo
     if items == [index] and (span.size.integer or MOST_COMPARED) < MOST_COMPARED:
         values = (substitute(term, {index: span.lo + k}) for k in range(int(span.size.coefficient)))
-        return statistic(kind, EVERY.expr, span).joined(values)
+        return statistic(kind, for_every(term, index), span).joined(values)
     whole = statistic(kind, for_every(term, index), span)
     data = [data_of(marker) for marker in markers_in(whole.free)]
     if data and None not in data and span.size.integer is not None and all(each.covers(span) for each in data):
@@ -296,9 +306,35 @@ def multiplied(factor: Expr, index: Symbol, span: Span) -> Expr:
     return product_over(factor, items_in(factor, index), span.size, partial(_irreducible, SUM, index, span))
 
 
+def _direction(term: Expr, items: list[Symbol]) -> int:
+    """1 or -1 for a rising or a falling function of one entry, other than that entry itself; and otherwise 0."""
+    if len(items) != 1 or term is items[0].expr or kinks(term) or not is_smooth(term, items[0]):
+        return 0
+    return {POSITIVE: 1, NEGATIVE: -1}.get(facts.sign(derivative(term, items[0])), 0)
+
+
+def ordered(term: Expr, rank: Expr, index: Symbol, span: Span) -> Expr:
+    """The value of this rank among those of the term."""
+    require_rank(rank, span.size)
+    if not (items := items_in(term, index)) or rank is ONE or rank is span.size:
+        return aggregate(LEAST if rank is ONE else GREATEST, term, index, span)
+    if slope := _direction(term, items):
+        inner = ordered(items[0].expr, rank if slope > 0 else span.size + 1 - rank, index, span)
+        return substitute(term, {items[0]: inner})
+    return _irreducible(ORDERED, index, span, AtRank().build(term, rank))
+
+
+def median(term: Expr, index: Symbol, span: Span) -> tuple[Expr, Expr]:
+    """The two middle values, which are one if the size is odd."""
+    half = floor(span.size / 2)
+    return ordered(term, span.size - half, index, span), ordered(term, half + 1, index, span)
+
+
 def aggregate(kind: type, term: Expr, index: Symbol, span: Span) -> Expr:
     if kind is SUM:
         return summed(term, index, span)
+    if kind is ORDERED:
+        return ordered(*term_and_rank(term), index, span)
     if not (items := items_in(term, index)):
         return term**span.size if kind is PRODUCT else term
     if kind is PRODUCT:
@@ -306,10 +342,9 @@ def aggregate(kind: type, term: Expr, index: Symbol, span: Span) -> Expr:
             return multiplied(term, index, span)
         scale, moving = term.split(*items)
         return scale**span.size * _irreducible(kind, index, span, moving)
-    if len(items) == 1 and term is not items[0].expr and not kinks(term) and is_smooth(term, items[0]):
-        if (slope := facts.sign(derivative(term, items[0]))) in (POSITIVE, NEGATIVE):  # max g(x) is g(max x)
-            extreme = _irreducible(kind if slope == POSITIVE else OPPOSITE[kind], index, span, items[0].expr)
-            return substitute(term, {items[0]: extreme})
+    if slope := _direction(term, items):  # max g(x) is g(max x)
+        extreme = _irreducible(kind if slope > 0 else OPPOSITE[kind], index, span, items[0].expr)
+        return substitute(term, {items[0]: extreme})
     found = dict(separated(term, items))
     constant = found.pop(ONE, ZERO)
     scale, moving = (term - constant).split(*items)

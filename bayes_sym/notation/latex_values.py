@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from ..special import Greatest, Least
+from ..special import Greatest, Least, OrderStatistic
 from . import building
 from .latex_names import Factor, entries, lone_factor, script_text
 from .latex_terms import Term
@@ -105,7 +105,7 @@ class Evaluator:
         return self._implied(name, factor) or (None, marks)
 
     def _implied(self, name: Spelling, factor: Factor) -> tuple[Any, Factor] | None:
-        """What needs no definition: a sample's mean and its ends; a transpose, the identity and the ones."""
+        """What needs no definition: a sample's mean and its ranks; a transpose, the identity and the ones."""
         node, marks = factor.base, replace(factor, subscript=None, primes=0)
         if (array := self.scope.array(Spelling(name.base), node)) is not None and (ends := self.range_of([array])):
             (lo, hi), index = ends, self.variable(Spelling("i"), node, integer=True)
@@ -113,6 +113,8 @@ class Evaluator:
                 return sp.Sum(array[index], (index, lo, hi)) / (hi - lo + 1), marks
             if extreme := {f"({hi})": Greatest, f"({lo})": Least}.get(name.subscript) if not name.accent else None:
                 return extreme(array[index], (index, lo, hi)), marks
+            if factor.subscript and not name.accent and name.subscript.startswith("("):
+                return OrderStatistic(array[index], (index, lo, hi), self.value(factor.subscript)), marks
         if not self.scope.has_matrices or name.accent:
             return None
         plain = _BOLD.sub(lambda match: LETTERS.get(match[1], match[1]), name.base)

@@ -149,6 +149,15 @@ class Printer(MatrixPrinter):
     def _Least(self, node: sp.Expr) -> Box:
         return self._Greatest(node)
 
+    def _OrderStatistic(self, node: sp.Expr) -> Box:
+        body, (index, *_), rank = node.args
+        name = self.show(body.base) if body.is_Indexed and body.indices == (index,) else f"({self.show(body)})"
+        return Box(name + self.rank(rank, node.args[1]), Level.ATOM)
+
+    def rank(self, rank: sp.Expr, limits: sp.Tuple) -> str:
+        """The subscript of an order statistic."""
+        return f"_{{({self.script('', rank)[1:-1]})}}"
+
     def _Limit(self, limit: sp.Limit) -> Box:
         body, variable, point, side = limit.args
         side = "" if point.is_infinite or str(side) == "+-" else str(side)

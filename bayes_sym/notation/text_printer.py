@@ -113,6 +113,10 @@ class TextPrinter(Printer):
         sign = "max" if type(node).__name__ == "Greatest" else "min"
         return Box(self._over_sample(node, sign, self._enclosed(self.box(node.function))), Level.OPEN)
 
+    def rank(self, rank: sp.Expr, limits: sp.Tuple) -> str:
+        """With the size, since plain brackets only group a subscript here."""
+        return f"_({self.show(rank)}:{self.show(limits[2] - limits[1] + 1)})"
+
     def _over_sample(self, node: sp.Expr, sign: str, body: str) -> str:
         """Σx_i. The index is named only if the entries have another."""
         index = node.limits[0][0]

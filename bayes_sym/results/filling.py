@@ -29,10 +29,11 @@ from bayes_sym.algebra.indexed import (
     tags,
 )
 from bayes_sym.algebra.piecewise import conjuncts
+from bayes_sym.algebra.ranks import ranked, term_and_rank
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import linear_solution
-from bayes_sym.algebra.statistics import GREATEST, PRODUCT, SUM, Statistic, flattened, statistics_in
+from bayes_sym.algebra.statistics import GREATEST, ORDERED, PRODUCT, SUM, Statistic, flattened, statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.errors import ModelError, UndefinedError
@@ -83,6 +84,10 @@ class Data:
         if whole.kind is PRODUCT:
             return whole.joined(whole.at(whole.span.lo + k) for k in range(int(whole.span.size.coefficient)))
         table = _table(whole.body, whole.span)
+        if whole.kind is ORDERED:
+            term, rank = term_and_rank(whole.body)
+            own = (list(column) for entry, column in table.columns.items() if entry.expr is term)
+            return ranked(next(own, []) or [substitute(term, row) for row in table], rank)
         return (table.total if whole.kind is SUM else table.maximum if whole.kind is GREATEST else table.minimum)(
             whole.body
         )

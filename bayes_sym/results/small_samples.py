@@ -15,6 +15,7 @@ from bayes_sym.algebra.solving import linear_solution
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.deferred import provided
+from bayes_sym.engine.meaning import Meaning
 from bayes_sym.engine.plates.whole import plate_spans
 from bayes_sym.errors import BayesSymError
 from bayes_sym.results.filling import Data, free_indices, reach, with_data
@@ -75,4 +76,5 @@ def in_scalars(result: Result) -> Result:
     outcome, given = result.outcome, result.given.without(*markers)
     with facts.under(given):
         guard = provided(outcome.conditions, "the formula does not hold there")
-    return Result([value * guard for value in outcome.values], given, result.label, shape=result.shape)
+    values = [Meaning.provided(value, [guard] if outcome.conditions else []) for value in outcome.values]
+    return Result(values, given, result.label, shape=result.shape)

@@ -14,7 +14,7 @@ from bayes_sym.algebra.expr import ONE, Expr, Symbol, number, symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import USUAL_INDEX, Span, at_any_item, items_in, reindexed, span_of
 from bayes_sym.algebra.signs import POSITIVE
-from bayes_sym.algebra.statistics import GREATEST, LEAST, SUM, apart_from, over
+from bayes_sym.algebra.statistics import GREATEST, KINDS, LEAST, ORDERED, SUM, apart_from, over
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.meaning import Meaning
 from bayes_sym.errors import ModelError
@@ -67,7 +67,7 @@ class Sample(Law):
                 raise ModelError("the model has several variables: say which, or give an expression in them")
             [function] = self.entries
         term = apart_from(inputs.scalar_of(function, "a function of one observation"), self.index.source)
-        kept = {base: base for base in term.atoms(sp.Indexed, SUM, GREATEST, LEAST)}
+        kept = {base: base for base in term.atoms(sp.Indexed, *KINDS)}
         term = term.xreplace({**self.entries, **kept})
         return over(kind, term, self.index.source, *map(to_sympy, self.span))
 
@@ -86,6 +86,16 @@ class Sample(Law):
     def min(self, function: Any = None) -> sp.Expr:
         """The least observation, or the least value of an expression."""
         return self._over_items(LEAST, function)
+
+    def order(self, rank: Any, function: Any = None) -> sp.Expr:
+        """The order statistic of this rank, the least being the first: of the observations, or of an expression."""
+        term, limits = self.max(function).args
+        return ORDERED(term, limits, inputs.scalar_of(rank, "a rank"))
+
+    def median(self, function: Any = None) -> sp.Expr:
+        """The middle observation, or the average of the middle two."""
+        half = sp.floor(self.size / 2)
+        return (self.order(self.size - half, function) + self.order(half + 1, function)) / 2
 
     def law_of(self, statistic: Any, variable: sp.Symbol) -> Law:
         """The law of a statistic of the sample, as a law of `variable`."""
@@ -129,7 +139,7 @@ class Sample(Law):
     def _of_each(self, function: Any, change: Callable[[Law], Law]) -> Sample | None:
         """The sample with each item changed, if the function is of one observation."""
         free = inputs.sympy_of(function, "the function").xreplace(self.entries).atoms(sp.Indexed)
-        if function.has(SUM, GREATEST, LEAST) or self.item is None or free.isdisjoint(self.entries.values()):
+        if function.has(*KINDS) or self.item is None or free.isdisjoint(self.entries.values()):
             return None
         item = change(self.item)
         return repeated(item, self.index, self.span, item.stated.merged(self.stated))
@@ -224,7 +234,10 @@ def _with_signs_apart(known: Facts, index: Symbol, span: Span) -> Facts:
 def repeated(item: Law, index: Symbol, span: Span, known: Facts) -> Sample:
     if isinstance(item, Sample):
         if item.span.size.integer is None:
-            raise ModelError("a plate within a plate needs a number for its size: or write each group as its statistic")
+            raise ModelError(
+                "a plate within a plate needs a number for its size. Or write each group as its sufficient statistic, "
+                "as in bs.plate(group.law_of(group.mean(), y[i]), (i, 1, k))"
+            )
         item = item.written_out()
     if any(hasattr(variable, "total") for variable in item.variables):
         raise ModelError("one observation must have a fixed number of scalar variables: give the inner size a value")

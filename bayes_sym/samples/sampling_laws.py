@@ -16,8 +16,8 @@ from bayes_sym.algebra.statistics import flattened
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import provided
 from bayes_sym.engine.derivation import EFFORT, simplified
-from bayes_sym.engine.plates.closing import integral
-from bayes_sym.engine.plates.images import MOVES, Image
+from bayes_sym.engine.plates.closing import MOVES, integral
+from bayes_sym.engine.plates.images import Image
 from bayes_sym.engine.plates.regions import Region, items_of, named_items, with_item_apart
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.trace import Line, NoRuleError, UndecidedError

@@ -9,16 +9,18 @@ from itertools import product
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import Place
-from bayes_sym.algebra.calculus import derivative
+from bayes_sym.algebra.calculus import derivative, log_derivative
 from bayes_sym.algebra.expr import HALF, ONE, ZERO, E, Expr, Oriented, Sum, Symbol, dummy
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.functions import floor
+from bayes_sym.algebra.indexed import ITEM
 from bayes_sym.algebra.matrices import solve_linear
-from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, kinks, tests
+from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, kinks, maximum, minimum, tests
 from bayes_sym.algebra.powers import exp, inside_bars, is_absolute, log, value_of
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
 from bayes_sym.algebra.solving import UnsolvedError
+from bayes_sym.algebra.statistics import SUM, Aggregate, Statistic, median
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.decisions.candidates import last_rise
 from bayes_sym.decisions.regions import edge_points, smooth_ranges
@@ -166,6 +168,8 @@ def _maximised_out(part: Part, axis: Axis, subject: Subject, clip: bool) -> tupl
             if others or not is_interval:
                 raise UnsolvedError
             return last_rise(part.weight, limits, through_ties=subject.bounded), Part(ONE)
+        if (middle := _median(part.weight, limits, subject) if is_interval else None) is not None:
+            return middle, Part(substitute(part.weight, {t: middle}), others, (*elsewhere, *outer))
         if not others:
             best = _along(part.weight, limits, None if is_interval else mine, subject)
             if subject.bounded and best not in limits[1:] and not is_open(best):
@@ -185,6 +189,25 @@ def _maximised_out(part: Part, axis: Axis, subject: Subject, clip: bool) -> tupl
     with facts.under(rest.inside(facts.current())):
         trace.note("profile", "Put that in, which leaves the profile", name, kernel_of(rest).weight, "∝")
     return best, rest
+
+
+def _median(kernel: Expr, limits: Limits, subject: Subject) -> Expr | None:
+    """The median, if the kernel falls as Σ|t - x_i| grows. It is the only peak if the middle two values are equal."""
+    t, total = limits.axis.variable, dummy("D", positive=True)
+    sums = [call for call in polynomial.calls_in(kernel, Aggregate) if t in call.free]
+    if len(sums) != 1 or not isinstance(whole := sums[0].args[0].base, Statistic) or whole.kind is not SUM:
+        return None
+    outer, bars = substitute(kernel, {sums[0]: total.expr}), whole.at(ITEM.expr).base
+    line = polynomial.linear(inside_bars(bars), t) if bars is not None and is_absolute(bars) else None
+    if line is None or line[1].number is None or t in outer.free or not facts.is_negative(log_derivative(outer, total)):
+        return None
+    low, high = median(-line[0] / line[1], ITEM, whole.span)
+    if facts.decide(facts.zero(high - low)) is False:
+        raise subject.missing("is level between the middle two observations", single=True)
+    trace.require(facts.zero(high - low))
+    best = maximum((low + high) / 2, *filter(None, [limits.lo]))
+    trace.note("mode", "A sum of distances is least at the median", t.expr, (low + high) / 2)
+    return minimum(best, *filter(None, [limits.hi]))
 
 
 def _require_finite(kernel: Expr, t: Symbol, best: Expr, subject: Subject, others: Sequence[Symbol] = ()) -> None:

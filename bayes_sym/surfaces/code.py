@@ -14,7 +14,7 @@ from sympy.printing.str import StrPrinter
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.reading import from_sympy
-from bayes_sym.algebra.statistics import GREATEST, LEAST, PRODUCT, SUM, Statistic, statistics_in
+from bayes_sym.algebra.statistics import GREATEST, LEAST, ORDERED, PRODUCT, SUM, Statistic, statistics_in
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
@@ -229,7 +229,7 @@ def code(result: Result, language: str = "python", name: str = "f") -> str:
 
 def _argument_for(whole: Statistic) -> sp.Symbol:
     """Σx_i² becomes the argument sum_x_2."""
-    kind = {SUM: "sum", PRODUCT: "prod", GREATEST: "max", LEAST: "min"}[whole.kind]
+    kind = {SUM: "sum", PRODUCT: "prod", GREATEST: "max", LEAST: "min", ORDERED: "ordered"}[whole.kind]
     body = to_sympy(whole.body).replace(sp.Indexed, lambda base, *_: base.label)
     return sp.Symbol("_".join([kind, *re.findall("[A-Za-z0-9]+", str(body))]), real=True)
 

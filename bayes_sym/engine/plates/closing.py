@@ -19,12 +19,15 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy.samples import in_partial_fractions
 from bayes_sym.engine import trace
 from bayes_sym.engine.convergence import DivergentError
-from bayes_sym.engine.plates.images import MOVES, Image
+from bayes_sym.engine.plates.images import Image, by_extremes, by_poles, by_sphere, by_transform
 from bayes_sym.engine.plates.items import Items
 from bayes_sym.engine.plates.moments import by_moments, is_polynomial
+from bayes_sym.engine.plates.ranks import by_ranks
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.totals import is_open, total
 from bayes_sym.engine.trace import NoRuleError, attempt
+
+MOVES = (by_transform, by_extremes, by_ranks, by_sphere, by_poles)
 
 
 @dataclass(frozen=True)

@@ -108,12 +108,7 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
     axes = tuple(Axis(dummy("w" if s.kind is GREATEST else "v", real=True), discrete) for s in wholes)
     ends = [axis.variable.expr for axis in axes]
     region = [axes[0].beyond(ends[0] - ends[1])] if len(axes) > 1 else []
-    if isinstance(variable := terms[0].base, Symbol) and len(items.axes) == 1:
-        shared = [c for c in items.region if not items.differs(c.expr)]
-        region += [Condition(substitute(c.expr, {variable: end}), c.signs) for end in ends for c in shared]
-    else:
-        with items.inside():
-            region += [Condition(end, signs) for end in ends if (signs := facts.sign(terms[0])) != ANY]
+    region += range_of(items, terms[0], [axis.variable for axis in axes])
     sides = [1 if whole.kind is GREATEST else -1 for whole in wholes]
 
     def mass_within(margins: Sequence[int]) -> Expr:
@@ -138,6 +133,15 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
             trace.note("extreme", "Let", end, whole.expr)
         trace.note("extreme", "It lies within a bound when every item does, which gives its law", None, None)
         return [Image(substitute(function, dict(zip(wholes, ends, strict=True))), density, axes, tuple(region)), *jumps]
+
+
+def range_of(items: Items, term: Expr, values: Sequence[Symbol]) -> list[Condition]:
+    """What is known of each of some values that the term takes."""
+    if isinstance(variable := term.base, Symbol) and len(items.axes) == 1:
+        shared = [c for c in items.region if not items.differs(c.expr)]
+        return [Condition(substitute(c.expr, {variable: value.expr}), c.signs) for value in values for c in shared]
+    with items.inside():
+        return [Condition(value.expr, signs) for value in values if (signs := facts.sign(term)) != ANY]
 
 
 def _jump(
@@ -194,6 +198,3 @@ def by_poles(items: Items, function: Expr, weight: Expr, integral: Integrator) -
     )
     density = weight * mass * width / (PI * (width**2 + (w.expr - centre) ** 2))
     return [Image(substitute(function, {whole: w.expr}), density, (Axis(w),), ())]
-
-
-MOVES = (by_transform, by_extremes, by_sphere, by_poles)
