@@ -44,6 +44,7 @@ DISPATCHERS = {
     "laws/law.py",
     "laws/properties.py",
     "laws/recognition.py",
+    "laws/transforms.py",
     "results/checking.py",
     "results/inputs.py",
     "results/result.py",

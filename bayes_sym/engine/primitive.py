@@ -12,7 +12,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial, sampling
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.domains import positive_parts
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Sum, Symbol, dummy, product
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Sum, Symbol, call_base, dummy, product
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import indicator, kinks
 from bayes_sym.algebra.powers import absolute, value_of
@@ -44,7 +44,9 @@ class _Evaluator(Rewriter):
     def binder(self, base: Call) -> Expr:
         if base not in self.closed:
             is_total = isinstance(base.head, Total)
-            self.closed[base] = trace.once(base, partial(_close_total, base)) if is_total else base.head.close(base)
+            self.closed[base] = (
+                trace.once(base, partial(_close_in_any_order, base)) if is_total else base.head.close(base)
+            )
             trace.relearn()
         return self.closed[base]
 
@@ -84,6 +86,31 @@ def _flattened(call: Call) -> tuple[Expr, list[Axis], list[Condition]]:
                 body = rest * substitute(more, names)
                 constraints += [Condition(substitute(c.expr, names), c.signs) for c in more_constraints]
     return body, axes, constraints
+
+
+def _close_in_any_order(call: Call) -> Expr:
+    """A marginal density is worked out first. If the whole then stays open, its variables join those of the total."""
+    start, known = trace.current().mark(), facts.current()
+    value, bare = _close_total(call), unguarded(call.args[0])
+    if bare is call.args[0] or not is_open(value):
+        return value
+    trace.current().roll_back(start)
+    facts.restore(known)
+    return _close_total(call_base(call.head, (bare, *call.args[1:])))
+
+
+def unguarded(body: Expr) -> Expr:
+    """The body with each factor that is a marginal density as a bare total, so that it may be integrated first."""
+    calls = (base for base, power in body.factors.items() if isinstance(base, Call) and power is ONE)
+    guards = {call: call.args[0] for call in calls if _is_guard(call.head) and len(call.args) == 1}
+    heads = {call: getattr(inner.base, "head", None) for call, inner in guards.items()}
+    bare = [call for call, head in heads.items() if isinstance(head, Total) and not head.signed]
+    return product([body.without(*bare), *(guards[call] for call in bare)]) if bare else body
+
+
+def _is_guard(head: object) -> bool:
+    """Whether it is a `Meaning` that only puts a divergence in words. That module imports this one."""
+    return getattr(getattr(head, "kind", None), "name", "") == "FINITE"
 
 
 def _close_total(call: Call) -> Expr:

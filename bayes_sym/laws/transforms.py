@@ -34,9 +34,13 @@ from bayes_sym.results.steps import formula
 
 def transformed(law: Law, variable: Any, function: Any) -> Law:
     """The law of `variable = function`. Lists of variables and of functions make a joint change."""
-    if law.vectors or law.has_columns:
-        raise ModelError("transform needs a law of scalars, or a sample: take the law's .marginal first")
     new, given = _pairs(variable, function)
+    if law.has_columns or (law.vectors and len(new) > 1):
+        raise ModelError("a joint change needs a law of scalars, or a sample: take the law's .marginal first")
+    if law.vectors:
+        from bayes_sym.samples.sampling_laws import sampling_law
+
+        return sampling_law(law, given[0], new[0].source)
     known = inputs.merged(law.stated, inputs.facts_of(*given)).without(*law.variables)
     with facts.under(law.given.merged(known)):
         values = [inputs.expression(each, "the function") for each in given]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Sum, Symbol, number
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Sum, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import cos, sin
 from bayes_sym.algebra.piecewise import Choice, indicator, kinks, tests, when
@@ -19,7 +19,6 @@ from bayes_sym.algebra.statistics import replacements
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.trigonometry import in_terms_of, waves_in
 from bayes_sym.engine.derivation import derive
-from bayes_sym.engine.regions import project
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.inference.spaces import Items, ParameterSpace
@@ -28,9 +27,8 @@ from bayes_sym.laws.parts import Part, common_constraints, density_of
 from bayes_sym.priors.functions import affine_span, by_regime, dot, regimes, require_scalars, span_on
 from bayes_sym.priors.rank import may_separate
 from bayes_sym.results.steps import formula
+from bayes_sym.samples.factorisation import few_values
 from bayes_sym.samples.sample import Sample
-
-MOST_POINTS = 12  # of a finite support that is treated point by point
 
 Point = dict[Symbol, Expr]
 
@@ -135,16 +133,14 @@ def _points(model: Law) -> list[Point]:
     """The points of a small finite support, or none."""
     found: list[Point] = []
     for part in model.parts:
-        with facts.under(model.stated):
-            box, others = project(part.axes, part.constraints)
-        if not box:
+        if not part.axes:
             found.append(dict(part.points))
             continue
-        axis, lo, hi = box[0]
-        first, last = (None if end is None else end.integer for end in (lo, hi))
-        if others or len(box) > 1 or not axis.discrete or first is None or last is None or last - first > MOST_POINTS:
+        with facts.under(model.stated):
+            values = few_values(part)
+        if not values or any(each.free for each in values):
             return []
-        for point in ({axis.variable: number(value)} for value in range(first, last + 1)):
+        for point in ({part.axes[0].variable: value} for value in values):
             found.append(point | {variable: substitute(value, point) for variable, value in part.points})
     return [point for position, point in enumerate(found) if point not in found[:position]]
 

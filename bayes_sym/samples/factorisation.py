@@ -26,7 +26,7 @@ from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import Part, common_constraints, density_of
 from bayes_sym.results.setting import at, closure
 
-MOST_TABULATED = 8  # values
+MOST_VALUES = 13  # of a finite support that is treated value by value
 
 
 def renamed(law: Law, names: dict[Symbol, Symbol]) -> Law:
@@ -80,14 +80,24 @@ def _by_cases(density: Expr, variable: Symbol) -> tuple[Expr, Expr]:
     return value, when(test, here, there)
 
 
+def few_values(part: Part) -> list[Expr]:
+    """The values of a part's one axis, in order, if they are a few whole numbers."""
+    box, others = project(part.axes, part.constraints)
+    if len(box) != 1 or any(box[0].axis.variable in condition.expr.free for condition in others):
+        return []
+    [(axis, lo, hi)] = box
+    count = (hi - lo + 1).integer if axis.discrete and lo is not None and hi is not None else None
+    return [lo + k for k in range(count)] if lo is not None and count is not None and count <= MOST_VALUES else []
+
+
 def _tabulated(part: Part) -> Expr:
     """A mass function on a few values, as a choice among them: then their counts are its statistics."""
-    [(axis, lo, hi), *others], _ = project(part.axes, part.constraints)
-    if others or not axis.discrete or lo is None or hi is None or not 0 < ((hi - lo).integer or 0) < MOST_TABULATED:
+    if len(values := few_values(part)) < 2:
         return part.weight
-    density = substitute(part.weight, {axis.variable: hi})
-    for value in (lo + k for k in range(int((hi - lo).coefficient))):
-        density = when(facts.zero(axis.variable.expr - value), substitute(part.weight, {axis.variable: value}), density)
+    variable = part.axes[0].variable
+    density = substitute(part.weight, {variable: values.pop()})
+    for value in values:
+        density = when(facts.zero(variable.expr - value), substitute(part.weight, {variable: value}), density)
     return density
 
 

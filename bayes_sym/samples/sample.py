@@ -241,6 +241,11 @@ def repeated(item: Law, index: Symbol, span: Span, known: Facts) -> Sample:
         item = item.written_out()
     if any(hasattr(variable, "total") for variable in item.variables):
         raise ModelError("one observation must have a fixed number of scalar variables: give the inner size a value")
+    if nested := [s for s in item.symbols if any(k.has(sp.Indexed) for k in getattr(s.source, "indices", ()))]:
+        raise ModelError(
+            f"{nested[0].source} picks an entry by another: give each group a plate of its own, "
+            "or choose between the groups' parameters with a Piecewise"
+        )
     if not span.size.free.isdisjoint([index, *item.variables]):
         raise ModelError("the size of a sample cannot mention its index or its variables")
     with facts.under(known):

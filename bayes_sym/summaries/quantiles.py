@@ -9,7 +9,7 @@ from typing import Any
 
 from bayes_sym.algebra import facts, functions
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, Call, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.expr import ONE, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.piecewise import kinks, maximum, minimum, when
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.solving import UnsolvedError, solve
@@ -19,13 +19,11 @@ from bayes_sym.decisions.minimiser import Minimiser
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.deferred import deferred, root
-from bayes_sym.engine.meaning import Kind, Meaning
-from bayes_sym.engine.primitive import evaluate
+from bayes_sym.engine.primitive import evaluate, unguarded
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import IMPROPER, Law, Mass
-from bayes_sym.laws.parts import Part
 from bayes_sym.laws.properties import assumed
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
@@ -63,14 +61,7 @@ def quantile_of(law: Law, q: Expr) -> Expr:
 
 def _mass_up_to(law: Law, value: Expr) -> Expr:
     below = facts.nonnegative(value - law.variables[0].expr)
-    return add(_unguarded(part).times(ONE, [below]).integral() for part in law.parts)
-
-
-def _unguarded(part: Part) -> Part:
-    """A density that is an integral, bare, so that the variable may be integrated first."""
-    guards = (c for c in part.weight.factors if isinstance(c, Call) and isinstance(c.head, Meaning))
-    bare = {c: c.args[0] for c in guards if c.head.kind is Kind.FINITE and len(c.args) == 1}
-    return replace(part, weight=substitute(part.weight, bare)) if bare else part
+    return add(replace(part, weight=unguarded(part.weight)).times(ONE, [below]).integral() for part in law.parts)
 
 
 @dataclass(frozen=True)

@@ -69,3 +69,17 @@ def test_a_point_mass_on_a_simplex():
     equal = bs.plate(bs.atoms(M[i], {1 / k: 1}), (i, 1, k))
     law = bs.marginal(bs.Multinomial(X, n, M, size=k), equal)
     assert float(law.evalf(subs={X: [3, 1, 2]})) == pytest.approx(stats.multinomial.pmf([3, 1, 2], 6, [1 / 3] * 3))
+
+
+def test_a_hierarchical_mean_closes_although_its_marginal_density_does_not():
+    means = plate(bs.Normal(M[i], 0, variance=t)) * bs.density(1, (t, 0, sp.oo))
+    found = bs.bayes_estimator(plate(bs.Normal(X[i], M[i], sd=1)), means, bs.losses.quadratic(M[1]))
+    data = np.array([1, -2, 0.5, 3, 2])
+    masses = [integrate.quad(lambda u, j=j: u ** (j + 0.5) * np.exp(-u * data @ data / 2), 0, 1)[0] for j in (0, 1)]
+    assert found.closed_form
+    assert float(found.evalf(subs={X: data})) == pytest.approx(1 - masses[1] / masses[0])
+
+
+def test_an_entry_cannot_be_picked_by_another():
+    with pytest.raises(bs.ModelError, match="picks an entry by another"):
+        plate(bs.Normal(X[i], M[Z[i]], sd=1))

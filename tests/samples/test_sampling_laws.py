@@ -83,3 +83,17 @@ def test_times_with_events_have_the_usual_likelihood():
     assert float(seen.evalf(subs={x: [1, 2, 4], events: [1, 0, 1], t: 3})) == pytest.approx(truth)
     with pytest.raises(bs.ModelError, match="only a likelihood"):
         bs.risk(seen, seen.mean(), bs.losses.quadratic(t))
+
+
+def test_two_samples_give_students_law():
+    y, m = sp.symbols("y m")
+    first, second = bs.iid(bs.Normal(x, 1, sd=2), n), bs.iid(bs.Normal(y, 1, sd=2), m)
+    pooled = (squares(first) + second.sum((y - second.mean()) ** 2)) / (n + m - 2)
+    law = (first * second).transform(w, (first.mean() - second.mean()) / sp.sqrt(pooled * (1 / n + 1 / m)))
+    assert (law.family, law.parameters) == ("Student", {"df": n + m - 2, "location": 0, "scale": 1})
+
+
+def test_a_total_over_a_shared_rate_is_negative_binomial():
+    counts = bs.iid(bs.Poisson(x, t), n)
+    law = (counts * bs.Gamma(t, 3, rate=2)).transform(w, counts.sum())
+    assert float(law.evalf(subs={n: N, w: 4})) == pytest.approx(stats.nbinom(3, 2 / (2 + N)).pmf(4))
