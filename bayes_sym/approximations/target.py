@@ -28,9 +28,9 @@ from bayes_sym.engine.regions import project
 from bayes_sym.errors import NumericalError
 from bayes_sym.laws.parts import Part
 from bayes_sym.numerics import evaluate, sieve
+from bayes_sym.numerics.balancing import log_of
 from bayes_sym.numerics.levels import Stretch, stretches
 from bayes_sym.numerics.precision import time_limit
-from bayes_sym.numerics.terrain import log_of
 from bayes_sym.results.setting import at
 
 NOISE = 1e-3  # the most rounding error allowed in the log density

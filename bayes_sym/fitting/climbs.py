@@ -10,10 +10,12 @@ import numpy as np
 import sympy as sp
 from scipy import optimize, special
 
-from bayes_sym.numerics import vectorise
+from bayes_sym.numerics import sieve, vectorise
+from bayes_sym.numerics.precision import time_limit
 
 TRIALS_PER_AXIS = 48
 CLIMBS = 8
+SIFTED_DEPTH = 2  # above the lowest value, within which a valley is worth a climb
 SPREADS = (0.5, 1, 2, 5)  # of the trial points, in coordinates that are logarithmic far out
 REACH = 30  # of those coordinates
 STEP = 1e-5
@@ -41,7 +43,7 @@ def _placed(u: Any, lo: float, hi: float) -> Any:
 
 
 def lowest(depth: sp.Expr, box: Sequence[tuple[sp.Symbol, sp.Expr, sp.Expr]]) -> Bottom | None:
-    """The lowest end of the climbs from the best of some seeded points, if the function has values there."""
+    """The lowest end of the climbs from the sieve's valleys and from the best of some seeded points, if any."""
     function, size = vectorise(depth, [variable for variable, _, _ in box]), len(box)
 
     def place(coordinates: Any) -> list[Any]:
@@ -57,12 +59,16 @@ def lowest(depth: sp.Expr, box: Sequence[tuple[sp.Symbol, sp.Expr, sp.Expr]]) ->
 
     count = TRIALS_PER_AXIS * size
     trials = np.random.default_rng(0).normal(size=(count, size)) * np.resize(SPREADS, count)[:, None]
+    with time_limit(np.inf):
+        sifted = sieve.summits(-depth, box, {}, SIFTED_DEPTH).found[:CLIMBS]
+    is_line = [lo.is_infinite and hi.is_infinite for _, lo, hi in box]
+    starts = [np.where(is_line, np.arcsinh(top.stretched), top.stretched) for top in sifted]
     options = {"maxiter": MOST_STEPS, "ftol": 1e-14, "gtol": 1e-9}
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         ends = [
             optimize.minimize(with_slopes, start, jac=True, bounds=[(-REACH, REACH)] * size, options=options)
-            for start in trials[np.argsort(depths(trials))[:CLIMBS]]
+            for start in [*starts, *trials[np.argsort(depths(trials))]][:CLIMBS]
         ]
     best = min(ends, key=lambda end: end.fun)
     if best.fun >= np.finfo(float).max ** 0.25:

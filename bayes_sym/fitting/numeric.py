@@ -23,6 +23,7 @@ from bayes_sym.errors import NumericalError, UndefinedError
 from bayes_sym.fitting.concavity import log_terms
 from bayes_sym.laws.parts import Part
 from bayes_sym.numerics import evaluate
+from bayes_sym.numerics.levels import stretches
 from bayes_sym.numerics.systems import System
 from bayes_sym.results.setting import at
 from bayes_sym.special import ArgMin, DataSum
@@ -190,7 +191,7 @@ def _has_flattened(system: System, start: Sequence[sp.Rational]) -> bool:
 
 
 def _among_integers(part: Part, subject: Subject) -> Point:
-    """The greatest of the best whole numbers: of all in a short range, or else of those beside the best real one."""
+    """The greatest of the best whole numbers: of all in a short range, or else of those beside the real peaks."""
     [(axis, lo, hi)], others = project(part.axes, part.constraints)
     k, real = axis.variable, dummy("k", real=True)
     count = (hi - lo).integer if lo and hi else None
@@ -203,7 +204,10 @@ def _among_integers(part: Part, subject: Subject) -> Point:
         with facts.assuming(*region):
             relaxed = Part(substitute(part.weight, {k: real.expr}), (Axis(real),), region)
         [best] = _scanned([to_sympy(searched(relaxed)[real])], subject)
-        values = [number(int(sp.floor(best)) + j) for j in (-1, 0, 1, 2)]
+        first, last = (-sp.oo if lo is None else to_sympy(lo)), (sp.oo if hi is None else to_sympy(hi))
+        runs = stretches(to_sympy(relaxed.weight), real.source, first, last, COMPARED_DIGITS)
+        tops = [best, last, *(run.lo for run in runs if run.direction < 0)]
+        values = list(map(number, sorted({int(sp.floor(x)) + j for x in tops if x.is_finite for j in (-1, 0, 1, 2)})))
     formula, heights = to_sympy(part.weight), {}
     for value in values:
         if all(facts.decide(at(condition, {k: value})) for condition in part.constraints):

@@ -27,7 +27,11 @@ def up_to_moving_end(integral: Flattened, env: Env) -> Ball | None:
     ends = (hi for _, hi in integral.ends)
     end = next((hi for hi in ends if isinstance(hi, Variable) and upper_end_of(hi.symbol) in env), None)
     limits = [limit for pair in integral.ends for limit in pair]
-    if end is None or sum(bool(node.free - set(integral.variables)) for node in (integral.body, *limits)) > 1:
+    if (
+        end is None
+        or not integral.is_box
+        or sum(bool(node.free - set(integral.variables)) for node in (integral.body, *limits)) > 1
+    ):
         return None
     bits, last = max(LEAST_BITS, -((SPARED - state.tolerance) // RUNG) * RUNG), env[upper_end_of(end.symbol)]
     found = _prepared(integral, end, last, bits)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sympy as sp
 
+from bayes_sym.numerics.balancing import log_of
 from bayes_sym.numerics.nodes import Env, Mul, Node, Scope
 from bayes_sym.numerics.precision import state
 from bayes_sym.special import DataSum
@@ -27,8 +28,12 @@ class Flattened(NamedTuple):
     row_sums: tuple[Any, ...]
     is_likelihood: bool  # whether it seems to come from data, which makes nested integrals slow
 
+    @property
+    def is_box(self) -> bool:
+        return all(end.free.isdisjoint(self.variables) for pair in self.ends for end in pair)
+
     def led_by(self, first: set[sp.Symbol]) -> Flattened:
-        """The same integral, with these variables outermost."""
+        """The same integral, with these variables outermost. Only a box can be reordered."""
         pairs = sorted(zip(self.variables, self.ends, strict=True), key=lambda pair: pair[0] not in first)
         return self._replace(variables=tuple(v for v, _ in pairs), ends=tuple(ends for _, ends in pairs))
 
@@ -80,12 +85,44 @@ def unnested(scope: Scope) -> tuple[list[sp.Symbol], list[tuple[Node, ...]], lis
     return variables, ends, factors
 
 
+def _narrowed(
+    variables: list[sp.Symbol], ends: list[tuple[Node, ...]], factors: list[Node]
+) -> tuple[list[tuple[Node, ...]], list[Node]]:
+    """The ends and the factors, with each event that is linear in its innermost variable made a limit of that one."""
+    from bayes_sym.numerics.lowering import lower
+
+    ends, kept = list(ends), []
+    for factor in factors:
+        branches: Any = factor.source.args if isinstance(factor.source, sp.Piecewise) else ()
+        edges: list[Any] = [None]
+        if len(branches) == 2 and branches[1] == (0, True):
+            edges = [_edge(condition, variables) for condition in sp.And.make_args(branches[0].cond)]
+        kept += [factor] if None in edges else factors_of(factor.args[0])
+        for place, side, edge in () if None in edges else edges:
+            pair = list(ends[place])
+            old = pair[side].source
+            pair[side] = lower(edge if old.is_infinite else (sp.Min if side else sp.Max)(old, edge, evaluate=False))
+            ends[place] = tuple(pair)
+    return ends, kept
+
+
+def _edge(condition: Any, variables: list[sp.Symbol]) -> Any:
+    """Which variable a condition bounds, whether from above, and where; or None."""
+    if not hasattr(condition, "gts") or not condition.has(*variables):
+        return None
+    gap, place = condition.gts - condition.lts, max(k for k, v in enumerate(variables) if condition.has(v))
+    rest, moving = gap.as_independent(variables[place], as_Add=True)
+    slope = moving / variables[place]
+    return (place, int(bool(slope < 0)), -rest / slope) if slope.is_number else None
+
+
 @lru_cache(maxsize=64)
 def flattened(scope: Scope) -> Flattened | None:
-    """None unless the ranges are fixed, and the integrand is smooth."""
+    """None unless the integrand is smooth. The ranges must be fixed too, unless it is a likelihood."""
     variables, ends, factors = unnested(scope)
-    if len(variables) not in (2, 3) or any(not end.free.isdisjoint(variables) for pair in ends for end in pair):
+    if len(variables) not in (2, 3):
         return None
+    ends, factors = _narrowed(variables, ends, factors)
     body = Mul(factors)
     moving = [node for node in body.walk() if not node.free.isdisjoint(variables)]
     row_sums: tuple[Any, ...] = tuple(node for node in moving if node.head is DataSum)
@@ -94,13 +131,13 @@ def flattened(scope: Scope) -> Flattened | None:
     if any(isinstance(node, Scope) or node.head in (sp.Abs, sp.Max, sp.Min) for node in moving):
         return None
     is_likelihood = bool(row_sums) or max(map(_power, factors)) >= SHARP
-    return Flattened(tuple(variables), tuple(ends), body, row_sums, is_likelihood)
+    whole = Flattened(tuple(variables), tuple(ends), body, row_sums, is_likelihood)
+    return whole if is_likelihood or whole.is_box else None
 
 
 def peaks_of(factors: Sequence[Node], limits: Sequence[tuple[sp.Symbol, Any, Any]], env: Env) -> Summits:
     """The peaks of a product that count at the tolerance in force. Polynomials are taken to make none."""
     from bayes_sym.numerics.sieve import summits
-    from bayes_sym.numerics.terrain import log_of
 
     variables = [variable for variable, _, _ in limits]
     shaping = (f for f in factors if f.source is not None and not _is_polynomial(f, variables))

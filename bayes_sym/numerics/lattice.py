@@ -55,7 +55,7 @@ class Marginal(NamedTuple):
 def by_lattice(integral: Flattened, env: Env) -> Ball | None:
     """The integral, if two staggered lattices agree and the scan shows nothing outside them."""
     costly = {symbol for node in integral.row_sums for symbol in node.free}  # they stay put along a line
-    found = _surveyed(integral.led_by(costly), env)
+    found = _surveyed(integral.led_by(costly) if integral.is_box else integral, env)
     return None if found is None or (found[0].contains(0) and not costly) else found[0]  # nesting can show a symmetry
 
 
@@ -76,7 +76,11 @@ def _surveyed(integral: Flattened, env: Env) -> tuple[Ball, list[Marginal]] | No
 class _Lattices:
     def __init__(self, integral: Flattened, env: Env) -> None:
         self.integral, self.env, self.dimensions = integral, env, len(integral.variables)
-        self.box = [[ball(balls.real(end.value(env))) for end in ends] for ends in integral.ends]
+        self.is_box = integral.is_box
+        self.box: list[list[Ball]] = []  # a range that moves, as it is in the middle of the earlier ones
+        for ends in integral.ends:
+            middle, _ = self._point([arb(0)] * len(self.box))
+            self.box.append([ball(balls.real(end.value(middle))) for end in ends])
         if not all(lo < hi for lo, hi in self.box) or not integral.shaping():
             raise _MisfitError
         self.weight = Mul(integral.shaping())
@@ -85,17 +89,24 @@ class _Lattices:
         self.marginals: list[Marginal] = []
         self.size = arb(0)  # the integral of the absolute value, over the peaks so far
 
+    def _placing(self, axis: int, env: Env) -> Callable[[Ball], tuple[Ball, Ball]]:
+        lo, hi = self.box[axis] if self.is_box else (ball(balls.real(e.value(env))) for e in self.integral.ends[axis])
+        if not lo < hi:
+            raise _MisfitError
+        return _unstretching(lo, hi)
+
     def _point(self, w: Sequence[Ball]) -> tuple[Env, Ball]:
         """The values of the first variables, and their Jacobian."""
         env, slope = dict(self.env), arb(1)
-        for variable, (lo, hi), each in zip(self.integral.variables, self.box, w, strict=False):
-            env[variable], stretch = _unstretching(lo, hi)(each)
+        for axis, each in enumerate(w):
+            env[self.integral.variables[axis]], stretch = self._placing(axis, env)(each)
             slope *= stretch
         return env, slope
 
     def _line(self, w: Sequence[Ball]) -> Callable[[Ball], Ball]:
         """The integrand along the last variable, with whatever the others settle worked out once."""
-        (env, slope), place = self._point(w), _unstretching(*self.box[-1])
+        env, slope = self._point(w)
+        place = self._placing(-1, env)
         function = Binding(self.integral.variables[-1], env).function(self.integral.body)
 
         def value(last: Ball) -> Ball:
@@ -168,9 +179,30 @@ class _Lattices:
         points: Array = grid.reshape(-1, self.dimensions)
         masses = np.reshape([self._mass(w, self._log(self.integral.body, w), first) for w in points], grid.shape[:-1])
         least = float(self.size.log()) - math.log(abs(np.linalg.det(first.shape))) - self.depth
-        if not all(_is_covered(w, regions) for w in grid[masses > least]) or not _dies_away(masses):
+        if not all(_is_covered(w, regions) for w in grid[masses > least]) or not self._dies_away(grid, masses):
             raise _MisfitError
         return total
+
+    def _dies_away(self, grid: Array, masses: Array) -> bool:
+        """Whether the highest mass on the last face of the scan is below that on the face before, on every side.
+
+        A funnel may keep its height as it narrows, so where the heights do not fall, the widths count too.
+        """
+
+        def breadth(w: Array, axis: int) -> float:
+            across = np.delete(np.eye(self.dimensions), axis, axis=0)
+            return sum(math.log(self._width(w, self._height(w), unit)) for unit in across)
+
+        for axis, count in enumerate(masses.shape):
+            faces = np.moveaxis(masses, axis, 0).reshape(count, -1)
+            points = np.moveaxis(grid, axis, 0).reshape(count, -1, self.dimensions)
+            tops = [(y.max(), w[y.argmax()]) for y, w in zip(faces, points, strict=True) if y.max() > NOTHING / 2]
+            if len(tops) < 3:
+                return False
+            for (last, outer), (before, inner) in (tops[:2], tops[:-3:-1]):
+                if last > before - 0.1 and last + breadth(outer, axis) > before + breadth(inner, axis) - 0.1:
+                    return False
+        return True
 
     @staticmethod
     def _mass(w: Array, height: float, peak: _Peak) -> Any:
@@ -296,13 +328,3 @@ def _unstretching(lo: Ball, hi: Ball) -> Callable[[Ball], tuple[Ball, Ball]]:
 def _is_covered(w: Array, regions: list[tuple[_Peak, float, Any]]) -> bool:
     places = ((np.linalg.solve(peak.shape * step, w - peak.centre), cells) for peak, step, cells in regions)
     return any(tuple(np.rint(place).tolist()) in cells for place, cells in places)
-
-
-def _dies_away(masses: Array) -> bool:
-    """Whether the highest mass on the last face of the scan is below that on the face before, on every side."""
-    for axis in range(masses.ndim):
-        faces = np.moveaxis(masses, axis, 0).reshape(masses.shape[axis], -1).max(axis=1)
-        faces = faces[faces > NOTHING / 2]
-        if len(faces) < 3 or faces[0] > faces[1] - 0.1 or faces[-1] > faces[-2] - 0.1:
-            return False
-    return True

@@ -15,6 +15,7 @@ from scipy import special
 from bayes_sym.numerics.rows import Array
 
 ROUNDING = 2.0**-50
+LOST = 2.0**-10  # the relative error at which a sum has no value
 
 
 class Span(NamedTuple):
@@ -104,11 +105,13 @@ def add(radii: Array | None, *terms: Jet) -> Jet:
     """A sum. Where its terms cancel, the mean value theorem bounds it better than their own bounds do."""
     value, slope = _total([term.value for term in terms]), _total([term.slope for term in terms])
     centre = sum(term.centre for term in terms)
+    noise = sum(np.abs(term.centre) for term in terms) * ROUNDING
+    noise = np.where(noise < np.inf, noise, 0.0)
+    centre = np.where(noise > 1 + np.abs(centre) * LOST, np.nan, centre) if np.max(noise) > 1 else centre
     if radii is None or sum(term.slope is not NIL for term in terms) < 2:
         return Jet(value, centre, slope)
     reach = (slope.size().hi * radii).sum(axis=0)
     lo, hi = value.within(Span(centre - reach, np.where(centre > -np.inf, centre + reach, np.inf)))
-    noise = np.nan_to_num(sum(np.abs(term.centre) for term in terms) * ROUNDING, posinf=0.0)
     return Jet(Span(lo - np.minimum(noise, np.where(lo >= 0, lo, np.inf)), hi + noise), centre, slope)
 
 

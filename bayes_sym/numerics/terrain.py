@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial, reduce
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,10 +12,12 @@ import sympy as sp
 from flint import arb
 
 from bayes_sym.numerics import spans
+from bayes_sym.numerics.balancing import Balance, LogSum, log_of, logs_of_terms
 from bayes_sym.numerics.balls import ball
 from bayes_sym.numerics.doubles import OPERATIONS, wide
 from bayes_sym.numerics.lowering import lower
 from bayes_sym.numerics.nodes import Env
+from bayes_sym.numerics.precision import aiming_at
 from bayes_sym.numerics.rows import Array
 from bayes_sym.numerics.spans import NIL, Jet, Span
 from bayes_sym.special import DataSum
@@ -24,29 +26,13 @@ Limit: TypeAlias = tuple[sp.Symbol, sp.Expr, sp.Expr]  # its ends may hold the v
 
 LINE, LOGARITHM, LOGIT = 2.0**128, 96.0, 32.0  # how far each kind of coordinate is followed
 MOST_ROWS = (20_000, 600, 300)  # by the dimension; more are thinned
-MOST_TERMS = 64  # of a mixture that is multiplied out
 CELLS = 60_000  # boxes times rows, in one array
 
-Total = sp.Function("Total")  # of a term in the columns, with a weight for each row
-LogSum = sp.Function("LogSum")  # the logarithm of a sum, from those of its terms
 Logistic = sp.Function("Logistic")
 
 
 class _UnboundedError(Exception):
     """The expression has a part for which there are no bounds."""
-
-
-def log_of(expr: Any) -> sp.Expr:
-    """The logarithm of the absolute value, as a sum over the factors."""
-    if isinstance(expr, sp.exp):
-        return expr.args[0]
-    if expr.is_Mul:
-        return sp.Add(*map(log_of, expr.args))
-    if expr.is_Pow:
-        return expr.exp * log_of(expr.base)
-    if isinstance(expr, sp.Abs):
-        return log_of(expr.args[0])
-    return sp.S.Zero if expr in (1, -1) else sp.log(expr, evaluate=False)
 
 
 class Terrain:
@@ -59,6 +45,7 @@ class Terrain:
         self.env, self.size = env, len(limits)
         self.coordinates = [sp.Dummy() for _ in limits]
         self.columns: dict[sp.Symbol, Array] = {}
+        self.weights: dict[sp.Symbol, Array] = {}  # of the rows of a sum, under its first column
         self.rows, self.thinning = 1, 1.0  # how many are used, and how many each of those stands for
         self.blur = 0.0  # of the height, by thinning
         self.places: dict[sp.Symbol, sp.Expr] = {}
@@ -69,7 +56,10 @@ class Terrain:
         self.reach: list[Span] = []
         slopes = [self._stretch(w, *limit) for w, limit in zip(self.coordinates, limits, strict=True)]
         self.outputs = [self._step(variable) for variable in self.places]
-        terms = sp.Add.make_args(self._balanced(height))
+        height = height.xreplace(
+            {total: self._tabled(total) for total in height.atoms(DataSum) if not self._is_constant(total)}
+        )
+        terms = sp.Add.make_args(Balance(self.places, self._number, self._is_positive).of(height))
         bounded = list(filter(self._has_bounds, terms))
         self.is_exact = len(bounded) == len(terms) and self.thinning == 1
         self.top = self._step(sp.Add(*bounded, *slopes * jacobian))
@@ -104,47 +94,9 @@ class Terrain:
         return all(map(expr.free_symbols.isdisjoint, (self.coordinates, self.places, self.columns)))
 
     def _number(self, expr: sp.Expr) -> float:
-        value = ball(lower(expr).value(self.env))
+        with aiming_at(60):
+            value = ball(lower(expr).value(self.env))
         return float(value) if type(value) is arb else math.nan
-
-    def _balanced(self, height: sp.Expr) -> sp.Expr:
-        """The height with its polynomial part shared among the terms of its mixtures, where much of it cancels."""
-        mixtures, polynomial, others = [], list[sp.Expr](), list[sp.Expr]()
-        for term in sp.Add.make_args(height):
-            weight, inner = term.as_coeff_Mul()
-            count, summand, total = self._tabled(inner) if isinstance(inner, DataSum) else (1, inner, sp.Id)
-            logs = self._logs(summand.args[0]) if isinstance(summand, sp.log) and weight > 0 else []
-            if len(logs) > 1 and summand.has(sp.exp):
-                mixtures.append((weight, count, total, logs))
-            else:
-                (polynomial if total is sp.Id and _is_plain(term) else others).append(weight * total(summand))
-        if not mixtures:
-            return sp.Add(self._in_squares(sp.Add(*polynomial)).as_coeff_Add()[1], *others)
-        share = sp.Add(*polynomial) / sum(weight * count for weight, count, _, _ in mixtures)
-        for weight, _, total, logs in mixtures:
-            others.append(weight * total(LogSum(*(self._in_squares(log + share) for log in logs))))
-        return sp.Add(*others)
-
-    def _in_squares(self, expr: sp.Expr) -> sp.Expr:
-        """A sum with its like terms gathered and its squares completed, which spares it from rounding."""
-        others = [term for term in sp.Add.make_args(expr) if not _is_plain(term)]
-        rest = sp.expand(expr - sp.Add(*others))
-        if any(rest.coeff(variable, degree) != 0 for variable in self.places for degree in (3, 4)):
-            return expr
-        for variable in self.places:
-            bend, slope = rest.coeff(variable, 2), rest.coeff(variable)
-            if bend.is_number and bend != 0:
-                others.append(square := bend * (variable + sp.expand(slope / (2 * bend))) ** 2)
-                rest = sp.expand(rest - square)
-        return sp.Add(rest, *others)
-
-    def _logs(self, expr: Any) -> list[sp.Expr]:
-        """The logarithms of the terms, once sums of exponentials are multiplied out."""
-        if expr.is_Add and expr.has(sp.exp) and all(map(self._is_positive, expr.args)):
-            return [log for term in expr.args for log in self._logs(term)]
-        if expr.is_Mul and math.prod(map(len, parts := list(map(self._logs, expr.args)))) <= MOST_TERMS:
-            return reduce(lambda these, those: [a + b for a in these for b in those], parts)
-        return [log_of(expr)]
 
     def _is_positive(self, expr: Any) -> bool:
         if self._is_constant(expr):
@@ -155,20 +107,20 @@ class Terrain:
             return all(map(self._is_positive, expr.args))
         return expr in self.positive or isinstance(expr, sp.exp | sp.Abs | sp.cosh | sp.gamma)
 
-    def _tabled(self, total: DataSum) -> tuple[int, sp.Expr, Callable[[sp.Expr], sp.Expr]]:
-        """The number of rows, the term in symbols that stand for arrays, and what sums such a term."""
+    def _tabled(self, total: DataSum) -> DataSum:
+        """The sum in symbols of its own, each of which stands for an array."""
         rows, counts = total.rows.tally
         stride = -(-rows.size // MOST_ROWS[min(self.size, 3) - 1])
         chosen = rows.columns[0].numerators.argsort()[stride // 2 :: stride]
+        names = [sp.Dummy() for _ in rows.columns]
+        for name, column in zip(names, rows.columns, strict=True):
+            self.columns[name] = column.numerators[chosen].astype(float) / float(column.denominator)
+            self.positive.update([name] * bool(self.columns[name].min() >= 0))
         weights = np.ones(len(chosen)) if counts is None else counts[chosen]
-        names = [sp.Dummy() for _ in range(len(rows.columns) + 1)]
-        arrays = [column.numerators[chosen].astype(float) / float(column.denominator) for column in rows.columns]
-        self.columns.update(zip(names, [*arrays, weights * (total.rows.size / weights.sum())], strict=True))
-        self.positive.update(name for name in names if self.columns[name].min() >= 0)
+        self.weights[names[0]] = weights * (total.rows.size / weights.sum())
         self.rows, self.thinning = max(self.rows, len(chosen)), max(self.thinning, stride)
         self.blur += total.rows.size / math.sqrt(len(chosen)) * (stride > 1)
-        term = total.function.xreplace(dict(zip(total.bound_symbols, names, strict=False)))
-        return total.rows.size, term, lambda summand: Total(summand, names[-1])
+        return DataSum(total.function.xreplace(dict(zip(total.bound_symbols, names, strict=True))), names, total.rows)
 
     def _step(self, expr: Any) -> int:
         if expr not in self.known:
@@ -187,13 +139,12 @@ class Terrain:
             return self.places[expr]
         if expr in self.columns:
             return partial(spans.constant, self.columns[expr][None]), ()
-        if self._is_constant(expr) and not expr.has(LogSum, Total):
+        if self._is_constant(expr) and not expr.has(LogSum):
             return partial(spans.constant, np.float64(self._number(expr))), ()
         if head in (sp.Add, LogSum):
             return lambda *terms: (spans.add if head is sp.Add else spans.log_sum)(self.radii, *terms), args
         if head is DataSum:
-            _, term, total = self._tabled(expr)
-            return total(term)
+            return partial(_total, self.weights[expr.bound_symbols[0]]), [expr.function]
         if head is sp.Pow and self._is_constant(args[1]):
             return partial(spans.power, self._number(args[1])), args[:1]
         if head is sp.Pow:
@@ -214,7 +165,7 @@ class Terrain:
             return log_of(expr)
         if isinstance(place := self.places.get(expr), sp.exp):
             return place.args[0]
-        if len(logs := self._logs(expr)) > 1:
+        if len(logs := logs_of_terms(expr, self._is_positive)) > 1:
             return LogSum(*logs)
         if isinstance(expr, sp.Piecewise):
             return _branches(expr, lambda value: -sp.oo if value == 0 else log_of(value))
@@ -249,12 +200,6 @@ class Terrain:
         return np.hstack([found[k].centre for k in self.outputs])
 
 
-def _is_plain(term: sp.Expr) -> bool:
-    """Whether it multiplies out to a few products of powers of symbols."""
-    powers = (power for power in term.atoms(sp.Pow) if not power.base.is_Atom or power.exp.free_symbols)
-    return not term.has(sp.Function, DataSum, sp.Integral, sp.Sum) and all(power.exp == 2 for power in powers)
-
-
 def _branches(piecewise: sp.Piecewise, outer: Callable[[Any], Any]) -> Any:
     (value, condition), *rest = piecewise.args
     if condition is sp.true or not rest:
@@ -272,9 +217,9 @@ def _margin(condition: Any) -> sp.Expr:
     return condition.gts - condition.lts
 
 
-def _total(term: Jet, weights: Jet) -> Jet:
+def _total(weights: Array, term: Jet) -> Jet:
     def summed(x: Array) -> Array:
-        return (x * weights.centre).sum(axis=-1, keepdims=True)
+        return (x * weights).sum(axis=-1, keepdims=True)
 
     slope = NIL if term.slope is NIL else term.slope.through(summed)
     return Jet(term.value.through(summed), summed(term.centre), slope)
@@ -298,5 +243,4 @@ _OPERATIONS: Mapping[Any, Callable[..., Jet]] = {
     sp.sin: partial(spans.sine, 0.0),
     sp.cos: partial(spans.sine, np.pi / 2),
     Logistic: spans.logistic,
-    Total: _total,
 }

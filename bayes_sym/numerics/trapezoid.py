@@ -23,6 +23,7 @@ REACH = 8  # in u, by which the integrand must have died away
 POINTS_PER_BIT = 4  # of the tolerance, beyond which panels are quicker
 UNDERFLOW = -1e18  # a log density below this may be only a bound
 LEVEL = 8  # a range of log heights so small that a panel or two will do
+CANCELLATION = 2**8  # by which inner integrals may widen the result, which is cheaper than to begin again
 WIDTH = 2.0  # in interquartile ranges
 _ZERO, _ONE = arb(0), arb(1)
 
@@ -116,13 +117,13 @@ def trapezoid(survey: Survey) -> Ball | None:
         sum(terms.values(), arb(0)),
         _coarsest_step(survey, stretch, covered, centre, width),
     )
-    most = POINTS_PER_BIT * state.tolerance
+    most, slack = POINTS_PER_BIT * state.tolerance, CANCELLATION if survey.curve.nested else 1
     while (count := round((last - first) / step)) < most and (last - first) / coarsest < 2 * most:
         check_time()
         between = sum([term(first + (k + 0.5) * step) for k in range(count)], arb(0))
         change, total, step = abs((between - total).mid()), total + between, step / 2
         allowed = size * unit * (FIRST_STEP / step)
-        if change < allowed and total.rad() < allowed and step <= coarsest:
+        if change < allowed and total.rad() < allowed * slack and step <= coarsest:
             return (total + arb(0, allowed.upper())) * step * width
         if 8 * count > most and not change < allowed * TWO ** (state.tolerance * (1 - 0.9 * count / most)):
             break  # at the best rate, it would still take too many points

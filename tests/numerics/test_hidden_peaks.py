@@ -9,7 +9,8 @@ from scipy import special
 
 import bayes_sym as bs
 from bayes_sym.numerics import evaluate, sieve
-from bayes_sym.numerics.terrain import Terrain, log_of
+from bayes_sym.numerics.balancing import log_of
+from bayes_sym.numerics.terrain import Terrain
 
 x, y, z, a, b, t, d = sp.symbols("x y z a b t d")
 R, oo = sp.Rational, sp.oo
@@ -49,7 +50,7 @@ def test_bounds_hold_the_values_and_the_slopes(height):
     with np.errstate(all="ignore"):
         box, there = terrain.over(lo, hi), terrain.over(inside, inside)
         change = [terrain.over(moved, moved).centre for moved in (inside + 1e-7, inside - 1e-7)]
-    assert there.centre == pytest.approx(sp.lambdify((a, b), height)(*terrain.variables_at(inside).T), rel=1e-9)
+    assert np.ptp(there.centre - sp.lambdify((a, b), height)(*terrain.variables_at(inside).T)) < 1e-6
     assert there.slope.lo.sum(axis=1) == pytest.approx((change[0] - change[1]) / 2e-7, rel=1e-4, abs=1e-4)
     for span, value in ((box.value, there.centre), (box.slope, there.slope.lo)):
         slack = 1e-5 * (1 + np.abs(value))
@@ -78,6 +79,8 @@ def test_a_robust_regression_with_a_second_line():
             np.log1p(100 * (v - p - q * u) ** 2) for u, v in zip(inputs, outputs, strict=True)
         )
 
+    expected = mean(lambda _, q: q < 0, log_density, around([1, 300], 0.05), around([2, -37], 0.01))
+    assert float(bs.probability(b < 0, law).evalf(4)) == pytest.approx(expected, rel=1e-3)
     expected = mean(lambda _, q: q, log_density, around([1, 300], 0.05), around([2, -37], 0.01))
     assert float(bs.expectation(b, law).evalf(8)) == pytest.approx(expected, rel=3e-8)
 
@@ -117,6 +120,11 @@ def test_a_few_readings_that_agree_among_many_that_do_not():
     readings = np.round(np.r_[rng.uniform(-1000, 1000, 200), rng.normal(417.3, 0.01, 4)], 4)
     model = bs.mixture((R(1, 50), bs.Normal(x, t, sd=R(1, 100))), (R(49, 50), bs.Normal(x, 0, sd=600)))
     assert float(bs.mle(model, t, data=readings).evalf(7)) == pytest.approx(readings[-4:].mean(), abs=1e-3)
+
+
+def test_the_best_whole_number_is_not_beside_the_best_real_one():
+    k = sp.Symbol("k", integer=True)
+    assert bs.mle(bs.Cauchy(x, location=k, scale=R(1, 10)), k, data=[10.5, 10.5, 10.5, 10.51, 40, 40, 40.05]).expr == 40
 
 
 def test_a_narrow_valley_away_from_the_mass():
