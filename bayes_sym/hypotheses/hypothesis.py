@@ -18,6 +18,7 @@ from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.inference.likelihood import Likelihood, likelihood, with_covariates
 from bayes_sym.inference.posterior import model_and_prior, weighed
+from bayes_sym.laws.entries import cut_at_entries
 from bayes_sym.laws.law import Law, Mass, law_of
 from bayes_sym.laws.operations import about, stated_together
 from bayes_sym.laws.parts import Part, loosened
@@ -70,7 +71,8 @@ def hypotheses_of(pairs: Sequence[Any], data: Any, assume: Any) -> list[Hypothes
     first, found = laws[0][0], []
     for index, (model, prior) in enumerate(laws):
         model, prior = _aligned(model, first, data), _with_covariates(model, data, prior)
-        known = stated_together((model, prior), assume)
+        prior, others = cut_at_entries(prior, assume)
+        known = stated_together((model, prior), others)
         prior = within_range(prior, known)
         if not prior.parts:
             raise ModelError(f"the prior of H{index} has no mass where the model's parameters may lie")

@@ -14,10 +14,11 @@ from bayes_sym.algebra.calculus import NoDerivativeError, log_derivative
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import is_itemwise
+from bayes_sym.algebra.indexed import is_itemwise, mentions
 from bayes_sym.algebra.piecewise import conjuncts, kinks, when
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.statistic_values import completed
 from bayes_sym.algebra.statistics import Statistic
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.writing import to_sympy
@@ -36,6 +37,7 @@ from bayes_sym.hypotheses.sums import summed
 from bayes_sym.hypotheses.thresholds import Thresholds
 from bayes_sym.inference.posterior import EVIDENCE, model_and_prior, posterior_law
 from bayes_sym.laws.constructors import with_positive
+from bayes_sym.laws.entries import cut_at_entries
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import about, stated_together
 from bayes_sym.laws.properties import conditional_label
@@ -64,13 +66,14 @@ class Question:
     @staticmethod
     def read(model: Any, prior: Any, null: Any, a0: Any, a1: Any, data: Any, assume: Any) -> Question:
         model, prior = model_and_prior(model, prior)
+        prior, assume = cut_at_entries(prior, assume)
         known = stated_together((model, prior), assume)
         prior = within_range(prior, known)
         with facts.under(prior.own_axes(prior.stated)):
             event = inputs.event(null, "the null")
             losses = inputs.expression(a0, "a0"), inputs.expression(a1, "a1")
         inputs.check_names(model.symbols.union(prior.symbols, event.expr.free, *(loss.free for loss in losses)))
-        if not event.expr.free.isdisjoint(model.variables) or event.expr.free.isdisjoint(prior.variables):
+        if not event.expr.free.isdisjoint(model.variables) or not mentions(event.expr, prior.variables):
             names = ", ".join(str(v.source) for v in prior.variables)
             raise ModelError(f"the null must be an event about {names} that may be true or false, and not {null}")
         for name, loss in zip(("a0", "a1"), losses, strict=True):
@@ -78,6 +81,8 @@ class Question:
                 raise ModelError(f"{name} must be a positive constant; for other losses use bs.bayes_estimator")
             known = with_positive(known, loss, name)
         question = Question(model, prior, event, *losses, data, known.given(*_distinct(prior))).checked()
+        if data is not None and prior.vectors and isinstance(model, Sample):
+            question = question.at(sizes_in([Hypothesis("H", model, prior, known)], data))
         return replace(question, known=question.known.given(*question._room()))
 
     def _room(self) -> list[Condition]:
@@ -85,7 +90,7 @@ class Question:
         with facts.under(self.known.without(*self.prior.variables)):
             parts = [side.parts[0] for side in self.sides if len(side.parts) == 1]
             needs = [need for part in parts for need in project(part.axes, part.constraints)[1]]
-        return [need for need in needs if need.expr.free and need.expr.free.isdisjoint(self.prior.variables)]
+        return [need for need in needs if need.expr.free and not mentions(need.expr, self.prior.variables)]
 
     def checked(self) -> Question:
         """Itself, if the prior gives each side a definite and positive weight."""
@@ -110,7 +115,8 @@ class Question:
         model, prior, known = there.model, there.prior, there.known
         with facts.under(known.without(*prior.variables)):
             a0, a1 = substitute(self.a0, values), substitute(self.a1, values)
-            return Question(model, prior, at(self.null, values), a0, a1, self.data, known).checked()
+            null = at(self.null, completed(values, self.null.expr.free))
+            return Question(model, prior, null, a0, a1, self.data, known).checked()
 
     def before_the_data(self) -> Question:
         """The same test of as many observations, not yet made."""

@@ -15,6 +15,7 @@ from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import NumericalError, UndefinedError
+from bayes_sym.laws.entries import cut_at_entries
 from bayes_sym.laws.law import IMPROPER, Law, law_of
 from bayes_sym.laws.operations import about, renormalised
 from bayes_sym.results import inputs
@@ -27,7 +28,7 @@ NO_EXPECTATION = Meaning(Kind.FINITE, "the expectation does not exist")
 
 def assumed(law: Any, assume: Any, *sources: Any) -> Law:
     """The law under further facts. Those about its own variables restrict its support."""
-    law = law_of(law, "the law")
+    law, assume = cut_at_entries(law_of(law, "the law"), assume)
     known = inputs.with_assumptions(law.stated.merged(inputs.facts_of(*sources).without(*law.variables)), assume)
     if known is law.stated:
         return law

@@ -94,8 +94,10 @@ class PlateTotal:
         body, signs = call.args[0], ANY
         try:
             with attempt():
-                with facts.under(inside_plate(self.vectors, constraints, body)):
+                apart = [c for c in constraints if is_itemwise(c) or tag_of(c)]  # a tie must not be known to hold
+                with facts.under(inside_plate(self.vectors, apart, body)):
                     items, ties = items_of(self.vectors, constraints)
+                with facts.under(inside_plate(self.vectors, constraints, body)):
                     if is_open(body):
                         role = Role.CONTINUOUS if items.is_continuous else Role.DISCRETE
                         with trace.playing(dict.fromkeys(self.bound, role)):
