@@ -30,6 +30,7 @@ from bayes_sym.laws.law import Law, Mass, law_of
 from bayes_sym.laws.operations import chained, normalised, stated_together
 from bayes_sym.laws.parts import Part
 from bayes_sym.laws.properties import conditional_label
+from bayes_sym.laws.restrictions import restricted_prior
 from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
@@ -149,6 +150,7 @@ def bayes_risk(model: Law, prior: Law, loss: Loss | None = None, estimator: Any 
     """The risk averaged over the prior, of an estimator or else of the Bayes estimator. It may be `oo`."""
     model, prior = model_and_prior(model, prior)
     loss = loss_of(loss, prior, model)
+    prior, assume = restricted_prior(prior, assume, model.variables)
     if estimator is None:
         estimator = estimator_of(model, prior, loss, None, assume)
     known = _facts(stated_together((model, prior)), estimator, loss, assume, model.variables).without(*loss.symbols)

@@ -17,6 +17,7 @@ from bayes_sym.inference.parameters import parameter_space
 from bayes_sym.inference.posterior import model_and_prior, weighed
 from bayes_sym.laws.law import Law, Mass
 from bayes_sym.laws.operations import about, normalised, stated_together
+from bayes_sym.laws.restrictions import restricted_prior
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
@@ -34,6 +35,7 @@ def empirical_bayes(model: Law, prior: Law, solve_for: Any, data: Any = None, as
     prior may go into `posterior` and `bayes_estimator` with that same observation.
     """
     model, prior = model_and_prior(model, prior)
+    prior, assume = restricted_prior(prior, assume, model.variables)
     params = list(solve_for) if isinstance(solve_for, list | tuple) and not _is_range(solve_for) else [solve_for]
     if data is not None and isinstance(model, Sample) and prior.vectors:
         hyper, best = _best(model, prior, params, None, assume)

@@ -10,6 +10,7 @@ from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, Expr, Symbol, symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import (
+    Generic,
     Says,
     Span,
     at_index,
@@ -46,6 +47,7 @@ def by_groups(surface: Law, subject: Subject) -> tuple[dict[Symbol, Expr], Law, 
     if others or part.points or tags(part.constraints, Says.ATOM):
         raise ModelError(f"a {subject.answer} over a vector needs one density for it, without atoms")
     scalars = tuple(axis for axis in part.axes if axis.variable not in vectors)
+    surface = replace(surface, stated=_without_entries(surface.stated, vectors))
     whole = part.inside(surface.stated)
     index = symbol(shown_index(vectors[0], whole.conditions))
     entries: dict[Symbol, Symbol] = {vector: entry_of(vector, index.expr) for vector in vectors}
@@ -78,6 +80,15 @@ def by_groups(surface: Law, subject: Subject) -> tuple[dict[Symbol, Expr], Law, 
     with facts.under(known := facts_at_index(stated, index.expr)):
         found |= {vector: substitute(value, found) for vector, value in zip(vectors, outcome.values, strict=True)}
     return found, replace(surface, preface=(*surface.preface, *outcome.lines)), known
+
+
+def _without_entries(known: Facts, vectors: Sequence[Generic]) -> Facts:
+    """The facts without those about the entry at any index, since the range of the whole vector has them."""
+    symbols = {s for condition in known.conditions for s in condition.expr.free}
+    places = {s: place for s in symbols for vector in vectors if (place := vector.position_of(s)) is not None}
+    if single := sorted(str(s.source) for s, place in places.items() if place.integer is not None):
+        raise ModelError(f"a fact about {single[0]} alone needs scalar parameters, not a plate")
+    return known.without(*places)
 
 
 def _separated(weight: Expr, vectors: Sequence[Symbol], index: Symbol) -> tuple[Expr, Expr, Span]:

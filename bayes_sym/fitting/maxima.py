@@ -9,7 +9,6 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra.expr import ONE, Expr, Symbol
-from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.indexed import Generic, is_itemwise, markers_in
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.engine.meaning import Meaning
@@ -51,7 +50,7 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
     named = [v or inputs.variable(_name(p), "a parameter") for v, p in zip(vectors, params, strict=True)]
     if any(part.is_atom and any(not value.free.isdisjoint(named) for _, value in part.points) for part in model.parts):
         raise ModelError("the model's atoms move with a parameter: list its values in bs.atoms, for bs.map_estimator")
-    model = model.with_facts(lambda stated: _of_whole_vectors(inputs.with_assumptions(stated, assume), vectors))
+    model = model.with_facts(lambda stated: inputs.with_assumptions(stated, assume))
     scalars = [param for param, vector in zip(params, vectors, strict=True) if vector is None]
     if scalars or not params:
         space = parameter_space(model, scalars, (), whole=True)
@@ -81,17 +80,6 @@ def map_estimator(model: Law, prior: Law, data: Any = None, assume: Any = ()) ->
     belief = posterior_law(model, prior, data, assume)
     premises = [] if prior.mass is Mass.ONE else [belief.scale]
     return _highest(belief, belief.variables, POSTERIOR, [model, prior], premises)
-
-
-def _of_whole_vectors(known: Facts, vectors: Sequence[Generic | None]) -> Facts:
-    """The facts without those about the entry at any index, which they also hold of the whole vector."""
-    symbols = {s for condition in known.conditions for s in condition.expr.free}
-    places = {s: place for s in symbols for v in filter(None, vectors) if (place := v.position_of(s)) is not None}
-    if single := [s for s, place in places.items() if place.integer is not None]:
-        raise ModelError(
-            f"a fact about {min(str(s.source) for s in single)} alone needs scalar parameters, not a plate"
-        )
-    return known.without(*places)
 
 
 def _is_name(param: Any) -> bool:

@@ -18,10 +18,10 @@ from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.inference.likelihood import Likelihood, likelihood, with_covariates
 from bayes_sym.inference.posterior import model_and_prior, weighed
-from bayes_sym.laws.entries import cut_at_entries
 from bayes_sym.laws.law import Law, Mass, law_of
 from bayes_sym.laws.operations import about, stated_together
 from bayes_sym.laws.parts import Part, loosened
+from bayes_sym.laws.restrictions import cut_at_entries
 from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import Values, at, facts_at

@@ -37,10 +37,10 @@ from bayes_sym.hypotheses.sums import summed
 from bayes_sym.hypotheses.thresholds import Thresholds
 from bayes_sym.inference.posterior import EVIDENCE, model_and_prior, posterior_law
 from bayes_sym.laws.constructors import with_positive
-from bayes_sym.laws.entries import cut_at_entries
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import about, stated_together
 from bayes_sym.laws.properties import conditional_label
+from bayes_sym.laws.restrictions import cut_at_entries
 from bayes_sym.numerics import evaluate
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result

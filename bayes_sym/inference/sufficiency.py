@@ -23,9 +23,9 @@ from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label, formula
 
 
-def sufficient_statistic(sample: Law, *params: Any) -> Result:
+def sufficient_statistic(sample: Law, *params: Any, assume: Any = ()) -> Result:
     """The statistics through which alone the likelihood depends on the data: a column, if there are several."""
-    sample = law_of(sample, "the sample")
+    sample = law_of(sample, "the sample").with_facts(lambda stated: inputs.with_assumptions(stated, assume))
     if not sample.vectors or len(sample.parts) > 1:
         raise ModelError("a sufficient statistic is of a sample: make one with bs.iid or bs.plate")
     parameters = _parameters(sample, params)

@@ -15,9 +15,9 @@ from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import NumericalError, UndefinedError
-from bayes_sym.laws.entries import cut_at_entries
 from bayes_sym.laws.law import IMPROPER, Law, law_of
 from bayes_sym.laws.operations import about, renormalised
+from bayes_sym.laws.restrictions import cut_at_entries
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import by_item
 from bayes_sym.results.result import Result

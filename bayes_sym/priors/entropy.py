@@ -23,6 +23,7 @@ from bayes_sym.laws.constructors import atoms, density, mass
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import stated_together
 from bayes_sym.laws.parts import common_constraints, loosened
+from bayes_sym.laws.restrictions import restricted_prior
 from bayes_sym.priors.cells import by_cells
 from bayes_sym.priors.feasibility import Constraint, event_of, reduced
 from bayes_sym.priors.functions import equations
@@ -42,6 +43,7 @@ def maxent_prior(
     The entropy is relative to `base`, a law or a density. `quantiles` is a dict from probabilities to values.
     """
     measure = _measure(domain, base, assume)
+    measure = restricted_prior(replace(measure, stated=measure.stated.without(*measure.variables)), assume)[0]
     variable = measure.only_variable("maxent_prior")
     if not isinstance(constraints, Mapping | None):
         raise ModelError(f"the constraints are a dict from functions to their means, not {constraints!r}")

@@ -6,7 +6,6 @@ from typing import Any
 
 import sympy as sp
 
-from bayes_sym.algebra.statistics import KINDS
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.samples.sample import Sample, repeated
@@ -17,7 +16,7 @@ def transformed_sample(sample: Sample, variable: Any, function: Any) -> Law:
     listed = function if isinstance(function, list | tuple) else [function]
     terms = sp.Tuple(*(inputs.sympy_of(each, "the function") for each in listed))
 
-    if sample.item is None or terms.has(*KINDS) or terms.free_symbols.isdisjoint(sample.entries):
+    if sample.item is None or not sample.is_of_one_item(terms):
         return sample.law_of(function, variable)
     item = sample.item.transform(variable, function)
     whole = repeated(item, sample.index, sample.span, item.stated.with_integers([sample.index]))

@@ -21,6 +21,7 @@ from bayes_sym.errors import ModelError
 from bayes_sym.laws.family import in_range
 from bayes_sym.laws.law import Law, law_of
 from bayes_sym.laws.operations import joint
+from bayes_sym.laws.restrictions import of_item
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, at, closure
@@ -67,9 +68,7 @@ class Sample(Law):
                 raise ModelError("the model has several variables: say which, or give an expression in them")
             [function] = self.entries
         term = apart_from(inputs.scalar_of(function, "a function of one observation"), self.index.source)
-        kept = {base: base for base in term.atoms(sp.Indexed, *KINDS)}
-        term = term.xreplace({**self.entries, **kept})
-        return over(kind, term, self.index.source, *map(to_sympy, self.span))
+        return over(kind, of_item(term, self.entries), self.index.source, *map(to_sympy, self.span))
 
     def sum(self, function: Any = None) -> sp.Expr:
         """The sum over the observations of an expression in the model's variable."""
@@ -136,10 +135,14 @@ class Sample(Law):
         draws = law.item.sample(size * count, seed)
         return draws.reshape(size, count, *draws.shape[1:])
 
+    def is_of_one_item(self, function: sp.Basic) -> bool:
+        """Whether a function is of the model's variable, and not of statistics or of numbered observations."""
+        entries = of_item(function, self.entries).atoms(sp.Indexed)
+        return not function.has(*KINDS) and not entries.isdisjoint(self.entries.values())
+
     def _of_each(self, function: Any, change: Callable[[Law], Law]) -> Sample | None:
         """The sample with each item changed, if the function is of one observation."""
-        free = inputs.sympy_of(function, "the function").xreplace(self.entries).atoms(sp.Indexed)
-        if function.has(*KINDS) or self.item is None or free.isdisjoint(self.entries.values()):
+        if self.item is None or not self.is_of_one_item(function):
             return None
         item = change(self.item)
         return repeated(item, self.index, self.span, item.stated.merged(self.stated))

@@ -45,3 +45,27 @@ def test_a_credible_set_for_one_item_at_data():
     pooled = bs.plate(bs.Normal(M[i], t, sd=1), (i, 1, k)) * bs.density(1, (t, -sp.oo, sp.oo))
     found = bs.credible_set(bs.posterior(MODEL, pooled, data=[1, 2, 6]).marginal(M[1]), 0.95).evalf()
     assert np.array(found.args[:2], float) == pytest.approx(stats.norm(2, (2 / 3) ** 0.5).interval(0.95))
+
+
+def test_a_weight_on_one_observation_is_not_on_each():
+    x = sp.Symbol("x")
+    sample = bs.iid(bs.Exponential(x, rate=1), k)
+    assert bs.expectation(sample.sum(), sample.weight(sample[1])).expr == k + 1
+    assert bs.expectation(sample.sum(), sample, assume=[x > 1]).expr == 2 * k
+    assert sample.transform(t, sample[1] + sample[2]).parameters == {"shape": 2, "rate": 1}
+
+
+def test_a_restricted_prior_is_normalised_again():
+    x, m = sp.symbols("x m")
+    model, loss = bs.Normal(x, t, sd=1), bs.losses.quadratic(t)
+    risk = bs.bayes_risk(model, bs.Normal(t, 0, sd=1), loss, x / 2, assume=[t > 1])
+    assert float(risk.evalf()) == pytest.approx((1 + stats.truncnorm(1, np.inf).moment(2)) / 4)
+    fitted = bs.empirical_bayes(model, bs.Normal(t, m, sd=1), [m], data=2, assume=[t > 0]).solution[m]
+    grid = np.linspace(0, 3, 3001)
+    heights = stats.norm.logpdf(2, grid, 2**0.5) + stats.norm.logcdf((2 + grid) / 2**0.5) - stats.norm.logcdf(grid)
+    assert float(fitted) == pytest.approx(grid[heights.argmax()], abs=1e-3)
+    assert bs.maxent_prior((t, -sp.oo, sp.oo), {t: 1}, assume=[t > 0]).family == "Exponential"
+
+
+def test_a_fact_restricts_the_mode_of_each_item():
+    assert list(bs.map_estimator(MODEL, PRIOR, assume=[M[i] > 0], data=[2, -2]).expr) == [1, 0]
