@@ -1,6 +1,6 @@
 """Processor time on problems of the sizes that users bring, from the question to its digits.
 
-Run `python benchmarks/real_work.py [ab|reliability|large]`.
+Run `python benchmarks/real_work.py [ab|reliability]`.
 """
 
 import sys
@@ -76,31 +76,9 @@ def reliability():
     report("Weibull lifetimes", cases)
 
 
-def large():
-    cells, counts = list(sp.symbols("p1:31")), list(sp.symbols("x1:31"))
-    normals = bs.mixture(*[(sp.Rational(1, 30), bs.Normal(t, j, sd=1 + j / 10)) for j in range(1, 31)])
-    table = bs.Multinomial(counts, 465, cells), bs.Dirichlet(cells, [1] * 30), [list(range(1, 31))]
-    rate = bs.Binomial(x, 10**9, p), bs.Beta(p, 1, 1), 3 * 10**8
-    cauchy = bs.Cauchy(x, location=t, scale=1), bs.Normal(t, 0, sd=1), [1, 2, 4]
-    polynomial, student = sum(j * t**j for j in range(40)), bs.Student(t, 499, location=1.23456789, scale=0.7654321)
-    cases = {
-        "a posterior mean under a mixture of 30 normals": (
-            lambda: bs.posterior(bs.Normal(x, t, sd=1), normals, 3).mean(),
-            15,
-        ),
-        "a Dirichlet posterior mean on 30 explicit cells": (lambda: bs.posterior(*table).mean(), 15),
-        "the normal mean of a polynomial of degree 39": (lambda: bs.expectation(polynomial, bs.Normal(t, 1, sd=2)), 15),
-        "an HPD interval from 10^9 trials": (lambda: bs.credible_set(bs.posterior(*rate), 0.95), 15),
-        "a Student interval with 499 degrees of freedom": (lambda: bs.credible_set(student, 0.95), 15),
-        "a Cauchy posterior mean, 100 digits": (lambda: bs.posterior(*cauchy).mean(), 100),
-        "a Gamma quantile, 1000 digits": (lambda: bs.Gamma(t, 2.5, rate=3).quantile(0.9), 1000),
-    }
-    report("large problems", {name: lambda c=c: seconds(c[0], digits=c[1]) for name, c in cases.items()})
-
-
 if __name__ == "__main__":
     bs.credible_set(bs.Beta(p, 3, 9), 0.9).evalf()  # loads the modules
-    for part in (ab, reliability, large):
+    for part in (ab, reliability):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()
             print()

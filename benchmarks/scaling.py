@@ -239,6 +239,7 @@ CASES = {
     },
     ("digits", 15, 150, 1000): {
         "Gamma quantile": lambda k: bs.Gamma(t, 2.5, rate=3).quantile(0.9).evalf(k),
+        "Student credible set": lambda k: bs.credible_set(bs.Student(t, 499, location=1.23456789, scale=0.7654321), 0.95).evalf(k),
         "Beta credible set": lambda k: bs.credible_set(belief(100), 0.95).evalf(k),
         "Cauchy posterior mean": lambda k: bs.posterior(CAUCHY, STANDARD, [1, 2, 4]).mean().evalf(k),
         "Poisson series": lambda k: bs.expectation(sp.sqrt(x), bs.Poisson(x, 3)).evalf(k),
@@ -250,6 +251,7 @@ CASES = {
         "Gamma mle value": lambda n: bs.mle(bs.Gamma(x, a, rate=b), a, b, data=draws("gamma", 2, size=n)),
         "Poisson predictive": lambda n: bs.predictive(POISSON, RATE, bs.Poisson(y, t), draws("poisson", 4, size=n)),
         "Poisson explain": lambda n: bs.posterior(POISSON, RATE, draws("poisson", 4, size=n)).explain(),
+        "mixture weight value": lambda n: bs.posterior(bs.mixture((p, bs.Normal(x, 2, sd=1)), (1 - p, bs.Normal(x, 0, sd=1))), BETA, draws("normal", size=n)).mean(),
         "Cauchy mean value": lambda n: bs.posterior(CAUCHY, STANDARD, draws("standard_cauchy", size=n)).mean(),
         "factor": lambda n: bs.bayes_factor((NORMAL, NULL), (NORMAL, STANDARD), data=draws("normal", size=n)),
         "subs value": lambda n: bs.bayes_estimator(bs.iid(NORMAL, sp.Symbol("n")), STANDARD).subs({x: draws("normal", size=n)}),

@@ -81,6 +81,10 @@ class Minimiser:
             return derive([whole], facts.current(), use_rules=False).values[0]
         if len(self.decisions) == 1 and objective.is_convex:
             return root(objective.law.integral(objective.slope), objective.box[0])
+        if len(self.decisions) > 1 and (alone := _alone(objective, self.index)) is not None and alone.is_convex:
+            line = polynomial.linear(alone.slope, alone.d)
+            if line is not None and line[1] is not ZERO and not alone.domain:
+                return -alone.law.integral(line[0]) / alone.law.integral(line[1])
         return argmin(objective.law.integral(objective.loss), objective.box, self.index)
 
     def value(self, values: Mapping[Symbol, Expr]) -> Expr:
@@ -227,17 +231,27 @@ def _among_integers(objective: Objective) -> Expr:
     return least(objective, [below, below + 1])
 
 
-def _several(objective: Objective, index: int) -> Expr:
-    decisions = objective.decisions
+def _gradient(objective: Objective) -> list[Expr]:
     with objective.on_support():
-        gradient = [derivative(objective.loss, d) for d in decisions]
-    if all(len(e.free.intersection(decisions)) < 2 for e in (*gradient, *(c.expr for c in objective.domain))) and all(
-        g.free.intersection(decisions) <= {d} for g, d in zip(gradient, decisions, strict=True)
+        return [derivative(objective.loss, d) for d in objective.decisions]
+
+
+def _alone(objective: Objective, index: int) -> Objective | None:
+    """The problem of one decision, if the loss is a sum of one term for each and no constraint ties them."""
+    decisions, own = objective.decisions, objective.decisions[index]
+    if any(len(c.expr.free.intersection(decisions)) > 1 for c in objective.domain) or any(
+        slope.free.intersection(decisions) - {d} for slope, d in zip(_gradient(objective), decisions, strict=True)
     ):
-        terms = polynomial.expand_in(objective.loss, *decisions)
-        loss = add(key * coefficient for key, coefficient in terms.items() if decisions[index] in key.free)
-        if loss.free.intersection(decisions) == {decisions[index]}:
-            return _single(objective.with_loss(loss, decisions[index]))
+        return None
+    terms = polynomial.expand_in(objective.loss, *decisions)
+    loss = add(key * coefficient for key, coefficient in terms.items() if own in key.free)
+    return objective.with_loss(loss, own) if loss.free.intersection(decisions) == {own} else None
+
+
+def _several(objective: Objective, index: int) -> Expr:
+    if (alone := _alone(objective, index)) is not None:
+        return _single(alone)
+    decisions, gradient = objective.decisions, _gradient(objective)
     if tied := [c for c in objective.domain if len(c.expr.free.intersection(decisions)) > 1]:
         raise ModelError(f"each decision must have a range of its own, and {shown(tied[0])} ties them together")
     slopes = [_mean_and_range(objective, g)[0] for g in gradient] if not kinks(objective.loss, *decisions) else []

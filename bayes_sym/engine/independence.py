@@ -7,11 +7,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from bayes_sym.algebra import polynomial
-from bayes_sym.algebra.expr import CACHE_SIZE, E, Expr, Prime, Symbol, monomial, product, settle
+from bayes_sym.algebra.expr import CACHE_SIZE, Base, E, Expr, Prime, Symbol, monomial, product, settle
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.trace import NoRuleError
 
 MANY_AXES = 4  # fewer are quick to take in turn
+
+Monomials = list[tuple[Expr, dict[int, int]]]  # each coefficient, with the degree of each axis by its position
 
 
 class Group(NamedTuple):
@@ -40,6 +43,10 @@ def grouped(whole: Group) -> tuple[Group, Sequence[Group]]:
         joined = frozenset[Symbol]().union(*{linked[v] for v in expr.free if v in linked})
         linked |= dict.fromkeys(joined, joined)
 
+    if len(set(linked.values())) == 1 and all(not c.expr.free.isdisjoint(linked) for c in whole.constraints):
+        constant, moving = whole.body.split(*variables)  # without putting the exponent together again
+        return Group(constant, (), ()), [whole._replace(body=moving)]
+
     def home(expr: Expr) -> frozenset[Symbol] | None:
         return next((linked[v] for v in expr.free if v in linked), None)
 
@@ -59,3 +66,15 @@ def linking_polynomial(whole: Group) -> Expr:
     variables = {axis.variable for axis in whole.axes}
     sums = {base: power for base, power in whole.body.factors.items() if polynomial.expandable(base, power)}
     return monomial(1, {base: power for base, power in sums.items() if len(base.free & variables) > 1})
+
+
+def monomials(factor: Expr, variables: Sequence[Symbol]) -> Monomials:
+    """The terms of a polynomial. It raises `NoRuleError` for anything else, or for too many."""
+    if polynomial.is_long_expansion(factor):
+        raise NoRuleError
+    found, places = [], {v: index for index, v in enumerate[Base](variables)}
+    for key, coefficient in polynomial.expand_in(factor, *variables).items():
+        if not all(base in places and (power.integer or 0) > 0 for base, power in key.factors.items()):
+            raise NoRuleError
+        found.append((coefficient, {places[base]: int(power.coefficient) for base, power in key.factors.items()}))
+    return found

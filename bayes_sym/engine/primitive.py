@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import sympy as sp
@@ -21,10 +22,11 @@ from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.algebra.substitution import Rewriter, substitute
 from bayes_sym.engine import convergence, rulebook, trace
 from bayes_sym.engine.branching import NONEXISTENT, Failure, Values, by_cases
+from bayes_sym.engine.gaussians import over_all_space
 from bayes_sym.engine.independence import MANY_AXES, Group, grouped, linking_polynomial
 from bayes_sym.engine.pieces import Piece
 from bayes_sym.engine.problem import Problem
-from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.simplex import over_simplex
 from bayes_sym.engine.totals import Total, is_open, total
 from bayes_sym.engine.trace import NoRuleError, Role, UndecidedError, attempt
@@ -96,7 +98,11 @@ def _close_in_any_order(call: Call) -> Expr:
         return value
     trace.current().roll_back(start)
     facts.restore(known)
-    return _close_total(call_base(call.head, (bare, *call.args[1:])))
+    inner = (b for b, k in bare.factors.items() if k is ONE and isinstance(b, Call) and isinstance(b.head, Total))
+    implied = {c for each in inner for c in project(each.head.axes, each.head.constraints(each))[1]}  # often floors
+    kept = [condition for condition in call.head.constraints(call) if condition not in implied]
+    head = replace(call.head, masks=tuple(condition.signs for condition in kept))
+    return _close_total(call_base(head, (bare, *(condition.expr for condition in kept))))
 
 
 def unguarded(body: Expr) -> Expr:
@@ -139,7 +145,7 @@ def _in_bulk(whole: Group, signed: bool) -> Expr:
     """A total over many axes, as a product over groups of them: term by term, if only a polynomial links those."""
     link = linking_polynomial(whole)
     if len(grouped(whole._replace(body=whole.body / link))[1]) == 1:
-        return _simplex_first(whole, signed)
+        return _many_at_once(whole, signed)
     if polynomial.is_long_expansion(link):
         raise NoRuleError
     values = []
@@ -157,20 +163,24 @@ def _one_group(group: Group, signed: bool) -> Expr:
     with facts.assuming():  # what one group learns is no concern of the next
         if len(group.axes) >= MANY_AXES:
             with suppress(NoRuleError), attempt():
-                return _simplex_first(group, signed)
+                return _many_at_once(group, signed)
         return _axis_by_axis(group, signed)
 
 
-def _simplex_first(whole: Group, signed: bool) -> Expr:
-    """The innermost axes that constraints tie together, if they range over a simplex; and then any others."""
+def _many_at_once(whole: Group, signed: bool) -> Expr:
+    """The axes that range over the whole line, or the innermost ones that fill a simplex; and then any others."""
     blocks = grouped(whole._replace(body=ONE))[1]
-    [inner] = (block for block in blocks if whole.axes[-1] in block.axes)
+    free = tuple(axis for block in blocks for axis in block.axes if not block.constraints and not axis.discrete)
+    if len(free) >= MANY_AXES:
+        inner, close = Group(ONE, free, ()), over_all_space
+    else:
+        inner, close = next(block for block in blocks if whole.axes[-1] in block.axes), over_simplex
     axes = tuple(axis for axis in whole.axes if axis not in inner.axes)
     if len(inner.axes) < MANY_AXES or (axes and signed):
         raise NoRuleError
     outer = tuple(condition for condition in whole.constraints if condition not in inner.constraints)
     with facts.assuming(*outer), trace.playing(_roles(axes)):
-        value = by_cases(lambda _: over_simplex(inner._replace(body=whole.body)))
+        value = by_cases(lambda _: close(inner._replace(body=whole.body)))
     trace.relearn()
     return _one_group(Group(value, axes, outer), signed)
 

@@ -10,16 +10,14 @@ from sympy.functions.combinatorial.numbers import stirling
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, Base, Expr, Symbol, monomial, product
+from bayes_sym.algebra.expr import ONE, Expr, Symbol, monomial, product
 from bayes_sym.algebra.functions import factorial, gamma
 from bayes_sym.algebra.powers import value_of
 from bayes_sym.algebra.shifts import cancel_gammas, rising
 from bayes_sym.engine import trace
-from bayes_sym.engine.independence import Group
+from bayes_sym.engine.independence import Group, Monomials, monomials
 from bayes_sym.engine.totals import total
 from bayes_sym.engine.trace import NoRuleError
-
-Monomials = list[tuple[Expr, dict[int, int]]]  # each coefficient, with the degree of each axis by its position
 
 
 def over_simplex(whole: Group) -> Expr:
@@ -36,7 +34,7 @@ def over_simplex(whole: Group) -> Expr:
             if base not in edges and polynomial.expandable_power(power) and not base.delicate
         },
     )
-    terms, kernel = _monomials(factor, variables), moving / factor
+    terms, kernel = monomials(factor, variables), moving / factor
     if whole.axes[0].discrete:
         name, reason, value = "Multinomial theorem", "By the multinomial theorem", _sum(kernel, terms, shares)
     else:
@@ -59,17 +57,6 @@ def _shares(whole: Group) -> list[Expr]:
     if not facts.decide(first.beyond(room)) or (first.discrete and not facts.is_integer(room)):
         raise NoRuleError
     return shares
-
-
-def _monomials(factor: Expr, variables: Sequence[Symbol]) -> Monomials:
-    if polynomial.is_long_expansion(factor):
-        raise NoRuleError
-    found, places = [], {v: index for index, v in enumerate[Base](variables)}
-    for key, coefficient in polynomial.expand_in(factor, *variables).items():
-        if not all(base in places and (power.integer or 0) > 0 for base, power in key.factors.items()):
-            raise NoRuleError
-        found.append((coefficient, {places[base]: int(power.coefficient) for base, power in key.factors.items()}))
-    return found
 
 
 def _integral(kernel: Expr, terms: Monomials, shares: Sequence[Expr]) -> Expr:

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.powers import NotRealError, absolute
+from bayes_sym.algebra.powers import NotRealError, absolute, exp
 from bayes_sym.algebra.reading import FLOAT_SLACK
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.substitution import substitute
@@ -20,6 +20,8 @@ from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, density_of
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import described
+
+MOST_ROWS_IN_FULL = 1000
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ def with_covariates(model: Law, data: Any, law: Law) -> Law:
     return law
 
 
-def likelihood(model: Law, data: Any, known: Facts) -> Likelihood:
+def likelihood(model: Law, data: Any, known: Facts, only_in: Sequence[Symbol] = ()) -> Likelihood:
+    """With `only_in`, long data may go without positive factors that are free of those symbols."""
     if data is not None and hasattr(model, "filled"):
         return Likelihood(*model.filled(data, known))
     constraints, known = common_constraints(model.parts), model.own_axes(known)
@@ -69,12 +72,27 @@ def likelihood(model: Law, data: Any, known: Facts) -> Likelihood:
         return Likelihood(*likelihood_of_rows(model, density, constraints, data, known))
     with facts.under(known):
         table = read_table(data, model.variables)
+        if only_in and len(table) > MOST_ROWS_IN_FULL and not table.free:
+            density = _without_base_measure(density, table, only_in)
         value, region = joint_density(density, constraints, table)
     given = set(table.columns) if len(table) else set()
     counts = (table.columns[symbol] for symbol in given if table.free and known.is_integer(symbol.expr))
     integers = [entry.base for column in counts for entry in column if isinstance(entry.base, Symbol)]
     known = known.without(*(given - table.free)).with_integers(integers)
     return Likelihood(value, region, known, frozenset(model.variables) - given | table.free)
+
+
+def _without_base_measure(density: Expr, table: Table, parameters: Sequence[Symbol]) -> Expr:
+    """Such as x² or exp(-x²/2), whose product would cost a pass over the rows or a copy of them."""
+    columns = table.columns.keys()
+    for base, power in density.factors.items():
+        if base in columns and power.number is not None and facts.is_positive(table.minimum(base.expr)):
+            density = density.without(base)
+    for key, coefficient in polynomial.expand_in(density.factors.get(E, ZERO), *columns).items():
+        is_monomial = all(base in columns and polynomial.expandable_power(k) for base, k in key.factors.items())
+        if key is not ONE and is_monomial and coefficient.free.isdisjoint(parameters) and not coefficient.delicate:
+            density /= exp(key * coefficient)
+    return density
 
 
 def joint_density(density: Expr, constraints: Sequence[Condition], table: Table) -> tuple[Expr, tuple[Condition, ...]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,7 +15,7 @@ from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.decisions.crossings import root_by_pieces
-from bayes_sym.decisions.minimiser import Minimiser
+from bayes_sym.decisions.minimiser import FEW_CANDIDATES, Minimiser
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.deferred import deferred, root
@@ -88,7 +88,7 @@ class _Quantile:
         if is_closed and fills_an_interval(law) and (found := _by_two_slopes(law, q)) is not None:
             return found
         if not any(part.axes for part in law.parts):
-            atoms = atoms_of(law)
+            atoms = _near_quantile(atoms_of(law), lambda atom: evaluate(_mass_up_to(law, atom)) * scale - q)
             reached = (facts.nonnegative(evaluate(_mass_up_to(law, atom)) * scale - q) for atom in atoms)
             return minimum(*(when(enough, atom, maximum(*atoms)) for enough, atom in zip(reached, atoms, strict=True)))
         if len(law.parts) == 1 and is_countable(law) and (found := _by_inverting(law, scale, q)) is not None:
@@ -98,6 +98,19 @@ class _Quantile:
         if is_closed and not is_smooth and not is_countable(law) and (found := _by_pieces(law, scale, q)) is not None:
             return found
         return evaluate(self.definition(values))
+
+
+def _near_quantile(atoms: Sequence[Expr], excess: Callable[[Expr], Expr]) -> Sequence[Expr]:
+    """The atoms that bisection leaves, while they are numbers and the cdf's excess over q has a known sign."""
+    if any(atom.number is None for atom in atoms):
+        return atoms
+    left = sorted(atoms, key=lambda atom: atom.coefficient)
+    while len(left) > FEW_CANDIDATES:
+        middle = len(left) // 2
+        if (enough := facts.decide(facts.nonnegative(excess(left[middle])))) is None:
+            break
+        left = left[: middle + 1] if enough else left[middle + 1 :]
+    return left
 
 
 def _by_two_slopes(law: Law, q: Expr) -> Expr | None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 from flint import fmpq, fmpq_mat
@@ -28,6 +29,9 @@ from bayes_sym.vectors.letters import Marker, marker, markers_in
 from bayes_sym.vectors.matrix import Mat, of_word
 from bayes_sym.vectors.reading import read_matrix
 
+if TYPE_CHECKING:
+    from bayes_sym.numerics.rows import Rows
+
 
 def is_matrix(value: Any) -> bool:
     """Whether a value is a matrix in matrix symbols, or a result that is."""
@@ -46,7 +50,7 @@ def matrix_from(value: Any, what: str) -> Mat:
             return read_matrix(value)
         if not is_sequence(value) or not len(value):
             raise ModelError(f"{what} must be a matrix, an array or a list of rows, not {value!r}")
-        return _of_columns([read_column(column, name) for column, name in _columns(value, what)])
+        return _of_columns([read_column(column, name) for column, name in _columns(value, what)], what)
 
 
 def _columns(value: Any, what: str) -> list[tuple[Any, str]]:
@@ -67,15 +71,24 @@ def _columns(value: Any, what: str) -> list[tuple[Any, str]]:
     return [(c, what if len(found) == 1 else f"column {name} of {what}") for name, c in zip(names, found, strict=True)]
 
 
-def _of_columns(columns: Sequence[Column]) -> Mat:
+def _of_columns(columns: Sequence[Column], what: str) -> Mat:
     held = [column.entries for column in columns if not isinstance(column.entries, tuple)]
     if len(held) < len(columns):
         found = explicit.of_entries([list(row) for row in zip(*columns, strict=True)])
         return of_word((_symmetrised(letter),)) if isinstance(letter := found.letter, Constant) else found
+    from bayes_sym.numerics.rows import Rows
+
+    return of_word((_constant(Rows([numbers.kept for numbers in held]), what),))
+
+
+@lru_cache(2)  # a question reads its design and its response several times
+def _constant(rows: Rows, _: str) -> Constant:
+    """The matrix of these columns. It takes the name of its symbol, so each symbol has its own."""
+    held = rows.columns
     ratios = ((v.as_integer_ratio(), numbers.denominator) for numbers in held for v in numbers.numerators.tolist())
     entries = fmpq_mat(len(held), len(held[0]), [fmpq(p, q * below) for (p, q), below in ratios]).transpose()
     # Exact results from many decimals run to hundreds of digits, so they show as decimals too.
-    return of_word((_symmetrised(Constant(entries, any(each.inexact or each.denominator > 1 for each in held))),))
+    return _symmetrised(Constant(entries, any(each.inexact or each.denominator > 1 for each in held)))
 
 
 def _symmetrised(constant: Constant) -> Constant:

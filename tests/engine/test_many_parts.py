@@ -105,6 +105,7 @@ def test_many_atoms_have_a_bayes_risk_and_a_quantile_by_bisection():
     assert float(bs.bayes_risk(model, prior)) == pytest.approx(variance, rel=1e-12)
     quartile = values[np.searchsorted(np.cumsum(table[2]) / table[2].sum(), 0.25)]
     assert float(bs.bayes_estimator(model, prior, bs.losses.two_slope(p, 3, 1), data=2)) == pytest.approx(quartile)
+    assert float(bs.posterior(model, prior, 2).quantile(0.25)) == pytest.approx(quartile)
 
 
 def test_a_dozen_floats_in_likelihoods_that_do_not_shorten():
@@ -133,3 +134,21 @@ def test_a_regression_whose_sum_of_squares_is_too_long_for_its_power(rows):
     variance = fitted.marginal(v)
     assert variance.family == "InverseGamma"
     assert float(variance.mean().expr) == pytest.approx(np.linalg.lstsq(design, seen)[1][0] / (rows - 14))
+
+
+def test_moments_of_many_correlated_normals():
+    root = np.tril(np.random.default_rng(0).integers(-2, 3, (8, 8)), -1) + np.eye(8, dtype=int)
+    C = sp.Matrix(root @ root.T)
+    law = bs.MultivariateNormal(T, list(range(8)), covariance=a * C)
+    assert law.variance().expr == a * C
+    fourth = bs.expectation(T[0] ** 2 * (T[3] - 3) * (T[7] - 7), law)
+    assert fourth.expr == a**2 * (C[0, 0] * C[3, 7] + 2 * C[0, 3] * C[0, 7])
+    assert bs.expectation(sp.exp(T[1] - T[2]), law).subs({a: 2}).expr == sp.exp(C[1, 1] + C[2, 2] - 2 * C[1, 2] - 1)
+    with pytest.raises(bs.UndefinedError):
+        bs.expectation(sp.exp(T[0] ** 2), law.subs({a: 1}))
+
+
+def test_a_count_plus_a_uniform_is_integrated_term_by_term():
+    law = (bs.Poisson(x, 3) * bs.Uniform(p, 0, 1)).transform(t, x - 2 * p)
+    assert law.variance().expr == 3 + R(1, 3)
+    assert float(law.cdf(0.5)) == pytest.approx(stats.poisson.pmf([0, 1, 2], 3) @ [1, 0.75, 0.25])

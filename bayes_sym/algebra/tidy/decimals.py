@@ -49,6 +49,19 @@ def has_decimal(node: Expr | Base) -> bool:
     return node is INEXACT or any(map(has_decimal, polynomial.children(node)))
 
 
+class _Unmarking(Rewriter):
+    def touches(self, node: Expr | Base) -> bool:
+        return has_decimal(node)
+
+    def replacement(self, base: Base) -> Expr | None:
+        return ONE if base is INEXACT else None
+
+
+def unmarked(expr: Expr) -> Expr:
+    """The same value without the mark of a float, which arithmetic would carry along as one more unknown."""
+    return _Unmarking()(expr)
+
+
 def _is_plain_constant(expr: Expr) -> bool:
     calls = (base for base in polynomial.bases_in(expr) if isinstance(base, Call))
     return not expr.free and not any(hasattr(call.head, "bound") for call in calls)
