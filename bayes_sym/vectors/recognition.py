@@ -5,12 +5,14 @@ from __future__ import annotations
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, PoleError, Symbol, number
+from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, E, Expr, PoleError, Symbol, number
 from bayes_sym.algebra.powers import exp, value_of
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import POSITIVE
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.tidy.decimals import has_decimal, unmarked
 from bayes_sym.engine.totals import is_open
+from bayes_sym.errors import ModelError
 from bayes_sym.laws.families.simplex import VectorFamily
 from bayes_sym.laws.family import Member
 from bayes_sym.laws.law import Law, Mass
@@ -24,6 +26,8 @@ from bayes_sym.vectors.letters import Marker, marker
 from bayes_sym.vectors.matrix import Mat, dot, pick
 from bayes_sym.vectors.normal import NORMAL, STUDENT, normal_density, student_density
 from bayes_sym.vectors.signs import needs_of
+
+MOST_IN_NUMBERS = 100  # variables that are recognised as a vector, if the kernel has no other symbol
 
 # By the family of the scalar, and the power of it that multiplies the vector's covariance.
 _CONDITIONAL = {
@@ -44,12 +48,15 @@ def recognise_vector(law: Law, part: Part, kernel: Expr) -> Member | None:
     if part.points or is_open(kernel) or not lines or any(axis.discrete for axis in part.axes):
         return None
     density = law.outcome.values[0]
+    most = MOST_IN_NUMBERS if kernel.free <= {*law.variables} else explicit.LARGEST_GENERAL * 2
     if isinstance(lines[0], Marker) and len(lines) == 1:
         kernel = refreshed(kernel)
         z = Vector.within(kernel, lines[0])
-    elif any(isinstance(v, Marker) for v in law.variables) or not 1 < len(lines) <= explicit.LARGEST_GENERAL * 2:
+    elif any(isinstance(v, Marker) for v in law.variables) or not 1 < len(lines) <= most:
         return None
     else:
+        if len(lines) > explicit.LARGEST_GENERAL and has_decimal(exponent := kernel.factors.get(E, ZERO)):
+            kernel = kernel.without(E) * exp(unmarked(exponent) * INEXACT.expr)  # so that the curvature is one matrix
         z = Vector(marker(sp.MatrixSymbol("z", len(lines), 1)).renamed(), number(len(lines)))
         entries = {v: dot(pick(z.size, number(i)), z.column) for i, v in enumerate(lines)}
         kernel, density = substitute(kernel, entries), substitute(density, entries)
@@ -57,7 +64,7 @@ def recognise_vector(law: Law, part: Part, kernel: Expr) -> Member | None:
         if others:
             return _conditional(law, kernel, z, others[0]) if len(others) == 1 else None
         member = _elliptical(kernel.split(z.symbol)[1], z)
-    except PoleError:
+    except (PoleError, ModelError):  # the curvature is singular, or too large to invert
         return None
     if member and law.mass is Mass.EVIDENCE and cancel_gammas(_density(member, z) / density) is not ONE:
         return None

@@ -152,3 +152,15 @@ def test_a_count_plus_a_uniform_is_integrated_term_by_term():
     law = (bs.Poisson(x, 3) * bs.Uniform(p, 0, 1)).transform(t, x - 2 * p)
     assert law.variance().expr == 3 + R(1, 3)
     assert float(law.cdf(0.5)) == pytest.approx(stats.poisson.pmf([0, 1, 2], 3) @ [1, 0.75, 0.25])
+
+
+def test_a_posterior_of_fourteen_means_with_a_covariance_in_floats_is_recognised():
+    rng, seen, means = np.random.default_rng(0), sp.symbols("x1:15"), sp.symbols("t1:15")
+    spread, data = np.cov(rng.normal(size=(14, 50))), rng.normal(size=14)
+    model, prior = (
+        bs.MultivariateNormal(*each, covariance=C) for *each, C in ((seen, means, spread), (means, 0, np.eye(14)))
+    )
+    law, exact = bs.posterior(model, prior, [data.tolist()]), np.linalg.solve(np.eye(14) + spread, data)
+    for mean in (law.parameters["mean"], law.mean().expr):
+        assert all(entry.is_Float for entry in mean)
+        assert np.allclose(np.array(mean, float).ravel(), exact, rtol=1e-10)
