@@ -12,7 +12,7 @@ from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.indexed import Generic, markers_in, mentions, span_of
 from bayes_sym.algebra.powers import absolute
 from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
-from bayes_sym.algebra.statistics import flattened, statistics_in
+from bayes_sym.algebra.statistics import OPPOSITE, flattened, statistics_in
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import provided
 from bayes_sym.engine.derivation import EFFORT, simplified
@@ -96,6 +96,9 @@ def _without(whole: Image, vectors: tuple[Axis, ...]) -> list[Image]:
         if whole.function.free.isdisjoint(markers):
             return [Image(whole.function, integral(items, weight), axes, others)]
         items, weight = items.absorbing(weight)
+        kinds = {each.kind for each in items.statistics(flattened(whole.function))}
+        if kinds >= OPPOSITE.keys() and not any(axis.discrete for axis in items.axes):
+            trace.require(facts.positive(items.count - 1))  # the extremes of one item have no joint density
         for move in MOVES:
             with suppress(NoRuleError), trace.attempt():
                 images = move(items, flattened(whole.function), weight, integral)

@@ -104,7 +104,9 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
         raise NoRuleError
     if (not discrete and (has_counts or kinks(terms[0]))) or (items.atoms and (discrete or len(wholes) > 1)):
         raise NoRuleError
-    trace.require(facts.positive(items.count - (0 if discrete else len(wholes) - 1)))
+    trace.require(facts.positive(items.count))
+    if len(wholes) > 1 and not discrete and not trace.holds(facts.positive(items.count - 1)):
+        function, wholes = substitute(function, {wholes[1]: wholes[0].expr}), wholes[:1]  # one item is both
     axes = tuple(Axis(dummy("w" if s.kind is GREATEST else "v", real=True), discrete) for s in wholes)
     ends = [axis.variable.expr for axis in axes]
     region = [axes[0].beyond(ends[0] - ends[1])] if len(axes) > 1 else []

@@ -1,4 +1,4 @@
-"""A regression in scalar symbols keeps just the conditions that some data can break."""
+"""Results on samples keep just the conditions that some data or size can break."""
 
 from itertools import product
 
@@ -46,3 +46,11 @@ def test_what_is_said_to_hold_for_all_data_does():
             for claim, truth in ((facts.positive, values > 0), (facts.nonnegative, values >= 0)):
                 assert truth.all() or not gram.follows(claim(expr), ()), shift
             assert min(shift) < 0 or gram.follows(facts.nonnegative(expr), ()), shift
+
+
+def test_a_mean_over_both_extremes_holds_for_one_item_too():
+    sample = bs.iid(bs.Uniform(b0, 0, a), n)
+    moment = bs.expectation(sample.max() * sample.min(), sample)
+    assert (moment.expr, moment.conditions) == (a**2 / (n + 2), True)  # at n = 1, the mean square
+    spread = bs.probability(sample.max() > sample.min(), sample)
+    assert [spread.expr.subs(n, size) for size in (1, 2)] == [0, 1]
