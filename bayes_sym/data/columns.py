@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, overload
 
 import sympy as sp
@@ -58,6 +59,17 @@ def is_sequence(value: Any) -> bool:
     if isinstance(value, str | bytes):
         return False
     return isinstance(value, Sequence | sp.MatrixBase | sp.Tuple | sp.NDimArray) or getattr(value, "ndim", 0) > 0
+
+
+def require_aligned(data: Mapping[Any, Any]) -> None:
+    """Rows are paired by position, so pandas objects must not have the same labels in different orders."""
+    labelled = [(key, value.index) for key, value in data.items() if hasattr(value, "iloc")]
+    for (first, own), (second, other) in pairwise(labelled):
+        if len(own) == len(other) and not own.equals(other) and set(own) == set(other):
+            raise ModelError(
+                f"the rows of {first} and {second} have the same labels in different orders: "
+                "sort both with .sort_index(), or pass .to_numpy() to pair them as they stand"
+            )
 
 
 def items_of(values: Any) -> list[Any]:

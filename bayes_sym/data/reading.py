@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any
 
 from bayes_sym.algebra.expr import Symbol
-from bayes_sym.data.columns import OBSERVATION, is_sequence, items_of, read_column
+from bayes_sym.data.columns import OBSERVATION, is_sequence, items_of, read_column, require_aligned
 from bayes_sym.data.table import Table
 from bayes_sym.errors import ModelError
 
@@ -16,6 +16,7 @@ def read_table(data: Any, variables: Sequence[Symbol]) -> Table:
     if isinstance(data, Set | Iterator):
         raise ModelError(f"the data are a {type(data).__name__}: pass a list, an array or a Series")
     if isinstance(data, Mapping):
+        require_aligned(data)
         return _by_name(list(data.items()), variables)
     if hasattr(data, "columns"):
         if list(data.columns) == list(range(len(data.columns))) or len(data.columns) == len(variables) == 1:

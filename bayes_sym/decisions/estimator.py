@@ -40,6 +40,10 @@ def best_decision(belief: Law, loss: Loss, label: Label) -> Result:
         from bayes_sym.decisions.vectors import best_vectors
 
         return best_vectors(belief, loss, label, best_decision)
+    if belief.has_columns:
+        from bayes_sym.decisions.vectors import in_scalars
+
+        belief, loss = in_scalars(belief, loss)
     loss = loss.of_one_item()
     belief, decisions = _about_estimand(belief, loss), loss.symbols
     with facts.under(belief.given):

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+
+import sympy as sp
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
@@ -14,10 +18,11 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.decisions.loss import Loss
 from bayes_sym.engine.meaning import Kind, Meaning
+from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
-from bayes_sym.laws.law import Law
-from bayes_sym.laws.operations import about
+from bayes_sym.laws.law import IMPROPER, Law, Mass
+from bayes_sym.laws.operations import about, marginal_of
 from bayes_sym.laws.properties import conditional_label
 from bayes_sym.results import inputs
 from bayes_sym.results.labels import Label
@@ -26,7 +31,7 @@ from bayes_sym.vectors.forms import Quadratic, Vector
 from bayes_sym.vectors.invariants import holding, refreshed
 from bayes_sym.vectors.inverses import primitive
 from bayes_sym.vectors.letters import Marker, markers_in
-from bayes_sym.vectors.moments import probes_for, sizes_in
+from bayes_sym.vectors.moments import law_of_function, probes_for, sizes_in
 from bayes_sym.vectors.result import MatrixResult, Probe, probed
 from bayes_sym.vectors.signs import needs_of
 from bayes_sym.vectors.values import matrix_from
@@ -60,6 +65,46 @@ def best_vectors(belief: Law, loss: Loss, label: Label, best_scalar: Callable[[L
     ]
     lines = [line for _, own in found for line in own]
     return MatrixResult([each for each, _ in found], law.stated, left, [None], label, (law, *lines), law.observed)
+
+
+def in_scalars(belief: Law, loss: Loss) -> tuple[Law, Loss]:
+    """A loss with kinks and the law of what it mentions, if that is scalars or one linear function of a vector."""
+    is_window = loss.expr.is_Piecewise and all(value.is_number and not on.has(sp.Eq) for value, on in loss.expr.args)
+    if is_window or not loss.expr.has(sp.Abs, sp.Piecewise, sp.Max, sp.Min):
+        return belief, loss  # the integrals over the vector serve as they are
+    vectors = [each.source for each in markers_in(belief.variables)]
+    scalars = [each for each in belief.variables if not each.source.is_Matrix and loss.expr.has(each.source)]
+    if scalars and not loss.expr.has(*vectors):
+        return replace(marginal_of(belief, scalars), update=belief.update), loss
+    forms = sorted((each for each in loss.expr.atoms(MatrixElement, sp.Sum) if each.has(*vectors)), key=str)
+    forms = [form for form in forms if not any(other != form and other.has(form) for other in forms)]
+    if scalars or not forms:
+        return belief, loss
+    sums = sorted((each for each in loss.expr.atoms(sp.Add) if each.has(forms[0])), key=sp.count_ops)
+    error = sums[0] if sums else forms[0]
+    slope = error.coeff(loss.decisions[0])  # so that the loss is in d - g
+    estimand = error.as_independent(*vectors, as_Add=True)[1] / (-slope if slope.is_Number and slope else 1)
+    g, spare = sp.Dummy("g", real=True), sp.Dummy()
+    rest, moving = estimand.xreplace({forms[0]: spare}).as_independent(spare, as_Add=True)
+    reduced = loss.expr.xreplace({forms[0]: (g - rest) / (moving / spare)})
+    if not reduced.has(spare, *vectors):
+        with suppress(ModelError):  # the estimand is not linear
+            law = _worked_out(law_of_function(belief, inputs.variable(g), estimand))
+            named = Line("estimand", "The loss depends on the parameters only through", g, estimand, belief.stated)
+            return replace(law, preface=(*law.preface, named)), Loss(reduced, *loss.decisions, assume=loss.assumed)
+    return belief, loss
+
+
+def _worked_out(law: Law) -> Law:
+    """A marginal law with its integral done, so that its shape can be seen. It still needs what the integral did."""
+    [density], needs = law.outcome.values, law.outcome.conditions
+    if len(law.parts) > 1 or is_open(density):
+        return law
+    with facts.under(law.stated):
+        premises = [law.scale, Meaning(Kind.MASS, "", "the estimand has no density").of(indicator(needs))]
+        kernel = replace(law.parts[0], weight=density.split(*law.variables)[1])
+        scale = Meaning.provided(1 / IMPROPER.of(kernel.integral()), [each for each in premises if each.factors])
+    return replace(law, parts=(kernel,), scale=scale, mass=Mass.ONE)
 
 
 def _best_vector(law: Law, function: Expr, d: Vector, probe: Probe) -> tuple[Expr, list[Line]]:

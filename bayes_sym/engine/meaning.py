@@ -124,4 +124,6 @@ def describe(error: DivergentError) -> str:
     where = ("-∞" if side > 0 else "∞") if point is None else text(textbook(point))
     if error.behaviour is None:
         return f"its term at {name} = {where} is infinite"
+    if error.variable.source.is_Matrix and error.behaviour is ONE:
+        return f"it is level along some direction of {name}, as when a design has collinear columns or too few rows"
     return f"it behaves like {text(textbook(error.behaviour))} as {name} → {where}"

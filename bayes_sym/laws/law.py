@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
+from sympy.matrices.expressions.slice import MatrixSlice
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
@@ -353,6 +354,8 @@ class Law(Result):
             from bayes_sym.vectors.moments import law_of_entry
 
             return law_of_entry(self, variables[0])
+        if any(isinstance(each, MatrixElement | MatrixSlice) for each in variables):
+            raise ModelError("a marginal is of whole vectors or of one entry: for a linear function, use .transform")
         variables = tuple(variables[0]) if len(variables) == 1 and isinstance(variables[0], list | tuple) else variables
         named = {name: m for m in self.vectors for name in (m.source.base, m.source.base.label)}
         found = (named.get(each, each) if isinstance(each, sp.Basic) else each for each in variables)

@@ -150,6 +150,8 @@ class ArithmeticPrinter(ABC):
 
     def _Float(self, number: sp.Float) -> Box:
         digits, _, exponent = sp.sstr(number, full_prec=False).partition("e")
+        if not exponent and sp.sstr(number, full_prec=True).endswith("."):  # 1163.7 to four digits is not 1164.0
+            digits = digits.removesuffix(".0")
         level = Level.SUM if number < 0 else Level.QUOTIENT if exponent else Level.ATOM
         return Box(self.decimal(digits.removesuffix(".0"), int(exponent)) if exponent else digits, level)
 

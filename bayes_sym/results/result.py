@@ -387,7 +387,30 @@ class Result:
         return self._combined(0, lambda value, _: absolute(value))
 
     def __float__(self) -> float:
-        return float(self.evalf(17))
+        if (value := self.evalf(17)).is_Matrix and value.shape != (1, 1):
+            raise TypeError("a matrix result is no float: index it, or use numpy.array(result.evalf(), float)")
+        return float(value[0] if value.is_Matrix else value)
+
+    def _compared(self, other: Any, relation: Callable[[Any, Any], Any]) -> Any:
+        """True or False for numbers, and otherwise SymPy's inequality."""
+        sides = [inputs.scalar_of(side, "a side of an inequality") for side in (self, other)]
+        if any(side.free_symbols for side in sides):
+            return relation(*sides)
+        if any(side.is_infinite for side in sides):
+            return bool(relation(*(side if side.is_infinite else 0 for side in sides)))
+        return bool(relation((self - other).evalf(), 0))
+
+    def __lt__(self, other: Any) -> Any:
+        return self._compared(other, operator.lt)
+
+    def __le__(self, other: Any) -> Any:
+        return self._compared(other, operator.le)
+
+    def __gt__(self, other: Any) -> Any:
+        return self._compared(other, operator.gt)
+
+    def __ge__(self, other: Any) -> Any:
+        return self._compared(other, operator.ge)
 
     def __getitem__(self, index: int | tuple[int, int]) -> Result:
         if self.shape is None:

@@ -9,6 +9,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import markers_in
+from bayes_sym.data.columns import require_aligned
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.results.filling import data_tags, filled, is_sequence
@@ -18,7 +19,8 @@ from bayes_sym.samples.sample import Sample
 
 def by_name(sample: Sample, data: Any) -> Mapping[Any, Any]:
     if isinstance(data, Mapping) or hasattr(data, "columns"):
-        return {key: data[key] for key in data}
+        require_aligned(named := {key: data[key] for key in data})
+        return named
     names = list(dict.fromkeys(marker.name for marker in markers_in(sample.variables)))
     if len(names) == 1:
         return {names[0]: data if is_sequence(data) else [data]}

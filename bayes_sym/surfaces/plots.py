@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -215,17 +216,20 @@ def _top(heights: Any) -> float:
     return float(finite.max(initial=-np.inf))
 
 
-def _label(ax: Any, across: str, up: str, title: str) -> None:
-    """Names stay text: matplotlib would read what is between two $ as a formula."""
+def _label(ax: Any, across: Symbol, up: Symbol | str, title: str) -> None:
+    """Only a symbol's subscript is typeset. Names stay text: matplotlib would read two $ in one as a formula."""
     if not isinstance(title, str | None):
         raise ModelError(f"the title must be a string, not {title!r}")
     for setter, words in ((ax.set_xlabel, across), (ax.set_ylabel, up), (ax.set_title, title)):
-        if words:
-            setter(words, parse_math=False)
+        name = text(words.source) if isinstance(words, Symbol) else words
+        if isinstance(words, Symbol) and (parts := re.fullmatch(r"(\w)_([A-Za-z0-9]+)", name)):
+            setter(f"{parts[1]}$_{{{parts[2]}}}$")
+        elif name:
+            setter(name, parse_math=False)
 
 
 def _finish(ax: Any, window: Window, curves: Sequence[_Curve], title: str, quantity: str) -> Any:
-    _label(ax, text(window.symbol.source), quantity, title)
+    _label(ax, window.symbol, quantity, title)
     top = max(_top(curve.heights) for curve in curves)
     if top > 0 and not any((curve.heights < 0).any() for curve in curves):
         ax.set_ylim(0, top * 1.08)
@@ -254,6 +258,5 @@ def _contours(name: str, result: Result, windows: Sequence[Window], ax: Any, tit
     heights = _heights(result, [window.symbol for window in windows], *np.meshgrid(*grids))
     filled = ax.contourf(*grids, heights, levels=12, cmap="Blues")
     ax.figure.colorbar(filled, ax=ax).set_label(name, parse_math=False)
-    across, up = (text(window.symbol.source) for window in windows)
-    _label(ax, across, up, title)
+    _label(ax, windows[0].symbol, windows[1].symbol, title)
     return ax

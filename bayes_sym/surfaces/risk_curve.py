@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from bayes_sym.games.least_favorable import LeastFavorable
-from bayes_sym.notation import text
 from bayes_sym.surfaces.plots import _LEGEND, _axes, _label
 
 
@@ -25,6 +24,6 @@ def plot_risk_curve(found: LeastFavorable, ax: Any = None, title: str = "") -> A
     below.vlines(atoms, 0, weights, color="C1")
     below.set(ylim=(0, 3 * weights.max()), yticks=[0, float(f"{weights.max():.2g}")])
     below.set_ylabel("prior weight", loc="bottom")
-    _label(ax, text(found.prior.variables[0].source), "risk", title)
+    _label(ax, found.prior.variables[0], "risk", title)
     ax.legend(**{**_LEGEND, "ncols": 3})
     return ax

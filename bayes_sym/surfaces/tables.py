@@ -133,7 +133,7 @@ class Table:
                 return value
             return int(value) if value.is_Integer else float(value)
 
-        start, names = len(self.symbols), list(map(str, self.symbols))
+        start, names = len(self.symbols), [str(symbol) or None for symbol in self.symbols]
         rows = [list(map(plain, row)) for row in self.rows]
         rows = [[str(key) if isinstance(key, sp.Symbol) else key for key in row[:start]] + row[start:] for row in rows]
         index = pd.MultiIndex.from_tuples([tuple(row[:start]) for row in rows], names=names)

@@ -13,6 +13,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol
 from bayes_sym.algebra.functions import atom
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.trace import Line
@@ -140,4 +141,5 @@ def law_of_function(law: Law, variable: Symbol, function: Any) -> Law:
 
 def law_of_entry(law: Law, entry: MatrixElement) -> Law:
     """The law of one entry, as a symbol such as beta_0."""
-    return law_of_function(law, inputs.variable(sp.Symbol(f"{entry.parent}_{entry.i}")), entry)
+    size = to_sympy(vector_of(law, inputs.variable(entry.parent)).size) if entry.i.is_negative else 0
+    return law_of_function(law, inputs.variable(sp.Symbol(f"{entry.parent}_{entry.i + size}")), entry)

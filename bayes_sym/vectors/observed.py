@@ -9,7 +9,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol, product
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.substitution import substitute
-from bayes_sym.data.columns import is_sequence
+from bayes_sym.data.columns import is_sequence, require_aligned
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
@@ -30,6 +30,7 @@ def observed_rows(model: Law, data: Any) -> list[dict[Symbol, Expr]]:
         if len(model.variables) > 1:
             raise ModelError("the model has several variables: give the data as a dict")
         data = {model.variables[0].source: data}
+    require_aligned(data)
     names = {variable.key: variable for variable in model.variables}
     own = {names[str(key)]: value for key, value in data.items() if str(key) in names}
     others = {key: value for key, value in data.items() if str(key) not in names}
@@ -77,6 +78,9 @@ def likelihood_of_rows(
     model: Law, density: Expr, constraints: Sequence[Condition], data: Any, known: Facts
 ) -> tuple[Expr, tuple[Condition, ...], Facts, frozenset[Symbol]]:
     """The product of a density over the observations, its region, the facts left, and the symbols that are data."""
+    if isinstance(data, Mapping):  # the model has lost the names of the matrices that were put into it
+        names = {symbol.key for symbol in model.symbols}
+        data = {key: value for key, value in data.items() if not isinstance(key, str) or key in names}
     rows = observed_rows(model, data)
     given = [symbol for symbol in model.variables if symbol in rows[0]]
     with facts.under(known := facts_at(known, rows[0], frozenset(given))[0]):

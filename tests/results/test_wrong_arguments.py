@@ -88,3 +88,15 @@ def test_an_entry_of_a_vector_of_symbolic_size():
     for index in (-1, 0.5, n):
         with pytest.raises(IndexError):
             mean[index]
+
+
+def test_results_compare():
+    median, tail = PRIOR.quantile(0.5), bs.probability(t > 1, PRIOR)
+    assert (median > 1.678, median < 1.679, 0.7 < tail <= 0.7, max(tail, median) is median) == (True, True, False, True)
+    assert PRIOR.mean() >= 2
+    assert tail < sp.oo
+    assert (ESTIMATOR > 3) == (ESTIMATOR.expr > 3)
+
+
+def test_a_rounded_number_has_no_digit_that_was_not_asked_for():
+    assert bs.table({"mean": 1163.7 * x}, {x: [1]}, digits=4).text().split()[-1] == "1164"
