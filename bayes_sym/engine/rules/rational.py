@@ -10,9 +10,7 @@ from bayes_sym.algebra.expr import HALF, INEXACT, ONE, PI, ZERO, Base, Expr, Sym
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.functions import beta
 from bayes_sym.algebra.powers import absolute, log, sqrt, value_of
-from bayes_sym.algebra.reading import from_sympy
-from bayes_sym.algebra.tidy.decimals import has_decimal
-from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.algebra.tidy.decimals import has_decimal, unmarked
 from bayes_sym.engine import trace
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.rulebook import Stage, rule
@@ -79,8 +77,8 @@ def _with_decimals_marked(rational: Expr, variable: Symbol) -> list[Expr]:
     poles = [base.expr for base, power in rational.factors.items() if variable in base.free and power.coefficient < 0]
     if len(poles) <= FEW_POLES or not has_decimal(rational):
         return []
-    exact = {(plain := from_sympy(to_sympy(pole))).unit.base: pole / plain for pole in poles}
-    if len(exact) < len(poles) or None in exact or has_decimal(whole := from_sympy(to_sympy(rational))):
+    exact = {(plain := unmarked(pole)).unit.base: pole / plain for pole in poles}
+    if len(exact) < len(poles) or None in exact or has_decimal(whole := unmarked(rational)):
         return []
     return [  # each has its own power of the mark, so that it does not cancel from a ratio of two integrals
         product([term, INEXACT.expr**index, *(exact[b] ** power for b, power in term.factors.items() if b in exact)])
