@@ -12,13 +12,13 @@ import sympy as sp
 
 from . import building
 from .latex_layout import definition_length, subject_length, with_definitions, without_layout
-from .latex_names import Factor, entries, script_text
+from .latex_names import Factor, entries, lone_factor, script_text
 from .latex_tokens import tokenize
 from .latex_values import Evaluator
 from .manuscript import TexEquation
 from .samples import Ranked
 from .scope import Range, Scope, Symbols, as_expression
-from .spelling import spell
+from .spelling import Spelling, spell
 from .syntax import Node, NotationError, parse, reading
 
 _CLAIMS = ("=", "∝", "≈")
@@ -79,6 +79,7 @@ def read_latex(
                 message = f"{token.text} cannot be read: define it, or the phrase that it is part of, in `where`"
                 raise NotationError(message, token.position)
         chain, *after = parse(tokens, "items", len(source)).children
+        conditions = _without_definitions(chain, after[1::2], evaluator)
         parts = chain.children if chain.kind == "relation" else (chain,)
         for link in parts[1::2]:
             if link.text not in _CLAIMS:
@@ -88,7 +89,7 @@ def read_latex(
             _side(node, _excerpt(source, node, end), evaluator) for node, end in zip(parts[::2], ends, strict=False)
         )
         links = tuple(link.text for link in parts[1::2])
-        return Formula(sides, links, subject, relation, evaluator.conditions(tuple(after[1::2])), tuple(unread))
+        return Formula(sides, links, subject, relation, evaluator.conditions(conditions), tuple(unread))
 
 
 def _definitions(
@@ -107,6 +108,40 @@ def _definitions(
                 if not phrases[key]:
                     raise NotationError("a name is empty")
     return Evaluator(scope, values, default_range), phrases
+
+
+def _without_definitions(chain: Node, items: Sequence[Node], evaluator: Evaluator) -> tuple[Node, ...]:
+    """The conditions among what follows a formula. The rest, as in "where q = 1 - p", define new names."""
+    pending = {}
+    for item in items:
+        for each in item.children[::2] if item.kind == "conjunction" else [item]:
+            is_equation = each.kind == "relation" and [sign.text for sign in each.children[1::2]] == ["="]
+            left = lone_factor(each.children[0]) if is_equation else None
+            is_new = left and left.superscript is None and not left.factorials and not evaluator.is_bound(left)
+            pending[each] = left.spelling() if left and is_new else None
+            if pending[each] and not any(_uses(other, pending[each], each) for other in (chain, *items)):
+                raise NotationError("this starts another equation: give one at a time", each.position)
+    conditions = tuple(each for each, name in pending.items() if name is None)
+    waiting = [(name, each.children[2]) for each, name in pending.items() if name is not None]
+    for turns_left in reversed(range(len(waiting) ** 2)):  # one may use another that comes before or after it
+        if waiting:
+            name, value = waiting.pop(0)
+            try:
+                evaluator.scope.define(name, evaluator.value(value))
+            except NotationError:
+                if not turns_left:
+                    raise
+                waiting.append((name, value))
+    return conditions
+
+
+def _uses(node: Node, name: Spelling | None, definition: Node) -> bool:
+    """Whether a name stands in a node, outside its definition."""
+    if node is definition:
+        return False
+    if node.kind == "factor" and Factor.of(node).spelling() == name:
+        return True
+    return any(_uses(child, name, definition) for child in node.children)
 
 
 def _only_names_it(tokens: Sequence[Node], evaluator: Evaluator) -> bool:

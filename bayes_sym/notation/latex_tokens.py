@@ -22,6 +22,7 @@ _SCAN = re.compile(
     |\{{\s*\\rm\s+(?P<roman>[A-Za-z]+)\s*\}}
     |\\(?P<font>mathbf|mathbb|mathbbm|mathds|mathcal|boldsymbol|bm)(?![A-Za-z])\s*(?:\{{\s*(?P<styled>\\?\w+)\s*\}}|(?P<bare>\\[A-Za-z]+|\w))
     |(?P<sized>\\(?:m?left|m?right|[bB]igg?[lr]))\s*(?:\||\\vert(?![A-Za-z]))
+    |_\{{\s*(?P<rank>[a-z])\s*:\s*[a-zN]\s*\}}
     |(?P<row>\\\\\*?(?:\[\s*-?[\d.]+\s*[a-z]{{2}}\s*\])?)
     |\\[A-Za-z]+|\\.|:=|\.\.\.|.""",
     re.VERBOSE | re.DOTALL,
@@ -78,7 +79,11 @@ _KINDS = {
     **{"\\" + name: ("ACCENT", WIDE_ACCENTS.get(name, name)) for name in (*ACCENTS, *WIDE_ACCENTS)},
     **dict.fromkeys(("\\ ", "\\\n"), ("THIN", " ")),
 }
-_KEYWORDS = {"and": "AND", "or": "OR", **dict.fromkeys(("if", "for", "for all", "when", "provided"), "COMMA")}
+_KEYWORDS = {
+    "and": "AND",
+    "or": "OR",
+    **dict.fromkeys(("if", "for", "for all", "when", "provided", "where", "with"), "COMMA"),
+}
 _ARGUMENTS = {"FRAC": 2, "BINOM": 2, "SQRT": 1, "ACCENT": 1, "SUPERSCRIPT": 1, "SUBSCRIPT": 1}
 _ALIGNMENTS = {"equation", "align", "aligned", "alignat", "flalign", "gather", "gathered", "multline", "split"}
 _ALIGNMENTS |= {"eqnarray", "displaymath", "math", "multlined", "subequations"}
@@ -123,6 +128,8 @@ def _meaning(match: re.Match[str]) -> list[tuple[str, str]]:
         return [("WORD", "indicator" if styled == "1" else rf"\{match['font']}{{{styled}}}")]
     if match["sized"]:
         return [("OPEN" if match["sized"].endswith(("left", "l")) else "CLOSE", "|")]
+    if match["rank"]:  # x_{r:n} is x_{(r)}. x_{1:n} is not read, since it also names a whole sample
+        return [_KINDS.get(sign, ("LETTER", sign)) for sign in f"_{{({match['rank']})}}"]
     if match["row"]:
         return [("ROW", "\\\\")]
     text = match[0].translate(LOOKALIKES)

@@ -62,14 +62,13 @@ class Evaluator:
                     parts.append(building.condition(self.value(node)))
                 continue
             run = next((index for index, later in enumerate(rest) if later.kind != "sum"), len(rest))
+            run = run if [sign.text for sign in node.children[1::2]] == ["="] else 0
             listed, rest = rest[:run], rest[run:]
             with building.at(node):
                 parts.append(self._enumeration(node, listed) if listed else building.condition(self.value(node)))
         return sp.And(*parts)
 
     def _enumeration(self, first: Node, listed: list[Node]) -> sp.Basic:
-        if first.kind != "relation" or [r.text for r in first.children[1::2]] != ["="]:
-            raise NotationError("a condition is needed here, such as a > 1", listed[0].position)
         variable, nodes = self.value(first.children[0]), [first.children[2], *listed]
         dots = next((index for index, node in enumerate(nodes) if script_text(node) == "…"), None)
         values = [self.value(node) for node in nodes[:dots]]

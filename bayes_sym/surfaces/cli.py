@@ -77,7 +77,3 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
     return status
-
-
-if __name__ == "__main__":
-    sys.exit(main())

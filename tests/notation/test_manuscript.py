@@ -146,6 +146,8 @@ def test_a_macro_whose_meaning_is_not_known_is_refused(tmp_path, body):
     [
         (r"R \overset{(3)}{=} \underbrace{a + b}_{\text{bias}} x \stackrel{def}= a + bx", a + b * x, True),
         (r"\textcolor{red}{a} \mleft(x - b\mright)_+ + (x - n)^+", a * sp.Max(x - b, 0) + sp.Max(x - n, 0), True),
+        (r"a/b, \quad x > 0,\ a, b > 0", a / b, (x > 0) & (a > 0) & (b > 0)),
+        (r"T/q \quad \text{where } T = a q^2 \text{ and } q = 1 - p, \ a > 1", a * (1 - p), a > 1),
         (r"\sfrac{a}{b}, \qquad a, b > 0, \ n > 1", a / b, (a > 0) & (b > 0) & (n > 1)),
         (
             r"\mathbbm{1}(x > a) \quad \forall a, b \in (0, 1)",
@@ -157,3 +159,27 @@ def test_a_macro_whose_meaning_is_not_known_is_refused(tmp_path, body):
 def test_an_author_s_remarks_and_shorthands(source, value, condition):
     formula = read_latex(source, SYMBOLS)
     assert ({side.expr for side in formula.sides}, formula.condition) == ({value}, condition)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        r"T, \quad T = q, \ q = T",
+        r"T, \quad T = z",
+        r"R = a, \quad S = b",
+        r"a, \quad k = 1, 2, \dots",
+        r"\max x_{1:n}",
+    ],
+)
+def test_what_defines_nothing_is_refused(source):
+    with pytest.raises(ModelError):
+        read_latex(source, SYMBOLS)
+
+
+def test_order_statistics_as_reliability_papers_write_them():
+    i, sample = sp.Symbol("i", integer=True), sp.IndexedBase("x")
+    symbols = [sp.Sum(sample[i], (i, 1, n)), n]
+    colons, brackets = (
+        read_latex(rf"\sum_{{i=1}}^n x_{{{i}}} + x_{{{n}}}", symbols) for i, n in (("i:n", "n:n"), ("(i)", "(n)"))
+    )
+    assert colons.sides[0].expr == brackets.sides[0].expr

@@ -114,7 +114,7 @@ def test_arguments_are_not_python(command, tmp_path):
 
 def test_the_program_writes_utf8_to_a_pipe_in_any_locale(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    command = [sys.executable, "-m", "bayes_sym.surfaces.cli", "derive", BINOMIAL, BETA]
+    command = [sys.executable, "-m", "bayes_sym", "derive", BINOMIAL, BETA]
     assert "δ(x)" in subprocess.run(command, capture_output=True, check=True).stdout.decode()
 
 
