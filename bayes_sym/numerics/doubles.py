@@ -138,8 +138,29 @@ def _safe_log(value: Array) -> Array:
     return np.log(np.where(value > SAFE, value, np.nan))
 
 
+def _where(holds: Callable[..., Array], function: Callable[..., Array]) -> Callable[..., Array]:
+    """One of SciPy's functions, with no value where it loses digits without saying so."""
+    return lambda *args: np.where(holds(*args), function(*args), np.nan)
+
+
+def _incomplete_gamma(share: Callable[..., Array]) -> Callable[[Wide, Wide], Wide]:
+    """SciPy's series stops after 2000 terms, which is too soon for a great shape."""
+    return lambda a, x: _multiply(_gamma(a), _plain(_where(lambda a, _: a < 2e4, share), 2e-12)(a, x))
+
+
+def _reflects_well(order: Array, _: Array) -> Array:
+    """A negative order takes the sine of a multiple of pi."""
+    return (order > -0.5) | (order % 1 == 0) | (np.abs(order - np.rint(order)) > 0.1)
+
+
 def _gamma(a: Wide) -> Wide:
     return _select(a.double() < 170, _plain(sc.gamma, 1e-14)(a), _logarithmic(sc.gammaln, 0.0)(a))
+
+
+def _log_gamma(a: Wide) -> Wide:
+    """Near its zeros at 1 and 2, only its absolute error is small."""
+    found = _plain(_where(lambda x: x > 0, sc.gammaln), 1e-14)(a)
+    return found._replace(error=found.error + 8 * EPSILON / np.abs(found.double()))
 
 
 def _product(*factors: Wide) -> Wide:
@@ -229,18 +250,18 @@ OPERATIONS: dict[Any, Callable[..., Wide]] = {
         _gamma(_next(n)), _over_gamma(_next(k)), _over_gamma(_next(_add(n, _negate(k))))
     ),
     sp.RisingFactorial: lambda a, k: _multiply(_gamma(_add(a, k)), _over_gamma(a)),
-    sp.loggamma: _plain(lambda x: np.where(x > 0, sc.gammaln(x), np.nan), 1e-14),
-    sp.polygamma: _plain(lambda n, x: np.where((x > 0) & (n % 1 == 0), sc.polygamma(n, x), np.nan), 1e-14),
+    sp.loggamma: _log_gamma,
+    sp.polygamma: _plain(_where(lambda n, x: (x > 0) & (n % 1 == 0), sc.polygamma), 1e-14),
     sp.erfc: _logarithmic(lambda x: np.log(2) + sc.log_ndtr(-np.sqrt(2) * x), 1e-15),
     sp.erfi: _plain(sc.erfi),
     sp.erfinv: _plain(sc.erfinv),
     sp.erfcinv: _plain(sc.erfcinv),
-    sp.lowergamma: lambda a, x: _multiply(_gamma(a), _plain(sc.gammainc, 2e-12)(a, x)),
-    sp.uppergamma: lambda a, x: _multiply(_gamma(a), _plain(sc.gammaincc, 2e-12)(a, x)),
+    sp.lowergamma: _incomplete_gamma(sc.gammainc),
+    sp.uppergamma: _incomplete_gamma(sc.gammaincc),
     sp.betainc_regularized: _regularised_beta,
     sp.betainc: lambda a, b, lo, hi: _multiply(_beta(a, b), _regularised_beta(a, b, lo, hi)),
-    sp.besseli: _logarithmic(lambda v, x: _safe_log(sc.ive(v, x)) + np.abs(x)),
+    sp.besseli: _logarithmic(lambda v, x: _safe_log(_where(_reflects_well, sc.ive)(v, x)) + np.abs(x)),
     sp.besselk: _logarithmic(lambda v, x: _safe_log(sc.kve(v, x)) - x),
-    sp.zeta: _plain(sc.zeta),
-    special.owens_t: _plain(lambda h, a: np.where(np.abs(h) < 4, sc.owens_t(h, a), np.nan)),
+    sp.zeta: _plain(_where(lambda s, *_: s > -1, sc.zeta)),
+    special.owens_t: _plain(_where(lambda h, _: np.abs(h) < 4, sc.owens_t)),
 }

@@ -28,7 +28,7 @@ NEAR = {2: (0.25, 0.5, 1, 2, 3, 4, 6), 3: (1, 3)}  # points of the scan on each 
 FAR = {2: (10, 20, 40), 3: (8, 24)}
 SIGNPOSTS = {2: 12, 3: 5}  # along each axis
 MOST_POINTS = {2: 40_000, 3: 150_000}  # of one lattice
-FEW_POINTS = {2: 5000, 3: 150_000}  # beyond which nested integrals of a simple function are quicker
+FEW_POINTS = {2: 6000, 3: 150_000}  # beyond which nested integrals of a simple function are quicker
 MOST_PEAKS = 6
 REFINEMENTS = 4
 RIM = 64  # widths of a peak, within which its own lattice ends
@@ -279,7 +279,10 @@ class _Lattices:
                 self.marginals.append(Marginal(abs(arb(peak.shape[0, 0] * step)) / 2, masses))
                 self.size = size
                 return (first + second) / 2 + arb(0, allowed), step, cells
-            step *= min(max(0.9 * float((size / change).log()) / self.depth, 0.4), 0.8)
+            reached = float((size / change).log()) / self.depth  # the digits grow at least as 1/step does
+            if len(cells) * max(reached, 0.1) ** (-0.75 * self.dimensions) > self.most:
+                break
+            step *= min(max(0.9 * reached, 0.4), 0.8)
         raise _MisfitError
 
     def _filled(self, peak: _Peak, step: float, offset: float) -> tuple[list[tuple[Ball, Ball]], Ball, Any]:

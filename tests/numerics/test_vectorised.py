@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import mpmath
 import numpy as np
 import pytest
 import sympy as sp
@@ -79,3 +80,22 @@ def test_a_symbol_without_an_argument(parse):
 def test_numpy_is_not_imported_with_the_layer():
     code = "import sys, bayes_sym.numerics; assert not {'numpy', 'scipy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def _log_lower_gamma(a, x):
+    return a * mpmath.log(x) - x + mpmath.log(mpmath.hyp1f1(1, a + 1, x, maxterms=10**6) / a)
+
+
+@pytest.mark.parametrize(
+    ("text", "truth", "point"),
+    [
+        ("log(lowergamma(a, x))", _log_lower_gamma, (1.2e7, 1.1984e7)),
+        ("besseli(a, x)", mpmath.besseli, (-20.9999999999344, 0.3)),
+        ("a*loggamma(x)", lambda a, x: a * mpmath.loggamma(x), (1.0, 0.999999999997)),
+        ("a*zeta(x)", lambda a, x: a * mpmath.zeta(x), (1.0, -33.999999999994)),
+    ],
+)
+def test_where_scipy_loses_digits(parse, text, truth, point):
+    with mpmath.workdps(40):
+        expected = float(truth(*map(mpmath.mpf, point)))
+    assert vectorise(parse(text), parse("[a, x]"))(*point) == pytest.approx(expected, rel=2e-11, abs=0)
