@@ -70,8 +70,8 @@ def warn_of_terms(terms: Array) -> None:
 def _batches(size: int) -> Iterator[int]:
     with progress(size, "draws") as bar:
         for start in range(0, size, BATCH):
-            yield min(BATCH, size - start)
-            bar.update(BATCH)
+            yield (batch := min(BATCH, size - start))
+            bar.update(batch)
 
 
 def monte_carlo(function: Any, law: Law, size: int = SIZE, seed: Any = None, subs: Any = None) -> Estimate:

@@ -83,7 +83,14 @@ class Balance:
                 del outer[part]
                 mixtures.append(weight * self._mixture(part, weight, logs, outer))
         outer.pop(sp.S.One, None)
-        return sp.Add(self._in_squares(outer), *mixtures)
+        return sp.Add(self._parted(self._in_squares(outer))[1], *mixtures)
+
+    def _parted(self, expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        """The terms without the variables, and the rest."""
+        fixed, moving = sp.sift(
+            sp.Add.make_args(expr), lambda t: t.free_symbols.isdisjoint(self.variables), binary=True
+        )
+        return sp.Add(*fixed), sp.Add(*moving)
 
     def _mixture(self, part: Any, weight: sp.Expr, logs: list[sp.Expr], outer: dict[sp.Expr, sp.Expr]) -> sp.Expr:
         """Each product is moved out of all the terms by that one of its coefficients which best cancels it outside."""
@@ -102,7 +109,8 @@ class Balance:
             outer[product] = sp.S.Zero if is_nil else sp.Rational(self.number(left[best]))
             for term in terms:
                 term[product] -= best
-        return summed(LogSum(*map(self._in_squares, terms)))
+        squared = list(map(self._in_squares, terms))
+        return summed(LogSum(*(term - self._parted(squared[0])[0] for term in squared)))
 
     def _in_squares(self, terms: dict[sp.Expr, sp.Expr]) -> sp.Expr:
         rest, squares = sp.Add(*(each for p, c in terms.items() for each in _multiplied_out(c * p))), []

@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import sympy as sp
 
 from bayes_sym.numerics.balancing import log_of
-from bayes_sym.numerics.nodes import Env, Mul, Node, Scope
+from bayes_sym.numerics.balls import Number, ball, real
+from bayes_sym.numerics.nodes import PEAKS, Env, Mul, Node, Scope
 from bayes_sym.numerics.precision import state
+from bayes_sym.numerics.rewriting import unarranged
 from bayes_sym.special import DataSum
 
 if TYPE_CHECKING:
     from bayes_sym.numerics.sieve import Summits
 
 MOST_TERMS = 12
+GENTLE = (sp.log, sp.sin, sp.cos, sp.tanh, sp.atan, sp.erf, sp.polygamma)  # factors that change sign, and little else
 SHARP = 10  # a power from which on a factor is taken to come from data
 
 
@@ -47,9 +50,20 @@ class Flattened(NamedTuple):
         return [self._replace(body=Mul([term, *others])) for term in mixture.args]
 
     def shaping(self) -> list[Node]:
-        """The factors that shape its peaks."""
-        factors = (f for f in factors_of(self.body) if not _is_polynomial(f, self.variables))
-        return [f for f in factors if f.head in (sp.exp, sp.Pow) or f.positive]
+        """The factors that shape its peaks; none if a sum that may change its sign could hide some."""
+        factors = [f for f in factors_of(self.body) if not _is_polynomial(f, self.variables)]
+        is_signed = any(f.head is sp.Add and not f.positive for f in factors)
+        return [] if is_signed else [f for f in factors if f.head not in GENTLE]
+
+    def nested(self) -> Node | None:
+        """The same integral, one variable inside another."""
+        from bayes_sym.numerics.lowering import lower
+
+        factors = [factor.source for factor in factors_of(self.body)]
+        limits = [sp.Tuple(v, lo.source, hi.source) for v, (lo, hi) in zip(self.variables, self.ends, strict=True)]
+        if any(factor is None for factor in factors):
+            return None
+        return lower(unarranged(sp.Integral, sp.Mul(*factors, evaluate=False), *limits[::-1]))
 
 
 def factors_of(node: Node) -> list[Node]:
@@ -137,13 +151,50 @@ def flattened(scope: Scope) -> Flattened | None:
 
 def peaks_of(factors: Sequence[Node], limits: Sequence[tuple[sp.Symbol, Any, Any]], env: Env) -> Summits:
     """The peaks of a product that count at the tolerance in force. Polynomials are taken to make none."""
-    from bayes_sym.numerics.sieve import summits
-
     variables = [variable for variable, _, _ in limits]
     shaping = (f for f in factors if f.source is not None and not _is_polynomial(f, variables))
-    height = sp.Add(*(log_of(f.source) for f in shaping if not any(map(f.costs_quadrature, variables))))
+    return _summits(
+        sp.Add(*(log_of(f.source) for f in shaping if not any(map(f.costs_quadrature, variables)))), limits, env
+    )
+
+
+def _summits(height: sp.Expr, limits: Sequence[tuple[sp.Symbol, Any, Any]], env: Env) -> Summits:
+    from bayes_sym.numerics.sieve import summits
+
     return summits(height, limits, env, (state.tolerance + 8) * math.log(2), jacobian=len(limits) > 1)
 
 
-def limits_of(variables: Sequence[sp.Symbol], ends: Sequence[Sequence[Node]]) -> list[tuple[sp.Symbol, Any, Any]]:
-    return [(variable, lo.source, hi.source) for variable, (lo, hi) in zip(variables, ends, strict=True)]
+def _with(summits: Summits, variables: Sequence[sp.Symbol], env: Env) -> Env:
+    """The values, with the place and the width of each peak along each variable."""
+    return {**env, PEAKS: {v: [(p.point[k], p.widths[k]) for p in summits.found] for k, v in enumerate(variables)}}
+
+
+def with_joint_peaks(scope: Scope, env: Env) -> Env:
+    variables, ends, factors = unnested(scope)
+    if len(variables) == 1:
+        return {**env, PEAKS: {variables[0]: []}}
+    return _with(peaks_of(factors, limits_of(variables, ends, env), env), variables, env)
+
+
+def with_marginal_peaks(height: sp.Expr, limit: tuple[sp.Symbol, Any, Any], env: Env) -> Env:
+    """If this is the logarithm of a marginal density, it peaks about where the joint density does."""
+    terms = (term.as_coeff_Mul() for term in sp.Add.make_args(height))
+    height = sp.Add(*(c * (log_of(term.args[0]) if isinstance(term, sp.log) else term) for c, term in terms))
+    logs = [term for term in sp.Add.make_args(height) if isinstance(term, sp.log) and limit[0] in term.free_symbols]
+    inner = [term for term in logs if isinstance(term.args[0], sp.Integral)]
+    if len(inner) != 1:
+        return env
+    integral = inner[0].args[0]
+    limits = [limit, *map(tuple, integral.limits[::-1])]
+    return _with(_summits(height - inner[0] + log_of(integral.function), limits, env), [v for v, _, _ in limits], env)
+
+
+def limits_of(variables: Sequence[sp.Symbol], ends: Sequence[Sequence[Node]], env: Env) -> list[tuple[Any, Any, Any]]:
+    """The ranges for the sieve: in numbers, where they do not move with the variables."""
+    written = ([as_double(e.value(env)) if e.free.isdisjoint(variables) else e.source for e in pair] for pair in ends)
+    return [(variable, lo, hi) for variable, (lo, hi) in zip(variables, written, strict=True)]
+
+
+def as_double(x: Number) -> sp.Expr:
+    near = float(ball(real(x)))
+    return sp.Rational(near) if math.isfinite(near) else sp.sympify(near)

@@ -16,7 +16,7 @@ from bayes_sym.numerics import balls, zeros
 from bayes_sym.numerics.balls import INFINITY, TWO, Ball, Number, ball, exponent, is_infinite
 from bayes_sym.numerics.brackets import Sample, climb, is_resolved, summits
 from bayes_sym.numerics.curves import Curve, Place, fixed
-from bayes_sym.numerics.flattening import factors_of, peaks_of
+from bayes_sym.numerics.flattening import as_double, factors_of, peaks_of
 from bayes_sym.numerics.nodes import PEAKS, Mul, Node, Scope
 from bayes_sym.numerics.precision import MAX_BITS, check_time, state, working
 
@@ -121,7 +121,7 @@ class Survey:
         critical = dict(zeros.critical_nodes(curve.node, curve.variable))
         levels = list(zeros.level_nodes(curve, lo(), hi()))
         is_wavy = len(levels) > MANY_WAVES and not curve.nested and zeros.has_smooth_waves(curve)
-        peaks, are_all = self._known_peaks(is_wavy) if costly_peaks or is_wavy else ([], False)
+        peaks, are_all = self._known_peaks(is_wavy or (costly_peaks and bool(curve.row_sums)), is_wavy)
         critical.update(dict.fromkeys([] if is_wavy and are_all else levels, True))
         self._mark_polynomial_zeros(critical)
         if all(is_infinite(landmark.x) for landmark in self.landmarks):
@@ -148,19 +148,19 @@ class Survey:
         places += [side * TWO**octave for side in (-1, 1) for octave in range(-5, 6)] if curve.row_sums else []
         self.seeds += [ball(x).mid() for x in places if lo < x < hi]
 
-    def _known_peaks(self, is_wavy: bool) -> tuple[list[tuple[float, float]], bool]:
+    def _known_peaks(self, are_hidden: bool, is_wavy: bool) -> tuple[list[tuple[float, float]], bool]:
         """Places and widths, and whether there are surely no others.
 
         They come from a search of the whole multiple integral; or from one of this curve, if data or waves hide them.
         """
         curve, around = self.curve, self.curve.env.get(PEAKS, {})
-        if not (curve.row_sums or is_wavy) or not curve.node.free.isdisjoint(around):
+        if not are_hidden or not curve.node.free.isdisjoint(around):
             return around.get(curve.variable, []), False
         factors = factors_of(curve.node)
         if not is_wavy:  # one search serves every value of a decision
             seen_by_data = frozenset().union(*(f.free for f in factors if f.depth))
             factors = [f for f in factors if f.free <= seen_by_data]
-        ends = (sp.Float(float(ball(mark.x))) for mark in (self.landmarks[0], self.landmarks[-1]))
+        ends = (as_double(mark.x) for mark in (self.landmarks[0], self.landmarks[-1]))
         found, are_all = peaks_of(factors, [(curve.variable, *ends)], curve.env)
         return [(peak.point[0], peak.widths[0]) for peak in found], are_all
 

@@ -23,6 +23,7 @@ from bayes_sym.numerics.flattening import Flattened, limits_of, peaks_of
 from bayes_sym.numerics.nodes import Binding, Env, Mul
 from bayes_sym.numerics.precision import check_time, state, working
 from bayes_sym.numerics.rows import Array
+from bayes_sym.numerics.sieve import Summit
 
 NEAR = {2: (0.25, 0.5, 1, 2, 3, 4, 6), 3: (1, 3)}  # points of the scan on each side, by the dimension
 FAR = {2: (10, 20, 40), 3: (8, 24)}
@@ -31,6 +32,7 @@ MOST_POINTS = {2: 40_000, 3: 150_000}  # of one lattice
 FEW_POINTS = {2: 6000, 3: 150_000}  # beyond which nested integrals of a simple function are quicker
 MOST_PEAKS = 6
 REFINEMENTS = 4
+SPARE_BITS = 256
 RIM = 64  # widths of a peak, within which its own lattice ends
 NOTHING = -1e300  # the logarithm of what has no value
 
@@ -152,10 +154,18 @@ class _Lattices:
                 raise _MisfitError
 
     def total(self) -> Ball:
+        """The integral, with more precision if the integrand's terms cancel at its peaks."""
+        limits = limits_of(self.integral.variables, self.integral.ends, self.env)
+        summits, are_all = peaks_of(self.weight.args, limits, self.env)
+        with working(ctx.prec + SPARE_BITS):
+            tops = (self._value(self.weight, list(map(arb, each.stretched))) for each in summits[:MOST_PEAKS])
+            lost = 0 if self.integral.row_sums else ctx.prec - min(map(balls.accuracy, tops), default=ctx.prec)
+        with working(ctx.prec + min(max(lost, 0), SPARE_BITS) // 16 * 16):
+            return self._total(summits, are_all)
+
+    def _total(self, summits: list[Summit], are_all: bool) -> Ball:
         axes = [self._axis(place) for place in range(self.dimensions)]
         self._require_smooth(axes)
-        limits = limits_of(self.integral.variables, self.integral.ends)
-        summits, are_all = peaks_of(self.weight.args, limits, self.env)
         grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
         starts = [(each.stretched, each.stretched_widths) for each in summits]
         found = [(*self._climb(w, widths), widths) for w, widths in starts]

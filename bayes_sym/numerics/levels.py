@@ -11,13 +11,16 @@ from flint import arb
 
 from bayes_sym.errors import NumericalError, UndefinedError
 from bayes_sym.numerics import balls
+from bayes_sym.numerics.balancing import log_of
 from bayes_sym.numerics.balls import TWO, Ball, ball, exponent, is_infinite
 from bayes_sym.numerics.brackets import Sample, between, narrow_maximum
 from bayes_sym.numerics.curves import Curve, fixed
 from bayes_sym.numerics.evaluation import SECONDS, evaluate
+from bayes_sym.numerics.flattening import with_marginal_peaks
 from bayes_sym.numerics.landmarks import Survey
 from bayes_sym.numerics.lowering import lower
 from bayes_sym.numerics.precision import aiming_at, check_time, state, time_limit
+from bayes_sym.numerics.rewriting import unarranged
 from bayes_sym.special import Root
 
 FARTHEST = 100  # octaves beyond the landmarks, within which turns are sought
@@ -35,7 +38,7 @@ class Stretch(NamedTuple):
 def stretches(function: sp.Expr, variable: sp.Symbol, lo: sp.Expr, hi: sp.Expr, digits: int) -> list[Stretch]:
     """The range of a nonnegative function, cut at rational points that are its turns to this many digits."""
     with time_limit(SECONDS[2]), aiming_at(math.ceil(digits * math.log2(10))):
-        curve = Curve(lower(function), variable, {})
+        curve = Curve(lower(function), variable, with_marginal_peaks(log_of(function), (variable, lo, hi), {}))
         samples = _samples(curve, Survey(curve, *(fixed(balls.real(lower(end).value({}))) for end in (lo, hi))))
         cuts, directions, extreme = [lo], list[int](), 0
         for place, sample in enumerate(samples):
@@ -104,10 +107,7 @@ def highest_set(density: sp.Expr, limit: tuple[Any, Any, Any], mass: sp.Expr, di
 
 
 def integral(density: sp.Expr, variable: sp.Symbol, lo: sp.Expr, hi: sp.Expr, kind: type = sp.Integral) -> sp.Expr:
-    """Made without SymPy's constructor, which would rearrange the density."""
-    made = sp.Expr.__new__(kind, density, sp.Tuple(variable, lo, hi))
-    made.is_commutative = True
-    return made
+    return unarranged(kind, density, sp.Tuple(variable, lo, hi))
 
 
 def _end(end: sp.Expr, values: dict[Any, Any], exact: tuple[Any, Any], digits: int) -> Any:

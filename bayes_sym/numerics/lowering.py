@@ -193,6 +193,7 @@ class _Lowering:
             hints = partial(self._hints, exprs, limit, visible)
             solve = integrate if head is sp.Integral else add_up
             scope = Scope(head, solve, integrand, [variable], ends, hints)
+            scope.positive = integrand.positive and lo.is_Number and hi.is_Number and bool(lo < hi)
             if _dimensions(scope) > MAX_DIMENSIONS:
                 raise NumericalError(
                     f"quadrature stops at {MAX_DIMENSIONS} dimensions; "

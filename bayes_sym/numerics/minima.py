@@ -11,10 +11,11 @@ from flint import arb
 
 from bayes_sym.errors import NumericalError
 from bayes_sym.numerics import balls
+from bayes_sym.numerics.balancing import log_of
 from bayes_sym.numerics.balls import INFINITY, TWO, Ball, Number, ball, is_infinite, shown
 from bayes_sym.numerics.curves import ROUGH, Curve, fixed
 from bayes_sym.numerics.descent import Objective, Point, Valley, polish, simplex_search
-from bayes_sym.numerics.flattening import factors_of, limits_of
+from bayes_sym.numerics.flattening import factors_of, limits_of, with_marginal_peaks
 from bayes_sym.numerics.landmarks import Survey
 from bayes_sym.numerics.nodes import Env, Mul, Scope
 from bayes_sym.numerics.precision import aiming_at, state
@@ -32,6 +33,15 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
     if len(scope.variables) > 3:
         raise NumericalError("a minimum is sought over at most three variables")
     objective, bits = Objective(scope, env), state.tolerance
+    if objective.costly and len(scope.variables) == 1:
+        [limit] = limits_of(scope.variables, [scope.args], env)
+        depth = scope.body.source
+        height = (
+            log_of(depth)
+            if depth.is_Mul and depth.args[0].is_negative and not isinstance(depth.args[1], sp.log)
+            else -depth
+        )
+        objective.env = with_marginal_peaks(height, limit, env)
     for tolerance in SCAN_TOLERANCES:
         with aiming_at(tolerance):
             axes = [_axis(objective, axis) for axis in range(len(scope.variables))]
@@ -63,7 +73,7 @@ def _sifted(objective: Objective, scope: Scope) -> Iterator[Valley]:
         return
     from bayes_sym.numerics.sieve import summits
 
-    limits = limits_of(scope.variables, list(zip(scope.args[::2], scope.args[1::2], strict=True)))
+    limits = limits_of(scope.variables, list(zip(scope.args[::2], scope.args[1::2], strict=True)), objective.env)
     for top in summits(-scope.body.source, limits, objective.env, SIFTED_DEPTH).found[:MAX_VALLEYS]:
         point, steps = list(map(arb, top.point)), [arb(width) / 4 for width in top.widths]
         height = objective.attempt(point)

@@ -10,18 +10,17 @@ from functools import partial
 from itertools import count, pairwise
 from typing import NamedTuple
 
-import sympy as sp
 from flint import arb, ctx, fmpq
 
 from bayes_sym.errors import NumericalError
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import NAN, TWO, ZERO, Ball, Number, ball, exponent
 from bayes_sym.numerics.curves import ROUGH, Curve, Place, fixed
-from bayes_sym.numerics.flattening import flattened, limits_of, peaks_of, unnested
+from bayes_sym.numerics.flattening import Flattened, flattened, unnested, with_joint_peaks
 from bayes_sym.numerics.landmarks import FEW, Landmark, Survey, sides
 from bayes_sym.numerics.nodes import PEAKS, Env, Scope
 from bayes_sym.numerics.panels import INNER_MARGIN, Panel
-from bayes_sym.numerics.precision import state, working
+from bayes_sym.numerics.precision import Divergent, state, working
 from bayes_sym.numerics.rays import STEP, Ray
 from bayes_sym.numerics.trapezoid import trapezoid
 
@@ -43,8 +42,10 @@ def integrate(scope: Scope, env: Env) -> Number:
         for method in (up_to_moving_end, by_lattice):
             if (total := method(whole, env)) is not None:
                 return total
+        if (total := _by_terms(scope, whole, env)) is not None:
+            return total
     if curve.nested and scope.free.isdisjoint(env.get(PEAKS, ())):
-        curve = Curve(scope.body, scope.variables[0], env := {**env, PEAKS: _joint_peaks(scope, env)})
+        curve = Curve(scope.body, scope.variables[0], env := with_joint_peaks(scope, env))
     inputs = [env[symbol] for symbol in scope.body.free - {curve.variable}] + [lo()]
     if (anchor := scope.anchor) and all(map(operator.eq, anchor.inputs, inputs)) and type(hi()) is fmpq:
         if balls.accuracy(anchor.value) >= state.tolerance - 2 and anchor.ties == state.ties:
@@ -57,11 +58,18 @@ def integrate(scope: Scope, env: Env) -> Number:
     return total
 
 
-def _joint_peaks(scope: Scope, env: Env) -> dict[sp.Symbol, list[tuple[float, float]]]:
-    """Along each variable of a multiple integral, the place and the width of each peak."""
-    variables, ends, factors = unnested(scope)
-    found = peaks_of(factors, limits_of(variables, ends), env).found if len(variables) > 1 else []
-    return {v: [(peak.point[k], peak.widths[k]) for peak in found] for k, v in enumerate(variables)}
+def _by_terms(scope: Scope, whole: Flattened, env: Env) -> Number | None:
+    """A mixture with several peaks, a term at a time, which spares each the landmarks of the others."""
+    terms = whole.terms()
+    is_narrowed = list(whole.ends) != unnested(scope)[1]  # such a range may be empty in places
+    if len(terms) == 1 or is_narrowed or PEAKS in env:
+        return None
+    if len(with_joint_peaks(scope, env)[PEAKS][scope.variables[0]]) < 2:
+        return None
+    with suppress(Divergent):  # terms may diverge where their sum does not
+        if len(nodes := [node for term in terms if (node := term.nested())]) == len(terms):
+            return sum(node.value(env) for node in nodes)
+    return None
 
 
 class _Anchor(NamedTuple):

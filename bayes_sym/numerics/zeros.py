@@ -68,8 +68,9 @@ def critical_nodes(root: Node, variable: sp.Symbol) -> dict[Node, bool]:
     """The nodes whose zeros matter, and for each whether the integrand may break there."""
     found: dict[Node, bool] = {}
     for node in root.walk(variable):
-        if node.head is sp.Add and not node.costs_quadrature(variable):
-            found.setdefault(node, False)
+        if node.head is sp.Add:
+            if not any(isinstance(part, Scope) or part.head is special.DataSum for part in node.walk(variable)):
+                found.setdefault(node, False)
         elif len(node.args) == 1:
             for factor in _factors(node.args[0]):
                 if factor.head in (sp.Symbol, sp.log):

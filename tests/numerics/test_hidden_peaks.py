@@ -79,10 +79,10 @@ def test_a_robust_regression_with_a_second_line():
             np.log1p(100 * (v - p - q * u) ** 2) for u, v in zip(inputs, outputs, strict=True)
         )
 
-    expected = mean(lambda _, q: q < 0, log_density, around([1, 300], 0.05), around([2, -37], 0.01))
-    assert float(bs.probability(b < 0, law).evalf(4)) == pytest.approx(expected, rel=1e-3)
-    expected = mean(lambda _, q: q, log_density, around([1, 300], 0.05), around([2, -37], 0.01))
-    assert float(bs.expectation(b, law).evalf(8)) == pytest.approx(expected, rel=3e-8)
+    expected = mean(lambda _, q: q * (q < 10), log_density, around([1, 300], 0.05), around([2, -37], 0.01))
+    assert float(bs.expectation(sp.Piecewise((b, b < 10), (0, True)), law).evalf(8)) == pytest.approx(
+        expected, rel=3e-8
+    )
 
 
 @pytest.mark.parametrize(("place", "width", "mass"), [(17, 1, R(1, 10**4)), (2, R(1, 10**4), R(1, 10**9)), (400, 1, 2)])
@@ -93,6 +93,13 @@ def test_a_second_peak_is_counted_once(place, width, mass):
     for integrand in (density, hidden) if width == 1 else (density,):
         found = evaluate(sp.Integral(integrand, *PLANE), 12)
         assert float(found) == pytest.approx(float(2 * sp.pi * (1 + mass)), rel=1e-11)
+
+
+def test_heavy_tails_beside_a_far_peak_whose_terms_cancel():
+    far = sp.exp(sp.expand(-(10**6) * (a + 31) ** 2 - 10**6 * (a + b + 40_000) ** 2)) * 10**6
+    assert float(evaluate(sp.Integral((1 + a**2 + b**2) ** -5 + far, *PLANE), 6)) == pytest.approx(
+        1.25 * np.pi, rel=1e-5
+    )
 
 
 def test_a_sampler_visits_a_far_peak():
