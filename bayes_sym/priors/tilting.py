@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol
+from bayes_sym.algebra.calculus import derivative
+from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.matrices import leading_minors
 from bayes_sym.algebra.piecewise import Choice, conjuncts
 from bayes_sym.algebra.powers import NotRealError, exp
 from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
@@ -109,7 +111,7 @@ def finite_where(part: Part, multipliers: Sequence[Symbol]) -> list[Region] | No
     if all(axis.discrete and lo is not None and hi is not None for axis, lo, hi in box):
         return [()]
     if len(box) > 1 or any(box[0].axis.variable in condition.expr.free for condition in others):
-        return _by_integrating(part)
+        return _of_gaussian(part) or _by_integrating(part)
     [(axis, lo, hi)] = box
     with facts.under(facts.current().with_axes([axis])):
         return _by_signs(Problem(part.weight, axis.variable, lo, hi, axis.discrete), multipliers)
@@ -154,6 +156,23 @@ def _by_signs(problem: Problem, multipliers: Sequence[Symbol]) -> list[Region] |
         for region in own:
             cases[region] = cases.get(region, 0) | signs
     return [simplified([Condition(chosen.expr, signs), *region], facts.current()) for region, signs in cases.items()]
+
+
+def _of_gaussian(part: Part) -> list[Region] | None:
+    """The exponential of a quadratic has a finite mass on the whole space where its curvature is definite."""
+    variables, exponent = [axis.variable for axis in part.axes], part.weight.factors.get(E, ZERO)
+    if (
+        part.constraints
+        or any(axis.discrete for axis in part.axes)
+        or not part.weight.without(E).free.isdisjoint(variables)
+    ):
+        return None
+    if any(polynomial.coefficients(exponent, variable, 2) is None for variable in variables):
+        return None
+    bends = [[-derivative(derivative(exponent, first), second) for second in variables] for first in variables]
+    if any(not bend.free.isdisjoint(variables) for row in bends for bend in row):
+        return None
+    return [simplified([facts.positive(minor) for minor in leading_minors(bends)], facts.current())]
 
 
 def _by_integrating(part: Part) -> list[Region] | None:

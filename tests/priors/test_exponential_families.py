@@ -119,3 +119,12 @@ def test_names_and_display():
     assert r"\psi" in named.explain("latex")
     with pytest.raises(bs.ModelError, match="already"):
         bs.exponential_family(bs.Poisson(x, t), t, names=[x])
+
+
+def test_a_bivariate_normal_is_regular_where_its_curvature_is_definite():
+    u, w, first, second, both = sp.symbols("u w first second both")
+    pair = bs.MultivariateNormal([u, w], [0, 0], covariance=sp.Matrix([[first, both], [both, second]]))
+    family = bs.exponential_family(pair, first, second, both)
+    assert family.regular
+    space = family.natural_space.subs(family.parametrisation)
+    assert [bool(space.subs({first: 1, second: 4, both: value})) for value in (1.9, 2.1)] == [True, False]
