@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, cast
 
@@ -50,7 +50,7 @@ class Question:
         if isinstance(law, Sample):
             law, subs = cast(Sample, law.subs(subs or {})).written_out(), subs or {}
             function, subs = inputs.sympy_of(function, "the function").subs(subs).doit(), None
-        law, subs = law.with_data(subs)
+        law, subs = _at_its_data(law).with_data(subs)
         with facts.under(law.given):
             is_event = isinstance(function, sp.logic.boolalg.Boolean) and not isinstance(function, sp.Symbol)
             read = when(inputs.event(function), ONE) if is_event else inputs.expression(function, "the function")
@@ -175,3 +175,13 @@ def count(value: Any, what: str, least: int) -> int:
     if value > MOST_DRAWS:
         raise ModelError(f"{what} may be at most {MOST_DRAWS:,}, and is {value:,}")
     return int(value)
+
+
+def _at_its_data(law: Law) -> Law:
+    """The law with any integral over a plate worked out, which takes the place of the data that it holds."""
+    if law.free == law.unknowns:
+        return law
+    if law.vectors:
+        raise ModelError("this method cannot take a parameter for each item: take a .marginal of the law first")
+    parts = (replace(part, weight=derive([part.weight], part.inside(law.stated)).values[0]) for part in law.parts)
+    return replace(law, parts=tuple(parts), scale=derive([law.scale], law.stated).values[0])

@@ -35,6 +35,7 @@ from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
+from bayes_sym.samples.observed import by_name
 from bayes_sym.samples.sample import Sample
 
 
@@ -191,8 +192,8 @@ def posterior_loss(
     """The posterior expected loss of an estimator, or else of the Bayes estimator. It may be `oo`."""
     model, prior = model_and_prior(model, prior)
     loss = loss_of(loss, prior, model)
-    if data is not None and isinstance(model, Sample) and (estimator is not None or prior.vectors):
-        return posterior_loss(model, prior, loss, estimator, None, assume).subs(model.named(data))
+    if data is not None and model.vectors and (estimator is not None or prior.vectors):
+        return posterior_loss(model, prior, loss, estimator, None, assume).subs(by_name(model, data))
     if estimator is None:
         estimator = estimator_of(model, prior, loss, data, assume)
     belief = posterior_law(model, prior, data, [*loss.assumed, *inputs.listed_facts(assume)])

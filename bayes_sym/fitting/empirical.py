@@ -22,6 +22,7 @@ from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
 from bayes_sym.results.steps import Label
+from bayes_sym.samples.observed import by_name
 from bayes_sym.samples.sample import Sample
 from bayes_sym.summaries.heights import Subject
 
@@ -37,9 +38,9 @@ def empirical_bayes(model: Law, prior: Law, solve_for: Any, data: Any = None, as
     model, prior = model_and_prior(model, prior)
     prior, assume = restricted_prior(prior, assume, model.variables)
     params = list(solve_for) if isinstance(solve_for, list | tuple) and not _is_range(solve_for) else [solve_for]
-    if data is not None and isinstance(model, Sample) and prior.vectors:
+    if data is not None and model.vectors and prior.vectors:
         hyper, best = _best(model, prior, params, None, assume)
-        best = best.subs(model.named(data))
+        best = best.subs(by_name(model, data))
     else:
         hyper, best = _best(model, prior, params, data, assume)
     return fitted(prior, tuple(hyper), best.derived())

@@ -25,7 +25,7 @@ from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
-from bayes_sym.samples.sample import Sample
+from bayes_sym.samples.observed import by_name
 from bayes_sym.summaries.heights import Subject
 from bayes_sym.summaries.support import require_own_axes
 from bayes_sym.vectors.modes import highest_point
@@ -45,8 +45,8 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
     if len(params) == 1 and isinstance(params[0], list | sp.MatrixBase) and all(map(_is_name, params[0])):
         params = tuple(params[0])
     vectors = [_vector(model, param) for param in params]
-    if data is not None and any(vectors) and isinstance(model, Sample):
-        return mle(model, *params, assume=assume).subs(model.named(data))
+    if data is not None and any(vectors) and model.vectors:
+        return mle(model, *params, assume=assume).subs(by_name(model, data))
     named = [v or inputs.variable(_name(p), "a parameter") for v, p in zip(vectors, params, strict=True)]
     if any(part.is_atom and any(not value.free.isdisjoint(named) for _, value in part.points) for part in model.parts):
         raise ModelError("the model's atoms move with a parameter: list its values in bs.atoms, for bs.map_estimator")
@@ -75,8 +75,8 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
 
 def map_estimator(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Result:
     """The mode of the posterior: a column, for several parameters."""
-    if data is not None and isinstance(model, Sample) and law_of(prior, "the prior").vectors:
-        return map_estimator(model, prior, assume=assume).subs(model.named(data))
+    if data is not None and model.vectors and law_of(prior, "the prior").vectors:
+        return map_estimator(model, prior, assume=assume).subs(by_name(model, data))
     belief = posterior_law(model, prior, data, assume)
     premises = [] if prior.mass is Mass.ONE else [belief.scale]
     return _highest(belief, belief.variables, POSTERIOR, [model, prior], premises)

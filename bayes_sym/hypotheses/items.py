@@ -13,16 +13,19 @@ from bayes_sym.errors import ModelError
 from bayes_sym.hypotheses.hypothesis import Hypothesis, name_of
 from bayes_sym.laws.law import Law
 from bayes_sym.results.filling import data_tags
+from bayes_sym.samples.observed import by_name
 from bayes_sym.samples.sample import Sample
 
 
 def _item(model: Law) -> Law:
     if model.has_columns:
         raise ModelError('training samples need the model written with bs.plate; or use method="fractional"')
-    if not isinstance(model, Sample):
+    if not model.vectors:
         return model
-    if model.item is None:
-        raise ModelError('training samples need independent observations: use method="fractional" with a fraction')
+    if not isinstance(model, Sample) or model.item is None:
+        raise ModelError(
+            'training samples need one sample of independent observations: use method="fractional" with a fraction'
+        )
     return model.item
 
 
@@ -50,7 +53,7 @@ def itemwise(hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
     """The hypotheses about one observation. Covariates count among its variables, although they have no law."""
     covariates, found = tuple(_covariates(hypotheses)), []
     for each in hypotheses:
-        if isinstance(each.model, Sample):
+        if each.model.vectors:
             item = _item(each.model)
             known = each.known.without(*markers_in(each.model.symbols)).merged(item.stated)
             each = replace(each, model=replace(item, variables=item.variables + covariates), known=known)
@@ -84,7 +87,7 @@ def item_data(hypotheses: Sequence[Hypothesis], data: Any) -> Any:
 def size_of(hypotheses: Sequence[Hypothesis], data: Any) -> Expr:
     """The number of observations."""
     sample = hypotheses[0].model
-    if sample.has_columns:
+    if sample.has_columns or (sample.vectors and not isinstance(sample, Sample)):
         _item(sample)
     if data is None:
         if not isinstance(sample, Sample):
@@ -101,8 +104,8 @@ def sizes_in(hypotheses: Sequence[Hypothesis], data: Any) -> Mapping[Symbol, Exp
     """The value that data give to a sample's symbolic size, which a prior or a fraction may mention."""
     sample = hypotheses[0].model
     sizes: dict[Symbol, Expr] = {}
-    if data is not None and isinstance(sample, Sample):
+    if data is not None and sample.vectors:
         own = {marker.name for marker in markers_in(sample.symbols)}
-        columns = {name_of(key): column for key, column in sample.named(data).items()}
+        columns = {name_of(key): column for key, column in by_name(sample, data).items()}
         data_tags({name: columns[name] for name in sorted(own & columns.keys())}, sizes, sample)
     return sizes

@@ -46,7 +46,7 @@ from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, at
 from bayes_sym.results.steps import Label
-from bayes_sym.samples.sample import Sample, iid
+from bayes_sym.samples.sample import iid
 
 _FINITE = Meaning(Kind.FINITE, EVIDENCE.if_infinite)
 
@@ -81,7 +81,7 @@ class Question:
                 raise ModelError(f"{name} must be a positive constant; for other losses use bs.bayes_estimator")
             known = with_positive(known, loss, name)
         question = Question(model, prior, event, *losses, data, known.given(*_distinct(prior))).checked()
-        if data is not None and prior.vectors and isinstance(model, Sample):
+        if data is not None and prior.vectors:
             question = question.at(sizes_in([Hypothesis("H", model, prior, known)], data))
         return replace(question, known=question.known.given(*question._room()))
 
@@ -121,7 +121,7 @@ class Question:
     def before_the_data(self) -> Question:
         """The same test of as many observations, not yet made."""
         model, hypothesis = self.model, Hypothesis("H", self.model, self.prior, self.known)
-        if isinstance(model, Sample):
+        if model.vectors:
             return replace(self, data=None).at(sizes_in([hypothesis], self.data))
         size = size_of([hypothesis], self.data)
         return replace(self, model=model if size is ONE else iid(model, size), data=None)

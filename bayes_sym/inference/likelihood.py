@@ -20,6 +20,7 @@ from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, density_of
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import described
+from bayes_sym.samples.observed import likelihood_at
 
 MOST_ROWS_IN_FULL = 1000
 
@@ -59,8 +60,8 @@ def with_covariates(model: Law, data: Any, law: Law) -> Law:
 
 def likelihood(model: Law, data: Any, known: Facts, only_in: Sequence[Symbol] = ()) -> Likelihood:
     """With `only_in`, long data may go without positive factors that are free of those symbols."""
-    if data is not None and hasattr(model, "filled"):
-        return Likelihood(*model.filled(data, known))
+    if data is not None and model.vectors:
+        return Likelihood(*likelihood_at(model, data, known))
     constraints, known = common_constraints(model.parts), model.own_axes(known)
     with facts.under(known.given(*constraints)):
         density = density_of(model.parts) * model.scale

@@ -19,7 +19,7 @@ from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, free_of, symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import Generic, entry_of, mentions, shown_index, span_of
+from bayes_sym.algebra.indexed import Generic, Says, entry_of, mentions, shown_index, span_of, tags
 from bayes_sym.algebra.sample_facts import relations
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement, textbook
@@ -120,6 +120,11 @@ class Law(Result):
         """The symbols other than its variables."""
         own = (*self.variables, *(axis.variable for part in self.parts for axis in part.axes))
         return free_of(self.scale.free.union(*(part.free for part in self.parts)), own)
+
+    @property
+    def unknowns(self) -> frozenset[Symbol]:
+        """Those of them that a number would need: not the vectors whose data it holds."""
+        return self.free.difference(call.args[0].base for call in tags(self.stated.conditions, Says.DATA))
 
     @cached_property
     def symbols(self) -> frozenset[Symbol]:

@@ -11,7 +11,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol, number, symbol
-from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.indexed import USUAL_INDEX, Span, at_any_item, items_in, reindexed, span_of
 from bayes_sym.algebra.signs import POSITIVE
 from bayes_sym.algebra.statistics import GREATEST, KINDS, LEAST, ORDERED, SUM, apart_from, over
@@ -176,12 +176,6 @@ class Sample(Law):
             return law
         own = {s: value for s, value in values.items() if s in self.item.symbols and s not in self.item.variables}
         return replace(law, item=self.item.with_parameters(own))  # type: ignore[call-arg]
-
-    def filled(self, data: Any, known: Facts) -> tuple[Expr, tuple[Condition, ...], Facts, frozenset[Symbol]]:
-        """The likelihood at data: its value, where it is not zero, the facts, and what is still symbolic."""
-        from bayes_sym.samples.observed import likelihood_at
-
-        return likelihood_at(self, data, known)
 
     def named(self, data: Any) -> Mapping[Any, Any]:
         """Data by the name of each vector."""

@@ -11,8 +11,7 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, dummy
-from bayes_sym.algebra.indexed import Says, tags
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, dummy
 from bayes_sym.algebra.piecewise import Choice, indicator
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.tidy import textbook
@@ -128,20 +127,14 @@ class CredibleSet(Result):
 
     def number_at(self, values: Values, digits: int) -> Any:
         there = self.with_values(values) if values else self
-        if missing := sorted(str(each.source) for each in there.unknowns):
+        if missing := sorted(str(each.source) for each in there.law.unknowns | there.level.free):
             raise ModelError(f"a number needs values for {', '.join(missing)}: pass them in subs")
         return there.numbers(digits)
-
-    @property
-    def unknowns(self) -> frozenset[Symbol]:
-        """The symbols that it depends on, other than vectors whose data it holds."""
-        filled = (call.args[0].base for call in tags(self.given.conditions, Says.DATA))
-        return (self.law.free | self.level.free).difference(filled)
 
     @cached_property
     def readable(self) -> Any:
         """The set in decimals, if it has no symbols and no short closed form."""
-        if not (self.unknowns or (self.closed_form and len(str(self.expr)) <= SHORT)):
+        if not (self.law.unknowns or self.level.free or (self.closed_form and len(str(self.expr)) <= SHORT)):
             with suppress(BayesSymError):
                 return self.evalf(SHOWN_DIGITS)
         return self.expr

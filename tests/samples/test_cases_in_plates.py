@@ -83,3 +83,20 @@ def test_a_hierarchical_mean_closes_although_its_marginal_density_does_not():
 def test_an_entry_cannot_be_picked_by_another():
     with pytest.raises(bs.ModelError, match="picks an entry by another"):
         plate(bs.Normal(X[i], M[Z[i]], sd=1))
+
+
+def test_two_samples_take_a_list_each():
+    x, y = sp.symbols("x y")
+    model = bs.iid(bs.Normal(x, t, variance=p), n) * bs.iid(bs.Normal(y, g, variance=p), k)
+    flat = bs.density(1 / p, (t, -sp.oo, sp.oo), (g, -sp.oo, sp.oo), (p, 0, sp.oo))
+    first, second = [1, 2, 4, 3], [5, 9, 6]
+    test = bs.bayes_test(model, flat, t >= g, data={x: first, y: second})
+    assert float(test.probability.evalf()) == pytest.approx(stats.ttest_ind(first, second).pvalue / 2)
+    with pytest.raises(bs.ModelError, match="as a dict"):
+        bs.posterior(model, flat, data=first)
+
+
+def test_a_hyperparameter_at_data_can_be_approximated():
+    prior = plate(bs.Gamma(M[i], 2, rate=t)) * bs.Exponential(t, rate=1)
+    law = bs.posterior(plate(bs.Poisson(X[i], M[i])), prior, data=[1, 2, 6]).marginal(t)
+    assert float(bs.gauss_hermite(t, law)) == pytest.approx(float(law.mean()))
