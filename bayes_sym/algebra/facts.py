@@ -11,13 +11,25 @@ import sympy as sp
 
 from bayes_sym.algebra import linear_facts, polynomial, reasoner
 from bayes_sym.algebra.compound import Compound
-from bayes_sym.algebra.expr import CACHE_SIZE, ONE, Base, Call, Expr, Operand, Oriented, Prime, Symbol, lift, monomial
+from bayes_sym.algebra.expr import (
+    CACHE_SIZE,
+    ONE,
+    Base,
+    Call,
+    Expr,
+    Operand,
+    Oriented,
+    Prime,
+    Symbol,
+    lift,
+    monomial,
+    settle,
+)
 from bayes_sym.algebra.signs import (
     ANY,
     NEGATIVE,
     NIL,
     NONNEGATIVE,
-    NONPOSITIVE,
     NONZERO,
     POSITIVE,
     flipped,
@@ -147,8 +159,9 @@ class Facts:
         if not expr.coefficient:
             return condition
         signs = flipped(signs) if flip else signs
-        if unknown and signs in (POSITIVE, NONPOSITIVE) and all((p.integer or 1) % 2 == 0 for p in unknown.values()):
-            return Condition(monomial(1, dict.fromkeys(unknown, ONE)), NONZERO if signs == POSITIVE else NIL)
+        if unknown and signs not in (NEGATIVE, NONNEGATIVE) and all(map(_hides_sign, unknown.values())):
+            bases = settle(1, dict.fromkeys(unknown, ONE)).unit
+            return Condition(bases, NONZERO if signs & POSITIVE else NIL)
         return Condition(monomial(1, unknown), signs)
 
     def _state(self, condition: Condition) -> None:
@@ -168,6 +181,11 @@ class Facts:
 
 
 _STRICT = (POSITIVE, NEGATIVE)
+
+
+def _hides_sign(power: Expr) -> bool:
+    """Whether it is a square or a root, which is positive unless its base is zero."""
+    return power.number is not None and (power.integer is None or power.integer % 2 == 0)
 
 
 @lru_cache(CACHE_SIZE)

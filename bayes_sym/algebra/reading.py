@@ -11,6 +11,7 @@ from sympy.core.relational import Relational
 
 from bayes_sym.algebra import facts, functions, powers
 from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.domains import where_real
 from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Expr, Rational, number, product, symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import when
@@ -33,7 +34,10 @@ def from_sympy(expr: sp.Basic) -> Expr:
         return reader(expr)
     if isinstance(expr, sp.Derivative | sp.Limit | sp.Subs) and not (done := expr.doit()).has(type(expr)):
         return from_sympy(done)
-    if expr.is_Function and all(isinstance(arg, sp.Expr) for arg in expr.args) and expr.func not in (sp.re, sp.im):
+    if isinstance(expr, sp.re | sp.im | sp.conjugate):
+        if expr.args[0].is_rational_function() and not expr.has(sp.I):  # every symbol is real
+            return ZERO if expr.func is sp.im else from_sympy(expr.args[0])
+    elif expr.is_Function and all(isinstance(arg, sp.Expr) for arg in expr.args):
         return functions.call(expr.func, *map(from_sympy, expr.args))
     if expr.is_Atom:
         raise ModelError(f"{expr} is not a finite real number")
@@ -141,7 +145,10 @@ def _power(expr: sp.Pow) -> Expr:
     base, exponent = expr.args
     if base.is_Pow and base.exp.is_Integer and base.exp.is_even and not exponent.is_Integer:
         return powers.power(powers.absolute(from_sympy(base.base)), from_sympy(base.exp) * from_sympy(exponent))
-    return powers.power(from_sympy(base), from_sympy(exponent))
+    inside, degree = from_sympy(base), from_sympy(exponent)
+    if len(inside.factors) < 2 or facts.is_integer(degree):
+        return powers.power(inside, degree)
+    return where_real(lambda value: powers.power(value, degree), inside)
 
 
 def _dirac(expr: sp.DiracDelta) -> Expr:
@@ -154,6 +161,7 @@ READERS: dict[type, Callable[[Any], Expr]] = {
     sp.Mul: lambda e: product(map(from_sympy, e.args)),
     sp.Pow: _power,
     sp.exp: lambda e: powers.exp(from_sympy(e.args[0])),
+    sp.log: lambda e: where_real(powers.log, from_sympy(e.args[0])),
     sp.Abs: lambda e: powers.absolute(from_sympy(e.args[0])),
     sp.Float: _float,
     sp.Indexed: lambda e: symbol(e).expr,

@@ -203,7 +203,8 @@ class Prover:
         variables = {b: None for term in terms for b, p in term.factors.items() if b.free and p.integer is not None}
         if all(term.unit.base is not None or not term.free for term in terms):
             # A linear form needs a bound for each variable, so it is enough to try one of them.
-            choices = [(b, self.bounds(b, polynomial.powers_of(expr, b)[1].coefficient < 0, base)) for b in variables]
+            slopes = {term.unit.base: term.coefficient * expr.coefficient for term in terms}
+            choices = [(b, self.bounds(b, slopes[b] < 0, base)) for b in variables]
             if not all(bounds or isinstance(b, Call) for b, bounds in choices):
                 return
             if all(isinstance(b, Symbol) for b in variables):
@@ -216,7 +217,7 @@ class Prover:
             yield from self._eliminate_power(inner, power, expr)
 
     def _eliminate(self, variable: Base, found: dict[int, Expr], within: Base) -> Iterator[int]:
-        if min(found) < 0 or max(found) > 2 or _SEARCH.steps < 0:
+        if not found or min(found) < 0 or max(found) > 2 or _SEARCH.steps < 0:
             return
         c0, c1, c2 = (found.get(degree, ZERO) for degree in range(3))
 

@@ -121,6 +121,8 @@ def _invert(left: Expr, right: Expr, variable: Symbol, depth: int) -> list[Solut
         return _given(nonnegative(right), then(inner, *(lambda s=s: s * right ** (1 / exponent) for s in sides)))
     if exponent.integer in (1, -1) and not isinstance(base, Call):
         return then(inner, lambda: right**exponent)()
+    if exponent.integer is None and facts.is_integer(exponent) and not facts.is_nonnegative(inner):
+        raise UnsolvedError  # its roots depend on whether the power is even
     if exponent is not ONE:
         odd = exponent.integer is not None and not facts.is_nonnegative(inner)
         negative = _given(positive(-right), then(inner, lambda: -((-right) ** (1 / exponent)))) if odd else []

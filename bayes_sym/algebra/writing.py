@@ -118,9 +118,9 @@ class Writer:
                 pairs.append((self(value), tests[0] if len(tests) == 1 else sp.And(*tests)))
 
         visit(choice.expr, [])
-        while len(pairs) > 2 and pairs[-2][0] == pairs[-1][0]:
+        while len(pairs) > 1 and pairs[-2][0] == pairs[-1][0]:
             del pairs[-2]
-        return sp.Piecewise(*pairs, evaluate=False)
+        return sp.Piecewise(*pairs, evaluate=False) if len(pairs) > 1 else pairs[0][0]
 
     def condition(self, condition: Condition) -> sp.Basic:
         expr, signs = condition

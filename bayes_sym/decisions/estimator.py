@@ -15,6 +15,7 @@ from bayes_sym.errors import ModelError
 from bayes_sym.inference.posterior import model_and_prior, posterior_law
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import about, marginal_of
+from bayes_sym.laws.parts import common_signs
 from bayes_sym.laws.properties import conditional_label
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import by_item
@@ -46,7 +47,7 @@ def best_decision(belief: Law, loss: Loss, label: Label) -> Result:
         belief, loss = in_scalars(belief, loss)
     loss = loss.of_one_item()
     belief, decisions = _about_estimand(belief, loss), loss.symbols
-    with facts.under(belief.given):
+    with facts.under(belief.given.given(*common_signs(belief.parts, belief.variables, belief.given))):
         domain = [*about(belief.stated, decisions), *loss.domain(belief.variables)]
         facts.learn(*domain)
         function = loss.read()

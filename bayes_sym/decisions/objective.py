@@ -23,7 +23,7 @@ from bayes_sym.engine.branching import by_cases, without_failures
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.laws.law import Law
-from bayes_sym.laws.parts import common_constraints
+from bayes_sym.laws.parts import common_constraints, common_signs
 from bayes_sym.laws.properties import conditional_label
 
 
@@ -47,7 +47,8 @@ class Objective:
 
     def on_support(self) -> facts.under:
         known = self.law.own_axes(facts.current().without(*self.law.variables))
-        return facts.under(known.given(*common_constraints(self.law.parts)))
+        known = known.given(*common_constraints(self.law.parts))
+        return facts.under(known.given(*common_signs(self.law.parts, self.law.variables, known)))
 
     def with_loss(self, loss: Expr, decision: Symbol) -> Objective:
         domain = tuple(condition for condition in self.domain if decision in condition.expr.free)

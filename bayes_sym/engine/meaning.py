@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 import sympy as sp
 
-from bayes_sym.algebra import facts
+from bayes_sym.algebra import facts, linear_facts
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Sum, Symbol, call_base
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, when
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
@@ -93,13 +93,16 @@ class Meaning:
 
 
 def _unless_zero(expr: Expr) -> Expr:
-    """0 where an expression plainly vanishes, by its cases or because 1/Γ does, and 1 elsewhere."""
+    """0 where an expression plainly vanishes, by its cases or because 1/Γ or a count does, and 1 elsewhere."""
     alive = ZERO if expr is ZERO else ONE
     for base, power in expr.factors.items():
         own = ONE
-        if power.number is None or not base.delicate:
+        if power.number is None:
             continue
-        if power.number < 0:
+        if not base.delicate:
+            if power.number > 0 and linear_facts.form_of(base) and facts.is_integer(base.expr):
+                own = when(facts.nonzero(base.expr), ONE)
+        elif power.number < 0:
             if isinstance(base, Call) and base.head is sp.gamma and facts.is_integer(base.args[0]):
                 own = when(facts.positive(base.args[0]), ONE)
         elif isinstance(base, Call) and isinstance(base.head, Choice):

@@ -10,8 +10,9 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Oriented, PoleError, monomial, number
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Oriented, PoleError, dummy, monomial, number
 from bayes_sym.algebra.facts import Condition, Facts, positive
 from bayes_sym.algebra.piecewise import Choice, kinks, maximum, minimum, tests
 from bayes_sym.algebra.powers import NotRealError, sqrt
@@ -125,6 +126,8 @@ class Piece:
         t, variable = self.axis.variable.expr, self.axis.variable
         [(base, exponent), *others] = expr.factors.items()
         if others or exponent is not ONE:
+            if exponent.integer is None and facts.is_integer(exponent) and facts.base_sign(base) & NEGATIVE:
+                raise NoRuleError  # the sign depends on whether the power is even
             rest = expr / monomial(1, {base: exponent})
             odd = exponent.integer is not None and exponent.integer % 2
             inner = (base.inner if isinstance(base, Oriented) else base).expr
@@ -177,6 +180,8 @@ class Piece:
         raise_failure(body)
         if self.axis.discrete and (start := self._vanishing_start(body)) is not None:
             return self._either(body, [], [start])
+        if self.axis.discrete and (value := self._with_zero_log_zero(body)) is not None:
+            return value
         with facts.under(self.outside):
             trace.relearn()
             problem = Problem(body, self.axis.variable, self._end(body, 1), self._end(body, -1), self.axis.discrete)
@@ -197,6 +202,23 @@ class Piece:
             )
             return value
         return None
+
+    def _with_zero_log_zero(self, body: Expr) -> Expr | None:
+        """A sum whose first or last term holds 0 log 0, which is 0."""
+        variable = self.axis.variable
+        logs = [call for call in polynomial.calls_in(body, sp.log) if variable in call.free]
+        for side in (1, -1) if logs else ():
+            if (end := self._end(body, side)) is None:
+                continue
+            with suppress(PoleError, NotRealError, UnknownOrderError), facts.under(self.outside):
+                if all(substitute(call.args[0], {variable: end}) is not ZERO for call in logs):
+                    continue
+                substitute(substitute(body, dict.fromkeys(logs, dummy("l").expr)), {variable: end})  # no other pole
+                if (term := limit(body, variable, Place(end, side))) is not None:
+                    break
+        else:
+            return None
+        return term + self._either(body, [], [positive((variable.expr - end) * side)])
 
     def _vanishing_start(self, body: Expr) -> Condition | None:
         """Where a reciprocal factorial stops being zero."""

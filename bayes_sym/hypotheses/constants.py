@@ -152,7 +152,7 @@ def _noted(divisors: list[Expr], reason: str) -> Constants:
 
 def require_one_constant(prior: Law, what: str) -> tuple[Symbol, ...]:
     """Refuse an improper mixture, unless its parts have a common improper factor; and give that factor's variables."""
-    if len(prior.parts) == 1 or prior.proper is not False:
+    if len(prior.parts) < 2 or prior.proper is not False:
         return ()
     parts = [Law(prior.variables, (part,), prior.stated) for part in prior.parts]
     spread = [v for v in prior.variables if all(any(v is a.variable for a in part.axes) for part in prior.parts)]

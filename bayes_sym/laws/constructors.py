@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import ONE, ZERO, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, PoleError, Sum, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
@@ -63,19 +66,28 @@ def _check_assumptions(variable: Symbol, part: Part) -> None:
 
 
 def _nonnegative_ends(part: Part, known: Facts) -> list[Condition]:
-    """What the parameters must meet for a density with one linear factor of unknown sign not to be negative."""
+    """What the parameters must meet for a density with one factor of unknown sign not to be negative.
+
+    For a linear factor that is exact. Any other of the form c + k g(x) is tried at the ends and in the middle.
+    """
     if len(part.axes) > 1 or len(part.weight.free) < 2 or ONE not in part.weight.factors.values():
         return []
     variable = part.axes[0].variable
     with facts.under(part.inside(known)):
         doubtful = facts.current().reduced(facts.positive(part.weight))
-        line = polynomial.linear(doubtful.expr * (1 if doubtful.signs == POSITIVE else -1), variable)
-    if line is None or line[1] is ZERO or line[0].free | line[1].free == set():
+    factor = doubtful.expr * (1 if doubtful.signs == POSITIVE else -1)
+    if variable not in factor.free or len(factor.free) < 2:
         return []
     with facts.under(known):
-        [(_, lo, hi)], _ = project(part.axes, part.constraints)
-        ends = (line[1] * -side if end is None else line[0] + line[1] * end for end, side in ((lo, 1), (hi, -1)))
-        return [facts.nonnegative(value) for value in ends if facts.decide(facts.nonnegative(value)) is None]
+        [(axis, lo, hi)], _ = project(part.axes, part.constraints)
+        values = []
+        if line := polynomial.linear(factor, variable):
+            values = [line[1] * -side if end is None else line[0] + line[1] * end for end, side in ((lo, 1), (hi, -1))]
+        elif lo and hi and not axis.discrete and isinstance(factor.unit.base, Sum):
+            if all(key.free <= {variable} for key in polynomial.expand_in(factor, variable)):
+                with suppress(PoleError, NotRealError):
+                    values = [substitute(factor, {variable: place}) for place in (lo, (lo + hi) / 2, hi)]
+        return [facts.nonnegative(value) for value in values if facts.decide(facts.nonnegative(value)) is None]
 
 
 def with_room(stated: Facts, part: Part) -> Facts:

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import Generic, is_itemwise, markers_in, span_of
 from bayes_sym.algebra.piecewise import indicator, when
+from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.sample_facts import for_all
+from bayes_sym.algebra.signs import NEGATIVE, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import total
-from bayes_sym.results.setting import Values, at, closure
+from bayes_sym.errors import ModelError
+from bayes_sym.results import inputs
+from bayes_sym.results.setting import Values, at, closure, described
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,10 @@ class Part:
             if any(facts.decide(condition) is False for condition in more):
                 return replace(self, weight=ZERO)
             facts.learn(*more)
-            weight = refine(self.weight * substitute(factor, points))
+            with inputs.reading("a density, at some of the values that it is given,"):
+                weight = refine(self.weight * (value := substitute(factor, points)))
+            if value is not factor and facts.is_negative(value):
+                raise ModelError(f"a density is negative at {described(points, factor.free)}")
         return replace(self, weight=weight, constraints=(*self.constraints, *more))
 
     def _of_all_items(self, condition: Condition, others: Sequence[Condition]) -> Condition:
@@ -68,7 +76,7 @@ class Part:
         """The product with a part in other variables, which may depend on this one's."""
         points = dict(self.points)
         wider = replace(self, axes=self.axes + other.axes)
-        with facts.under(wider.inside(facts.current())):
+        with facts.under(wider.inside(facts.current())), inputs.reading("an atom"):
             more = tuple((variable, substitute(value, points)) for variable, value in other.points)
         return replace(wider.times(other.weight, other.constraints), points=self.points + more)
 
@@ -80,9 +88,22 @@ class Part:
 
     def integral(self, function: Expr = ONE, signed: bool = False) -> Expr:
         if self.points:
-            with facts.under(self.inside(facts.current())):
-                function = substitute(function, dict(self.points))
+            try:
+                with facts.under(self.inside(facts.current())):
+                    function = substitute(function, dict(self.points))
+            except (PoleError, NotRealError):
+                return self._as_a_sum(function, signed)
         return total(self.weight * function, self.axes, self.constraints, signed)
+
+    def _as_a_sum(self, function: Expr, signed: bool) -> Expr:
+        """An atom as a sum of one term, for the engine to say whether that term is infinite, not real, or 0 log 0."""
+        (variable, point), *others = self.points
+        start = point if point.integer is not None else ZERO
+        step = Axis(dummy(str(to_sympy(variable.expr - point + start))), discrete=True)
+        wider = Part(self.weight, (*self.axes, step), (*self.constraints, *step.within(start, start)), tuple(others))
+        with facts.under(facts.current().with_axes([step])):
+            function = substitute(function, {variable: step.variable.expr + point - start})
+        return wider.integral(function, signed)
 
     @property
     def is_atom(self) -> bool:
@@ -99,6 +120,15 @@ def common_constraints(parts: Sequence[Part]) -> tuple[Condition, ...]:
     """What holds on every part."""
     regions = [(*part.constraints, *part.equations) for part in parts]
     return tuple(condition for condition in regions[0] if all(condition in region for region in regions))
+
+
+def common_signs(parts: Sequence[Part], variables: Iterable[Symbol], known: facts.Facts) -> Iterator[Condition]:
+    """The sign that a variable has on every part, although they share no constraint that says so."""
+    for variable in variables if len(parts) > 1 else ():
+        if known.sign(variable.expr) & NONZERO == NONZERO:
+            signs = {part.inside(known).sign(dict(part.points).get(variable, variable.expr)) for part in parts}
+            if signs in ({POSITIVE}, {NEGATIVE}):
+                yield Condition(variable.expr, signs.pop())
 
 
 def density_of(parts: Sequence[Part]) -> Expr:

@@ -18,6 +18,7 @@ from bayes_sym.errors import NumericalError, UndefinedError
 from bayes_sym.laws.law import IMPROPER, Law, law_of
 from bayes_sym.laws.operations import about, renormalised
 from bayes_sym.laws.restrictions import cut_at_entries
+from bayes_sym.laws.validation import unreal_somewhere
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import by_item
 from bayes_sym.results.result import Result
@@ -80,6 +81,8 @@ def probability(event: Any, law: Law, assume: Any = ()) -> Result:
     with facts.under(law.given):
         condition = inputs.event(event)
         inputs.check_names(law.symbols | condition.expr.free)
+        if unreal := unreal_somewhere(condition.expr, law.variables, law.given) if len(law.parts) == 1 else None:
+            raise UndefinedError(f"the event has no meaning where {inputs.shown(unreal)}, since it is not real there")
         return _averages(law, [when(condition, ONE)], conditional_label("P", "P", sp.sympify(event), law, "()"))
 
 

@@ -261,7 +261,9 @@ class Result:
             return self._unless_cancelled(outcome, {}, digits)
         except NumericalError:
             if any(map(is_open, outcome.values)):
-                raise
+                if "outcome" in vars(self) or any(map(is_open, self.outcome.values)):
+                    raise
+                return self.number_at(values, digits)  # the full search has found a formula
         return self._numbers(derive(there.definitions, there.given, use_rules=False), {}, digits)
 
     def _unless_cancelled(self, outcome: Outcome, values: Values, digits: int) -> Any:

@@ -145,7 +145,8 @@ def _sheets(law: Law) -> list[Part]:
     def dimension(part: Part) -> int:
         return sum(not axis.discrete for axis in part.axes)
 
-    parts = [part for part in law.parts if part.weight is not ZERO]
+    if not (parts := [part for part in law.parts if part.weight is not ZERO]):
+        raise UndefinedError("there is no highest point: the data are impossible, or the law has no mass")
     parts = [part for part in parts if dimension(part) == min(map(dimension, parts))]
     if all(not part.axes for part in parts):
         return parts

@@ -60,7 +60,13 @@ class Density(NamedTuple):
         if p in values:  # 1 - p must not cancel
             formula, values[q] = formula.xreplace({1 - p: q}), sp.together(1 - values[p])
         value = precise(filled(formula, values), variable)
-        return lambda at: mp.ninf if any(edge(at) <= 0 for edge in edges) else value(at)
+
+        def logarithm(at):
+            """A support includes an end at which the density is finite, as Uniform's are."""
+            room = min((edge(at) for edge in edges), default=1)
+            return mp.ninf if room < 0 or (not room and not mp.isfinite(value(at))) else value(at)
+
+        return logarithm
 
 
 def switches(expr: sp.Basic) -> set[sp.Expr]:

@@ -188,9 +188,13 @@ def value_of(expr: sp.Basic, values: dict, is_expected: Callable = lambda _: Fal
 
 
 def _may_cancel(expr: sp.Basic) -> bool:
-    """Whether some sum of terms that are not zero has lost nearly all of its digits, or an erf its tail."""
+    """Whether some sum of terms that are not zero has lost nearly all of its digits, or a function its tail."""
     with mp.workdps(DIGITS[-1]):
         for part in sp.preorder_traversal(expr):
+            if part.func is sp.exp and abs(_precise(part.exp, None)(None)) >= 1e200:
+                return True
+            if part.func is sp.erfinv and abs(1 - abs(_precise(part.args[0], None)(None))) < mp.eps * 1e20:
+                return True
             if part.is_Add or part.func is sp.erf:
                 summands = part.args if part.is_Add else (part,)
                 try:

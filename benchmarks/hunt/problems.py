@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from sympy import Max, Min, S, oo
 from hunt.bodies import Body, Density, Estimate
 from hunt.families import KINDS, LINKS, NAMED, RAW, Family, a, m, n, p, x
 from hunt.formulas import Unsure, filled, precise
-from hunt.oracle import integral, series
+from hunt.oracle import REACH, integral, series
 
 t, d = sp.symbols("t d", real=True)
 PLAIN = "xtduv"  # the symbols without assumptions
@@ -46,6 +46,12 @@ class Law:
 
 def number(expr: sp.Expr):
     return precise(expr, x)(None)
+
+
+def _is_out_of_reach(density: Density) -> bool:
+    """Whether a parameter is so large or so small that the mass may lie beyond the oracle's nodes."""
+    sizes = (abs(number(value)) for value in density.values.values() if not value.free_symbols)
+    return any(size and abs(mp.log(size)) > REACH for size in sizes)
 
 
 class Problem:
@@ -195,8 +201,13 @@ class Problem:
                     piece = Estimate(int(sign) * mp.exp(size), mp.exp(size) * 1e-10 if size > -mp.inf else mp.zero)
                 elif part.density.family.kind == "count":
                     piece = series(body, lo, hi)
+                    if law.has_mass_one and not mp.isfinite(piece.value):
+                        if not mp.isfinite(series(replace(body, function=S.One), lo, hi).value):
+                            raise Unsure("a mass function's tail is lost in rounding")
                 else:
                     piece = integral(body, lo, hi) if lo < hi else Estimate(mp.zero)
+                if is_precise and not (piece.value and mp.isfinite(piece.value)) and any(map(_is_out_of_reach, own)):
+                    raise Unsure("a scale is out of reach")
             found += Estimate(piece.value * share, piece.error * share)
         return found
 

@@ -110,3 +110,82 @@ def test_a_value_lost_to_cancellation_is_not_taken_for_a_root():
     median = bs.bayes_estimator(bs.Exponential(x, rate=1 / t), prior, bs.Loss(abs(y - t), y), data=sp.Rational(2, 3))
     found = median.evalf(12, subs={m: edge})  # exp(-x/t) hardly varies here, so the posterior is Pareto
     assert float(found) == pytest.approx(edge * 2 ** (1 / shape), rel=1e-11)
+
+
+standard = bs.Normal(x, 0, sd=1)
+half = sp.S.Half
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda: bs.expectation(sp.sqrt(x * y), standard * bs.Normal(y, 0, sd=1)),
+        lambda: bs.expectation(sp.log(x * y), standard * bs.Normal(y, 1, sd=1)),
+        lambda: bs.expectation(x**2 * sp.sqrt(t * m), standard).evalf(subs={t: 1, m: -1}),
+        lambda: bs.risk(bs.Normal(x, t, sd=1), x, bs.Loss(sp.log(y / t) ** 2, y)).evalf(subs={t: 1}),
+        lambda: bs.probability(sp.sqrt(x) < 1, standard),
+        lambda: bs.expectation(sp.log(x), bs.atoms(x, {-1: 1, 2: 1})),
+        lambda: bs.expectation(1 / (2 * x - 1), bs.atoms(x, {half: 1, 2: 1})),
+        lambda: bs.mle(bs.atoms(x, {0: t, 1: 1 - t}), t).evalf(subs={x: 2}),
+        lambda: bs.Hypergeometric(t, 300 + k, k, 100).truncate(3, 3).mean().evalf(subs={k: 1}),
+    ],
+)
+def test_what_has_no_real_value_gets_no_number(ask):
+    with pytest.raises(bs.UndefinedError):
+        ask()
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda: bs.density(sp.sqrt(1 - x**2), (x, -2, 2)),
+        lambda: bs.density(x**2 - sp.Rational(1, 10**4), (x, -1, 1)),
+        lambda: bs.density(1 + t * x**2, (x, -1, 1)).variance().evalf(subs={t: -2}),
+        lambda: bs.density(1 + t * sp.cos(x), (x, 0, 2 * sp.pi)).variance().evalf(subs={t: 3}),
+        lambda: bs.posterior(bs.density(sp.exp(-x / t) / t, (x, 0, sp.oo)), bs.atoms(t, {0: 1, 2: 1})),
+        lambda: bs.marginal(bs.density(sp.exp(-x / t) / t, (x, 0, sp.oo)), bs.atoms(t, {-1: 1, 2: 1})),
+    ],
+)
+def test_what_is_no_density_is_refused(ask):
+    with pytest.raises(bs.ModelError):
+        ask()
+
+
+def test_a_root_of_two_negative_factors_is_real():
+    assert bs.expectation(x**2 * sp.sqrt(t * m), standard).evalf(subs={t: -1, m: -4}) == 2.0
+    cube_root = bs.expectation(sp.real_root(x, 3), bs.Normal(x, 1, sd=1))
+    assert float(cube_root) == pytest.approx(quad(lambda u: np.cbrt(u) * stats.norm.pdf(u, 1), -12, 0, 14))
+
+
+def test_a_scale_loss_under_a_prior_with_an_atom():
+    prior = bs.mixture((half, bs.Beta(t, 2, 3)), (half, bs.atoms(t, {half: 1})))
+    estimator = bs.bayes_estimator(bs.Bernoulli(x, t), prior, bs.Loss(y / t - sp.log(y / t) - 1, y), data=1)
+    assert estimator.expr == (sp.Rational(2, 5) + half) / 2  # E[t]/E[t/t] under the prior
+
+
+@pytest.mark.parametrize(("power", "chance"), [(2, 2 * stats.norm.sf(1)), (3, stats.norm.sf(1))])
+def test_a_whole_power_may_be_even(power, chance):
+    assert float(bs.probability(x**k > 1, standard).evalf(subs={k: power})) == pytest.approx(chance)
+
+
+def test_a_square_below_a_bound_of_either_sign():
+    chance = bs.probability(x**2 < m, standard)
+    assert chance.closed_form
+    assert [float(chance.evalf(subs={m: at})) for at in (-1, 2)] == pytest.approx(stats.chi2.cdf([-1, 2], 1))
+
+
+def test_zero_log_zero_is_zero_and_a_pole_at_an_atom_is_an_infinite_risk():
+    divergence = bs.Loss(y * sp.log(y / t) + (1 - y) * sp.log((1 - y) / (1 - t)), y)
+    shares = np.arange(6) / 5
+    expected = stats.binom.pmf(range(6), 5, 0.3) @ (special.rel_entr(shares, 0.3) + special.rel_entr(1 - shares, 0.7))
+    risk = bs.risk(bs.Binomial(x, k, t), x / k, divergence)
+    assert float(risk.evalf(subs={k: 5, t: 0.3})) == pytest.approx(expected)
+    assert bs.expectation(x * sp.log(x), bs.atoms(x, {0: 1, 2: 1})).expr == sp.log(2)
+    inflated = bs.mixture((half, bs.atoms(x, {0: 1})), (half, bs.Gamma(x, 3, rate=t)))
+    assert bs.risk(inflated, 1 / x, bs.losses.quadratic(t)).expr == sp.oo
+
+
+def test_a_median_under_a_sharp_marginal_prior():
+    prior = bs.Dirichlet([t, y, m], [1, 10**6, half]).marginal(t)
+    median = bs.bayes_estimator(bs.Bernoulli(x, t), prior, bs.losses.absolute(t), data=1)
+    assert float(median) == pytest.approx(stats.beta.median(2, 10**6 + 0.5))

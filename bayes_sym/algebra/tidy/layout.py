@@ -133,7 +133,7 @@ class _Layout:
         if hasattr(base.head, "bound"):
             with facts.under(base.head.inner_facts(facts.current().without(*base.head.bound))):
                 facts.learn(*map(Condition, base.args[1:], getattr(base.head, "masks", ())))
-                return call_base(base.head, (arranged(base.args[0]), *base.args[1:])).expr
+                return call_base(base.head, (*map(arranged, base.args[:1]), *base.args[1:])).expr
         return call_base(base.head, tuple(map(self.best, base.args))).expr
 
     def _paired(self, coefficient: Expr, placed: list[tuple[Expr, Expr]]) -> Expr:
