@@ -82,8 +82,11 @@ class Balance:
             if isinstance(term, sp.log) and len(logs := logs_of_terms(term.args[0], self.is_positive)) > 1:
                 del outer[part]
                 mixtures.append(weight * self._mixture(part, weight, logs, outer))
-        outer.pop(sp.S.One, None)
-        return sp.Add(self._parted(self._in_squares(outer))[1], *mixtures)
+        level = outer.pop(sp.S.One, sp.S.Zero)
+        added, squared = self._parted(self._in_squares(outer))
+        if height.has(DataSum) and level.is_Rational and added.is_Rational and abs(level + added) > abs(level):
+            squared = sp.Add(*(c * product for product, c in outer.items()))  # the data's slope is not the square's
+        return sp.Add(squared, *mixtures)
 
     def _parted(self, expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         """The terms without the variables, and the rest."""

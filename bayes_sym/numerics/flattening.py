@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from bayes_sym.numerics.sieve import Summits
 
 MOST_TERMS = 12
+REACHED = 4  # widths from a peak
 GENTLE = (sp.log, sp.sin, sp.cos, sp.tanh, sp.atan, sp.erf, sp.polygamma)  # factors that change sign, and little else
 SHARP = 10  # a power from which on a factor is taken to come from data
 
@@ -156,6 +158,27 @@ def peaks_of(factors: Sequence[Node], limits: Sequence[tuple[sp.Symbol, Any, Any
     return _summits(
         sp.Add(*(log_of(f.source) for f in shaping if not any(map(f.costs_quadrature, variables)))), limits, env
     )
+
+
+def peaks_along(factors: Sequence[Node], variable: sp.Symbol, lo: Number, hi: Number, env: Env) -> Summits:
+    """The same in one variable. A search of a wider range serves any part of it that reaches its highest peak."""
+    others = sorted(frozenset().union(*(f.free for f in factors)) - {variable}, key=sp.default_sort_key)
+    searches = _searches(tuple(f.source for f in factors), *(as_double(env[symbol]) for symbol in others))
+    lo, hi = as_double(lo), as_double(hi)
+    for first, last, tolerance, summits in searches:
+        if first <= lo and hi <= last and tolerance >= state.tolerance:
+            (top,), (width,) = summits.found[0][:2]
+            if lo < top + REACHED * width and top - REACHED * width < hi:
+                return summits
+    summits = peaks_of(factors, [(variable, lo, hi)], env)
+    if summits.found:
+        searches.append((lo, hi, state.tolerance, summits))
+    return summits
+
+
+@lru_cache(maxsize=16)
+def _searches(*key: Any) -> deque[tuple[sp.Expr, sp.Expr, int, Summits]]:
+    return deque(maxlen=8)
 
 
 def _summits(height: sp.Expr, limits: Sequence[tuple[sp.Symbol, Any, Any]], env: Env) -> Summits:

@@ -16,7 +16,7 @@ from bayes_sym.numerics import balls, zeros
 from bayes_sym.numerics.balls import INFINITY, TWO, Ball, Number, ball, exponent, is_infinite
 from bayes_sym.numerics.brackets import Sample, climb, is_resolved, summits
 from bayes_sym.numerics.curves import Curve, Place, fixed
-from bayes_sym.numerics.flattening import as_double, factors_of, peaks_of
+from bayes_sym.numerics.flattening import factors_of, peaks_along
 from bayes_sym.numerics.nodes import PEAKS, Mul, Node, Scope
 from bayes_sym.numerics.precision import MAX_BITS, check_time, state, working
 
@@ -160,8 +160,7 @@ class Survey:
         if not is_wavy:  # one search serves every value of a decision
             seen_by_data = frozenset().union(*(f.free for f in factors if f.depth))
             factors = [f for f in factors if f.free <= seen_by_data]
-        ends = (as_double(mark.x) for mark in (self.landmarks[0], self.landmarks[-1]))
-        found, are_all = peaks_of(factors, [(curve.variable, *ends)], curve.env)
+        found, are_all = peaks_along(factors, curve.variable, self.landmarks[0].x, self.landmarks[-1].x, curve.env)
         return [(peak.point[0], peak.widths[0]) for peak in found], are_all
 
     def _mark_known_peaks(self, peaks: list[tuple[float, float]]) -> None:

@@ -23,6 +23,7 @@ from bayes_sym.numerics.terrain import Limit, Terrain
 
 LEVEL = 1e-2  # a range of heights so small that a box needs no more cuts
 WIDTH_ALLOWANCE = 16  # in the height, for a lower peak that is wider
+LOST_CUTS = 8  # along each axis, after which a box where doubles overflow is given up
 MOST_ROUNDS = 80
 MOST_BOXES = 30_000
 MOST_WORK = 6e7  # boxes times rows times steps
@@ -101,7 +102,9 @@ def _sifted(terrain: Terrain, depth: float, jacobian: bool) -> tuple[_Boxes, boo
         kept = kept.taken(is_heavy | (kept.ceiling > highest - depth - WIDTH_ALLOWANCE))
         can_cut = kept.hi - kept.lo > np.maximum(-kept.lo, kept.hi) * 2.0**-46
         doubts = np.where(can_cut, kept.doubts, 0.0)
-        waiting = np.flatnonzero(doubts.sum(axis=1) > LEVEL)
+        is_open = doubts.sum(axis=1) > LEVEL
+        is_lost = (kept.centre == -np.inf) & (kept.ceiling == np.inf) & (kept.age > LOST_CUTS * terrain.size)
+        waiting = np.flatnonzero(is_open & ~is_lost)
         if not len(waiting) or budget < 0:
             break
         # The most promising, the best so far and the least explored, so that none of them starves the others.
@@ -115,7 +118,7 @@ def _sifted(terrain: Terrain, depth: float, jacobian: bool) -> tuple[_Boxes, boo
             (lo, hi, age), doubts = _halved(lo, hi, age, axes), np.vstack([doubts, doubts])
         kept = kept.taken(np.setdiff1d(np.arange(len(kept.age)), chosen))
     assert kept is not None
-    return kept, not len(waiting)
+    return kept, not is_open.any()
 
 
 def _halved(lo: Array, hi: Array, age: Array, axes: Array) -> tuple[Array, Array, Array]:
@@ -152,7 +155,7 @@ def _climbed(terrain: Terrain, w: Array, scales: Array, are_all: bool) -> list[S
     heights, widths, is_top, volumes = _heights(terrain, w), scales.copy(), np.ones(len(w), bool), np.zeros(len(w))
     offsets = np.vstack([np.zeros(size), np.eye(size), -np.eye(size)]) / 8
     lo, hi = np.array(terrain.reach).T
-    for _ in range(40):
+    for count in range(40):
         check_time()
         scale = scales[active]
         around = (w[active, None] + offsets * scale[:, None]).reshape(-1, size)
@@ -172,7 +175,7 @@ def _climbed(terrain: Terrain, w: Array, scales: Array, are_all: bool) -> list[S
         w[active[gains > 0]], heights[active[gains > 0]] = trials[best][gains > 0], found[best][gains > 0]
         change = np.clip(np.abs(np.diagonal(bends, axis1=1, axis2=2)) ** -0.5, 1 / 64, 64)
         scales[active] = np.minimum(scale * change, hi - lo)
-        active = active[(gains > 1e-4) | (np.abs(np.log(scales[active] / scale)) > 1).any(axis=1)]
+        active = active[(gains > 1e-4) | (count < 8) & (np.abs(np.log(scales[active] / scale)) > 1).any(axis=1)]
         active = active[is_top[active] | (not are_all)]  # each peak then has a start of its own
         if not len(active):
             break
