@@ -44,11 +44,11 @@ from bayes_sym.laws.families.discrete import (
     NegativeBinomial,
     Poisson,
 )
-from bayes_sym.laws.families.simplex import Dirichlet, Multinomial
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import mixture
 from bayes_sym.laws.properties import expectation, probability
 from bayes_sym.results.result import Result
+from bayes_sym.samples.simplex import Dirichlet, Multinomial
 
 __all__ = [
     "BayesSymError",

@@ -35,18 +35,16 @@ LAYERS = [
     "surfaces",
 ]
 DISPATCHERS = {
-    "algebra/indexed.py",
-    "algebra/statistics.py",
     "decisions/candidates.py",
     "decisions/windows.py",
     "games/least_favorable.py",
-    "laws/families/simplex.py",
     "laws/law.py",
     "laws/properties.py",
     "laws/recognition.py",
     "laws/transforms.py",
     "results/checking.py",
     "results/inputs.py",
+    "results/numbers.py",
     "results/result.py",
     "samples/shrinkage.py",
 }
@@ -96,7 +94,7 @@ def test_only_the_listed_files_call_upwards():
         names = (name for node in nodes for statement in node.body for name in imported(statement, package))
         if any(name.startswith("bayes_sym.") and name.split(".")[1] in later for name in names):
             found.add(place.as_posix())
-    assert found - DISPATCHERS == set()
+    assert found == DISPATCHERS
 
 
 def test_a_closed_form_needs_no_heavy_library():

@@ -24,7 +24,7 @@ from bayes_sym.algebra.writing import Writer, to_sympy
 from bayes_sym.errors import ModelError
 
 if TYPE_CHECKING:
-    from bayes_sym.engine.regions import Axis
+    pass
 
 EVERY = symbol(sp.Symbol("i", integer=True, generic=True))  # the index of a generic entry
 EVERY.key += "*"  # so that it is not mistaken for a second symbol named i
@@ -71,11 +71,6 @@ class Generic(Compound):
 
     def write(self, writer: Writer) -> sp.Expr:
         return self.source.xreplace({EVERY.source: shown_index(self)})
-
-    def total(self, body: Expr, axes: Sequence[Axis], constraints: Sequence[Condition], signed: bool) -> Expr:
-        from bayes_sym.engine.plates.total import plate_total
-
-        return plate_total(body, axes, constraints, signed)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return generic, (self.source,)

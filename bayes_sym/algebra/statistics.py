@@ -272,14 +272,13 @@ def flattened(expr: Expr) -> Expr:
     return substitute(expr, {call: call.args[0] for call in polynomial.calls_in(expr, Aggregate)})
 
 
+OVER_INDEX: dict[type, Callable[[Expr, Symbol, Span], Expr]] = {}  # for a term without entries; the engine adds SUM
+
+
 def _irreducible(kind: type, index: Symbol, span: Span, term: Expr) -> Expr:
     items = items_in(term, index)
-    if items == [index] and kind is SUM:
-        from bayes_sym.engine.regions import Axis
-        from bayes_sym.engine.totals import total
-
-        axis = Axis(index, discrete=True)
-        return total(term, [axis], axis.within(*span), signed=True)
+    if items == [index] and kind in OVER_INDEX:
+        return OVER_INDEX[kind](term, index, span)
     if kind in OPPOSITE and term is index.expr:
         return span.hi if kind is GREATEST else span.lo
     if items == [index] and (span.size.integer or MOST_COMPARED) < MOST_COMPARED:

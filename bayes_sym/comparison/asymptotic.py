@@ -66,7 +66,7 @@ class Expanded(Result):
     @cached_property
     def expr(self) -> Any:
         with facts.under(self.given):
-            return self._shaped([sp.Add(*(textbook(v) * textbook(k) for k, v in t.items())) for t in self._entries])
+            return self.shaped([sp.Add(*(textbook(v) * textbook(k) for k, v in t.items())) for t in self._entries])
 
     @cached_property
     def conditions(self) -> Any:

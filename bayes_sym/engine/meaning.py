@@ -45,6 +45,11 @@ class Meaning:
     def __repr__(self) -> str:
         return f"{self.kind.name}{len(self.if_infinite)}"
 
+    @property
+    def only_guards(self) -> bool:
+        """Whether it does no more than put a divergence in words."""
+        return self.kind is Kind.FINITE
+
     def of(self, value: Expr, premises: Sequence[Expr] = ()) -> Expr:
         """The value. The premises must exist too, and are worked out first."""
         return call_base(self, (value, *premises)).expr

@@ -12,11 +12,13 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ZERO, Call, Expr, Symbol, call_base, symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import Generic, Span
 from bayes_sym.algebra.piecewise import indicator, kinks, when
 from bayes_sym.algebra.reading import READERS, from_sympy
 from bayes_sym.algebra.signs import ANY, NONNEGATIVE, POSITIVE
 from bayes_sym.algebra.statistic_reading import read_aggregate, runs_over_entries
 from bayes_sym.algebra.statistic_values import written_out
+from bayes_sym.algebra.statistics import OVER_INDEX, SUM
 from bayes_sym.algebra.writing import Writer
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.errors import ModelError
@@ -76,11 +78,16 @@ def _unevaluated(kind: type, body: sp.Expr, limit: tuple[sp.Expr, ...]) -> sp.Ex
 
 
 def total(body: Expr, axes: Sequence[Axis], constraints: Iterable[Condition], signed: bool = False) -> Expr:
-    """The integral or sum, not yet worked out. A variable that marks a whole vector brings its own `total`."""
+    """The integral or sum, not yet worked out. A matrix symbol brings its own `total`."""
     kept = tuple(dict.fromkeys(constraints))
     if body is ZERO or not axes:
         return body * indicator(kept)
-    if vector := next((axis.variable for axis in reversed(axes) if hasattr(axis.variable, "total")), None):
+    vector: Any = next((v for v, _ in reversed(axes) if isinstance(v, Generic) or v.source.is_Matrix), None)
+    if isinstance(vector, Generic):
+        from bayes_sym.engine.plates.total import plate_total
+
+        return plate_total(body, axes, kept, signed)
+    if vector:
         return cast(Expr, vector.total(body, axes, kept, signed))
     if any(axis.variable.source.is_Indexed for axis in axes):
         body = written_out(body, [axis.variable for axis in axes])
@@ -119,4 +126,10 @@ def _read(expr: sp.Integral | sp.Sum) -> Expr:
     return value
 
 
+def _over_index(term: Expr, index: Symbol, span: Span) -> Expr:
+    axis = Axis(index, discrete=True)
+    return total(term, [axis], axis.within(*span), signed=True)
+
+
 READERS[sp.Integral] = READERS[sp.Sum] = _read
+OVER_INDEX[SUM] = _over_index

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
@@ -16,9 +15,8 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import INEXACT, ONE, Expr, PoleError, Symbol, symbol
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.powers import NotRealError, absolute
+from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.statistic_values import completed
-from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.writing import to_sympy
@@ -27,11 +25,13 @@ from bayes_sym.engine.derivation import EFFORT, Outcome, derive, simplified
 from bayes_sym.engine.meaning import InfiniteError, Kind, Meaning
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
-from bayes_sym.errors import BayesSymError, ModelError, NumericalError, UndefinedError
+from bayes_sym.errors import BayesSymError, ModelError, UndefinedError
 from bayes_sym.limits import checked_digits
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import filled, is_sequence
 from bayes_sym.results.labels import SHOWN_DIGITS, is_long_number
+from bayes_sym.results.numbers import number_at
+from bayes_sym.results.operators import Operators
 from bayes_sym.results.setting import Values, at, described, facts_at
 from bayes_sym.results.steps import Label, Step, explain, formula, steps_of
 
@@ -48,15 +48,12 @@ class Introduced(Protocol):
     def introduction(self) -> list[Line]: ...
 
 
-class Result:
+class Result(Operators):
     """A quantity given by `definitions` in integrals and sums: one, or the entries of a matrix of this `shape`.
 
     The engine works them out under the facts `given`. At values where the formula's conditions fail, it works them
     out afresh, which is how `evalf` and `subs` find the true value there or the reason that there is none.
     """
-
-    _op_priority = 100.0  # so that SymPy and NumPy leave arithmetic with a result to us
-    __array_ufunc__ = None
 
     def __init__(
         self,
@@ -111,14 +108,14 @@ class Result:
         """The outcome, once SymPy has had its turn at what the rules left open."""
         return last_resort.complete(self.outcome) if any(map(is_open, self.outcome.values)) else self.outcome
 
-    def _shaped(self, entries: Sequence[sp.Expr]) -> Any:
+    def shaped(self, entries: Sequence[sp.Expr]) -> Any:
         return entries[0] if self.shape is None else sp.ImmutableMatrix(*self.shape, entries)
 
     @cached_property
     def expr(self) -> Any:
         """The formula, a SymPy expression or matrix. With no closed form it holds an integral, a sum or a root."""
         with facts.under(self.final.known):
-            return self._shaped([textbook(value) for value in self.final.values])
+            return self.shaped([textbook(value) for value in self.final.values])
 
     @property
     def closed_form(self) -> bool:
@@ -183,8 +180,8 @@ class Result:
         if (given := change(self.given)) is self.given:
             return self
         result = copy(self)
-        for name in ("symbols", "first_outcome", "final", "expr", "conditions", "steps"):
-            vars(result).pop(name, None)
+        for name in [name for name in vars(self) if isinstance(vars(Result).get(name), cached_property)]:
+            del vars(result)[name]
         result.given = given
         if outcome := vars(self).get("outcome"):
             result.outcome = replace(outcome, known=outcome.known.merged(given))
@@ -242,52 +239,7 @@ class Result:
         return self.number_at({s: substitute(value, {INEXACT: ONE}) for s, value in values.items()}, digits)
 
     def number_at(self, values: Values, digits: int) -> Any:
-        if statistics_in(values):
-            return self.with_values(values).number_at({}, digits)
-        given, on_boundary = facts_at(self.given, values, self.observed)
-        outcome = vars(self).get("outcome") or self.first_outcome
-        with facts.under(given):
-            holds = all(facts.decide(at(condition, values)) for condition in outcome.conditions)
-        if holds and not on_boundary and not any(map(is_open, outcome.values)):
-            with suppress(NumericalError):
-                return self._unless_cancelled(outcome, values, digits)
-        there = self.afresh(values) if values else self
-        outcome = there.first_outcome
-        if outcome.conditions:
-            needs = (condition.expr for condition in outcome.conditions)
-            _need_values(frozenset[Symbol]().union(*(expr.free for expr in (*outcome.values, *needs))))
-            raise NumericalError(f"the condition {there.conditions} could not be decided")
-        try:
-            return self._unless_cancelled(outcome, {}, digits)
-        except NumericalError:
-            if any(map(is_open, outcome.values)):
-                if "outcome" in vars(self) or any(map(is_open, self.outcome.values)):
-                    raise
-                return self.number_at(values, digits)  # the full search has found a formula
-        return self._numbers(derive(there.definitions, there.given, use_rules=False), {}, digits)
-
-    def _unless_cancelled(self, outcome: Outcome, values: Values, digits: int) -> Any:
-        """The numbers. A closed form can cancel over any number of digits, so its 0 counts only if it is exact."""
-        found = self._numbers(outcome, values, digits)
-        for entry, value in zip([found] if self.shape is None else found, outcome.values, strict=True):
-            if entry is sp.S.Zero and value.factors and not is_open(value) and not self.has_matrices:
-                with facts.under(facts.NO_FACTS), suppress(PoleError, NotRealError):
-                    if substitute(value, values).factors:
-                        raise NumericalError("the formula's terms cancel")
-        return found
-
-    def _numbers(self, outcome: Outcome, values: Values, digits: int) -> Any:
-        from bayes_sym import numerics
-
-        _need_values(frozenset[Symbol]().union(*(value.free for value in outcome.values)) - values.keys())
-        if any(symbol.source.is_Matrix for symbol in values):
-            from bayes_sym.vectors.values import without_matrices
-
-            outcome, values = without_matrices(outcome, values)
-        exact = {symbol.source: to_sympy(value) for symbol, value in values.items()}
-        with facts.under(outcome.known):
-            formulas = [to_sympy(value) for value in outcome.values]
-        return self._shaped([f if f in (sp.oo, -sp.oo) else numerics.evaluate(f, digits, exact) for f in formulas])
+        return number_at(self, values, digits)
 
     def lambdify(self, *symbols: sp.Symbol) -> Callable[..., Any]:
         """A vectorised NumPy function of these symbols or statistics, which does not overflow."""
@@ -379,41 +331,6 @@ class Result:
     def _latex(self, _: Any) -> str:
         return self.latex()
 
-    def __format__(self, spec: str) -> str:
-        return format(float(self), spec) if spec else repr(self)
-
-    def __round__(self, digits: int = 0) -> float:
-        return round(float(self), digits)
-
-    def __abs__(self) -> Result:
-        return self._combined(0, lambda value, _: absolute(value))
-
-    def __float__(self) -> float:
-        if (value := self.evalf(17)).is_Matrix and value.shape != (1, 1):
-            raise TypeError("a matrix result is no float: index it, or use numpy.array(result.evalf(), float)")
-        return float(value[0] if value.is_Matrix else value)
-
-    def _compared(self, other: Any, relation: Callable[[Any, Any], Any]) -> Any:
-        """True or False for numbers, and otherwise SymPy's inequality."""
-        sides = [inputs.scalar_of(side, "a side of an inequality") for side in (self, other)]
-        if any(side.free_symbols for side in sides):
-            return relation(*sides)
-        if any(side.is_infinite for side in sides):
-            return bool(relation(*(side if side.is_infinite else 0 for side in sides)))
-        return bool(relation((self - other).evalf(), 0))
-
-    def __lt__(self, other: Any) -> Any:
-        return self._compared(other, operator.lt)
-
-    def __le__(self, other: Any) -> Any:
-        return self._compared(other, operator.le)
-
-    def __gt__(self, other: Any) -> Any:
-        return self._compared(other, operator.gt)
-
-    def __ge__(self, other: Any) -> Any:
-        return self._compared(other, operator.ge)
-
     def __getitem__(self, index: int | tuple[int, int]) -> Result:
         if self.shape is None:
             raise TypeError("a scalar result has no entries")
@@ -427,43 +344,3 @@ class Result:
         from bayes_sym.results.arithmetic import combined
 
         return combined(self, other, operation)
-
-    def __add__(self, other: Any) -> Result:
-        return self._combined(other, operator.add)
-
-    def __sub__(self, other: Any) -> Result:
-        return self._combined(other, operator.sub)
-
-    def __rsub__(self, other: Any) -> Result:
-        return -self + other
-
-    def __mul__(self, other: Any) -> Result:
-        return self._combined(other, operator.mul)
-
-    def __truediv__(self, other: Any) -> Result:
-        return self._combined(other, operator.truediv)
-
-    def __rtruediv__(self, other: Any) -> Result:
-        return self**-1 * other
-
-    def __pow__(self, other: Any) -> Result:
-        if self.shape is not None:
-            raise ModelError("a matrix result has no powers: use .expr")
-        return self._combined(other, operator.pow)
-
-    def __rpow__(self, other: Any) -> Result:
-        return self._combined(other, lambda exponent, base: base**exponent)
-
-    def __neg__(self) -> Result:
-        return self * -1
-
-    __radd__ = __add__
-    __rmul__ = __mul__
-
-
-def _need_values(missing: frozenset[Symbol]) -> None:
-    if missing:
-        names = ", ".join(
-            sorted({getattr(s, "name", None) or str(s.source) for s in missing.difference(statistics_in(missing))})
-        )
-        raise ModelError(f"a number needs values for {names}: pass them in subs")

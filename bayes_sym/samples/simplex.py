@@ -1,4 +1,4 @@
-"""The Dirichlet and multinomial laws of symbolic size: independent items, pinned to a given total."""
+"""The Dirichlet and multinomial laws. At a symbolic size they are independent items, pinned to a given total."""
 
 from __future__ import annotations
 
@@ -15,12 +15,30 @@ from bayes_sym.algebra.indexed import USUAL_INDEX, Span, facts_at_index
 from bayes_sym.algebra.statistics import summed
 from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import ModelError
-from bayes_sym.laws.families.simplex import DIRICHLET, MULTINOMIAL
+from bayes_sym.laws.families.simplex import DIRICHLET, MULTINOMIAL, listed_dirichlet, listed_multinomial
 from bayes_sym.laws.family import Member, in_range
 from bayes_sym.laws.law import Law, Mass
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
 from bayes_sym.samples.sample import Sample, repeated
+
+
+def Dirichlet(p: Any, a: Any, *, size: Any = None, assume: Any = ()) -> Law:
+    """Probabilities that add up to 1, with a density proportional to the product of p_i^(a_i - 1).
+
+    `p` and `a` are lists; or `p` is an `IndexedBase` of this `size`, and `a` another, or one shape for all.
+    """
+    known = inputs.facts_of(assume=assume)
+    return listed_dirichlet(p, a, known) if size is None else _dirichlet(p, a, size, known)
+
+
+def Multinomial(x: Any, n: Any, p: Any, *, size: Any = None, assume: Any = ()) -> Law:
+    """The counts of each outcome in n trials. The last count is n minus the others, and the last chance 1 minus.
+
+    `x` and `p` are lists, or `IndexedBase`s of this `size`.
+    """
+    known = inputs.facts_of(assume=assume)
+    return listed_multinomial(x, n, p, known) if size is None else _multinomial(x, n, p, size, known)
 
 
 def _read(vector: Any, parameter: Any, size: Any, known: Facts) -> tuple[Symbol, Symbol, Expr, Span, Facts]:
@@ -53,7 +71,7 @@ def _times(sample: Sample, factor: Expr, member: Member) -> Sample:
     return replace(sample, parts=(sample.parts[0].scaled(factor),), member=member)
 
 
-def dirichlet(vector: Any, shapes: Any, size: Any, known: Facts) -> Sample:
+def _dirichlet(vector: Any, shapes: Any, size: Any, known: Facts) -> Sample:
     index, p, a, span, known = _read(vector, shapes, size, known)
     known = in_range(known, a, "positive", "each shape of a Dirichlet law")
     with facts.under(known.given(facts.positive(p.expr))):
@@ -61,7 +79,7 @@ def dirichlet(vector: Any, shapes: Any, size: Any, known: Facts) -> Sample:
         return _times(_pinned(item, index, span, known, ONE), gamma(summed(a, index, span)), Member(DIRICHLET, (a,)))
 
 
-def multinomial(vector: Any, trials: Any, chances: Any, size: Any, known: Facts) -> Sample:
+def _multinomial(vector: Any, trials: Any, chances: Any, size: Any, known: Facts) -> Sample:
     index, x, p, span, known = _read(vector, chances, size, known)
     with facts.under(known):
         n = inputs.expression(trials, "n")

@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 import bayes_sym as bs
-from bayes_sym.engine import primitive
+from bayes_sym.engine import search
 from hunt.judge import FAULTS, Finding, findings
 from hunt.questions import drawn
 
@@ -24,7 +24,7 @@ QUIET = ("right formula", "right number", "rightly none")
 
 def work(seeds: list[str], seconds: float, pipe) -> None:
     """Send the findings, and None after each problem. A step that overruns its processor time ends the process."""
-    bs.settings.sympy_seconds, primitive.SECONDS_TO_WASTE, deadline = 0, SECONDS_TO_WASTE, math.inf
+    bs.settings.sympy_seconds, search.SECONDS_TO_WASTE, deadline = 0, SECONDS_TO_WASTE, math.inf
 
     def watch() -> None:
         while time.process_time() < deadline:

@@ -69,16 +69,8 @@ def _law(
     return law
 
 
-def Dirichlet(p: Any, a: Any, *, size: Any = None, assume: Any = ()) -> Law:
-    """Probabilities that add up to 1, with a density proportional to the product of p_i^(a_i - 1).
-
-    `p` and `a` are lists; or `p` is an `IndexedBase` of this `size`, and `a` another, or one shape for all.
-    """
-    if size is not None:
-        from bayes_sym.samples.simplex import dirichlet
-
-        return dirichlet(p, a, size, inputs.facts_of(assume=assume))
-    variables, stated, shapes = _variables(p, a, "Dirichlet"), inputs.facts_of(assume=assume), []
+def listed_dirichlet(p: Any, a: Any, stated: facts.Facts) -> Law:
+    variables, shapes = _variables(p, a, "Dirichlet"), []
     for shape in a:
         with facts.under(stated):
             shapes.append(inputs.expression(shape, "a shape"))
@@ -95,16 +87,8 @@ def Dirichlet(p: Any, a: Any, *, size: Any = None, assume: Any = ()) -> Law:
         )
 
 
-def Multinomial(x: Any, n: Any, p: Any, *, size: Any = None, assume: Any = ()) -> Law:
-    """The counts of each outcome in n trials. The last count is n minus the others, and the last chance 1 minus.
-
-    `x` and `p` are lists, or `IndexedBase`s of this `size`.
-    """
-    if size is not None:
-        from bayes_sym.samples.simplex import multinomial
-
-        return multinomial(x, n, p, size, inputs.facts_of(assume=assume))
-    variables, stated = _variables(x, p, "Multinomial"), inputs.facts_of(assume=assume)
+def listed_multinomial(x: Any, n: Any, p: Any, stated: facts.Facts) -> Law:
+    variables = _variables(x, p, "Multinomial")
     with facts.under(stated):
         total, chances = inputs.expression(n, "n"), [inputs.expression(chance, "a probability") for chance in p]
     if (add(chances) - 1).number not in (None, 0):

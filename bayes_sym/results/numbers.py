@@ -1,0 +1,81 @@
+"""A result at numbers: from its formula where that holds, and otherwise from its definition."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import PoleError, Symbol
+from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.statistics import statistics_in
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.engine.derivation import Outcome, derive
+from bayes_sym.engine.totals import is_open
+from bayes_sym.errors import ModelError, NumericalError
+from bayes_sym.results.setting import Values, at, facts_at
+
+if TYPE_CHECKING:
+    from bayes_sym.results.result import Result
+
+
+def number_at(result: Result, values: Values, digits: int) -> Any:
+    if statistics_in(values):
+        return result.with_values(values).number_at({}, digits)
+    given, on_boundary = facts_at(result.given, values, result.observed)
+    outcome = vars(result).get("outcome") or result.first_outcome
+    with facts.under(given):
+        holds = all(facts.decide(at(condition, values)) for condition in outcome.conditions)
+    if holds and not on_boundary and not any(map(is_open, outcome.values)):
+        with suppress(NumericalError):
+            return _unless_cancelled(result, outcome, values, digits)
+    there = result.afresh(values) if values else result
+    outcome = there.first_outcome
+    if outcome.conditions:
+        needs = (condition.expr for condition in outcome.conditions)
+        _need_values(frozenset[Symbol]().union(*(expr.free for expr in (*outcome.values, *needs))))
+        raise NumericalError(f"the condition {there.conditions} could not be decided")
+    try:
+        return _unless_cancelled(result, outcome, {}, digits)
+    except NumericalError:
+        if any(map(is_open, outcome.values)):
+            if "outcome" in vars(result) or any(map(is_open, result.outcome.values)):
+                raise
+            return result.number_at(values, digits)  # the full search has found a formula
+    return _numbers(result, derive(there.definitions, there.given, use_rules=False), {}, digits)
+
+
+def _unless_cancelled(result: Result, outcome: Outcome, values: Values, digits: int) -> Any:
+    """The numbers. A closed form can cancel over any number of digits, so its 0 counts only if it is exact."""
+    found = _numbers(result, outcome, values, digits)
+    for entry, value in zip([found] if result.shape is None else found, outcome.values, strict=True):
+        if entry is sp.S.Zero and value.factors and not is_open(value) and not result.has_matrices:
+            with facts.under(facts.NO_FACTS), suppress(PoleError, NotRealError):
+                if substitute(value, values).factors:
+                    raise NumericalError("the formula's terms cancel")
+    return found
+
+
+def _numbers(result: Result, outcome: Outcome, values: Values, digits: int) -> Any:
+    from bayes_sym import numerics
+
+    _need_values(frozenset[Symbol]().union(*(value.free for value in outcome.values)) - values.keys())
+    if any(symbol.source.is_Matrix for symbol in values):
+        from bayes_sym.vectors.values import without_matrices
+
+        outcome, values = without_matrices(outcome, values)
+    exact = {symbol.source: to_sympy(value) for symbol, value in values.items()}
+    with facts.under(outcome.known):
+        formulas = [to_sympy(value) for value in outcome.values]
+    return result.shaped([f if f in (sp.oo, -sp.oo) else numerics.evaluate(f, digits, exact) for f in formulas])
+
+
+def _need_values(missing: frozenset[Symbol]) -> None:
+    if missing:
+        names = ", ".join(
+            sorted({getattr(s, "name", None) or str(s.source) for s in missing.difference(statistics_in(missing))})
+        )
+        raise ModelError(f"a number needs values for {names}: pass them in subs")
