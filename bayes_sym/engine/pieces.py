@@ -105,21 +105,13 @@ class Piece:
 
     def _test_in(self, expr: Expr) -> Condition | None:
         """The first undecided test on which the form of `expr` in the variable depends."""
-        variable = self.axis.variable
-        for kink in kinks(expr):
-            if variable in kink.free or polynomial.calls_in(kink.expr, Failure):
-                undecided = [test for test in tests(kink) if facts.decide(test) is None]
-                if undecided and not any(self._is_inside_branch(kink, outer) for outer in kinks(expr)):
+        found = kinks(expr)
+        inside = {base for outer in found for base in _only_in_branches(outer)} if len(found) > 1 else set()
+        for kink in found:
+            if kink not in inside and (self.axis.variable in kink.free or polynomial.calls_in(kink.expr, Failure)):
+                if undecided := [test for test in tests(kink) if facts.decide(test) is None]:
                     return undecided[0]
         return None
-
-    @staticmethod
-    def _is_inside_branch(kink: Call | Oriented, outer: Call | Oriented) -> bool:
-        if not (isinstance(outer, Call) and isinstance(outer.head, Choice)) or kink in polynomial.bases_in(
-            outer.args[0]
-        ):
-            return False
-        return any(kink in polynomial.bases_in(branch) for branch in outer.args[1:])
 
     def _linearised(self, expr: Expr, signs: int) -> list[list[Condition]]:
         """Simpler conditions, as alternatives, that say that `expr` has one of these signs."""
@@ -243,3 +235,11 @@ class Piece:
             if self.axis.discrete or any(line.root in ends and not line.is_polynomial for line in kernel.lines):
                 holds(Condition(end.base.args[0] - end.base.args[1], NONNEGATIVE))
         return end
+
+
+def _only_in_branches(kink: Call | Oriented) -> set[Call | Oriented]:
+    """What stands in a choice's branches, and not in its test."""
+    if not (isinstance(kink, Call) and isinstance(kink.head, Choice)):
+        return set()
+    test, then, otherwise = map(polynomial.bases_in, kink.args)
+    return {*then, *otherwise}.difference(test)

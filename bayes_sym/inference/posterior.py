@@ -96,7 +96,7 @@ def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) ->
     spread = {axis.variable for part in prior.parts for axis in part.axes if not axis.discrete}
     if any(part.is_atom and not value.free.isdisjoint(spread) for part in model.parts for _, value in part.points):
         raise ModelError("the model's atoms move with a continuous parameter, so it has no likelihood for that prior")
-    found = likelihood(model, data, stated_together((model, prior), assume))
+    found = likelihood(model, data, stated_together((model, prior), assume), prior.variables)
     parts, stated = weighed(prior, found)
     observed = found.observed | prior.observed
     label = _density_label("π", r"\pi", prior.variables, observed)

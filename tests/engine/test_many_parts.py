@@ -164,3 +164,13 @@ def test_a_posterior_of_fourteen_means_with_a_covariance_in_floats_is_recognised
     for mean in (law.parameters["mean"], law.mean().expr):
         assert all(entry.is_Float for entry in mean)
         assert np.allclose(np.array(mean, float).ravel(), exact, rtol=1e-10)
+
+
+def test_long_data_lose_only_factors_that_a_posterior_does_not_need():
+    data = np.arange(1, 2001)
+    model, prior = bs.Gamma(x, 3, rate=t), bs.Gamma(t, a, rate=b)
+    assert bs.posterior(model, prior, data).parameters == {"shape": a + 6000, "rate": b + data.sum()}
+    with pytest.raises(bs.UndefinedError, match="position 0"):
+        bs.posterior(model, prior, data - 1)
+    mean = bs.posterior(bs.Normal(x, t, variance=a), bs.Normal(t, 0, sd=1), data).mean()
+    assert mean.expr == data.sum() / (a + 2000)
