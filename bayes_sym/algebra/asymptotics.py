@@ -255,6 +255,8 @@ def _by_taylor(expr: Expr) -> Leading | None:
         for order in range(HIGHEST_ORDER):
             if facts.sign(value := substitute(expr, {SMALL: ZERO})) != NIL:
                 return Leading(value / factorial(order), number(order))
+            if len(expr.key) > LONGEST_DIFFERENTIATED:
+                break
             expr = derivative(expr, SMALL)
     except (PoleError, NoDerivativeError):
         pass

@@ -18,6 +18,7 @@ from bayes_sym.algebra.powers import NotRealError, exp, inside_bars, is_log, log
 from bayes_sym.algebra.substitution import substitute
 
 DEEPEST = 8
+HIGHEST_OPENED = 8  # a term with more brackets is slow to multiply out, and no method here solves the outcome
 
 
 class UnsolvedError(Exception):
@@ -53,6 +54,8 @@ def _roots_of_base(base: Base, variable: Symbol, depth: int) -> list[Solution]:
         return []
     if not isinstance(base, Sum):
         return _invert(base.expr, ZERO, variable, depth)
+    if any(_degree_in_sums(term, variable) > HIGHEST_OPENED for term in base.terms):
+        raise UnsolvedError
     terms = dict(polynomial.expand_in(base.expr, variable))
     if len(terms) > 2 and base.delicate and len(grouped := polynomial.by_transcendental_part(base.expr, variable)) == 2:
         if any(power.integer is None and variable in b.free for key in grouped for b, power in key.factors.items()):
@@ -80,6 +83,12 @@ def _roots_of_base(base: Base, variable: Symbol, depth: int) -> list[Solution]:
         divided = {1 / variable.expr: constant, log_of_base(variable): terms[variable.expr * log_of_base(variable)]}
         return _lambert(divided, terms[variable.expr], variable)
     return _lambert(terms, constant, variable)
+
+
+def _degree_in_sums(term: Expr, variable: Symbol) -> int:
+    return sum(
+        int(k.coefficient) for b, k in term.factors.items() if variable in b.free and polynomial.expandable(b, k)
+    )
 
 
 def _given(condition: Condition, roots: Callable[[], list[Solution]]) -> list[Solution]:

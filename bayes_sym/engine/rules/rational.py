@@ -18,6 +18,7 @@ from bayes_sym.engine.trace import NoRuleError, generic, holds, require
 
 HIGHEST_POLE = 12
 FEW_POLES = 3
+MOST_MOVING_POLES = 3  # that move with an outer variable. More give residues too long to integrate, or to evaluate well
 
 
 def rational_part(p: Problem) -> Expr:
@@ -62,6 +63,11 @@ def partial_fractions(rational: Expr, variable: Symbol) -> list[Expr]:
     """Terms with one pole each, and then the polynomial part unless it is zero."""
     if rational.free == {variable} and (terms := _with_decimals_marked(rational, variable)):
         return terms
+    poles = [
+        (base, power) for base, power in rational.factors.items() if variable in base.free and power.coefficient < 0
+    ]
+    if -sum(power.coefficient for base, power in poles if trace.current().roles_in(base.expr)) > MOST_MOVING_POLES:
+        raise NoRuleError
     terms = []
     while pole := next((b for b, e in rational.factors.items() if variable in b.free and e.coefficient < 0), None):
         power = monomial(1, {pole: rational.factors[pole]})
