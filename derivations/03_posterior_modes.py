@@ -35,7 +35,8 @@ bs.claim(
 bs.section("Samples", "A maximum may lie where the slope is zero, or at an end of the parameter's range.")
 normal, uniform = bs.iid(bs.Normal(x, mu, variance=v), n), bs.iid(bs.Uniform(x, 0, theta), n)
 mean = normal.mean(x)
-bs.claim("A normal mean and variance", bs.mle(normal, mu, v), [mean, normal.mean((x - mean) ** 2)])
+spread = normal.mean((x - mean) ** 2)
+bs.claim("A normal mean and variance", bs.mle(normal, mu, v, assume=spread > 0), [mean, spread])
 bs.claim("A normal mean that is not negative", bs.mle(normal, (mu, 0, sp.oo)), sp.Max(mean, 0))
 bs.claim("The end of a uniform law", bs.mle(uniform, theta), uniform.max())
 

@@ -162,6 +162,7 @@ bs.claim(
         (sample, at(0) * bs.density(c / sigma, (sigma, 0, sp.oo))),
         (sample, scale * bs.Normal(theta, 0, sd=sigma)),
         shared=[sigma],
+        assume=(n + 1) * sample.sum(x**2) > sample.sum(x) ** 2,  # unless every observation is 0
     ),
     sp.sqrt(n + 1) * (1 - sample.sum(x) ** 2 / ((n + 1) * sample.sum(x**2))) ** (n / 2),
     text="Now σ is unknown, with the prior 1/σ on both sides, and θ ~ N(0, σ²) under the alternative.",

@@ -75,11 +75,11 @@ class Question:
         """The same question with its inner integrals worked out, once it is known to be about numbers."""
         if self.missing:
             raise ModelError(f"this method needs values for {', '.join(self.missing)}: pass them in subs")
-        law = self.law.with_parameters({INEXACT: ONE})
+        law = self.law
         if self.normalised:
             with facts.under(law.stated):
                 derive([IMPROPER.of(law.integral())] * (len(law.variables) <= 3), law.stated, use_rules=False)
-        [function] = derive([substitute(self.function, {INEXACT: ONE})], law.given).values
+        [function] = derive([self.function], law.given).values
         return Question(function, law, self.normalised)
 
     def values(self, points: Points, shares: Array = 1.0) -> Array:

@@ -153,7 +153,7 @@ class _Peak:
 
 
 def _numeric_mode(part: Part) -> dict[Symbol, Expr]:
-    target = Target(part.with_values({INEXACT: ONE}), jacobian=False)
+    target = Target(part, jacobian=False)
     try:
         highest = max(target.peaks, key=lambda peak: peak.height)
     except NumericalError:

@@ -12,7 +12,7 @@ from arviz_stats.base import array_stats
 from scipy import special
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import INEXACT, ONE, Expr
+from bayes_sym.algebra.expr import ONE, Expr
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.approximations.approximation import Approximation, Question, count, number
 from bayes_sym.approximations.arrays import Array, Points
@@ -105,9 +105,9 @@ def with_proposal(function: Any, law: Any, proposal: Any, subs: Any) -> tuple[Qu
     symbols = question.law.symbols | question.function.free | proposal.symbols
     values = inputs.substitutions(subs, symbols)
     question, proposal = question.at(values).numeric(), proposal.with_parameters(values)
-    if missing := proposal.free.difference(question.law.variables, [INEXACT]):
+    if missing := proposal.free.difference(question.law.variables):
         raise ModelError(f"the proposal needs values for {', '.join(sorted(str(m.source) for m in missing))}")
-    return question, proposal.with_parameters({INEXACT: ONE})
+    return question, proposal
 
 
 def same_kind(target: Part, proposal: Law) -> Part:

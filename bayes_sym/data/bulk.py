@@ -162,7 +162,7 @@ class Bulk:
     def _scaled(self, expr: Expr) -> Array | None:
         """A positive multiple of a polynomial in columns of fractions, at each row."""
         terms = []
-        for unit, coefficient in polynomial.parts(substitute(expr, {INEXACT: ONE})).items():
+        for unit, coefficient in polynomial.parts(expr).items():
             if (factors := self._factors(unit)) is None or any(column.kind == "f" for column in factors):
                 return None
             terms.append((number(coefficient) / math.prod(column.denominator for column in factors), factors))
@@ -218,7 +218,7 @@ class Bulk:
 def _sign_at(expr: Expr, row: Row) -> int:
     """The sign at a row: 0 where there is no value, and NIL where no digits tell it from zero."""
     try:
-        signs = facts.sign(substitute(substitute(expr, row), {INEXACT: ONE}))
+        signs = facts.sign(substitute(expr, row))
     except ArithmeticError:
         return 0
     return NIL if signs & NONZERO == NONZERO else signs

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import INEXACT, ONE, Expr, PoleError, Symbol, symbol
+from bayes_sym.algebra.expr import Expr, PoleError, Symbol, symbol
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.statistic_values import completed
@@ -236,7 +236,7 @@ class Result(Operators):
         values = inputs.substitutions(subs, self.symbols)
         if symbolic := [symbol for symbol, value in values.items() if value.free]:
             raise ModelError(f"evalf needs numbers, and the value of {symbolic[0].source} is not one")
-        return self.number_at({s: substitute(value, {INEXACT: ONE}) for s, value in values.items()}, digits)
+        return self.number_at(values, digits)
 
     def number_at(self, values: Values, digits: int) -> Any:
         return number_at(self, values, digits)
