@@ -47,7 +47,7 @@ def by_groups(surface: Law, subject: Subject) -> tuple[dict[Symbol, Expr], Law, 
     if others or part.points or tags(part.constraints, Says.ATOM):
         raise ModelError(f"a {subject.answer} over a vector needs one density for it, without atoms")
     scalars = tuple(axis for axis in part.axes if axis.variable not in vectors)
-    surface = replace(surface, stated=_without_entries(surface.stated, vectors))
+    surface = replace(surface, stated=_without_entries(surface.stated, part, vectors))
     whole = part.inside(surface.stated)
     index = symbol(shown_index(vectors[0], whole.conditions))
     entries: dict[Symbol, Symbol] = {vector: entry_of(vector, index.expr) for vector in vectors}
@@ -82,12 +82,12 @@ def by_groups(surface: Law, subject: Subject) -> tuple[dict[Symbol, Expr], Law, 
     return found, replace(surface, preface=(*surface.preface, *outcome.lines)), known
 
 
-def _without_entries(known: Facts, vectors: Sequence[Generic]) -> Facts:
+def _without_entries(known: Facts, part: Part, vectors: Sequence[Generic]) -> Facts:
     """The facts without those about the entry at any index, since the range of the whole vector has them."""
-    symbols = {s for condition in known.conditions for s in condition.expr.free}
+    symbols = part.free.union(*(condition.expr.free for condition in known.conditions))
     places = {s: place for s in symbols for vector in vectors if (place := vector.position_of(s)) is not None}
     if single := sorted(str(s.source) for s, place in places.items() if place.integer is not None):
-        raise ModelError(f"a fact about {single[0]} alone needs scalar parameters, not a plate")
+        raise ModelError(f"a fact or a weight on {single[0]} alone needs scalar parameters, not a plate")
     return known.without(*places)
 
 

@@ -19,6 +19,7 @@ from bayes_sym.inference.likelihood import Likelihood, likelihood, observations,
 from bayes_sym.laws.law import Law, Mass, law_of, model_of
 from bayes_sym.laws.operations import about, chained, marginal_of, normalised, renormalised, stated_together
 from bayes_sym.laws.parts import Part, density_of, loosened
+from bayes_sym.laws.restrictions import cut_at_entries, restricted_prior
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
@@ -96,6 +97,7 @@ def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) ->
     spread = {axis.variable for part in prior.parts for axis in part.axes if not axis.discrete}
     if any(part.is_atom and not value.free.isdisjoint(spread) for part in model.parts for _, value in part.points):
         raise ModelError("the model's atoms move with a continuous parameter, so it has no likelihood for that prior")
+    prior, assume = cut_at_entries(prior, assume)
     found = likelihood(model, data, stated_together((model, prior), assume), prior.variables)
     parts, stated = weighed(prior, found)
     observed = found.observed | prior.observed
@@ -130,6 +132,7 @@ def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Resu
     A proper prior is normalised first, and an improper one is taken as written.
     """
     model, prior = _fitted_to(data, *model_and_prior(model, prior))
+    prior, assume = restricted_prior(prior, assume, model.variables)
     known, prior = stated_together((model, prior), assume), normalised(prior)
     label = Label("m(%s)", "m(%s)", ([v.expr for v in model.variables],))
     if data is None:

@@ -25,6 +25,8 @@ def recognise(law: Law, kernel: Expr) -> Member | None:
     [part, *others] = law.parts
     if others or vectors_like(law.vectors[0], part.axes, part.constraints) != part.axes:
         return None
+    if any(marker.position_of(s) is not None for marker in law.vectors for s in law.outcome.values[0].free):
+        return None  # one item has a factor of its own
     try:
         items, ties = items_of(part.axes, part.constraints)
         items, rest = items.absorbing(flattened(kernel))

@@ -69,3 +69,18 @@ def test_a_restricted_prior_is_normalised_again():
 
 def test_a_fact_restricts_the_mode_of_each_item():
     assert list(bs.map_estimator(MODEL, PRIOR, assume=[M[i] > 0], data=[2, -2]).expr) == [1, 0]
+
+
+def test_a_fact_about_one_entry_restricts_the_prior():
+    right = stats.truncnorm(-(0.5**0.5), np.inf, 0.5, 0.5**0.5).mean()
+    found = bs.posterior(MODEL, PRIOR, data=[1, 2], assume=[M[1] > 0]).mean()
+    assert np.array(found.evalf(), float).ravel() == pytest.approx([right, 1])
+    assert bs.marginal(MODEL, PRIOR, assume=[M[1] > 0]).family is None
+    with pytest.raises(bs.ModelError, match="scalar parameters"):
+        bs.map_estimator(MODEL, PRIOR, data=[-2, -2], assume=[M[1] > 0])
+
+
+def test_the_marginal_under_a_restricted_prior_is_a_law():
+    x = sp.Symbol("x")
+    found = bs.marginal(bs.Normal(x, t, sd=1), bs.Normal(t, 0, sd=1), data=1, assume=[t > 0])
+    assert float(found.evalf()) == pytest.approx(stats.skewnorm(1, scale=2**0.5).pdf(1))
