@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import lru_cache
 from math import gcd
 from typing import TYPE_CHECKING, NamedTuple
@@ -39,18 +38,20 @@ def form_of(base: Base) -> tuple[dict[Symbol, int], int] | None:
     return weights, constant
 
 
-def _rows(base: Base, signs: int, known: Facts) -> Iterable[Row]:
-    if (form := form_of(base)) is not None:
-        weights, constant = form
-        whole = not signs & NIL and all(symbol.integer or symbol in known.integers for symbol in weights)
-        for side, excluded in ((1, NEGATIVE), (-1, POSITIVE)):
-            if not signs & excluded:
-                scale = gcd(*weights.values()) if whole else 1
-                yield Row(
-                    {symbol: side * weight // scale for symbol, weight in weights.items()},
-                    (side * constant - whole) // scale,
-                    not signs & NIL and not whole,
-                )
+@lru_cache(CACHE_SIZE)
+def _rows(base: Base, signs: int, is_integer: bool) -> list[Row]:
+    weights, constant = form_of(base) or ({}, 0)
+    whole = is_integer and not signs & NIL
+    scale = gcd(*weights.values()) if whole else 1
+    return [
+        Row(
+            {symbol: side * weight // scale for symbol, weight in weights.items()},
+            (side * constant - whole) // scale,
+            not signs & NIL and not whole,
+        )
+        for side, excluded in ((1, NEGATIVE), (-1, POSITIVE))
+        if weights and not signs & excluded
+    ]
 
 
 def rows_of(known: Facts) -> tuple[list[Row], frozenset[Symbol]]:
@@ -58,10 +59,10 @@ def rows_of(known: Facts) -> tuple[list[Row], frozenset[Symbol]]:
     rows, others = list[Row](), set[Symbol]()
     for expr, signs in known.stated.items():
         base = expr.base
-        if base is None or form_of(base) is None:
+        if base is None or (form := form_of(base)) is None:
             others |= expr.free if signs != NONZERO else set()
         elif not isinstance(base, Symbol):
-            rows += _rows(base, signs, known)
+            rows += _rows(base, signs, all(symbol.integer or symbol in known.integers for symbol in form[0]))
     return rows, frozenset(others)
 
 
@@ -77,7 +78,8 @@ def linear_sign(base: Base, known: Facts) -> tuple[int, bool]:
         rows += touching
         waiting = [row for row in waiting if symbols.isdisjoint(row.weights)]
         symbols.update(*(row.weights for row in touching))
-    rows += [row for symbol in symbols for row in _rows(symbol, known.own_signs(symbol), known)]
+    for symbol in symbols:
+        rows += _rows(symbol, known.own_signs(symbol), symbol.integer or symbol in known.integers)
     rows += [Row({s: side * w for s, w in weights.items()}, side * constant, False, -side) for side in (1, -1)]
     for symbol in sorted(symbols, key=lambda s: (s in weights, s.key)):
         if len(rows := _eliminated(rows, symbol)) > MOST_ROWS:

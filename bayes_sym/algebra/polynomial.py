@@ -81,7 +81,10 @@ def collect(expr: Expr, moves: Callable[[Base, Expr], bool]) -> dict[Expr, Expr]
             )
         else:
             whole[base] = exponent
-    found = {monomial(1, whole): monomial(expr.coefficient, fixed)}
+    if not whole and not sums:
+        return {ONE: expr}
+    outside = monomial(expr.coefficient, fixed)
+    found = {monomial(1, whole): outside} if whole else {key: outside * value for key, value in sums.pop(0).items()}
     for factor in sums:
         found = _merged(
             pair
@@ -104,7 +107,11 @@ def _merged(pairs: Iterator[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
     grouped = defaultdict(list)
     for key, value in pairs:
         grouped[key].append(value)
-    return {key: total for key, values in grouped.items() if (total := addition.add(values)) is not ZERO}
+    return {
+        key: total
+        for key, values in grouped.items()
+        if (total := values[0] if len(values) == 1 else addition.add(values)) is not ZERO
+    }
 
 
 @lru_cache(CACHE_SIZE)
@@ -169,6 +176,7 @@ def coefficients(expr: Expr, variable: Symbol, most: int | None = None) -> list[
     return [found.get(degree, ZERO) for degree in range((max(found) if most is None else most) + 1)]
 
 
+@lru_cache(CACHE_SIZE)
 def linear(expr: Expr, variable: Symbol) -> tuple[Expr, Expr] | None:
     """The intercept and the slope."""
     found = coefficients(expr, variable, 1)

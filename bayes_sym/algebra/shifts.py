@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 
 import sympy as sp
@@ -74,12 +74,11 @@ def _moved(expr: Expr, targets: dict[Call, Call]) -> Expr:
     return product([expr.without(*moving), *shifted]) if moving else expr
 
 
-def _gammas_within(expr: Expr) -> Iterator[tuple[Call, int]]:
-    yield from gamma_factors(expr).items()
-    for base, power in expr.factors.items():
-        if base.delicate and isinstance(base, Sum) and polynomial.expandable(base, power):
-            for term in base.terms:
-                yield from gamma_factors(term).items()
+@lru_cache(CACHE_SIZE)
+def _gammas_within(expr: Expr) -> list[tuple[Call, int]]:
+    sums = (b for b, power in expr.factors.items() if b.delicate and polynomial.expandable(b, power))
+    terms = (term for base in sums for term in polynomial.children(base))
+    return [pair for part in (expr, *terms) for pair in gamma_factors(part).items()]
 
 
 def align_gammas(operands: Sequence[Expr]) -> list[Expr] | None:
