@@ -12,6 +12,7 @@ from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.indexed import mentions
 from bayes_sym.algebra.piecewise import Choice, condition_of, kinks, tests
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
@@ -71,11 +72,11 @@ class Objective:
         with suppress(UnknownOrderError), self.on_support():
             if len(self.decisions) == 1 and kinks(function, self.d) and derivative(function, self.d) is ZERO:
                 level = limit(function, self.d, Place(None, 1))
-                return level if level is not None and level.free.isdisjoint(self.law.variables) else ZERO
+                return level if level is not None and not mentions(level, self.law.variables) else ZERO
         return ZERO
 
     def _moment(self, function: Expr) -> Expr:
-        constant, moving = function.split(*self.law.variables)
+        constant, moving = function.split(*(s for s in function.free if mentions(s.expr, self.law.variables)))
         if moving is ONE:
             return constant
         with self.on_support():
@@ -92,7 +93,7 @@ class Objective:
     def _separated(self, function: Expr) -> dict[Expr, Expr] | None:
         """The function as a sum of functions of the decisions times functions of the parameters."""
         terms = polynomial.expand_in(function, *self.decisions)
-        return terms if all(key.free.isdisjoint(self.law.variables) for key in terms) else None
+        return terms if not any(mentions(key, self.law.variables) for key in terms) else None
 
     @cached_property
     def has_atoms(self) -> bool:

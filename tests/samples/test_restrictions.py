@@ -84,3 +84,8 @@ def test_the_marginal_under_a_restricted_prior_is_a_law():
     x = sp.Symbol("x")
     found = bs.marginal(bs.Normal(x, t, sd=1), bs.Normal(t, 0, sd=1), data=1, assume=[t > 0])
     assert float(found.evalf()) == pytest.approx(stats.skewnorm(1, scale=2**0.5).pdf(1))
+
+
+def test_an_entry_is_no_constant_beside_a_statistic_in_the_loss():
+    tilted = bs.bayes_estimator(MODEL, PRIOR, bs.Loss((t - M[1]) ** 2 * sp.exp(TOTAL), t))
+    assert tilted.subs({Y: [1, 2]}).expr == 1  # the mean 1/2 plus the variance 1/2
