@@ -153,7 +153,7 @@ class Facts:
             alone = len(expr.factors) == 1 and power.integer is not None
             found = ANY if alone else self.sign(monomial(1, {base: power}))
             flip ^= found == NEGATIVE
-            if found not in (POSITIVE, NEGATIVE):
+            if found not in (POSITIVE, NEGATIVE) and not (signs == NIL and (power.number or 0) < 0):
                 odd = power.integer is not None and (power.integer % 2 or signs in (NIL, NONZERO))
                 unknown[base] = ONE if odd else power
         if not expr.coefficient:

@@ -152,8 +152,8 @@ def filled(expr: sp.Basic, values: dict) -> sp.Basic:
     """With the values put in, and only rational arithmetic done: so poles and ties are exact."""
     if expr.is_Atom:
         return values.get(expr, expr)
-    if isinstance(expr, sp.Sum):
-        raise Unsure("the formula holds a sum")
+    if isinstance(expr, sp.Sum | sp.Integral):
+        raise Unsure("the formula holds a sum or an integral")
     parts = [filled(part, values) for part in expr.args]
     is_small_power = expr.is_Pow and parts[1].is_Integer and abs(parts[1]) < 50 and parts[0] != 0
     is_exact = is_small_power or expr.func in (sp.Add, sp.Mul, sp.Max, sp.Min)

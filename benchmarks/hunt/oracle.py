@@ -29,6 +29,8 @@ class Segment:
         else:
             scale = float(mp.log(self.width))
             first, last = min(closest[0] - scale, -2), max(scale - closest[1], 2)
+        if not np.isfinite(first + last):
+            raise Unsure("an end overflows")
         self.nodes = np.arange(np.floor(first), last + 1)
         self.points, self.logs, self.signs = self.at(self.nodes)
         [usable] = np.nonzero(self.logs == self.logs)

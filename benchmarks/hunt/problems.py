@@ -49,9 +49,9 @@ def number(expr: sp.Expr):
 
 
 def _is_out_of_reach(density: Density) -> bool:
-    """Whether a parameter is so large or so small that the mass may lie beyond the oracle's nodes."""
-    sizes = (abs(number(value)) for value in density.values.values() if not value.free_symbols)
-    return any(size and abs(mp.log(size)) > REACH for size in sizes)
+    """Whether a parameter is so large, or so near 0 or 1, that the mass may lie beyond the oracle's nodes."""
+    values = (value for value in density.values.values() if not value.free_symbols and value not in (0, 1))
+    return any(not mp.exp(-REACH) < abs(number(value) - end) < mp.exp(REACH) for value in values for end in (0, 1))
 
 
 class Problem:

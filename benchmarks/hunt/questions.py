@@ -144,7 +144,7 @@ def information(problem: Problem):
     def truth(is_precise: bool) -> Estimate:
         if lo.has(t) or hi.has(t):
             return Estimate(mp.nan)
-        slope = Estimate(number(problem.filled(link.diff(t) ** 2)))
+        slope = Estimate(number(problem.filled(sp.factor(link.diff(t)) ** 2)))
         return problem.total(model, [], score**2, is_precise) * slope
 
     return problem.asking("fisher_information", model.text, str((t, *RANGES[kind]))), truth

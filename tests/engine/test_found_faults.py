@@ -189,3 +189,16 @@ def test_a_median_under_a_sharp_marginal_prior():
     prior = bs.Dirichlet([t, y, m], [1, 10**6, half]).marginal(t)
     median = bs.bayes_estimator(bs.Bernoulli(x, t), prior, bs.losses.absolute(t), data=1)
     assert float(median) == pytest.approx(stats.beta.median(2, 10**6 + 0.5))
+
+
+def test_an_equation_does_not_hold_at_its_pole():
+    belief = bs.posterior(bs.atoms(x, {1 / t: 1}), bs.atoms(t, {y: a, m: b}), data=2)
+    assert belief.mean().evalf(subs={y: half, m: 3, a: 1, b: 1}) == 0.5
+    assert belief.conditions.subs({y: 0, m: 0}) is sp.false
+
+
+def test_a_robust_estimate_from_many_floats_is_their_mean_by_symmetry():
+    data = np.random.default_rng(1).normal(3, 2, 56)
+    prior = bs.density(1 / a, (m, -sp.oo, sp.oo), (a, 0, sp.oo))
+    estimator = bs.bayes_estimator(bs.Normal(x, m, variance=a), prior, bs.losses.huber(m, 1), data=data)
+    assert float(estimator) == pytest.approx(data.mean(), rel=1e-13)
