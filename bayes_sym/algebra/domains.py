@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import Call, Expr, Symbol
@@ -11,22 +13,38 @@ from bayes_sym.algebra.piecewise import Choice, when
 from bayes_sym.algebra.powers import NotRealError, is_absolute, is_log, value_of
 from bayes_sym.algebra.signs import NONZERO, POSITIVE
 
+_by_cases = ContextVar("by_cases", default=False)
+
+
+@contextmanager
+def signs_in_doubt() -> Iterator[None]:
+    """A block that reads a function to be averaged, which unlike a density need not be real on its whole range."""
+    token = _by_cases.set(True)
+    try:
+        yield
+    finally:
+        _by_cases.reset(token)
+
 
 def where_real(function: Callable[[Expr], Expr], inside: Expr) -> Expr:
     """A root or a logarithm that is real only where `inside` is positive.
 
-    The normal form takes log(u v) for log|u| + log|v|, which forgets that u and v must have the same sign.
+    The normal form takes log(u v) for log|u| + log|v|, which forgets that u and v must have the same sign. That is
+    kept where it settles their signs, as in √(1 - r²), and by cases under `signs_in_doubt`.
     """
     odd = [base for base, power in inside.factors.items() if (power.integer or 0) % 2]
     doubtful = [base for base in odd if facts.base_sign(base) & NONZERO == NONZERO] if len(odd) > 1 else []
     if len(doubtful) < 2 or facts.is_nonnegative(inside):
         return function(inside)
     test, branches = facts.positive(doubtful[0].expr), []
-    for side in (test, ~test):
-        with facts.assuming(side):
-            branches += [where_real(function, inside)] if facts.sign(inside) & POSITIVE else []
-    if not branches:
+    sides = [known for known in map(facts.current().given, (test, ~test)) if known.sign(inside) & POSITIVE]
+    if not sides:
         raise NotRealError("a root or a logarithm is taken of a negative number")
+    if len(sides) > 1 and not (_by_cases.get() and all(each.source.is_Symbol for each in inside.free)):
+        return function(inside)
+    for known in sides:
+        with facts.under(known):
+            branches.append(where_real(function, inside))
     return when(test, *branches) if len(branches) > 1 else branches[0]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts
+from bayes_sym.algebra.domains import signs_in_doubt
 from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import shown_index, span_of
@@ -53,7 +54,8 @@ class Loss:
         return tuple(map(inputs.variable, self.decisions))
 
     def read(self) -> Expr:
-        return inputs.expression(self.expr, "the loss")
+        with signs_in_doubt():
+            return inputs.expression(self.expr, "the loss")
 
     def of_one_item(self) -> Loss:
         """The term of a loss that adds over the entries of its decision: each entry can then be chosen alone."""

@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts
+from bayes_sym.algebra.domains import signs_in_doubt
 from bayes_sym.algebra.expr import ONE, Expr
 from bayes_sym.algebra.piecewise import when
 from bayes_sym.engine.meaning import Kind, Meaning
@@ -68,7 +69,7 @@ def expectation(function: Any, law: Law, assume: Any = ()) -> Result:
 
         return moments.expectation(function, law)
     is_matrix = isinstance(function, sp.MatrixBase)
-    with facts.under(law.given):
+    with facts.under(law.given), signs_in_doubt():
         entries = [inputs.expression(entry, "the function") for entry in (function if is_matrix else [function])]
     inputs.check_names(law.symbols.union(*(entry.free for entry in entries)))
     label = conditional_label("E", r"\operatorname{E}", sp.ImmutableMatrix(function) if is_matrix else entries[0], law)

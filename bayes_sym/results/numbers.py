@@ -10,6 +10,7 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import PoleError, Symbol
 from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.signs import of_number
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
@@ -37,7 +38,8 @@ def number_at(result: Result, values: Values, digits: int) -> Any:
     if outcome.conditions:
         needs = (condition.expr for condition in outcome.conditions)
         _need_values(frozenset[Symbol]().union(*(expr.free for expr in (*outcome.values, *needs))))
-        raise NumericalError(f"the condition {there.conditions} could not be decided")
+        if not all(_holds_numerically(outcome, condition) for condition in outcome.conditions):
+            raise NumericalError(f"the condition {there.conditions} could not be shown to hold")
     try:
         return _unless_cancelled(result, outcome, {}, digits)
     except NumericalError:
@@ -46,6 +48,15 @@ def number_at(result: Result, values: Values, digits: int) -> Any:
                 raise
             return result.number_at(values, digits)  # the full search has found a formula
     return _numbers(result, derive(there.definitions, there.given, use_rules=False), {}, digits)
+
+
+def _holds_numerically(outcome: Outcome, condition: facts.Condition) -> bool:
+    """A condition on constants that the algebra cannot decide, because an integral is left in it."""
+    from bayes_sym import numerics
+
+    with facts.under(outcome.known):
+        value = numerics.evaluate(to_sympy(condition.expr), 3)
+    return bool(value and of_number(value) & condition.signs)
 
 
 def _unless_cancelled(result: Result, outcome: Outcome, values: Values, digits: int) -> Any:

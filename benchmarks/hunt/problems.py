@@ -48,7 +48,7 @@ def number(expr: sp.Expr):
     return precise(expr, x)(None)
 
 
-def _is_out_of_reach(density: Density) -> bool:
+def is_out_of_reach(density: Density) -> bool:
     """Whether a parameter is so large, or so near 0 or 1, that the mass may lie beyond the oracle's nodes."""
     values = (value for value in density.values.values() if not value.free_symbols and value not in (0, 1))
     return any(not mp.exp(-REACH) < abs(number(value) - end) < mp.exp(REACH) for value in values for end in (0, 1))
@@ -206,7 +206,7 @@ class Problem:
                             raise Unsure("a mass function's tail is lost in rounding")
                 else:
                     piece = integral(body, lo, hi) if lo < hi else Estimate(mp.zero)
-                if is_precise and not (piece.value and mp.isfinite(piece.value)) and any(map(_is_out_of_reach, own)):
+                if is_precise and not (piece.value and mp.isfinite(piece.value)) and any(map(is_out_of_reach, own)):
                     raise Unsure("a scale is out of reach")
             found += Estimate(piece.value * share, piece.error * share)
         return found

@@ -6,10 +6,10 @@ import sympy as sp
 from mpmath import mp
 from sympy import Abs, Max, Min, Piecewise, S, exp, log, sqrt
 
-from hunt.bodies import Estimate
+from hunt.bodies import Density, Estimate
 from hunt.families import NAMED, RANGES, a, b, m, n, p, q, x
-from hunt.formulas import filled
-from hunt.problems import Impossible, Law, Problem, d, number, t
+from hunt.formulas import Unsure, filled
+from hunt.problems import Impossible, Law, Problem, d, is_out_of_reach, number, t
 
 # Templates in x. Their other letters are new constants of those kinds.
 FUNCTIONS = [x, x, x, x**2, x**3, exp(m * x), Abs(x - m), Max(x, m), (x - m) ** 2, x * exp(-a * x**2), 1 / (a + x**2)]
@@ -144,7 +144,9 @@ def information(problem: Problem):
     def truth(is_precise: bool) -> Estimate:
         if lo.has(t) or hi.has(t):
             return Estimate(mp.nan)
-        slope = Estimate(number(problem.filled(sp.factor(link.diff(t)) ** 2)))
+        if is_precise and is_out_of_reach(Density(family, {s: problem.filled(v) for s, v in values.items() if s != x})):
+            raise Unsure("the score cancels")
+        slope = Estimate(number(problem.filled(link.diff(t) ** 2)))
         return problem.total(model, [], score**2, is_precise) * slope
 
     return problem.asking("fisher_information", model.text, str((t, *RANGES[kind]))), truth
