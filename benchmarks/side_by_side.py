@@ -37,7 +37,7 @@ def main() -> None:
                 tables[name][raw["id"]] = isolated(partial(ask, raw), args.seconds)
         rows[raw["id"]] = isolated(partial(judge, raw, False), 6 * args.seconds)
     times = {
-        n: {k: row["seconds"] for k, row in table.items() if row["status"] == "right"} for n, table in tables.items()
+        name: {k: table[k]["seconds"] for k in rows if table[k]["status"] == "right"} for name, table in tables.items()
     }
     for name, table in tables.items():
         counts = dict(Counter(row["status"] for row in table.values()))

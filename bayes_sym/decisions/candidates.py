@@ -11,6 +11,7 @@ from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.calculus import derivative, log_derivative
 from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, Symbol, monomial
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
+from bayes_sym.algebra.indexed import mentions
 from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
 from bayes_sym.algebra.powers import log
 from bayes_sym.algebra.shifts import cancel_gammas, gamma_factors
@@ -115,7 +116,7 @@ def among_named_values(objective: Objective) -> Expr:
     """A loss that only asks whether d equals something: the actions that it names, or else the mode."""
     d, law = objective.d, objective.law
     values = [r.value for test in objective.equality_tests for r in solve(test, d)]
-    if all(value.free.isdisjoint(law.variables) for value in values):
+    if not any(mentions(value, law.variables) for value in values):
         return least(objective, values)
     atoms = [dict(part.points) for part in law.parts if not part.axes]
     if atoms and not any(axis.discrete for part in law.parts for axis in part.axes):

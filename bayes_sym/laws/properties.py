@@ -32,9 +32,10 @@ def assumed(law: Any, assume: Any, *sources: Any) -> Law:
     """The law under further facts. Those about its own variables restrict its support."""
     law, assume = cut_at_entries(law_of(law, "the law"), assume)
     known = inputs.with_assumptions(law.stated.merged(inputs.facts_of(*sources).without(*law.variables)), assume)
-    if known is law.stated:
+    is_plain = not law.preface and not law.vectors  # so that its own facts are the user's
+    if known is law.stated and not (is_plain and about(known, law.variables)):
         return law
-    with facts.under(law.given):
+    with facts.under(replace(law, stated=law.stated.without(*law.variables)).given if is_plain else law.given):
         cuts = [c for c in about(known, law.variables) if not facts.decide(c)]
     if not cuts:
         return replace(law, stated=known)
@@ -106,6 +107,7 @@ def mean(law: Law) -> Result:
         from bayes_sym.vectors import moments
 
         return moments.mean(law)
+    law = assumed(law, ())
     values = law.coordinates
     return _averages(law, values, conditional_label("E", r"\operatorname{E}", values, law), _shape(law, 1))
 
@@ -115,6 +117,7 @@ def variance(law: Law) -> Result:
         from bayes_sym.vectors import moments
 
         return moments.variance(law)
+    law = assumed(law, ())
     values, known = law.coordinates, law.stated.without(*law.variables)
     missing = Meaning(Kind.FINITE, "the variance does not exist")
 

@@ -18,9 +18,10 @@ from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.independence import MANY_AXES, Group, grouped
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.errors import ModelError, UndefinedError
-from bayes_sym.laws.law import Law, law_of
+from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import normalised
 from bayes_sym.laws.parts import Part, common_constraints, density_of
+from bayes_sym.laws.properties import assumed
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
@@ -37,7 +38,7 @@ def mode(law: Law, interior: bool = False) -> Result:
 
     An end of the support counts, unless the mode must be `interior`. Of equally likely whole numbers it is the least.
     """
-    law = law_of(law, "the law")
+    law = assumed(law, ())
     known, count = law.stated.without(*law.variables), len(law.variables)
     definitions = [deferred(Mode(law, variable, Subject(interior=interior)), law.free) for variable in law.variables]
     label = Label("mode(%s)", r"\operatorname{mode}(%s)", ([variable.expr for variable in law.variables],))

@@ -202,3 +202,17 @@ def test_a_robust_estimate_from_many_floats_is_their_mean_by_symmetry():
     prior = bs.density(1 / a, (m, -sp.oo, sp.oo), (a, 0, sp.oo))
     estimator = bs.bayes_estimator(bs.Normal(x, m, variance=a), prior, bs.losses.huber(m, 1), data=data)
     assert float(estimator) == pytest.approx(data.mean(), rel=1e-13)
+
+
+def test_a_fact_about_a_laws_own_variable_restricts_every_summary():
+    law, truth = bs.Normal(t, -1, sd=1, assume=[t > 0]), stats.truncnorm(1, np.inf, loc=-1)
+    found = [law.mean(), law.variance(), law.cdf(1), law.quantile(half), law.mode()]
+    assert list(map(float, found)) == pytest.approx([truth.mean(), truth.var(), truth.cdf(1), truth.median(), 0])
+
+
+def test_an_estimator_is_never_an_entry_of_the_parameter():
+    i, seen, means = sp.Symbol("i", integer=True), sp.IndexedBase("x"), sp.IndexedBase("m")
+    model, prior = (bs.plate(bs.Normal(*pair, sd=1), (i, 1, k)) for pair in ((seen[i], means[i]), (means[i], 0)))
+    loss = sp.Piecewise((0, sp.Eq(y, means[1])), (1, True)) * sp.exp(sp.Sum(means[i], (i, 1, k)))
+    with pytest.raises(bs.UndefinedError, match="every decision has the same expected loss"):
+        bs.bayes_estimator(model, prior, bs.Loss(loss, y))
