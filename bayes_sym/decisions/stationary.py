@@ -104,7 +104,7 @@ def stationary_point(objective: Objective, slope: Expr, finite: tuple[Condition,
 def numeric_root(objective: Objective, slope: Expr, finite: tuple[Condition, ...]) -> Expr:
     """Where a rising slope reaches zero. Stretches on which it is constant, outside the support, are left out."""
     d, region = objective.d, (*objective.domain, *finite)
-    with suppress(UnsolvedError), facts.assuming(*region):
+    with suppress(UnsolvedError, PoleError, NotRealError), facts.assuming(*region):
         moving = [stretch for stretch in _stretches(slope, d) if d in stretch.slope.free]
         if len(moving) == 1 and not objective.has_atoms and not region and _is_coercive(objective):
             slope, region = moving[0].slope, moving[0].conditions

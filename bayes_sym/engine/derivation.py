@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, gram, linear_facts, polynomial
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol, monomial
+from bayes_sym.algebra.expr import CACHE_SIZE, ONE, ZERO, Call, Expr, PoleError, Symbol, monomial
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, kinks, maximum, minimum, tests, when
 from bayes_sym.algebra.powers import NotRealError, absolute
@@ -59,13 +61,15 @@ def _derive(definitions: Sequence[Expr], given: Facts, effort: int, special_case
             raise UndefinedError(f"the formula has no value there: {error}") from None
         known, conditions = facts.current(), log.requirements
         facts.restore(given.given(*conditions))
-        for proviso in dict.fromkeys([*log.provisos, *_linear_denominators(values)]):
+        for proviso in dict.fromkeys([*log.provisos, *chain.from_iterable(map(_linear_denominators, values))]):
             if _is_singular(values, proviso):
                 special = _on_hyperplane(
                     definitions, given, proviso, EFFORT if effort > 0 else effort, special_cases - 1
                 )
                 if special is None:
-                    conditions.append(facts.nonzero(proviso))
+                    # A denominator of one branch alone is no condition on the others.
+                    is_shared = proviso in log.provisos or any(proviso.base in value.factors for value in values)
+                    conditions += [facts.nonzero(proviso)] * is_shared
                 else:
                     conditions += [_where(proviso, condition) for condition in special.conditions]
                     values = [when(facts.zero(proviso), *pair) for pair in zip(special.values, values, strict=True)]
@@ -93,12 +97,16 @@ def _worked_out(definition: Expr) -> Expr:
     return cancel_gammas(value)
 
 
-def _linear_denominators(values: list[Expr]) -> list[Expr]:
+@lru_cache(CACHE_SIZE)
+def _linear_denominators(value: Expr) -> tuple[Expr, ...]:
     """Whatever the rules divided by on the way, a formula must not be left without a value where these vanish."""
-    below = (
-        base for value in values for base, power in value.factors.items() if power.coefficient < 0 and not power.free
-    )
-    return [base.expr for base in below if base.free and linear_facts.form_of(base)]
+    found: list[Expr] = []
+    for base, power in value.factors.items():
+        if power.coefficient < 0 and not power.free and base.free and linear_facts.form_of(base):
+            found.append(base.expr)
+        inner = polynomial.children(base) if base.delicate and not hasattr(getattr(base, "head", None), "bound") else ()
+        found += (each for part in (power, *inner) if part.free for each in _linear_denominators(part))
+    return tuple(dict.fromkeys(found))
 
 
 def _where(proviso: Expr, condition: Condition) -> Condition:

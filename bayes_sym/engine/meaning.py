@@ -10,7 +10,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, linear_facts
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Sum, Symbol, call_base
-from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, when
+from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, when
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
 from bayes_sym.algebra.substitution import refine
 from bayes_sym.algebra.tidy import textbook
@@ -69,6 +69,8 @@ class Meaning:
         return writer(call.args[0])
 
     def close(self, call: Call) -> Expr:
+        log, known = trace.current(), facts.current()
+        start = log.mark()
         try:
             with trace.attempt():
                 *_, value = map(without_failures, evaluate_all(reversed(call.args)))
@@ -79,6 +81,11 @@ class Meaning:
                 raise UndefinedError(f"the loss has no mean, and is not bounded below: {describe(error)}") from None
             failure = InfiniteError if self.kind is Kind.RISK else UndefinedError
             raise failure(f"{self.if_infinite}: {describe(error)}") from None
+        if self.kind is Kind.MASS_IF_FINITE and value is ZERO and (needs := log.requirements[start[0] :]):
+            log.roll_back(start)  # it is finite only where the range is empty, so elsewhere it is improper
+            facts.restore(known)
+            trace.require(*conjuncts(facts.positive(1 - indicator(needs))))
+            return ONE
         return self._positive(value) if self.kind in (Kind.MASS, Kind.MASS_IF_FINITE) else value
 
     def _positive(self, mass: Expr) -> Expr:

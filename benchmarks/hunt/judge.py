@@ -51,6 +51,8 @@ class Oracle:
             truth = self.truth(is_precise)
             if callable(truth):
                 return self._is_least(answer, cache(truth))
+        except MemoryError:
+            raise Unsure("mpmath overflows") from None
         except Impossible:
             self.said = "impossible"
             return isinstance(answer, Exception) or (self.question == "marginal" and answer == 0)

@@ -133,6 +133,9 @@ def integral(body: Body, lo, hi) -> Estimate:
     if (peaks := [peak for segment in segments for peak in segment.peaks()]) or body.is_precise:
         segments = _segments(body, lo, hi, marks + peaks)
     if (top := max(max(segment.logs) for segment in segments)) == -np.inf:
+        far = [point for point in (mp.exp(-1e7), mp.exp(1e7)) if lo < point < hi and body.is_precise]
+        if far and any(map(mp.isfinite, body.at(body.numbers(far))[0])):
+            raise Unsure("the mass is out of reach")
         return Estimate(mp.zero)
     found = sum(segment.sums(top, 1 / 8) for segment in segments)
     if not found[1] < 1e-9 * found[2] and not (body.is_precise and found[1] < TOLERANCE * found[2]):

@@ -216,3 +216,22 @@ def test_an_estimator_is_never_an_entry_of_the_parameter():
     loss = sp.Piecewise((0, sp.Eq(y, means[1])), (1, True)) * sp.exp(sp.Sum(means[i], (i, 1, k)))
     with pytest.raises(bs.UndefinedError, match="every decision has the same expected loss"):
         bs.bayes_estimator(model, prior, bs.Loss(loss, y))
+
+
+def test_an_improper_prior_cut_at_a_bound_that_may_leave_it_empty():
+    evidence = bs.marginal(bs.Normal(x, 0, sd=t), bs.density(1 / t, (t, 0, sp.oo)).truncate(-sp.oo, m))
+    assert float(evidence.evalf(subs={x: -3, m: 2})) == pytest.approx(quad(lambda s: stats.norm.pdf(3, 0, s) / s, 0, 2))
+    assert not evidence.expr.has(x**-2)
+
+
+def test_a_formula_has_a_value_where_an_inner_denominator_vanishes():
+    belief = bs.posterior(bs.Uniform(x, 1 - t, 1 + t), bs.InverseGamma(t, 2, scale=3))
+    formula = bs.probability(t > half, belief).expr
+    assert float(formula.subs(x, 1)) == pytest.approx(stats.invgamma.sf(0.5, 3, scale=3))
+
+
+def test_a_quantile_is_found_although_an_impossible_stretch_divides_by_zero():
+    j = sp.Symbol("j", integer=True)
+    model = bs.Hypergeometric(x, j + t + 1 + k, t + 1, k)
+    median = bs.bayes_estimator(model, bs.Geometric(t, a).truncate(-sp.oo, m), bs.losses.absolute(t))
+    assert median.evalf(subs={j: 3, k: 2, a: 0.2, m: 1, x: 0}) == 0  # the chances are 7/11 and 4/11

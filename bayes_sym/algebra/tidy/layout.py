@@ -95,6 +95,10 @@ class _Layout:
     def _product(self, expr: Expr) -> Expr:
         """Lay out each sum in turn, moving other factors into it where that shortens the whole."""
         placed: list[tuple[Expr, Expr]] = []
+        for bars in [base for base in expr.factors if isinstance(base, Oriented) and base.absolute]:
+            if (square := expr.factors.get(bars.inner, ONE)).integer is not None and square.integer % 2 == 0:
+                placed.append((self._base(bars), expr.factors[bars] + square))  # the normal form has |u|/u² for 1/|u|
+                expr = expr.without(bars, bars.inner)
         sums = [base for base in expr.factors if isinstance(value_of(base).unit.base, Sum) and not is_absolute(base)]
         for base in sorted(sums, key=lambda b: (expr.factors[b] is not ONE, -size(b.expr))):
             if base in expr.factors:
