@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import sympy as sp
-from flint import arb
+from flint import arb, ctx
 
 from bayes_sym.errors import NumericalError, UndefinedError
-from bayes_sym.numerics import balls
+from bayes_sym.numerics import balls, flanks
 from bayes_sym.numerics.balancing import log_of
 from bayes_sym.numerics.balls import TWO, Ball, ball, exponent, is_infinite
 from bayes_sym.numerics.brackets import Sample, between, narrow_maximum
@@ -19,11 +19,13 @@ from bayes_sym.numerics.evaluation import SECONDS, evaluate
 from bayes_sym.numerics.flattening import with_marginal_peaks
 from bayes_sym.numerics.landmarks import Survey
 from bayes_sym.numerics.lowering import lower
-from bayes_sym.numerics.precision import aiming_at, check_time, state, time_limit
+from bayes_sym.numerics.precision import aiming_at, check_time, state, time_limit, working
 from bayes_sym.numerics.rewriting import unarranged
 from bayes_sym.special import Root
 
 FARTHEST = 100  # octaves beyond the landmarks, within which turns are sought
+SHALLOWEST = 256  # times the mass outside the set, over the threshold's share of the peak, for polynomials to serve
+SHARPER = (128, 1024)  # bits of extra precision for a value that cancels
 SPARE_DIGITS = (6, 30, 120)  # of the threshold, beyond those asked of the ends
 
 
@@ -35,11 +37,23 @@ class Stretch(NamedTuple):
     direction: int
 
 
+class _Relief(NamedTuple):
+    curve: Curve
+    survey: Survey
+    samples: list[Sample]
+    stretches: list[Stretch]
+
+
 def stretches(function: sp.Expr, variable: sp.Symbol, lo: sp.Expr, hi: sp.Expr, digits: int) -> list[Stretch]:
     """The range of a nonnegative function, cut at rational points that are its turns to this many digits."""
-    with time_limit(SECONDS[2]), aiming_at(math.ceil(digits * math.log2(10))):
+    return _relief(function, variable, lo, hi, digits).stretches
+
+
+def _relief(function: sp.Expr, variable: sp.Symbol, lo: sp.Expr, hi: sp.Expr, digits: int) -> _Relief:
+    with time_limit(SECONDS[2]), aiming_at(_bits(digits)):
         curve = Curve(lower(function), variable, with_marginal_peaks(log_of(function), (variable, lo, hi), {}))
-        samples = _samples(curve, Survey(curve, *(fixed(balls.real(lower(end).value({}))) for end in (lo, hi))))
+        survey = Survey(curve, *(fixed(balls.real(lower(end).value({}))) for end in (lo, hi)))
+        samples = _samples(curve, survey)
         cuts, directions, extreme = [lo], list[int](), 0
         for place, sample in enumerate(samples):
             step = 1 if sample.y > samples[extreme].y else -1 if sample.y < samples[extreme].y else 0
@@ -48,7 +62,17 @@ def stretches(function: sp.Expr, variable: sp.Symbol, lo: sp.Expr, hi: sp.Expr, 
             if step:
                 directions += [step] if directions[-1:] != [step] else []
                 extreme = place
-    return [Stretch(a, b, way) for (a, b), way in zip(pairwise([*cuts, hi]), directions or [1], strict=True)]
+    found = [Stretch(a, b, way) for (a, b), way in zip(pairwise([*cuts, hi]), directions or [1], strict=True)]
+    return _Relief(curve, survey, samples, found)
+
+
+def _bits(digits: int) -> int:
+    return math.ceil(digits * math.log2(10))
+
+
+def _rational(x: Ball) -> sp.Rational:
+    mantissa, shift = arb(x).mid().man_exp()
+    return sp.Integer(int(mantissa)) * sp.Integer(2) ** int(shift)
 
 
 def _samples(curve: Curve, survey: Survey) -> list[Sample]:
@@ -66,7 +90,16 @@ def _samples(curve: Curve, survey: Survey) -> list[Sample]:
 
 
 def _height(curve: Curve, x: Ball) -> Ball:
-    return ball(curve(x)) if curve.nested else curve.glance(x)
+    """A value whose first bits are certain, if more precision soon makes them so: a formula's terms may cancel."""
+    if curve.nested:
+        return ball(curve(x))
+    y = curve.glance(x)
+    for extra in SHARPER:
+        if not y.is_finite() or balls.accuracy(y) >= state.tolerance // 2:
+            break
+        with working(ctx.prec + extra):
+            y = curve.glance(x)
+    return y
 
 
 def _turn(curve: Curve, around: list[Sample], direction: int) -> sp.Rational:
@@ -76,24 +109,43 @@ def _turn(curve: Curve, around: list[Sample], direction: int) -> sp.Rational:
         return bool(right.x - left.x < (around[2].x - around[0].x) * TWO**-state.tolerance)
 
     signed = [Sample(x, y * direction) for x, y in around]
-    top = narrow_maximum(lambda x: _height(curve, x) * direction, signed, is_found)[1].x
-    mantissa, shift = arb(top).mid().man_exp()
-    return sp.Integer(int(mantissa)) * sp.Integer(2) ** int(shift)
+    return _rational(narrow_maximum(lambda x: _height(curve, x) * direction, signed, is_found)[1].x)
 
 
-def highest_set(density: sp.Expr, limit: tuple[Any, Any, Any], mass: sp.Expr, digits: int) -> list[tuple[Any, Any]]:
-    """The intervals on which a density exceeds the threshold that leaves them this `mass`.
+def _by_flanks(relief: _Relief, mass: sp.Expr, level: sp.Expr, digits: int) -> sp.Rational | None:
+    """The threshold, if the density is bounded, and smooth enough where it counts."""
+    curve, survey, samples, pieces = relief
+    outside = evaluate(1 - level, 3)
+    mass = sp.Rational(evaluate(mass, digits + 3 - int(sp.log(outside, 10))))
+    with time_limit(SECONDS[2]), aiming_at(_bits(digits)):
+        turns = [ball(lower(piece.lo).value({})).mid() for piece in pieces[1:]]
+        cuts = sorted([*turns, *(ball(mark.x).mid() for mark in survey.landmarks if mark.breaks)])
+        samples = sorted([*samples, *(Sample(x, _height(curve, x)) for x in turns)], key=lambda sample: sample.x)
+        if not all(y.is_finite() for _, y in samples):
+            return None
+        floor = (max(y.mid() for _, y in samples) * float(outside) / SHALLOWEST).mid()
+        found = flanks.threshold(curve, samples, cuts, ball(lower(mass).value({})), floor)
+        return None if found is None else _rational(found)
+
+
+def highest_set(
+    density: sp.Expr, limit: tuple[Any, Any, Any], level: sp.Expr, total: sp.Expr, digits: int
+) -> list[tuple[Any, Any]]:
+    """The intervals on which a density exceeds the threshold that leaves them the share `level` of its `total` mass.
 
     An end that is an end of the range is exact.
     """
     variable, lo, hi = limit
-    k = sp.Dummy("k", positive=True)
+    k, mass = sp.Dummy("k", positive=True), level * total
     for spare in SPARE_DIGITS:
-        pieces = stretches(density, variable, lo, hi, digits + spare)
+        relief = _relief(density, variable, lo, hi, digits + spare)
+        pieces = relief.stretches
         crossings = [Root((density - k) * way, (variable, a, b)) for a, b, way in pieces]
         ends = [lo] * (pieces[0].direction < 0) + crossings + [hi] * (pieces[-1].direction > 0)
         held = sp.Add(*(integral(density, variable, *pair) for pair in zip(ends[::2], ends[1::2], strict=True)))
-        threshold = sp.Rational(evaluate(Root(mass - held, (k, 0, sp.oo)), digits + spare))
+        threshold = _by_flanks(relief, mass, level, digits + spare) or sp.Rational(
+            evaluate(Root(mass - held, (k, 0, sp.oo)), digits + spare)
+        )
         nudge = sp.Rational(1, 10 ** (digits + spare - 1))
         wider, narrower = (
             [_end(end, {k: threshold * (1 + side * nudge)}, (lo, hi), digits + 2) for end in ends] for side in (-1, 1)

@@ -183,11 +183,11 @@ class Piecewise(Node):
         possible = []
         for place in range(0, len(self.args), 2):
             holds = value_of(place + 1)
-            if holds is not False:
-                possible.append(value_of(place))
-            if holds:
-                hull = possible.pop()
-                for other in possible:
+            if holds is None:
+                possible.append(place)
+            elif holds:
+                hull = value_of(place)
+                for other in map(value_of, possible):
                     hull = NAN if acb in (type(hull), type(other)) else ball(hull).union(ball(other))
                 return hull
         return NAN

@@ -17,7 +17,7 @@ from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import NAN, TWO, ZERO, Ball, Number, ball, exponent
 from bayes_sym.numerics.curves import ROUGH, Curve, Place, fixed
 from bayes_sym.numerics.flattening import Flattened, flattened, unnested, with_joint_peaks
-from bayes_sym.numerics.landmarks import FEW, Landmark, Survey, sides
+from bayes_sym.numerics.landmarks import FEW, Landmark, Survey, reach, sides
 from bayes_sym.numerics.nodes import PEAKS, Env, Scope
 from bayes_sym.numerics.panels import INNER_MARGIN, Panel
 from bayes_sym.numerics.precision import Divergent, state, working
@@ -95,7 +95,22 @@ def _integral(curve: Curve, lo: Place, hi: Place) -> Number:
         total = None if any(node.tests for node in curve.row_sums) else trapezoid(survey)
     if total is None:
         total = Quadrature(curve, survey.landmarks).total()
+    total += _blur(survey)
     return ZERO if total.contains(0) and _is_odd(survey) else order * total
+
+
+def _blur(survey: Survey) -> Ball:
+    """The error from limits and jumps whose places come from a search or an integral, and so have few spare digits."""
+    error = arb(0)
+    for start, side, neighbour in sides(survey.landmarks):
+        if start.breaks and type(start.x) is arb:
+            with working(ctx.prec + start.bits(scale := start.scales[side])):
+                x = ball(start.place())
+            if x.rad() > scale * TWO ** -(state.tolerance + INNER_MARGIN):
+                distances = [d for d in (2 * x.rad(), scale, reach(start, neighbour)) if d.is_finite()]
+                heights = (abs(survey.curve.glance((x + side * d).mid())).upper() for d in distances)
+                error += 2 * x.rad() * max((y for y in heights if y.is_finite()), default=arb(0))
+    return arb(0, error.upper())
 
 
 def _is_odd(survey: Survey) -> bool:
@@ -121,7 +136,10 @@ def _is_odd(survey: Survey) -> bool:
 
 
 def _place(scope: Scope, end: int, env: Env) -> Place:
-    return lambda: balls.real(scope.args[end].value(env))
+    def place() -> Number:
+        return balls.real(scope.args[end].value(env))
+
+    return fixed(place()) if scope.args[end].depth else place  # a search would end elsewhere at each tolerance
 
 
 class Quadrature:

@@ -12,6 +12,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, dummy
+from bayes_sym.algebra.functions import Hypergeometric
 from bayes_sym.algebra.piecewise import Choice, indicator
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.tidy import textbook
@@ -23,6 +24,7 @@ from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import BayesSymError, ModelError
 from bayes_sym.laws.law import IMPROPER, Law, Mass
+from bayes_sym.limits import UNWIELDY
 from bayes_sym.numerics import evaluate
 from bayes_sym.numerics.levels import highest_set, integral
 from bayes_sym.results.result import Result
@@ -257,16 +259,27 @@ class HighestSet(CredibleSet):
     def numbers(self, digits: int) -> Any:
         if is_countable(self.law):
             return counting.likeliest(self.law, to_sympy(self.level))
-        [t], mass = self.law.variables, to_sympy(self.level)
+        [t] = self.law.variables
         limit = (t.source, *self._range(to_sympy))
-        constant, kernel = self.law.outcome.values[0].split(t)
+        constant, kernel = self._factors()
         with facts.under(self.law.given):
+            # The scale only keeps the threshold moderate, and spares working out the constant again at each step.
             rough = evaluate(to_sympy(constant), 5)
             scale = sp.sign(rough) * sp.exp(int(sp.log(abs(rough))))
             density = sp.Mul(scale, to_sympy(kernel), evaluate=False)
-        # The scale only keeps the threshold moderate, and spares working out the constant again at each step.
-        found = highest_set(density, limit, mass * integral(density, *limit), digits)
+            is_known = self.law.mass is Mass.ONE and not is_open(constant)
+            total = scale * to_sympy(1 / constant) if is_known else integral(density, *limit)
+        found = highest_set(density, limit, to_sympy(self.level), total, digits)
         return sp.Union(*(sp.Interval(*pair) for pair in found))
+
+    def _factors(self) -> tuple[Expr, Expr]:
+        """The density's constant and its kernel. A long series gives way to the integral that it came from."""
+        law, density = self.law, self.law.outcome.values[0]
+        orders = (arg.number for call in polynomial.calls_in(density, Hypergeometric) for arg in call.args[:-1])
+        if not any(order and not -UNWIELDY < order < UNWIELDY for order in orders):
+            return density.split(*law.variables)
+        constant, kernel = law.definitions[0].split(*law.variables)
+        return Result([constant], law.stated).first_outcome.values[0], kernel
 
     def _defining(self) -> list[Line]:
         found, t = self.readable, self.law.variables[0].source

@@ -9,6 +9,7 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases, without_failures
 from bayes_sym.engine.primitive import evaluate
+from bayes_sym.engine.regimes import without_extremes
 from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, UndefinedError
@@ -79,6 +80,7 @@ def worked_out(part: Part) -> Expr:
             lines = len(trace.current().lines)
             weight = without_failures(by_cases(lambda values: evaluate(substitute(part.weight, values))))
             del trace.current().lines[lines:]
+            weight = without_extremes(weight)
     except trace.NoRuleError:
         return part.weight
     trace.relearn()

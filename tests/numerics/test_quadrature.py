@@ -2,11 +2,13 @@
 
 import random
 
+import mpmath
 import pytest
 import sympy as sp
 
 from bayes_sym.errors import NumericalError
 from bayes_sym.numerics import evaluate
+from bayes_sym.special import Root
 
 # An integrand, its limits, its closed form, and for each parameter the range of its decimal exponent.
 FAMILIES = [
@@ -154,3 +156,16 @@ def test_divergence_gives_no_number(parse, integral):
 def test_four_dimensions_name_the_samplers(parse):
     with pytest.raises(NumericalError, match="monte_carlo, importance_sampling or metropolis"):
         evaluate(parse("Integral(exp(x*y*z*t), (x, 0, 1), (y, 0, 1), (z, 0, 1), (t, 0, 1))"), 5)
+
+
+@pytest.mark.parametrize("digits", [5, 15])
+@pytest.mark.parametrize("far", [10**3, 10**6, 10**9])
+def test_a_limit_or_a_jump_at_a_root_far_from_the_origin(far, digits):
+    t, x = sp.symbols("t x")
+    edge, bell = Root(t + sp.atan(t) - far, (t, 0, sp.oo)), sp.exp(-((x - far + 1) ** 2))
+    cut = sp.Piecewise((bell, x > edge), (0, True), evaluate=False)
+    with mpmath.workdps(50):
+        start = mpmath.findroot(lambda u: u + mpmath.atan(u) - far, far)
+        truth = mpmath.sqrt(mpmath.pi) / 2 * (mpmath.erf(2) - mpmath.erf(start - far + 1))
+        for integral in (sp.Integral(bell, (x, edge, far + 1)), sp.Integral(cut, (x, far - 5, far + 1))):
+            assert abs(mpmath.mpf(evaluate(integral, digits)) / truth - 1) < 10 ** (1 - digits) / 2

@@ -130,3 +130,19 @@ def test_the_risk_of_a_reliability_under_type_two_censoring(loss, expected):
 def test_a_bessel_function_far_out():
     found = numerics.evaluate(sp.besselk(7, sp.sqrt(x)) * sp.exp(sp.sqrt(x)), 15, {x: 2 * 10**12})
     assert float(found) == pytest.approx(special.kve(7, np.sqrt(2e12)))
+
+
+@pytest.mark.parametrize(
+    ("counts", "lift"), [((10**4, 500, 560, 0.5), False), ((2000, 600, 660, 1), True), ((30, 0, 0, 1), True)]
+)
+def test_the_highest_density_interval_of_a_difference_or_a_lift(counts, lift):
+    law, a, b = arms(*counts)
+    ends = bs.credible_set(law.transform(w, q / p - 1 if lift else q - p), 0.9).evalf(7).args[:2]
+
+    def at(function, end):
+        return average(lambda u: function(u * (1 + float(end)) if lift else u + float(end), u), a)
+
+    low, high = (at(lambda v, _: b.cdf(v), end) for end in ends)
+    assert high - low == pytest.approx(0.9, rel=1e-5)
+    first, last = (at(lambda v, u: b.pdf(v) * (u if lift else 1), end) for end in ends)
+    assert first == pytest.approx(last, rel=1e-4) if ends[0] > -1 else first > last

@@ -102,3 +102,18 @@ def test_refusals():
         bs.credible_set(bs.density(1 / t, (t, 0, sp.oo)), 0.9)
     with pytest.raises(bs.UndefinedError, match="not unique"):
         bs.credible_set(bs.mixture((0.5, bs.Uniform(t, 0, 1)), (0.5, bs.Uniform(t, 2, 4))), 0.7).evalf()
+
+
+@pytest.mark.parametrize("by_flanks", [True, False])
+def test_every_digit_of_a_narrow_peak(by_flanks, monkeypatch):
+    if not by_flanks:
+        monkeypatch.setattr("bayes_sym.numerics.flanks.threshold", lambda *_: None)
+    found = ends(bs.credible_set(bs.Beta(t, 300_000, 9_000_000), 0.95).evalf(20))
+    with mpmath.workdps(40):
+        lo, hi = map(mpmath.mpf, found)
+
+        def density(y):
+            return y**299_999 * (1 - y) ** 8_999_999 / mpmath.beta(300_000, 9_000_000)
+
+        assert abs(density(lo) / density(hi) - 1) < 1e-15
+        assert abs(20 * mpmath.quad(density, mpmath.linspace(lo, hi, 5)) - 19) < 1e-15
