@@ -10,7 +10,7 @@ DEEPEST = 100  # levels of nesting in an expression
 MOST_PARTS = 200_000  # distinct subexpressions
 MOST_DIGITS = 4000  # of a number in an expression, and of a number asked for
 MOST_DRAWS = 10**9
-UNWIELDY = 500  # a parameter beyond which a series 3F2 gives way to its integral
+UNWIELDY = 500  # a parameter beyond which a hypergeometric series gives way to its integral
 
 _MOST_BITS = MOST_DIGITS * 10 // 3
 

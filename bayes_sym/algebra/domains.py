@@ -14,6 +14,7 @@ from bayes_sym.algebra.powers import NotRealError, is_absolute, is_log, value_of
 from bayes_sym.algebra.signs import NONZERO, POSITIVE
 
 _by_cases = ContextVar("by_cases", default=False)
+_forgotten: ContextVar[list[Condition] | None] = ContextVar("forgotten", default=None)
 
 
 @contextmanager
@@ -26,11 +27,23 @@ def signs_in_doubt() -> Iterator[None]:
         _by_cases.reset(token)
 
 
+@contextmanager
+def signs_to_state() -> Iterator[list[Condition]]:
+    """A block that reads a law. It collects what the roots and logarithms need, and their normal form forgets."""
+    needs: list[Condition] = []
+    token = _forgotten.set(needs)
+    try:
+        yield needs
+    finally:
+        _forgotten.reset(token)
+
+
 def where_real(function: Callable[[Expr], Expr], inside: Expr) -> Expr:
     """A root or a logarithm that is real only where `inside` is positive.
 
     The normal form takes log(u v) for log|u| + log|v|, which forgets that u and v must have the same sign. That is
-    kept where it settles their signs, as in √(1 - r²), and by cases under `signs_in_doubt`.
+    kept where it settles their signs, as in √(1 - r²); by cases under `signs_in_doubt`; and as a fact under
+    `signs_to_state`.
     """
     odd = [base for base, power in inside.factors.items() if (power.integer or 0) % 2]
     doubtful = [base for base in odd if facts.base_sign(base) & NONZERO == NONZERO] if len(odd) > 1 else []
@@ -41,6 +54,8 @@ def where_real(function: Callable[[Expr], Expr], inside: Expr) -> Expr:
     if not sides:
         raise NotRealError("a root or a logarithm is taken of a negative number")
     if len(sides) > 1 and not (_by_cases.get() and all(each.source.is_Symbol for each in inside.free)):
+        if (needs := _forgotten.get()) is not None:
+            needs.append(facts.nonnegative(inside))
         return function(inside)
     for known in sides:
         with facts.under(known):

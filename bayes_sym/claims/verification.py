@@ -23,6 +23,7 @@ from bayes_sym.claims.scalars import Terms, as_result, judge
 from bayes_sym.claims.sets import DIGITS, judge_set, same_end
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError
+from bayes_sym.inference.sufficiency import SufficientStatistic
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
@@ -103,6 +104,11 @@ class _Reading:
 
     def _value(self, result: Any, claim: Any, printed: Printed | None = None) -> Verdict:
         """The verdict on a claim that is no longer text."""
+        if isinstance(result, SufficientStatistic) and not isinstance(claim, Law):
+            with facts.under(result.given):
+                entries = [inputs.expression(entry, "the claim") for entry in _entries(claim)]
+            if result.is_equivalent_to(entries):
+                return Verdict("proved", "it is a one-to-one function of the derived statistic")
         result, claim = parts_of(result), parts_of(claim)
         if has_matrices(result) or (has_matrices(claim) and not _is_list(result)):
             return judge_matrices(result, claim, self.assume, self.proportional)

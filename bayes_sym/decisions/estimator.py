@@ -45,7 +45,12 @@ def best_decision(belief: Law, loss: Loss, label: Label) -> Result:
         from bayes_sym.decisions.vectors import in_scalars
 
         belief, loss = in_scalars(belief, loss)
-    loss = loss.of_one_item()
+    whole, loss = loss, loss.of_one_item()
+    singles = (s for part in belief.parts for s in part.free for vector in belief.vectors if vector.position_of(s))
+    if loss is not whole and (single := next((s for s in singles if s not in belief.vectors), None)):
+        raise ModelError(
+            f"{single.source} is unlike the other entries, so they have no one estimator: estimate one entry at a time"
+        )
     belief, decisions = _about_estimand(belief, loss), loss.symbols
     with facts.under(belief.given.given(*common_signs(belief.parts, belief.variables, belief.given))):
         domain = [*about(belief.stated, decisions), *loss.domain(belief.variables)]

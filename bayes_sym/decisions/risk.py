@@ -151,7 +151,7 @@ def bayes_risk(model: Law, prior: Law, loss: Loss | None = None, estimator: Any 
     """The risk averaged over the prior, of an estimator or else of the Bayes estimator. It may be `oo`."""
     model, prior = model_and_prior(model, prior)
     loss = loss_of(loss, prior, model)
-    prior, assume = restricted_prior(prior, assume, model.variables)
+    prior, assume = restricted_prior(prior, assume, model)
     if estimator is None:
         estimator = estimator_of(model, prior, loss, None, assume)
     known = _facts(stated_together((model, prior)), estimator, loss, assume, model.variables).without(*loss.symbols)

@@ -36,7 +36,7 @@ def empirical_bayes(model: Law, prior: Law, solve_for: Any, data: Any = None, as
     prior may go into `posterior` and `bayes_estimator` with that same observation.
     """
     model, prior = model_and_prior(model, prior)
-    prior, assume = restricted_prior(prior, assume, model.variables)
+    prior, assume = restricted_prior(prior, assume, model)
     params = list(solve_for) if isinstance(solve_for, list | tuple) and not _is_range(solve_for) else [solve_for]
     if data is not None and model.vectors and prior.vectors:
         hyper, best = _best(model, prior, params, None, assume)

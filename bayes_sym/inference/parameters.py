@@ -30,6 +30,7 @@ from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.inference.spaces import Items, ParameterSpace
 from bayes_sym.laws.law import Law, Mass, model_of
 from bayes_sym.laws.operations import about
+from bayes_sym.laws.parameter_bounds import for_a_finite_mass
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
 from bayes_sym.samples.sample import Sample
@@ -80,6 +81,8 @@ def _ranges(model: Law, params: Sequence[Any], known: Facts, whole: bool) -> tup
                 real = [c for part in model.parts for c in positive_parts(part.weight, symbol, counts=True)]
                 with facts.assuming(*(c for c in real if c.expr.free.isdisjoint(model.variables))):
                     implied = [*real, *_for_a_positive_density(model, symbol)]
+                    with facts.assuming(*(c for c in implied if c.expr.free.isdisjoint(model.variables))):
+                        implied += for_a_finite_mass(model, [symbol])
                 ends = tuple(c for c in implied if c.expr.free.isdisjoint(model.variables) and not facts.decide(c))
         symbols.append(symbol)
         known = known.given(*ends)

@@ -18,6 +18,7 @@ from bayes_sym.errors import ModelError
 from bayes_sym.inference.likelihood import Likelihood, likelihood, observations, with_covariates
 from bayes_sym.laws.law import Law, Mass, law_of, model_of
 from bayes_sym.laws.operations import about, chained, marginal_of, normalised, renormalised, stated_together
+from bayes_sym.laws.parameter_bounds import refuse_stray_atoms, where_it_is_a_law
 from bayes_sym.laws.parts import Part, density_of, loosened
 from bayes_sym.laws.restrictions import cut_at_entries, restricted_prior
 from bayes_sym.results import inputs
@@ -43,6 +44,7 @@ def model_and_prior(model: Any, prior: Any) -> tuple[Law, Law]:
         raise ModelError(f"the model does not depend on {prior.variables[0].source}, which the prior is a law of")
     if not prior.free.isdisjoint(set(model.variables) - prior.observed):
         raise ModelError("the prior depends on the model's variable: the model comes first, and then the prior")
+    refuse_stray_atoms(model := where_it_is_a_law(model, prior), prior)
     return model, prior
 
 
@@ -132,7 +134,7 @@ def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Resu
     A proper prior is normalised first, and an improper one is taken as written.
     """
     model, prior = _fitted_to(data, *model_and_prior(model, prior))
-    prior, assume = restricted_prior(prior, assume, model.variables)
+    prior, assume = restricted_prior(prior, assume, model)
     known, prior = stated_together((model, prior), assume), normalised(prior)
     label = Label("m(%s)", "m(%s)", ([v.expr for v in model.variables],))
     if data is None:
@@ -166,7 +168,9 @@ def predictive(model: Law, prior: Law, future: Law, data: Any = None, assume: An
         raise ModelError(f"the future observation needs a symbol of its own, not {next(iter(shared)).source}")
     if data is not None and not future.free.isdisjoint(model.variables):
         future = future.with_parameters(_single_observation(model, future, data))
-    both = chained(belief, future, stated_together((belief, future)))
+    future = where_it_is_a_law(future, belief)
+    within = normalised(restricted_prior(belief, (), future)[0])
+    both = chained(within, future, stated_together((belief, future)))
     law = marginal_of(replace(both, mass=Mass.ONE if both.mass is Mass.ONE else Mass.EVIDENCE), future.variables)
     label = _density_label("f", "f", future.variables, belief.observed)
     opening = Line("definition", "Average the future model over the posterior", label, law.definitions[0], law.given)

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import is_itemwise, markers_in, span_of
-from bayes_sym.algebra.powers import log_of_base
+from bayes_sym.algebra.powers import NotRealError, log_of_base
 from bayes_sym.algebra.sample_facts import for_all
+from bayes_sym.algebra.solving import UnsolvedError
 from bayes_sym.algebra.statistics import Statistic, flattened, statistics_in
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.systems import solve_system
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.trace import Line
@@ -21,6 +25,35 @@ from bayes_sym.laws.law import Law, law_of
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label, formula
+
+
+class SufficientStatistic(Result):
+    """Any one-to-one function of it and of the model's known `constants` serves as well."""
+
+    constants: frozenset[Symbol] = frozenset()
+
+    def is_equivalent_to(self, others: Sequence[Expr]) -> bool:
+        """Whether each is shown to determine the other."""
+        symbols = frozenset[Symbol]().union(*(each.free for each in (*self.definitions, *others)))
+        wholes = statistics_in(symbols)
+        if not symbols <= self.constants.union(wholes, self.observed):
+            return False
+        with facts.under(self.given), suppress(UnsolvedError, PoleError, NotRealError):
+            twins = [{whole: dummy("s", real=True) for whole in wholes} for _ in range(2)]
+            facts.learn(*(Condition(name.expr, facts.sign(whole.expr)) for s in twins for whole, name in s.items()))
+            return _determines(self.definitions, others, twins) and _determines(others, self.definitions, twins)
+        return False
+
+
+def _determines(known: Sequence[Expr], sought: Sequence[Expr], twins: list[dict[Statistic, Symbol]]) -> bool:
+    """Whether two samples that agree in what is known agree in what is sought."""
+
+    def gap(expr: Expr) -> Expr:
+        first, second = (substitute(expr, {whole: name.expr for whole, name in twin.items()}) for twin in twins)
+        return first - second
+
+    solutions = [found for found, _ in solve_system(list(map(gap, known)), list(twins[0].values()))]
+    return bool(solutions) and all(substitute(gap(each), found) is ZERO for each in sought for found in solutions)
 
 
 def sufficient_statistic(sample: Law, *params: Any, assume: Any = ()) -> Result:
@@ -58,7 +91,9 @@ def sufficient_statistic(sample: Law, *params: Any, assume: Any = ()) -> Result:
         ),
     ]
     shape = (len(found), 1) if len(found) > 1 else None
-    return Result(found, sample.given, label, lines, shape, frozenset(sample.variables)).derived()
+    statistic = SufficientStatistic(found, sample.given, label, lines, shape, frozenset(sample.variables))
+    statistic.constants = sample.free.difference(parameters)
+    return statistic.derived()
 
 
 def _parameters(sample: Law, params: Sequence[Any]) -> list[Symbol]:

@@ -7,9 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.domains import signs_to_state
 from bayes_sym.algebra.expr import ONE, ZERO, PoleError, Sum, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.piecewise import conjuncts
+from bayes_sym.algebra.powers import NotRealError, value_of
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.regions import Axis, project
@@ -44,10 +46,12 @@ def _raw(expr: Any, ranges: Sequence[Any], assume: Any, discrete: bool) -> Law:
             axes.append(axis)
             constraints += ends
             facts.restore(Part(ZERO, tuple(axes), tuple(constraints)).inside(stated))
-        part = Part(inputs.expression(expr, "a density"), tuple(axes), tuple(constraints))
-    law = Law(
-        tuple(axis.variable for axis in axes), (part,), with_room(stated, part).given(*_nonnegative_ends(part, stated))
-    )
+        with signs_to_state() as needs:
+            part = Part(inputs.expression(expr, "a density"), tuple(axes), tuple(constraints))
+        needs += _against_alternation(part)
+    variables = tuple(axis.variable for axis in axes)
+    stated = stated.given(*(need for need in needs if need.expr.free.isdisjoint(variables)))
+    law = Law(variables, (part,), with_room(stated, part).given(*_nonnegative_ends(part, stated)))
     inputs.check_names(law.symbols)
     refuse_negative(part.weight, law.variables, law.given, "the density")
     return law
@@ -63,6 +67,20 @@ def _check_assumptions(variable: Symbol, part: Part) -> None:
                 raise ModelError(
                     f"the law reaches {word} 0, where the assumptions of its symbol {variable.source} say it is not"
                 )
+
+
+def _against_alternation(part: Part) -> list[Condition]:
+    """What keeps masses from changing sign at each step: in t^x (1 - t)^(n - x), that t (1 - t) is not negative."""
+    needs = []
+    for count in (axis.variable for axis in part.axes if axis.discrete):
+        moving, ratio = part.weight.split(count)[1], ONE
+        for base, power in moving.factors.items():
+            line = polynomial.linear(power, count) if count in power.free and count not in base.free else None
+            if line and (line[1].integer or 0) % 2:
+                moving, ratio = moving.without(base), ratio * value_of(base)
+        if ratio.free and not facts.is_nonnegative(ratio) and facts.has_one_sign(moving):
+            needs += conjuncts(facts.nonnegative(ratio))
+    return needs
 
 
 def _nonnegative_ends(part: Part, known: Facts) -> list[Condition]:

@@ -9,6 +9,7 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any, Protocol
 
 from bayes_sym.algebra import facts
+from bayes_sym.algebra.domains import signs_to_state
 from bayes_sym.algebra.expr import Expr, Operand, Symbol, lift
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import Choice
@@ -81,9 +82,9 @@ class Family:
         values = []
         for (own_name, kind), argument in zip(self.parameters.items(), arguments, strict=True):
             name, given = argument if self.spellings and isinstance(argument, tuple) else (own_name, argument)
-            with facts.under(stated):
+            with facts.under(stated), signs_to_state() as needs:
                 value = inputs.expression(given, f"the {name}")
-            stated = in_range(stated, value, kind, f"the {name} of a {self.name} law")
+            stated = in_range(stated.given(*needs), value, kind, f"the {name} of a {self.name} law")
             values.append(self.spellings[name](value) if name in self.spellings else value)
         if any(symbol in value.free for value in values):
             raise ModelError(f"a parameter of the {self.name} law mentions its own variable {variable}")

@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, Symbol, symbol
+from bayes_sym.algebra.expr import ONE, symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import for_every, items_in, mentions, shown_index
 from bayes_sym.algebra.piecewise import conjuncts, indicator
@@ -19,6 +19,7 @@ from bayes_sym.laws.law import Law, Mass, live
 from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part, loosened
 from bayes_sym.results import inputs
+from bayes_sym.results.setting import closure
 
 
 def of_item(function: Any, entries: Mapping[sp.Expr, sp.Expr]) -> Any:
@@ -53,10 +54,12 @@ def cut_at_entries(law: Law, assume: Any) -> tuple[Law, list[Any]]:
     return _of_parts(law, parts, law.stated), kept
 
 
-def restricted_prior(prior: Law, assume: Any, data: Sequence[Symbol] = ()) -> tuple[Law, list[Any]]:
-    """The prior where the facts hold that are not about the `data` too, and the facts that are still to be stated."""
+def restricted_prior(prior: Law, assume: Any, model: Law | None = None) -> tuple[Law, list[Any]]:
+    """The prior where the model is defined and the facts hold that are not about its data; and the facts to state."""
     prior, kept = cut_at_entries(prior, assume)
-    known = inputs.with_assumptions(prior.stated, kept)
+    data, ranges = (model.variables, about(model.stated, prior.variables)) if model else ((), [])
+    own = (closure(c) for c in ranges if c.expr.free.issubset(prior.variables) and not prior.vectors)
+    known = inputs.with_assumptions(prior.stated.given(*own), kept)
     with facts.under(prior.given):
         cuts = [c for c in about(known, prior.variables) if not facts.decide(c) and not mentions(c.expr, data)]
     if not cuts:

@@ -144,6 +144,7 @@ def test_what_has_no_real_value_gets_no_number(ask):
         lambda: bs.density(1 + t * sp.cos(x), (x, 0, 2 * sp.pi)).variance().evalf(subs={t: 3}),
         lambda: bs.posterior(bs.density(sp.exp(-x / t) / t, (x, 0, sp.oo)), bs.atoms(t, {0: 1, 2: 1})),
         lambda: bs.marginal(bs.density(sp.exp(-x / t) / t, (x, 0, sp.oo)), bs.atoms(t, {-1: 1, 2: 1})),
+        lambda: bs.posterior(bs.Binomial(x, 5, t), bs.atoms(t, {20: 1, 0.5: 1})),
     ],
 )
 def test_what_is_no_density_is_refused(ask):

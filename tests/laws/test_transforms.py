@@ -151,3 +151,11 @@ def test_a_cdf_with_kinks_or_jumps_is_inverted_by_pieces(level):
     assert stopped.closed_form
     assert float(triangle.evalf(subs={p: level})) == pytest.approx(stats.triang(0.5, -1, 2).ppf(level))
     assert float(stopped.evalf(subs={p: level})) == pytest.approx(min(1, stats.expon.ppf(level)))
+
+
+def test_a_long_density_in_extremes_is_written_by_cases():
+    difference = (bs.Beta(x1, 2, 3) * bs.Beta(x2, 3, 2)).transform(y, x2 - x1)
+    assert not difference.expr.has(sp.Max, sp.Min)
+    for gap in (-0.6, 0.3):
+        right = integrate.quad(lambda u, g=gap: stats.beta.pdf(u, 2, 3) * stats.beta.pdf(u + g, 3, 2), 0, 1)[0]
+        assert float(difference.expr.subs(y, gap)) == pytest.approx(right)

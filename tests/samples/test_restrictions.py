@@ -89,3 +89,8 @@ def test_the_marginal_under_a_restricted_prior_is_a_law():
 def test_an_entry_is_no_constant_beside_a_statistic_in_the_loss():
     tilted = bs.bayes_estimator(MODEL, PRIOR, bs.Loss((t - M[1]) ** 2 * sp.exp(TOTAL), t))
     assert tilted.subs({Y: [1, 2]}).expr == 1  # the mean 1/2 plus the variance 1/2
+
+
+def test_entries_that_are_not_alike_have_no_common_estimator():
+    with pytest.raises(bs.ModelError, match=r"m\[1\] is unlike the other entries"):
+        bs.bayes_risk(MODEL, PRIOR, assume=[M[1] > 0])

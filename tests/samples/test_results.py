@@ -235,3 +235,11 @@ def test_a_prior_on_one_entry_is_no_prior_on_a_vector():
     groups = bs.plate(bs.Normal(X[i], M[i], sd=1), (i, 1, n))
     with pytest.raises(bs.ModelError, match=r"bs\.plate"):
         bs.bayes_factor((groups, bs.atoms(M[i], {0: 1})), (groups, bs.plate(bs.Normal(M[i], 0, sd=1), (i, 1, n))))
+
+
+def test_any_equivalent_statistic_is_sufficient():
+    both, mean = bs.sufficient_statistic(normal, t, v), normal.mean()
+    assert bs.verify(both, [sp.sqrt(squares / n), mean]).status == "proved"
+    assert bs.verify(bs.sufficient_statistic(normal, t), mean / v).status == "proved"
+    for claim in (mean, [mean**2, squares], [mean - t, squares], [mean + normal[1], squares], [sp.sin(mean), squares]):
+        assert bs.verify(both, claim).status == "refuted"
