@@ -34,7 +34,7 @@ def up_to_moving_end(integral: Flattened, env: Env) -> Ball | None:
     ):
         return None
     bits, last = max(LEAST_BITS, -((SPARED - state.tolerance) // RUNG) * RUNG), env[upper_end_of(end.symbol)]
-    found = _prepared(integral, end, last, bits)
+    found = _prepared(_whole(integral, end, last), bits)
     if found is None:
         return None
     lo, hi, lattices = found
@@ -46,16 +46,22 @@ def up_to_moving_end(integral: Flattened, env: Env) -> Ball | None:
     side = -1 if is_infinite(lo) and not is_infinite(hi) else 1
     rough, fine = (sum((_up_to(w, side, peak) for peak in peaks), arb(0)) for peaks in lattices)
     allowed = sum((abs(mass) for peak in lattices[1] for _, mass in peak.masses), arb(0)) * TWO**-bits
-    return fine + arb(0, allowed.upper()) if abs((fine - rough).mid()) < allowed else None
+    if not (change := abs((fine - rough).mid())) < allowed:
+        return None
+    return fine + arb(0, (change + allowed * TWO ** (MARGINS[0] - MARGINS[1])).upper())
 
 
 @lru_cache(maxsize=8)
-def _prepared(
-    integral: Flattened, end: Node, last: Node, bits: int
-) -> tuple[Number, Number, list[list[Marginal]]] | None:
-    """The range of the variable whose limit moves, and its marginal on each lattice."""
-    whole = integral.led_by({v for v, (_, hi) in zip(integral.variables, integral.ends, strict=True) if hi is end})
-    whole, lattices = whole._replace(ends=((whole.ends[0][0], last), *whole.ends[1:])), []
+def _whole(integral: Flattened, end: Node, last: Node) -> Flattened:
+    """The integral over the whole range of the variable whose limit moves, with that variable first."""
+    led = integral.led_by({v for v, (_, hi) in zip(integral.variables, integral.ends, strict=True) if hi is end})
+    return led._replace(ends=((led.ends[0][0], last), *led.ends[1:])).shared()
+
+
+@lru_cache(maxsize=8)
+def _prepared(whole: Flattened, bits: int) -> tuple[Number, Number, list[list[Marginal]]] | None:
+    """The range of the first variable, and its marginal on each lattice. All its quantiles share them."""
+    lattices = []
     for margin in MARGINS:
         with aiming_at(bits + margin):
             if (peaks := marginals(whole, {})) is None:

@@ -61,11 +61,20 @@ class Flattened(NamedTuple):
         """The same integral, one variable inside another."""
         from bayes_sym.numerics.lowering import lower
 
-        factors = [factor.source for factor in factors_of(self.body)]
         limits = [sp.Tuple(v, lo.source, hi.source) for v, (lo, hi) in zip(self.variables, self.ends, strict=True)]
-        if any(factor is None for factor in factors):
-            return None
-        return lower(unarranged(sp.Integral, sp.Mul(*factors, evaluate=False), *limits[::-1]))
+        return None if (body := self._integrand()) is None else lower(unarranged(sp.Integral, body, *limits[::-1]))
+
+    def shared(self) -> Flattened:
+        """The same integral, in the nodes that an equal one from another expression gets too."""
+        from bayes_sym.numerics.lowering import lower
+
+        if (body := self._integrand()) is None:
+            return self
+        return self._replace(body=lower(body), ends=tuple(tuple(lower(e.source) for e in pair) for pair in self.ends))
+
+    def _integrand(self) -> sp.Expr | None:
+        factors = [factor.source for factor in factors_of(self.body)]
+        return None if any(factor is None for factor in factors) else sp.Mul(*factors, evaluate=False)
 
 
 def factors_of(node: Node) -> list[Node]:

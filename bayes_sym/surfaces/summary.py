@@ -10,15 +10,17 @@ import sympy as sp
 
 from bayes_sym.algebra.indexed import Generic, span_of
 from bayes_sym.algebra.writing import to_sympy
+from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.limits import checked_digits
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
-from bayes_sym.surfaces.tables import Table, cell_of
+from bayes_sym.surfaces.tables import DOUBLE_DIGITS, Table, cell_of
 from bayes_sym.vectors.moments import vector_of
 
 MOST_ROWS = 1000
+SPARE_DIGITS = 2  # beyond those shown, where each digit costs quadrature
 
 
 def summary(law: Law, quantiles: Any, names: Any, subs: Any, digits: int) -> Table:
@@ -42,7 +44,8 @@ def summary(law: Law, quantiles: Any, names: Any, subs: Any, digits: int) -> Tab
         margin = there if [v.source for v in there.variables] == [entry] else there.marginal(entry)
         questions = [partial(margin.mean), partial(_deviation, margin), *(partial(margin.quantile, q) for q in levels)]
         label = str(names[index]) if names else margin.variables[0].source
-        rows.append((label, *(_cell(question, digits) for question in questions)))
+        kept = digits + SPARE_DIGITS if any(map(is_open, margin.outcome.values)) else max(digits, DOUBLE_DIGITS)
+        rows.append((label, *(_cell(question, kept) for question in questions)))
     return Table(("",), ("mean", "sd", *(f"{100 * float(level):g}%" for level in levels)), tuple(rows), digits)
 
 

@@ -23,7 +23,7 @@ from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
 from bayes_sym.surfaces.columns import columns, symbol_in, symbols_of, unset, with_data
 
-_DOUBLE_DIGITS = 17
+DOUBLE_DIGITS = 17
 _GRID_DIGITS = 8
 MOST_ROWS = 100_000
 
@@ -46,7 +46,7 @@ def table(results: Any, grid: Mapping[Any, Any], subs: Mapping[Any, Any] | None 
         raise ModelError(f"a table has at most {MOST_ROWS:,} rows: for a larger grid, use .lambdify")
     for point in itertools.product(*lists):
         values = inputs.substitutions({key.source: value for key, value in zip(keys, point, strict=True)}, symbols)
-        cells = (cell_of(result, fixed | values, digits) for result in named.values())
+        cells = (cell_of(result, fixed | values, max(digits, DOUBLE_DIGITS)) for result in named.values())
         shown = (sp.Float(v) if isinstance(v, float) else textbook(values[k]) for k, v in zip(keys, point, strict=True))
         rows.append((*shown, *cells))
     return Table(tuple(key.source for key in keys), tuple(named), tuple(rows), digits)
@@ -60,8 +60,7 @@ def _listed(key: Any, values: Any) -> list[Any]:
 
 
 def cell_of(result: Result, values: Values, digits: int) -> Any:
-    """The number at these values, to a double's digits at least; or the formula, or `nan` if it does not exist."""
-    digits = max(digits, _DOUBLE_DIGITS)
+    """The number at these values; or the formula, or `nan` if it does not exist."""
     own = {symbol: value for symbol, value in values.items() if symbol in result.symbols}
     try:
         if any(value.free for value in own.values()) or not own.keys() >= set(unset(result)):

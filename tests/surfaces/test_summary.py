@@ -60,3 +60,17 @@ def test_formulas_and_what_does_not_exist():
 def test_mistakes(law, options, cause):
     with pytest.raises(bs.ModelError, match=cause):
         law.summary(**options)
+
+
+def test_a_logistic_regression():
+    i, (Y, Z) = sp.Symbol("i", integer=True), map(sp.IndexedBase, "yz")
+    doses, deaths = np.linspace(-1, 1, 8), np.array([0, 0, 1, 0, 1, 1, 1, 1])
+    model = bs.plate(bs.Bernoulli(Y[i], 1 / (1 + sp.exp(-x - t * Z[i]))), (i, 1, n))
+    belief = bs.posterior(model, bs.Normal(x, 0, sd=1) * bs.Normal(t, 0, sd=1), data={Y: deaths, Z: doses})
+    grid = np.linspace(-6, 7, 1301)
+    odds = grid[:, None, None] + grid[None, :, None] * doses
+    slope = (np.exp((deaths * odds - np.logaddexp(0, odds)).sum(-1)).T @ stats.norm.pdf(grid)) * stats.norm.pdf(grid)
+    slope /= slope.sum()
+    mean, quantiles = slope @ grid, np.interp([0.025, 0.5, 0.975], slope.cumsum() - slope / 2, grid)
+    expected = [mean, np.sqrt(slope @ (grid - mean) ** 2), *quantiles]
+    np.testing.assert_allclose(np.array(belief.summary().rows[1][1:], float), expected, rtol=1e-4)
