@@ -20,7 +20,7 @@ from bayes_sym.approximations.generators import GENERATORS
 from bayes_sym.approximations.target import completed, worked_out
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import is_open, total
-from bayes_sym.errors import BayesSymError, ModelError
+from bayes_sym.errors import BayesSymError, ModelError, NumericalError
 from bayes_sym.laws.law import IMPROPER, Law, Mass
 from bayes_sym.laws.parts import Part
 from bayes_sym.results.result import Result
@@ -86,13 +86,18 @@ def _completing(part: Part, sampler: Sampler) -> Sampler:
 def _of_family(law: Law) -> Sampler:
     assert law.recognised is not None
     member, variables = law.recognised, [axis.variable for axis in law.parts[0].axes]
+    name = member.family.name
 
     def draw(given: Points, size: int, rng: np.random.Generator) -> Points:
         def column(value: Expr) -> Array:
             return np.broadcast_to(arrays.values(value, given), size)
 
-        parameters = (list(map(column, v)) if isinstance(v, tuple) else column(v) for v in member.values)
-        drawn = np.asarray(GENERATORS[member.family.name](rng, *parameters), dtype=float)
+        parameters = [list(map(column, v)) if isinstance(v, tuple) else column(v) for v in member.values]
+        try:
+            with np.errstate(divide="ignore", over="ignore"):
+                drawn = np.asarray(GENERATORS[name](rng, *parameters), dtype=float)
+        except ValueError as error:
+            raise NumericalError(f"NumPy cannot draw from this {name} law: {error}") from None
         return dict(zip(variables, drawn.reshape(len(variables), size), strict=True))
 
     return draw

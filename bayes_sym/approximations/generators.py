@@ -10,7 +10,14 @@ from bayes_sym.approximations.arrays import Array
 
 
 def _whole(values: Array) -> Array:
+    if np.any(np.abs(values) >= 2.0**63):
+        raise ValueError("a count is too large")
     return np.rint(values).astype(np.int64)
+
+
+def _log_gamma(rng: np.random.Generator, shape: Array) -> Array:
+    """The logarithm of a Gamma draw, which at a small shape would itself underflow."""
+    return np.log(rng.gamma(shape + 1)) - rng.exponential(1 / shape)
 
 
 def _dirichlet(rng: np.random.Generator, shapes: list[Array]) -> Array:
@@ -26,14 +33,14 @@ GENERATORS: dict[str, Callable[..., Array]] = {
     "Bernoulli": lambda rng, p: rng.binomial(1, p),
     "Beta": lambda rng, a, b: rng.beta(a, b),
     "BetaBinomial": lambda rng, n, a, b: rng.binomial(_whole(n), rng.beta(a, b)),
-    "BetaPrime": lambda rng, a, b, scale: scale * rng.gamma(a) / rng.gamma(b),
+    "BetaPrime": lambda rng, a, b, scale: scale * np.exp(_log_gamma(rng, a) - _log_gamma(rng, b)),
     "Binomial": lambda rng, n, p: rng.binomial(_whole(n), p),
     "Cauchy": lambda rng, location, scale: location + scale * rng.standard_cauchy(len(scale)),
     "ChiSquare": lambda rng, df: rng.chisquare(df),
     "DiscreteUniform": lambda rng, lo, hi: rng.integers(_whole(lo), _whole(hi), endpoint=True),
     "Exponential": lambda rng, rate: rng.exponential(1 / rate),
     "Gamma": lambda rng, shape, rate: rng.gamma(shape) / rate,
-    "Geometric": lambda rng, p: rng.geometric(p) - 1,
+    "Geometric": lambda rng, p: np.floor(rng.exponential(-1 / np.log1p(-p))),
     "Gumbel": lambda rng, location, scale: rng.gumbel(location, scale),
     "Hypergeometric": lambda rng, total, good, n: rng.hypergeometric(_whole(good), _whole(total - good), _whole(n)),
     "InverseGamma": lambda rng, shape, scale: scale / rng.gamma(shape),

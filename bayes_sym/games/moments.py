@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -30,6 +31,7 @@ from bayes_sym.inference.likelihood import likelihood
 from bayes_sym.laws.law import Law, law_of
 from bayes_sym.laws.operations import about
 from bayes_sym.laws.properties import expectation
+from bayes_sym.numerics.precision import time_limit
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label, formula
@@ -179,7 +181,7 @@ def _in_decimals(moments: Sequence[Result], count: int) -> tuple[list[Expr], lis
     """The atoms and weights, in ball arithmetic. Moments determine them badly, so the work has spare digits."""
     digits = 2 * DIGITS + count * (5 + count)
     values = [str(moment.evalf(digits + 2)) for moment in moments]
-    with ctx.workdps(digits + 10):
+    with time_limit(math.inf), ctx.workdps(digits + 10):
         balls = [arb(1), *(arb(value) * arb(1, f"1e-{digits}") for value in values)]
         *_, before, last = map(acb_poly, _orthogonal(balls, count))
         try:

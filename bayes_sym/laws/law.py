@@ -412,7 +412,7 @@ class Law(Result):
 
     def to_scipy(self, subs: Any = None) -> Any:
         """The law as a frozen SciPy distribution."""
-        from bayes_sym.surfaces.interop import to_scipy
+        from bayes_sym.surfaces.scipy_laws import to_scipy
 
         return to_scipy(self, subs)
 

@@ -17,7 +17,7 @@ Array: TypeAlias = Any
 EPSILON = 2.0**-53
 LIBRARY_ERROR = 2e-13  # allowed to SciPy's special functions
 NUDGE = 2.0**-36  # the relative step that measures a function's sensitivity
-SAFE = 1e-290  # below this, a double may have lost digits to underflow
+SAFE = 1e-200  # below this, a function's value may have lost digits to underflow on the way
 
 
 class Wide(NamedTuple):
@@ -182,11 +182,23 @@ def _next(a: Wide) -> Wide:
 
 def _regularised_beta(a: Wide, b: Wide, lo: Wide, hi: Wide) -> Wide:
     def between(tail: Callable[..., Array], empty: float, near: Wide, far: Wide) -> Wide:
-        removed = _select((near.double() == empty) & (near.error == 0), wide(0.0), _plain(tail)(a, b, near))
-        return _add(_plain(tail)(a, b, far), _negate(removed))
+        removed = _select((near.double() == empty) & (near.error == 0), wide(0.0), _beta_tail(tail, a, b, near))
+        return _add(_beta_tail(tail, a, b, far), _negate(removed))
 
     below, above = between(sc.betainc, 0.0, lo, hi), between(sc.betaincc, 1.0, hi, lo)
     return _select(above.error < below.error, above, below)
+
+
+def _beta_tail(tail: Callable[..., Array], a: Wide, b: Wide, x: Wide) -> Wide:
+    """SciPy's error grows with the parameters, and for the arcsine law it takes the arcsine of a number near 1."""
+    found, first, second, spread = _plain(tail)(a, b, x), a.double(), b.double(), x.double() * (1 - x.double())
+    steepness = np.where((first == 0.5) & (second == 0.5) & (spread > 0), spread**-0.5, 0.0)
+    return found._replace(error=found.error + EPSILON * (first + second + steepness))
+
+
+def _polygamma(order: Array, x: Array) -> Array:
+    """SciPy multiplies a zeta function, which may have underflowed, by a factorial."""
+    return np.where((x > 0) & (order % 1 == 0) & (x**-order > SAFE), sc.polygamma(order, x), np.nan)
 
 
 def _relation(test: Callable[[Array, float], Array]) -> Callable[[Wide, Wide], Wide]:
@@ -251,7 +263,7 @@ OPERATIONS: dict[Any, Callable[..., Wide]] = {
     ),
     sp.RisingFactorial: lambda a, k: _multiply(_gamma(_add(a, k)), _over_gamma(a)),
     sp.loggamma: _log_gamma,
-    sp.polygamma: _plain(_where(lambda n, x: (x > 0) & (n % 1 == 0), sc.polygamma), 1e-14),
+    sp.polygamma: _plain(_polygamma, 1e-14),
     sp.erfc: _logarithmic(lambda x: np.log(2) + sc.log_ndtr(-np.sqrt(2) * x), 1e-15),
     sp.erfi: _plain(sc.erfi),
     sp.erfinv: _plain(sc.erfinv),

@@ -69,7 +69,8 @@ def roughly(expr: sp.Expr, symbols: Sequence[sp.Symbol], absolute: bool) -> Call
 
     in_doubles = _in_doubles(expr, symbols)
     heads = {type(part) for part in sp.preorder_traversal(expr) if isinstance(part, sp.Expr) and part.args}
-    is_elementary = heads <= OPERATIONS.keys() and not heads & {sp.besseli, sp.besselk, sp.lowergamma, sp.uppergamma}
+    partial = {sp.besseli, sp.besselk, sp.lowergamma, sp.uppergamma, sp.polygamma}
+    is_elementary = heads <= OPERATIONS.keys() - partial
 
     def function(*columns: Any) -> Any:
         with np.errstate(all="ignore"):

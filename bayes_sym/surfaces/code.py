@@ -25,6 +25,7 @@ from bayes_sym.results.result import Result
 
 _ALIKE = ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "sign")
 # By the name of the SymPy class: the pattern in Python, and in base R if it has one.
+# SciPy's 2F1, U and parabolic cylinder functions are left out: they give wrong digits at ordinary arguments.
 _PATTERNS: dict[str, tuple[str, str | None]] = {
     **{name: (f"np.{name}({{0}})", f"{name}({{0}})") for name in _ALIKE},
     **{f"a{name}": (f"np.arc{name}({{0}})", f"a{name}({{0}})") for name in _ALIKE[3:9]},
@@ -60,16 +61,15 @@ _PATTERNS: dict[str, tuple[str, str | None]] = {
     "beta_share": ("special.betainc({0}, {1}, {2})", "pbeta({2}, {0}, {1})"),
     "besseli": ("special.iv({0}, {1})", "besselI({1}, {0})"),
     "besselk": ("special.kv({0}, {1})", "besselK({1}, {0})"),
+    "log_besseli": ("(np.log(special.ive({0}, {1})) + {1})", "(log(besselI({1}, {0}, TRUE)) + {1})"),
+    "log_besselk": ("(np.log(special.kve({0}, {1})) - ({1}))", "(log(besselK({1}, {0}, TRUE)) - ({1}))"),
     "besselj": ("special.jv({0}, {1})", "besselJ({1}, {0})"),
     "erfi": ("special.erfi({0})", None),
     "Ei": ("special.expi({0})", None),
     "zeta": ("special.zeta({0}, {1})", None),
-    "hyperu": ("special.hyperu({0}, {1}, {2})", None),
-    "pcfd": ("special.pbdv({0}, {1})[0]", None),
     "owens_t": ("special.owens_t({0}, {1})", None),
     "hyper01": ("special.hyp0f1({0}, {1})", None),
     "hyper11": ("special.hyp1f1({0}, {1}, {2})", None),
-    "hyper21": ("special.hyp2f1({0}, {1}, {2}, {3})", None),
 }
 _R_HELPERS = {
     "where": "where <- function(test, yes, no) ifelse(rep_len(test, max(lengths(list(test, yes, no)))), yes, no)",
@@ -100,12 +100,14 @@ def _by_shares(expr: Any) -> Any:
 
 
 def _log_of_large(factor: sp.Expr) -> sp.Expr | None:
-    """The logarithm of a positive factor that soon overflows: a Gamma function, or a long number."""
+    """The logarithm of a positive factor that soon overflows: a Gamma or Bessel function, or a long number."""
     base, power = factor.as_base_exp()
     if factor.is_Rational and max(abs(factor.p), factor.q) > _LARGE and factor > 0:
         return sp.log(factor.evalf(30)).evalf(17)
     if isinstance(base, sp.beta) and _is_positive(*base.args):
         return power * _call("logbeta", base.args[0], base.args[-1])
+    if isinstance(base, sp.besseli | sp.besselk) and _is_positive(base.order + 1, base.argument):
+        return power * _call(f"log_{type(base).__name__}", *base.args)
     if isinstance(base, sp.binomial):
         gammas = {base.args[0] + 1: 1, base.args[1] + 1: -1, base.args[0] - base.args[1] + 1: -1}
         gammas = gammas if len(gammas) == 3 else {}
@@ -140,7 +142,7 @@ class _Printer(StrPrinter):
     def call(self, name: str, args: Sequence[Any]) -> str:
         if (pattern := _PATTERNS.get(name, (None, None))[self.is_r]) is None:
             library = "base R" if self.is_r else "SciPy"
-            raise ModelError(f"the formula holds {name}, which {library} lacks for such arguments: use .lambdify")
+            raise ModelError(f"the formula holds {name}, for which {library} has no sound function: use .lambdify")
         return pattern.format(*map(self._print, args))
 
     def _print(self, expr: Any, **_: Any) -> str:

@@ -1,8 +1,7 @@
-"""Laws from and to `sympy.stats`, and as frozen SciPy distributions."""
+"""Laws from and to `sympy.stats`."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -15,13 +14,12 @@ from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.constructors import atoms, density, mass
 from bayes_sym.laws.families import FAMILIES
 from bayes_sym.laws.law import Law
-from bayes_sym.results import inputs
 from bayes_sym.summaries.support import hull, is_continuous, is_countable
 
 Conversion = Callable[..., Sequence[Any]]
 
 
-def _same(*values: Any) -> Sequence[Any]:
+def same(*values: Any) -> Sequence[Any]:
     return values
 
 
@@ -45,8 +43,8 @@ class _Stats(NamedTuple):
     """A family in `sympy.stats`: its name there, its arguments from our parameters, and the reverse."""
 
     name: str
-    arguments: Conversion = _same
-    parameters: Conversion = _same
+    arguments: Conversion = same
+    parameters: Conversion = same
 
 
 _STATS = {
@@ -61,41 +59,15 @@ _STATS = {
     "Pareto": _Stats("Pareto", _swapped, _swapped),
     "Weibull": _Stats("Weibull", _swapped, _swapped),
     # These also take the values of a success and a failure.
-    "Bernoulli": _Stats("Bernoulli", _same, lambda p, *outcomes: (p,) if outcomes == (1, 0) else ()),
-    "Binomial": _Stats("Binomial", _same, lambda n, p, *outcomes: (n, p) if outcomes == (1, 0) else ()),
+    "Bernoulli": _Stats("Bernoulli", same, lambda p, *outcomes: (p,) if outcomes == (1, 0) else ()),
+    "Binomial": _Stats("Binomial", same, lambda n, p, *outcomes: (n, p) if outcomes == (1, 0) else ()),
 }
 
-# The name in `scipy.stats`, and its positional arguments: the shapes, then the location and the scale.
-_SCIPY: dict[str, tuple[str, Conversion]] = {
-    "Bernoulli": ("bernoulli", _same),
-    "Beta": ("beta", _same),
-    "BetaBinomial": ("betabinom", _same),
-    "BetaPrime": ("betaprime", lambda a, b, scale: (a, b, 0, scale)),
-    "Binomial": ("binom", _same),
-    "Cauchy": ("cauchy", _same),
-    "ChiSquare": ("chi2", _same),
-    "Dirichlet": ("dirichlet", _same),
-    "DiscreteUniform": ("randint", lambda lo, hi: (lo, hi + 1)),
-    "Exponential": ("expon", lambda rate: (0, 1 / rate)),
-    "Gamma": ("gamma", lambda shape, rate: (shape, 0, 1 / rate)),
-    "Geometric": ("geom", lambda p: (p, -1)),
-    "Gumbel": ("gumbel_r", _same),
-    "Hypergeometric": ("hypergeom", _same),
-    "InverseGamma": ("invgamma", lambda shape, scale: (shape, 0, scale)),
-    "InverseGaussian": ("invgauss", lambda mean, shape: (mean / shape, 0, shape)),
-    "Laplace": ("laplace", _same),
-    "Logistic": ("logistic", _same),
-    "LogNormal": ("lognorm", lambda mean, variance: (math.sqrt(variance), 0, math.exp(mean))),
-    "Lomax": ("lomax", lambda shape, scale: (shape, 0, scale)),
-    "Multinomial": ("multinomial", _same),
-    "NegativeBinomial": ("nbinom", _same),
-    "Normal": ("norm", lambda mean, variance: (mean, math.sqrt(variance))),
-    "Pareto": ("pareto", lambda shape, scale: (shape, 0, scale)),
-    "Poisson": ("poisson", _same),
-    "Rayleigh": ("rayleigh", lambda scale: (0, scale)),
-    "Student": ("t", _same),
-    "Uniform": ("uniform", lambda lo, hi: (lo, hi - lo)),
-    "Weibull": ("weibull_min", lambda shape, scale: (shape, 0, scale)),
+# The supports that `sympy.stats` gives as (0, ∞) whatever the parameters.
+_SUPPORTS: dict[str, Conversion] = {
+    "DavisDistribution": lambda scale, shape, location: (location, sp.oo),
+    "FrechetDistribution": lambda shape, scale, location: (location, sp.oo),
+    "KumaraswamyDistribution": lambda *shapes: (0, 1),
 }
 
 
@@ -122,6 +94,8 @@ def from_stats(random: Any, variable: sp.Symbol | None = None) -> Law:
 
 def _from_density(distribution: Any, symbol: sp.Symbol) -> Law:
     region = getattr(distribution, "set", None)
+    if ends := _SUPPORTS.get(type(distribution).__name__):
+        return density(distribution.pdf(symbol), (symbol, *ends(*distribution.args)))
     if isinstance(region, sp.Interval):
         return density(distribution.pdf(symbol), (symbol, region.start, region.end))
     if region is sp.S.Reals:
@@ -133,12 +107,12 @@ def _from_density(distribution: Any, symbol: sp.Symbol) -> Law:
     raise ModelError(f"{type(distribution).__name__} is not a law of one variable on an interval or on the integers")
 
 
-def _require_proper(law: Law) -> None:
+def require_proper(law: Law) -> None:
     if law.proper is False:
         raise UndefinedError("the law is improper, so it is no distribution")
 
 
-def _range(law: Law, library: str) -> tuple[sp.Expr, sp.Expr]:
+def range_of(law: Law, library: str) -> tuple[sp.Expr, sp.Expr]:
     law.only_variable(library)
     if not (is_continuous(law) or is_countable(law)):
         raise ModelError(f"{library} has no law with both atoms and a density")
@@ -151,8 +125,8 @@ def to_stats(law: Law) -> Any:
     """The law as a `sympy.stats` variable named after its own."""
     from sympy import stats
 
-    _require_proper(law)
-    (lo, hi), symbol = _range(law, "sympy.stats"), law.variables[0].source
+    require_proper(law)
+    (lo, hi), symbol = range_of(law, "sympy.stats"), law.variables[0].source
     if known := _STATS.get(law.family or ""):
         with suppress(ValueError):  # its chi-square, for one, needs a whole number
             return getattr(stats, known.name)(symbol, *known.arguments(*law.parameters.values()))
@@ -164,42 +138,3 @@ def to_stats(law: Law) -> Any:
         return stats.FiniteRV(symbol, {k: law.subs({symbol: k}).expr for k in range(lo, hi + 1)})
     region = {(0, sp.oo): sp.S.Naturals0, (1, sp.oo): sp.S.Naturals}.get((lo, hi)) or sp.Range(lo, hi + 1)
     return stats.DiscreteRV(symbol, law.expr, region)
-
-
-def _plain(value: Any) -> Any:
-    return (
-        [_plain(each) for each in value]
-        if isinstance(value, list)
-        else int(value)
-        if value.is_Integer
-        else float(value)
-    )
-
-
-def to_scipy(law: Law, subs: Any = None) -> Any:
-    """A frozen SciPy distribution: SciPy's own for a named family, and otherwise one built on the law's density."""
-    from scipy import stats
-
-    if law.has_columns or (len(law.variables) > 1 and (law.family or "").startswith("Multivariate")):
-        from bayes_sym.vectors.frozen import frozen
-
-        return frozen(law, subs)
-    law, subs = law.with_data(subs)
-    law = law.with_parameters(
-        {s: v for s, v in inputs.substitutions(subs, law.symbols).items() if s in law.symbols.difference(law.variables)}
-    ).derived()
-    if law.free:
-        names = ", ".join(sorted(str(symbol.source) for symbol in law.free))
-        raise ModelError(f"a SciPy distribution needs values for {names}: pass them in subs")
-    _require_proper(law)
-    if law.family in _SCIPY:
-        name, arguments = _SCIPY[law.family]
-        return getattr(stats, name)(*arguments(*map(_plain, law.parameters.values())))
-    lo, hi = map(float, _range(law, "SciPy"))
-    if not any(part.axes for part in law.parts):
-        return stats.rv_discrete(
-            values=tuple(list(map(_plain, side)) for side in zip(*law.weights.items(), strict=True))
-        )()
-    function = law.lambdify(law.variables[0].source)
-    base, method = (stats.rv_continuous, "_pdf") if is_continuous(law) else (stats.rv_discrete, "_pmf")
-    return type("Derived", (base,), {method: lambda self, x: function(x)})(a=lo, b=hi, name="derived")()

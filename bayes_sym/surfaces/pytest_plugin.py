@@ -39,8 +39,11 @@ class DerivationFile(pytest.File):
             yield BrokenFile.from_parent(self, name="the file runs", line=error.line, error=error)
         seen = Counter[str]()
         for claim in claims:
-            seen[claim.title] += 1
-            name = claim.title.replace("::", ":") + (f" ({seen[claim.title]})" if seen[claim.title] > 1 else "")
+            name = claim.title.replace("::", ":")
+            while name in seen:
+                seen[name] += 1
+                name += f" ({seen[name]})"
+            seen[name] = 1
             yield ClaimItem.from_parent(self, name=name, line=claim.line, claim=claim)
 
 

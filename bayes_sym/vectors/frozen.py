@@ -32,7 +32,8 @@ def frozen(law: Law, subs: Any) -> Any:
         raise ModelError("SciPy has no joint law of a vector and its scale: take a .marginal first")
     if "df" in found:
         return stats.multivariate_t(found["location"], found["scale"], found["df"])
-    return stats.multivariate_normal(found["mean"], found["covariance"])
+    factor = np.linalg.cholesky(found["covariance"])  # SciPy's own test takes unlike scales for a singular matrix
+    return stats.multivariate_normal(found["mean"], stats.Covariance.from_cholesky(factor))
 
 
 def draws(law: Law, size: int, rng: np.random.Generator, subs: Any) -> Any:

@@ -160,3 +160,11 @@ def test_refusals(sampler):
 def test_a_proposal_must_cover_the_law(posterior):
     with pytest.raises(bs.ModelError, match="cover"):
         bs.importance_sampling(t, posterior, bs.Exponential(t, rate=1))
+
+
+def test_draws_at_the_edges_of_numpys_generators():
+    assert np.mean(bs.BetaPrime(x, 0.01, 0.01).sample(2000, seed=1) < 1) == pytest.approx(0.5, abs=0.05)
+    assert bs.Geometric(x, sp.Rational(1, 10**20)).sample(2000, seed=1).mean() == pytest.approx(1e20, rel=0.1)
+    for law in (bs.Poisson(x, 10**20), bs.Binomial(x, 10**20, 0.5), bs.Hypergeometric(x, 8 * 10**9, 2 * 10**9, 9)):
+        with pytest.raises(bs.NumericalError, match="NumPy cannot draw"):
+            law.sample(3)

@@ -111,6 +111,12 @@ def test_each_claim_is_a_test(page, tmp_path, arguments):
     assert "broken.py:10: ZeroDivisionError" in run.stdout
 
 
+def test_claims_get_distinct_test_names(page, tmp_path):
+    page(TRUE + 'bs.claim("The mean (2)", mean, mean)\n' + TRUE + TRUE)
+    run = subprocess.run([sys.executable, "-m", "pytest", "--co", "-q"], cwd=tmp_path, capture_output=True, text=True)
+    assert len({line for line in run.stdout.splitlines() if line.startswith("page.py::")}) == 4
+
+
 def test_each_folder_has_its_own_helpers(tmp_path):
     for value in (1, 2):
         (folder := tmp_path / f"paper{value}").mkdir()

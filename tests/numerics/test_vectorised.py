@@ -93,6 +93,10 @@ def _log_lower_gamma(a, x):
         ("besseli(a, x)", mpmath.besseli, (-20.9999999999344, 0.3)),
         ("a*loggamma(x)", lambda a, x: a * mpmath.loggamma(x), (1.0, 0.999999999997)),
         ("a*zeta(x)", lambda a, x: a * mpmath.zeta(x), (1.0, -33.999999999994)),
+        ("betainc_regularized(a, 35, 0, x)", lambda a, x: mpmath.betainc(a, 35, 0, x, True), (759, 0.383)),
+        ("betainc_regularized(3, a, 0, x)", lambda a, x: mpmath.betainc(3, a, 0, x, True), (1.5e9, 2.25e-9)),
+        ("betainc_regularized(a, a, 0, x)", lambda a, x: mpmath.betainc(a, a, 0, x, True), (0.5, 1 - 3e-15)),
+        ("polygamma(a, x)", lambda a, x: mpmath.polygamma(int(a), x), (44, 14737229.0)),
     ],
 )
 def test_where_scipy_loses_digits(parse, text, truth, point):

@@ -35,6 +35,7 @@ CASES = {
     "beta cdf": (lambda: bs.Beta(p, a, b).cdf(0.25), (2.5, 3.5), stats.beta(2.5, 3.5).cdf(0.25)),
     "maximum": (lambda: bs.bayes_estimator(bs.Uniform(x, 0, t), bs.Pareto(t, shape=a, scale=b)), (2, 1, 4), 6),
     "digamma": (lambda: bs.expectation(sp.log(p), bs.Beta(p, a, b)), (3, 1), -1 / 3),
+    "bessel": (lambda: bs.VonMises(x, 0, a), (0.01, 800), stats.vonmises(800).pdf(0.01)),
     "odd name": (lambda: bs.Beta(p, odd, 1).mean(), (3,), 0.75),
 }
 
@@ -73,3 +74,5 @@ def test_refusals():
             mean.code(*options)
     with pytest.raises(bs.ModelError, match="lambdify"):
         bs.expectation(sp.sin(p**p), bs.Beta(p, a, b)).code()
+    with pytest.raises(bs.ModelError, match="no sound function"):
+        bs.expectation((1 + t) ** -odd, bs.Gamma(t, a, rate=b)).code()

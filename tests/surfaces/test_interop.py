@@ -1,10 +1,13 @@
+import math
+
 import pytest
+import scipy
 import sympy as sp
 from sympy import stats
 
 import bayes_sym as bs
 from bayes_sym.laws.families import FAMILIES
-from bayes_sym.surfaces import interop
+from bayes_sym.surfaces import scipy_laws
 
 x, p = sp.symbols("x p")
 a = sp.Symbol("a", positive=True)
@@ -16,7 +19,7 @@ VALUES = {
     "probability": [R(2, 7)] * 2,
 }
 VALUES |= {"count": [9, 5, 4], "integer": [0, 6], "chance": [R(2, 7)] * 2}
-SCALARS = [name for name, family in FAMILIES.items() if name in interop._SCIPY or name == "VonMises"]
+SCALARS = [name for name, family in FAMILIES.items() if name in scipy_laws._SCIPY or name == "VonMises"]
 
 
 def member(name):
@@ -74,3 +77,59 @@ def test_refusals():
         bs.mixture((0.5, bs.Beta(p, 1, 2)), (0.5, bs.atoms(p, {0: 1}))).to_stats()
     with pytest.raises(bs.ModelError, match="takes one"):
         bs.from_stats(stats.Normal("y", 0, 1) + 1)
+
+
+def test_scipy_finds_narrow_and_distant_mass():
+    narrow = bs.posterior(bs.Binomial(x, 10**6, p), bs.Uniform(p, 0, R(1, 2)), data=41000).to_scipy()
+    truth = scipy.stats.beta(41001.0, 959001.0)
+    assert narrow.ppf([0.1, 0.9]) == pytest.approx(truth.ppf([0.1, 0.9]), rel=1e-9)
+    assert narrow.cdf([0.041, 0.3]) == pytest.approx(truth.cdf([0.041, 0.3]), rel=1e-8)
+    assert narrow.stats("mvsk") == pytest.approx(truth.stats("mvsk"), rel=1e-5)
+    apart = bs.mixture((0.5, bs.Normal(x, 0, sd=1)), (0.5, bs.Normal(x, 100, sd=1))).to_scipy()
+    assert apart.cdf([50, 150]) == pytest.approx([0.5, 1])
+    assert apart.sf(110) == pytest.approx(scipy.stats.norm.sf(10) / 2, rel=1e-9)
+    assert apart.moment(2) == pytest.approx(5001)
+    far = bs.Normal(x, 100, sd=1).truncate(0, sp.oo).to_scipy()
+    assert far.isf(1e-30) == pytest.approx(100 + scipy.stats.norm.isf(1e-30))
+    assert far.entropy() == pytest.approx(scipy.stats.norm.entropy())
+    assert far.rvs((20, 20), random_state=1).mean() == pytest.approx(100, abs=0.2)
+    assert far.rvs(random_state=1) == far.rvs(random_state=1)
+
+
+def test_scipy_on_all_the_integers_and_without_moments():
+    ours, truth = bs.mass(2 ** -abs(x) / 3, (x, -sp.oo, sp.oo)).to_scipy(), scipy.stats.dlaplace(math.log(2))
+    assert ours.cdf([-3, 0.5, 4]) == pytest.approx(truth.cdf([-3, 0.5, 4]))
+    assert ours.interval(0.9) == truth.interval(0.9)
+    assert ours.stats() == pytest.approx((0, 4))
+    assert ours.rvs(500, random_state=1).var() == pytest.approx(4, rel=0.3)
+    assert math.isnan(bs.density(1 / (1 + x**2), (x, 0, sp.oo)).to_scipy().mean())
+
+
+def test_scipy_gets_large_parameters_as_floats():
+    assert bs.Beta(p, 10**6, 10**6).to_scipy().stats("k") == pytest.approx(-6 / (2 * 10**6 + 3))
+    assert bs.Multinomial([x, p], 10, [0.2, 0.8]).to_scipy().rvs(3).sum() == 30
+    assert bs.DiscreteUniform(x, 1, 10**11).to_scipy().var() == pytest.approx(1e22 / 12)
+
+
+@pytest.mark.parametrize("name", SCALARS)
+def test_scipy_draws(name):
+    frozen = member(name).to_scipy()
+    assert 0.4 < (frozen.rvs(400, random_state=1) <= frozen.median()).mean() <= frozen.cdf(frozen.median()) + 0.1
+
+
+def test_scipy_takes_a_normal_of_unlike_scales():
+    law = bs.MultivariateNormal([x, p], [0, 0], covariance=sp.diag(10**4, R(1, 10**7)))
+    assert law.to_scipy().pdf([0, 0]) == pytest.approx(1 / (2 * math.pi * math.sqrt(1e-3)))
+
+
+@pytest.mark.parametrize(
+    ("random", "truth"),
+    [
+        (stats.Frechet("y", 3, 2, -3), scipy.stats.invweibull(3, -3, 2).mean()),
+        (stats.Frechet("y", 3, 2, 1), scipy.stats.invweibull(3, 1, 2).mean()),
+        (stats.Kumaraswamy("y", 2, 3), 3 * scipy.special.beta(1.5, 3)),
+        (stats.Davis("y", 2, 4, 1), 1 + 2 * scipy.special.zeta(3) / (3 * scipy.special.zeta(4))),
+    ],
+)
+def test_supports_that_sympy_misstates(random, truth):
+    assert float(bs.from_stats(random).mean()) == pytest.approx(truth)

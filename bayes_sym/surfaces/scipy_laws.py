@@ -1,0 +1,124 @@
+"""Laws as frozen SciPy distributions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from scipy import stats
+
+from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.laws.law import Law
+from bayes_sym.laws.properties import expectation, probability
+from bayes_sym.results import inputs
+from bayes_sym.summaries.support import is_continuous
+from bayes_sym.surfaces.interop import Conversion, range_of, require_proper, same
+from bayes_sym.vectors.frozen import frozen
+
+
+def _with_trials(trials: float, *others: Any) -> tuple[Any, ...]:
+    """SciPy's draws need an int for a count. Other parameters stay floats, since its moments overflow on ints."""
+    return int(trials), *others
+
+
+# The name in `scipy.stats`, and its positional arguments: the shapes, then the location and the scale.
+_SCIPY: dict[str, tuple[str, Conversion]] = {
+    "Bernoulli": ("bernoulli", same),
+    "Beta": ("beta", same),
+    "BetaBinomial": ("betabinom", _with_trials),
+    "BetaPrime": ("betaprime", lambda a, b, scale: (a, b, 0, scale)),
+    "Binomial": ("binom", _with_trials),
+    "Cauchy": ("cauchy", same),
+    "ChiSquare": ("chi2", same),
+    "Dirichlet": ("dirichlet", same),
+    "DiscreteUniform": ("randint", lambda lo, hi: (lo, hi + 1)),
+    "Exponential": ("expon", lambda rate: (0, 1 / rate)),
+    "Gamma": ("gamma", lambda shape, rate: (shape, 0, 1 / rate)),
+    "Geometric": ("geom", lambda p: (p, -1)),
+    "Gumbel": ("gumbel_r", same),
+    "Hypergeometric": ("hypergeom", lambda *counts: tuple(map(int, counts))),
+    "InverseGamma": ("invgamma", lambda shape, scale: (shape, 0, scale)),
+    "InverseGaussian": ("invgauss", lambda mean, shape: (mean / shape, 0, shape)),
+    "Laplace": ("laplace", same),
+    "Logistic": ("logistic", same),
+    "LogNormal": ("lognorm", lambda mean, variance: (math.sqrt(variance), 0, math.exp(mean))),
+    "Lomax": ("lomax", lambda shape, scale: (shape, 0, scale)),
+    "Multinomial": ("multinomial", _with_trials),
+    "NegativeBinomial": ("nbinom", same),
+    "Normal": ("norm", lambda mean, variance: (mean, math.sqrt(variance))),
+    "Pareto": ("pareto", lambda shape, scale: (shape, 0, scale)),
+    "Poisson": ("poisson", same),
+    "Rayleigh": ("rayleigh", lambda scale: (0, scale)),
+    "Student": ("t", same),
+    "Uniform": ("uniform", lambda lo, hi: (lo, hi - lo)),
+    "Weibull": ("weibull_min", lambda shape, scale: (shape, 0, scale)),
+}
+
+
+def to_scipy(law: Law, subs: Any = None) -> Any:
+    """A frozen SciPy distribution: SciPy's own for a named family, and otherwise one that asks the law."""
+    if law.has_columns or (len(law.variables) > 1 and (law.family or "").startswith("Multivariate")):
+        return frozen(law, subs)
+    law, subs = law.with_data(subs)
+    law = law.with_parameters(
+        {s: v for s, v in inputs.substitutions(subs, law.symbols).items() if s in law.symbols.difference(law.variables)}
+    ).derived()
+    if law.free:
+        names = ", ".join(sorted(str(symbol.source) for symbol in law.free))
+        raise ModelError(f"a SciPy distribution needs values for {names}: pass them in subs")
+    require_proper(law)
+    if law.family in _SCIPY:
+        name, arguments = _SCIPY[law.family]
+        return getattr(stats, name)(*arguments(*(np.array(value, float)[()] for value in law.parameters.values())))
+    lo, hi = map(float, range_of(law, "SciPy"))
+    if not any(part.axes for part in law.parts):
+        return stats.rv_discrete(values=np.array(list(law.weights.items()), float).T)()
+    base = stats.rv_continuous if is_continuous(law) else stats.rv_discrete
+    return type("Derived", (base,), _methods(law))(a=lo, b=hi, name="derived")()
+
+
+def _methods(law: Law) -> dict[str, Callable[..., Any]]:
+    """All that SciPy would otherwise get from the density by plain quadrature, which misses narrow or distant mass."""
+    x, v = law.variables[0].source, sp.Dummy("v", real=True)
+
+    def of_arrays(question: Callable[[], Any], argument: sp.Symbol = v) -> Callable[..., Any]:
+        function = cache(lambda: question().lambdify(argument))
+        return lambda self, values: function()(values)
+
+    @cache
+    def mean_of(g: sp.Expr) -> Any:
+        try:
+            return expectation(g, law).evalf(30)
+        except UndefinedError:
+            return sp.nan
+
+    def central(order: int) -> Any:
+        return mean_of((x - sp.Rational(mean_of(x))) ** order) if mean_of(x).is_finite else sp.nan
+
+    def shape(self: Any, moments: str = "mv") -> list[float | None]:
+        answers: dict[str, Callable[[], Any]] = {
+            "m": lambda: mean_of(x),
+            "v": lambda: central(2),
+            "s": lambda: central(3) / central(2) ** 1.5,
+            "k": lambda: central(4) / central(2) ** 2 - 3,
+        }
+        return [float(answer()) if letter in moments else None for letter, answer in answers.items()]
+
+    def draws(self: Any, size: Any = (), random_state: Any = None) -> Any:
+        return law.sample(int(np.prod(size)), list(random_state.bytes(16))).reshape(size)
+
+    return {
+        "_pdf" if is_continuous(law) else "_pmf": of_arrays(lambda: law, x),
+        "_cdf": of_arrays(lambda: law.cdf(v)),
+        "_sf": of_arrays(lambda: probability(x > v, law)),
+        "_ppf": of_arrays(lambda: law.quantile(v)),
+        "_isf": of_arrays(lambda: law.quantile(1 - v)),
+        "_munp": lambda self, order: float(mean_of(x ** int(order))),
+        "_entropy": lambda self: float(mean_of(-sp.log(law.expr))),
+        "_stats": shape,
+        "_rvs": draws,
+    }
