@@ -138,6 +138,9 @@ class Writer:
                 return sp.Or(self.condition(test), otherwise) if then is sp.true else sp.Or(self.condition(~test), then)
             return sp.Or(sp.And(self.condition(test), then), sp.And(self.condition(~test), otherwise))
         terms = polynomial.terms(expr) if isinstance(expr.unit.base, Sum) else [expr]
+        unit = {POSITIVE: ONE, NEGATIVE: -ONE}.get(signs)
+        if len(terms) > 2 and unit in terms and facts.is_integer(expr):  # k + 1 > n is k ≥ n
+            terms, signs = [term for term in terms if term is not unit], signs | NIL
         left, right = (add(abs_term(t) for t in terms if (t.coefficient > 0) == side) for side in (True, False))
         if not left.free or (right.free and len(left.key) < len(right.key) and len(right.free) > len(left.free)):
             left, right, signs = right, left, flipped(signs)

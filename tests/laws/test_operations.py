@@ -99,3 +99,11 @@ def test_properness():
     assert [bool(power.proper.subs(m, value)) for value in (-1, -HALF)] == [False, True]
     assert power.subs({m: -2}).proper is False
     assert power.subs({m: -2}).expr == t**-2
+
+
+def test_tails_of_counts_read_as_one_incomplete_beta_function():
+    k = sp.Symbol("k", positive=True, integer=True)
+    below = bs.Binomial(x, n, p).cdf(k)
+    assert str(below) == "{1 if k ≥ n; B_(1 - p)(n - k, k + 1)/B(n - k, k + 1) otherwise}"
+    assert float(below.expr.subs({n: 9, k: 3, p: HALF / 2})) == pytest.approx(stats.binom(9, 0.25).cdf(3))
+    assert str(bs.NegativeBinomial(x, a, p).cdf(k)) == "B_p(a, k + 1)/B(a, k + 1)"

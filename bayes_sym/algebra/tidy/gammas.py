@@ -94,13 +94,14 @@ def _named(expr: Expr) -> Iterator[Expr]:
                     and third.args[0].free <= a.free | b.free
                     and third.args[0] is a + b - offset
                 ):
-                    if (name := _name(a, b, offset is ONE)) is not None:
+                    if (name := _name(a, b, offset is ONE, expr)) is not None:
                         yield _replaced(expr, first.expr * second.expr / third.expr, name, side)
 
 
-def _name(a: Expr, b: Expr, is_binomial: bool) -> Expr | None:
+def _name(a: Expr, b: Expr, is_binomial: bool, within: Expr) -> Expr | None:
     """Γ(a) Γ(b)/Γ(a + b), or the same over Γ(a + b - 1)."""
     if not is_binomial:
-        return atom(sp.beta, *sorted((a, b), key=lambda z: z.key))
+        incomplete = (call.args[:2] for call in polynomial.calls_in(within, sp.betainc))
+        return atom(sp.beta, *next((ab for ab in incomplete if set(ab) == {a, b}), sorted((a, b), key=lambda z: z.key)))
     counts = [z - 1 for z in (a, b) if facts.is_integer(z)]
     return 1 / atom(sp.binomial, a + b - 2, min(counts, key=size)) if counts else None

@@ -32,10 +32,11 @@ from bayes_sym.algebra.expr import (
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of
 from bayes_sym.algebra.powers import is_absolute, is_log, value_of
+from bayes_sym.algebra.shifts import gamma_factors
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
 from bayes_sym.algebra.statistics import Statistic, statistics_in
 from bayes_sym.algebra.tidy import factors, gammas, special
-from bayes_sym.algebra.tidy.size import size
+from bayes_sym.algebra.tidy.size import shortest, size
 
 MOST_TERMS_SEARCHED = 120
 MOST_GROWTHS_TRIED = 8
@@ -89,8 +90,17 @@ class _Layout:
             return expr
         if expr not in self.done:
             self.done[expr] = expr  # ends any cycle
-            self.done[expr] = self._product(factors.recombined(gammas.regrouped(expr)))
+            factored = self._product(factors.recombined(gammas.regrouped(expr)))
+            self.done[expr] = shortest([factored, *self._with_gammas_inside(expr)])
         return self.done[expr]
+
+    def _with_gammas_inside(self, expr: Expr) -> Iterator[Expr]:
+        """1 - Γ(a + b) u/(Γ(a) Γ(b)), whose Gamma functions get a name only once they stand in one term."""
+        outer = gamma_factors(expr).keys()
+        for base, power in expr.factors.items() if outer else ():
+            if isinstance(base, Sum) and power is ONE and any(outer & term.factors.keys() for term in base.terms):
+                rest = expr.without(base)
+                yield _sum_of([self.best(group * rest) for group in next(_groupings(base.expr))])
 
     def _product(self, expr: Expr) -> Expr:
         """Lay out each sum in turn, moving other factors into it where that shortens the whole."""
@@ -100,7 +110,8 @@ class _Layout:
                 placed.append((self._base(bars), expr.factors[bars] + square))  # the normal form has |u|/u² for 1/|u|
                 expr = expr.without(bars, bars.inner)
         sums = [base for base in expr.factors if isinstance(value_of(base).unit.base, Sum) and not is_absolute(base)]
-        for base in sorted(sums, key=lambda b: (expr.factors[b] is not ONE, -size(b.expr))):
+        sums.sort(key=lambda b: (expr.factors[b] is not ONE, -size(b.expr)))
+        for base in [*sums, *(b.inner for b in sums if isinstance(b, Oriented))]:  # a whole power loses its orientation
             if base in expr.factors:
                 exponent, rest = expr.factors[base], expr.without(base)
                 terms, expr = self._choose(value_of(base), exponent, rest, alone=not placed)

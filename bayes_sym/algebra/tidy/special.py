@@ -55,7 +55,7 @@ def _shifted_uppergamma(call: Call, lowest: Call) -> Expr:
 
 
 def with_complements(expr: Expr) -> Expr:
-    """Use erfc for 1 - erf, and the lower incomplete Gamma function, where they are shorter."""
+    """Use erfc for 1 - erf, and the other tail of an incomplete Gamma or Beta function, where they are shorter."""
     for call in polynomial.calls_in(expr, sp.erf):
         z = call.args[0]
         choices = [substitute(expr, {call: side * (1 - atom(sp.erfc, side * z))}) for side in (1, -1)]
@@ -65,4 +65,8 @@ def with_complements(expr: Expr) -> Expr:
     if uppers := [call for call in polynomial.calls_in(expr, sp.uppergamma) if facts.is_positive(call.args[0])]:
         lowers = {call: functions.gamma(call.args[0]) - atom(sp.lowergamma, *call.args) for call in uppers}
         expr = shortest([expr, substitute(expr, lowers)])
+    for call in polynomial.calls_in(expr, sp.betainc):
+        a, b, lo, hi = call.args
+        if call not in expr.factors and lo is ZERO and all(map(facts.is_positive, (a, b, 1 - hi))):
+            expr = shortest([expr, substitute(expr, {call: functions.beta(a, b) - functions.betainc(a, b, hi, ONE)})])
     return expr
