@@ -40,11 +40,6 @@ def _inside(law: Law) -> Expr:
     return indicator([*shared, *whole])
 
 
-def is_kernel(law: Law) -> bool:
-    """Whether a law is defined only up to a constant, as an improper prior is, and an improper marginal is not."""
-    return law.mass in (Mass.RAW, Mass.AS_WRITTEN) and law.proper is False
-
-
 def _kernel_of(law: Law) -> Result:
     """The density, but without a normalising constant that only quadrature could give."""
     if not is_open(law.outcome.values[0]):
@@ -78,7 +73,7 @@ def judge_law(truth: Law, claim: Law, terms: Terms) -> Verdict:
     if _kinds(truth) != _kinds(claim):
         witness = judge(truth, _on_support(claim, truth), terms).witness
         return Verdict("refuted", "one has a density where the other has atoms", witness)
-    if claim.mass is Mass.ONE and truth.proper is not False and not terms.over:
+    if claim.mass is Mass.ONE and truth.mass is not Mass.KERNEL and truth.proper is not False and not terms.over:
         # Both have mass 1, so a claim that is right on the true support has none left for elsewhere.
         verdict = judge(truth, _on_support(claim, truth, claim.scale), terms)
         return replace(verdict, reason="the densities are exactly equal") if verdict.status == "proved" else verdict

@@ -14,7 +14,6 @@ from bayes_sym.algebra.expr import ONE, ZERO, Symbol
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.tidy import statement
-from bayes_sym.claims.laws import is_kernel
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, NumericalError
 from bayes_sym.laws.law import Law
@@ -60,7 +59,7 @@ def judge_matrices(result: Any, claim: Any, assume: Sequence[Any], proportional:
     known = known.given(*truth.outcome.conditions)
     claimed = claim if isinstance(claim, Result) else as_result(claim, known, "the claim")
     inputs.check_names(truth.symbols | claimed.symbols)
-    if proportional is True or (not proportional and isinstance(truth, Law) and is_kernel(truth)):
+    if proportional is True or (not proportional and isinstance(truth, Law) and truth.is_kernel):
         over = list(
             truth.variables if isinstance(truth, Law) else (s for s in truth.symbols if not known.is_integer(s.expr))
         )

@@ -16,7 +16,7 @@ from bayes_sym.algebra.expr import Symbol, symbol
 from bayes_sym.algebra.indexed import markers_in, shown_index
 from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.claims.families import read_law
-from bayes_sym.claims.laws import is_kernel, judge_density, judge_law
+from bayes_sym.claims.laws import judge_density, judge_law
 from bayes_sym.claims.matrices import has_matrices, judge_matrices, parts_of
 from bayes_sym.claims.printed import Printed
 from bayes_sym.claims.scalars import Terms, as_result, judge
@@ -145,7 +145,7 @@ class _Reading:
 
     def _terms(self, truth: Result) -> Terms:
         stated = tuple(part for fact in self.assume for part in conjuncts(inputs.event(fact, "a condition")))
-        if self.proportional is True or (not self.proportional and isinstance(truth, Law) and is_kernel(truth)):
+        if self.proportional is True or (not self.proportional and isinstance(truth, Law) and truth.is_kernel):
             everything = sorted(truth.symbols, key=lambda symbol: symbol.key)
             return Terms(stated, truth.variables if isinstance(truth, Law) else tuple(everything))
         over = [inputs.variable(s, "`proportional`") for s in inputs.listed_facts(self.proportional or ())]

@@ -177,7 +177,7 @@ class ParameterSpace:
         part = replace(self.part, weight=kernel)
         last = Line("prior", reason, self.label, kernel, known, (), "∝")
         law = self.law(part, self.outside, Mass.AS_WRITTEN, (*lines, last))
-        scale, mass = (ONE, Mass.AS_WRITTEN) if is_open(kernel) else _closed_normaliser(law)
+        scale, mass = (ONE, Mass.KERNEL) if is_open(kernel) else _closed_normaliser(law)
         part = replace(part, weight=exact / constant) if conditions and exact else part
         prior = replace(law, parts=(part,), scale=scale, mass=mass)
         prior.outcome = Outcome((kernel * scale,), conditions, (), known)
@@ -201,7 +201,7 @@ def _closed_normaliser(law: Law) -> tuple[Expr, Mass]:
             derive(mass, law.stated, use_rules=False)  # most are improper, which shows at once at their ends
             outcome = derive(mass, law.stated, effort=2 if len(law.variables) == 1 else 0)
     except UndefinedError:
-        return ONE, Mass.AS_WRITTEN
+        return ONE, Mass.KERNEL
     if outcome.conditions or is_open(outcome.values[0]):
-        return ONE, Mass.AS_WRITTEN
+        return ONE, Mass.KERNEL
     return 1 / outcome.values[0], Mass.ONE

@@ -15,7 +15,7 @@ def as_independent(law: Law) -> Label | None:
     if not 1 < len(variables) <= MOST_VARIABLES or len(law.parts) > 1 or law.vectors or law.has_columns or part.points:
         return None
     pieces = (*(part.weight.split(v)[1] for v in variables), *(condition.expr for condition in part.constraints))
-    if any(len(piece.free & variables) > 1 for piece in pieces) or not law.closed_form or law.proper is False:
+    if any(len(piece.free & variables) > 1 for piece in pieces) or not law.closed_form or law.is_kernel:
         return None
     margins = [marginal_of(law, [variable]) for variable in law.variables]
     if not all(each.recognised for each in margins):

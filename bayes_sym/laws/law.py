@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -26,7 +25,7 @@ from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.engine.derivation import simplified
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
-from bayes_sym.errors import ModelError, NumericalError, UndefinedError
+from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.parts import Part, common_constraints, density_of
 from bayes_sym.results import inputs
 from bayes_sym.results.labels import in_few_digits, is_long_number
@@ -47,6 +46,7 @@ class Mass(Enum):
     ONE = auto()
     RAW = auto()  # nothing; the density is normalised if it can be
     AS_WRITTEN = auto()  # nothing; the density stays as it is
+    KERNEL = auto()  # the same, but it stands for its multiples too
     EVIDENCE = auto()  # nothing; the density is a marginal's, so its size means something even if it is improper
 
 
@@ -208,6 +208,13 @@ class Law(Result):
         return has_finite_mass(self)
 
     @cached_property
+    def is_kernel(self) -> bool:
+        """Whether it is defined only up to a constant, as an improper prior is, and an improper marginal is not."""
+        from bayes_sym.laws.properties import mass_of
+
+        return self.mass is Mass.KERNEL or (self.mass not in (Mass.ONE, Mass.EVIDENCE) and mass_of(self) is None)
+
+    @cached_property
     def support(self) -> Any:
         """Where the law lives: a SymPy Boolean in its variables."""
         known = self.own_axes(self.stated.without(*self.variables))
@@ -265,10 +272,7 @@ class Law(Result):
         if (factors := as_independent(self)) is not None:
             return factors.render(as_latex)
         density = formula(self.label, as_latex)
-        is_kernel = False
-        with suppress(NumericalError):
-            is_kernel = self.mass is not Mass.EVIDENCE and self.proper is False
-        relation = (r" \propto " if as_latex else " ∝ ") if is_kernel else " = "
+        relation = (r" \propto " if as_latex else " ∝ ") if self.is_kernel else " = "
         where = "" if self.support is sp.true else (r",\quad " if as_latex else ",  ") + formula(self.support, as_latex)
         return density + relation + formula(self.expr, as_latex) + where
 

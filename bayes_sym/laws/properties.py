@@ -134,15 +134,22 @@ def variance(law: Law) -> Result:
     return by_item(Result(entries, known, label, (law, *opening), _shape(law, len(values)), law.observed).derived())
 
 
-def has_finite_mass(law: Law) -> Any:
+def mass_of(law: Law) -> Result | None:
+    """The mass of the parts, or None if the rules show the law to be improper."""
     known = law.stated.without(*law.variables)
     with facts.under(known):
         mass = Result([IMPROPER.of(law.integral())], known)
     try:
-        outcome = mass.outcome
+        _ = mass.outcome
     except UndefinedError:
+        return None
+    return mass
+
+
+def has_finite_mass(law: Law) -> Any:
+    if (mass := mass_of(law)) is None:
         return False
-    if outcome.conditions:
+    if (outcome := mass.outcome).conditions:
         return mass.conditions
     if is_open(outcome.values[0]) and not outcome.values[0].free:
         try:

@@ -58,3 +58,17 @@ def test_jeffreys_priors(same_value, model, parameters, truth, proper):
 def test_jeffreys_prior_on_a_simplex():
     prior = bs.jeffreys_prior(bs.Multinomial(CELLS, n, CHANCES), *CHANCES[:2])
     assert (prior.family, prior.parameters) == ("Dirichlet", {"a": [sp.S.Half] * 3})
+
+
+@pytest.mark.parametrize(
+    ("model", "parameters"),
+    [
+        (bs.Beta(x, a, b), [a, b]),
+        (bs.VonMises(x, m, a), [(m, -pi, pi), a]),
+        (bs.Normal(x, sin(t), variance=1 + t**2), [(t, 0, 1)]),
+    ],
+)
+def test_a_prior_whose_mass_has_no_closed_form_is_a_kernel(model, parameters):
+    prior = bs.jeffreys_prior(model, *parameters)
+    assert " ∝ " in str(prior)
+    assert bs.verify(prior, 3 * prior.expr)
