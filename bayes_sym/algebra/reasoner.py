@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import sympy as sp
 
-from bayes_sym.algebra import addition, linear_facts, polynomial, powers, ranges
+from bayes_sym.algebra import addition, linear_facts, polynomial, powers, ranges, rootless
 from bayes_sym.algebra.expr import (
     ONE,
     ZERO,
@@ -168,6 +168,8 @@ class Prover:
             signs &= found
             if is_final or signs in (POSITIVE, NEGATIVE, NIL):
                 return signs
+        if isinstance(base, Sum) and (ends := rootless.outer_terms(base, self.sign)):
+            return signs & plus(*map(self.sign, ends))
         if len(_SEARCH.active) > DEEPEST or _SEARCH.steps < 0 or _is_long(base.key):
             return signs
         if signs & POSITIVE:

@@ -109,7 +109,9 @@ def _quadratic(unknown: Expr, c0: Expr, c1: Expr, c2: Expr, variable: Symbol, de
 
 
 def _invert(left: Expr, right: Expr, variable: Symbol, depth: int) -> list[Solution]:
-    """Solve `left = right`, where `left` is a product that has the variable in every factor."""
+    """Solve `left = right`, where only `left` has the variable."""
+    constant, left = left.split(variable)
+    right /= constant
 
     def then(new_left: Expr, *values: Callable[[], Expr]) -> Callable[[], list[Solution]]:
         return lambda: [root for value in values for root in solve(new_left - value(), variable, depth + 1)]

@@ -111,6 +111,8 @@ class _Substitution(Rewriter):
         self.values = values
         self.symbols = {base for base in values if isinstance(base, Symbol)}
         self.others = len(self.symbols) < len(values)
+        if self.others:  # a plain sum can stand wherever its symbols do
+            self.symbols.update(*(base.free for base in values if isinstance(base, Sum)))
 
     def touches(self, node: Expr | Base) -> bool:
         return not self.symbols.isdisjoint(node.free) or (self.others and (node.delicate or node in self.values))

@@ -236,3 +236,38 @@ def test_a_quantile_is_found_although_an_impossible_stretch_divides_by_zero():
     model = bs.Hypergeometric(x, j + t + 1 + k, t + 1, k)
     median = bs.bayes_estimator(model, bs.Geometric(t, a).truncate(-sp.oo, m), bs.losses.absolute(t))
     assert median.evalf(subs={j: 3, k: 2, a: 0.2, m: 1, x: 0}) == 0  # the chances are 7/11 and 4/11
+
+
+@pytest.mark.parametrize("c", [2, 3, 6, sp.Rational(5, 2), sp.Rational(7, 3)])
+def test_a_binomial_that_factors_is_no_harder_than_one_with_a_symbolic_power(c):
+    burr = bs.density(x ** (c - 1) * (1 + x**c) ** (-b - 1), (x, 0, sp.oo))
+    kumaraswamy = bs.density(x ** (c - 1) * (1 - x**c) ** (b - 1), (x, 0, 1))
+    exponentiated = bs.density(sp.exp(-c * x) * (1 - sp.exp(-c * x)) ** (b - 1), (x, 0, sp.oo))
+    for result, truth in [
+        (burr.mean(), stats.burr12(float(c), 1.5).mean()),
+        (burr.quantile(0.3), stats.burr12(float(c), 1.5).ppf(0.3)),
+        (bs.expectation(sp.log(1 - x**c), kumaraswamy), -1 / 1.5),
+        (exponentiated.mean(), stats.exponweib(1.5, 1, scale=1 / float(c)).mean()),
+    ]:
+        assert result.closed_form
+        assert float(result.expr.subs(b, 1.5)) == pytest.approx(truth)
+
+
+def test_a_binomial_is_left_alone_where_its_substitution_tangles_the_rest():
+    assert "SymPy" not in (mean := bs.expectation(sp.asin(x), bs.density(1 / sp.sqrt(1 - x**2), (x, 0, 1)))).explain()
+    assert mean.expr == sp.pi / 4
+
+
+def test_an_equation_whose_terms_are_grouped_with_a_coefficient():
+    model, prior = bs.Gamma(x, 4, scale=t), bs.InverseGamma(t, sp.Rational(3, 2), scale=2)
+    error = 3 * (y / t - 1) / 4
+    best = bs.bayes_estimator(model, prior, bs.Loss(sp.exp(error) - error - 1, y))
+    assert float(best.expr.subs(x, 1)) == pytest.approx(4 * (1 - math.exp(-3 / 26)))
+
+
+def test_a_cube_in_the_exponent_is_centred():
+    information = bs.fisher_information(
+        bs.density(sp.exp(-(abs(x - m) ** 3)) * 3 / (2 * sp.gamma(sp.S(1) / 3)), (x, -sp.oo, sp.oo)), m
+    )
+    assert information.closed_form
+    assert float(information) == pytest.approx(6 * special.gamma(2 / 3) / special.gamma(1 / 3))

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.functions import beta, betainc
-from bayes_sym.algebra.powers import sqrt
 from bayes_sym.algebra.signs import NEGATIVE
-from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.changes import change_variable, new_variable
 from bayes_sym.engine.hypergeometric import hypergeometric
 from bayes_sym.engine.problem import Problem
-from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.rulebook import Reduction, Stage, rule
 from bayes_sym.engine.trace import generic, holds, require
 
@@ -97,27 +94,3 @@ def moebius(p: Problem) -> Iterator[Reduction]:
         forward = (p.t - p.lo) / (p.t - line.root) * side
         end = ONE if p.hi is None else (p.hi - p.lo) / (p.hi - line.root) * side
         yield change_variable(p, u, forward, (p.lo - line.root * side * u.expr) / (1 - side * u.expr), ZERO, end)
-
-
-@rule("Square the variable", Stage.EXPAND, ("t**a*(c**2 - t**2)**(b - 1)", "0", "c"))
-def conjugate_lines(p: Problem) -> Iterator[Reduction]:
-    """u = t² makes one line of (r - t)^e (r + t)^e."""
-    pair = p.other_lines(ZERO)
-    is_even = all(
-        polynomial.laurent(base.expr, p.variable)
-        and not any(k % 2 for k in polynomial.powers_of(base.expr, p.variable))
-        for base in p.kernel.others
-    )
-    if len(pair) != 2 or not is_even or p.lo is None or not facts.is_nonnegative(p.lo):
-        return
-    first, second = pair
-    if first.root is -second.root and first.exponent is second.exponent and p.exponent_terms(0, 2, -2):
-        if first.is_polynomial or (
-            first.exponent.integer is not None and p.kernel.exponent is ZERO and p.power_at(ZERO).integer is not None
-        ):
-            return
-        u, lines = new_variable(p), p.of(first.expr * second.expr)
-        with facts.assuming(*Axis(u).within(p.lo**2, p.hi and p.hi**2), positive(u.expr)):
-            joined = ((u.expr - first.root**2) * lines.side(first) * lines.side(second)) ** first.exponent
-            rest = substitute(p.body / lines.body / (2 * p.t), {p.variable: sqrt(u.expr)})
-        yield Reduction([Problem(lines.scale() * joined * rest, u, p.lo**2, p.hi and p.hi**2)], change=(u.expr, p.t**2))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import limit
 from bayes_sym.algebra.calculus import derivative
-from bayes_sym.algebra.expr import HALF, ONE, ZERO, Call, Expr, Oriented, Sum, Symbol, monomial
+from bayes_sym.algebra.expr import HALF, ONE, ZERO, Base, Call, Expr, Oriented, Sum, Symbol, monomial, product
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.powers import absolute, exp, is_log, value_of
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
@@ -22,6 +25,7 @@ from bayes_sym.engine.rulebook import DEAD_ENDS, Reduction, Stage, rule
 from bayes_sym.engine.trace import NoRuleError, attempt, holds
 
 MOST_CANDIDATES = 6
+MOST_BINOMIAL_FACTORS = 8
 
 
 def _inner_parts(expr: Expr, variable: Symbol) -> Iterator[Expr]:
@@ -87,11 +91,17 @@ def _range(p: Problem, forward: Expr) -> tuple[Expr | None, Expr | None]:
     return lo, hi
 
 
-def by_function(p: Problem, forward: Expr) -> Reduction:
-    """Substitute u = forward: through its inverse, or else where the body shows its derivative."""
+def by_function(
+    p: Problem, forward: Expr, u: Symbol | None = None, first: Mapping[Base, Expr] | None = None
+) -> Reduction:
+    """Substitute u = forward: through its inverse, or else where the body shows its derivative.
+
+    The bases in `first` are replaced before that.
+    """
     lo, hi = _range(p, forward)
-    u = new_variable(p)
+    u = u or new_variable(p)
     with facts.assuming(*Axis(u).within(lo, hi)):
+        p = p.of(substitute(p.body, first)) if first else p
         if (base := forward.unit.base) is not None:
             body = substitute(p.body / absolute(derivative(forward, p.variable)), {base: u.expr / forward.coefficient})
             if p.variable not in body.free:
@@ -119,11 +129,44 @@ def _decaying(p: Problem, forward: Expr) -> Expr:
     return forward
 
 
+def _factored_binomials(p: Problem) -> Iterator[list[Base]]:
+    """Sums that may be the factors of one binomial: under exponents a whole number apart, or under logarithms."""
+    groups: dict[Expr | None, list[Base]] = defaultdict(list)
+    for base, power in p.body.factors.items():
+        if isinstance(inner := getattr(base, "inner", base), Sum) and not polynomial.expandable_power(power):
+            groups[power if power.integer else power - polynomial.constant_term(power) // 1].append(inner)
+    logged = (call.args[0].unit.base for call in polynomial.calls_in(p.body, sp.log))
+    groups[None] = [base for base in logged if isinstance(base, Sum)]
+    for group in groups.values():
+        if 1 < len(moving := [base for base in group if p.variable in base.free]) <= MOST_BINOMIAL_FACTORS:
+            yield sorted(moving, key=lambda base: -size(base.expr))
+
+
+@rule("Substitution in a binomial", Stage.ELEMENTARY, ("t**(a - 1)*(1 - t**3)**(b - 1)", "0", "1"))
+def in_a_binomial(p: Problem) -> Iterator[Reduction]:
+    """u = c g(t), where the body holds 1 ± c g(t) and that has factors, as 1 + t³ and 1 - exp(-5 t/2) have."""
+    for longest, *others in _factored_binomials(p):
+        rest = product(base.expr for base in others)
+        terms = dict(polynomial.expand_in(longest.expr * rest, p.variable))
+        if (constant := terms.pop(ONE, None)) is None or len(terms) != 1 or p.t in terms:
+            continue
+        [(key, slope)] = terms.items()
+        forward = _decaying(p, key * absolute(slope / constant) if facts.has_one_sign(slope / constant) else key)
+        u, power = new_variable(p), -1 if p.variable in (forward / key).free else 1
+        joined = constant + slope * key * (u.expr / forward) ** power
+        reduction = by_function(p, forward, u, {longest: joined / rest})
+        calls = (call for call in polynomial.bases_in(p.body) if isinstance(call, Call) and not is_log(call))
+        inside = any(p.variable in call.free for call in calls)  # where a root of u would be in the way
+        if not inside or _depth(reduction.pieces[0].body, u) < _depth(p.body, p.variable):
+            yield reduction
+
+
 @rule("Centre the square", Stage.SUBSTITUTE, ("exp(-a*(t - c)**2)*(b + (t - c)**2)**(-1/3)", "-oo", "oo"))
 def centre(p: Problem) -> Iterator[Reduction]:
     """u = t - c, where c is the vertex of a quadratic in the body, or the root of its one line."""
     variable, exponent = p.variable, p.kernel.exponent
-    inside = [exponent, *map(value_of, p.kernel.others)] + [base.expr for base in exponent.factors] * (p.growth is None)
+    is_steep = p.growth is None or max(p.growth) > 2
+    inside = [exponent, *map(value_of, p.kernel.others)] + [base.expr for base in exponent.factors] * is_steep
     inside += [child for base in polynomial.bases_in(p.body) for child in polynomial.children(base)]
     found = [c for expr in inside if variable in expr.free and (c := polynomial.coefficients(expr, variable, 2))]
     origins = [-c1 / (2 * c2) for _, c1, c2 in found if c2 is not ZERO]
