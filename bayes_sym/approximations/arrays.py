@@ -13,6 +13,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr, Symbol, monomial
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
+from bayes_sym.algebra.tidy.special import with_complements
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.numerics.rewriting import distributed
 from bayes_sym.numerics.vectorised import roughly
@@ -97,6 +98,7 @@ def _compiled(expr: Expr, logarithm: bool) -> tuple[list[Symbol], Callable[..., 
     symbols = sorted(expr.free, key=lambda each: each.key)
     sources = [each.source for each in symbols]
     with facts.under(facts.NO_FACTS):
+        expr = with_complements(expr)
         formula = log_size(expr) if logarithm else to_sympy(expr)
     formula = formula.xreplace({m: made for m in formula.atoms(sp.Mul) if (made := distributed(m)) is not m})
     careful = roughly(formula, sources, absolute=logarithm)
@@ -123,4 +125,8 @@ def _compiled(expr: Expr, logarithm: bool) -> tuple[list[Symbol], Callable[..., 
 def _is_plain(part: Any) -> bool:
     if part.is_Rational:
         return bool(max(abs(part.p), part.q) < 2**62)
+    if isinstance(part, sp.Abs) and part.args[0].is_Add and part.has(sp.exp, sp.log):
+        signs = [term.could_extract_minus_sign() for term in part.args[0].args]
+        if len(signs) > 2 and len(set(signs)) > 1:  # it may cancel to a high order, as e^x - 1 - x does
+            return False
     return bool(part.is_Atom) or (len(part.args) <= MOST_TERMS and isinstance(part, _PLAIN))

@@ -108,8 +108,9 @@ def _of_part(part: Part, known: Facts) -> Sampler:
         return lambda *_: {}
     variables = tuple(axis.variable for axis in part.axes)
     with facts.under(part.inside(known)):
-        kernel = part.weight.split(*variables)[1]
-        part = replace(part, weight=-kernel if facts.is_negative(kernel) else kernel)
+        constant, kernel = part.weight.split(*variables)
+        is_negative = facts.is_negative(constant) or facts.is_negative(kernel)
+        part = replace(part, weight=-kernel if is_negative else kernel)
     law = Law((*variables, *(variable for variable, _ in part.points)), (part,), known, Mass.AS_WRITTEN)
     if law.recognised and law.family in GENERATORS and (len(variables) == 1 or part.points):
         with facts.under(known):

@@ -134,7 +134,10 @@ def _polygamma(order: Number, x: Number) -> Number:
 
 def _zeta(s: Number, a: Number = ONE) -> Number:
     if type(s) is not acb and type(a) is not acb and a > 0:
-        return ball(s).zeta(ball(a))
+        s, a = ball(s), ball(a)
+        if s > a + 2 and s * (1 / a).log1p() > ctx.prec:  # Arb is slow there, and the first term is all that counts
+            return a**-s * arb(1, (2, -ctx.prec))
+        return s.zeta(a)
     return balls.real_if_inputs_are(acb(s).zeta(acb(a)), s, a)
 
 

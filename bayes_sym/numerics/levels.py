@@ -14,7 +14,7 @@ from bayes_sym.numerics import balls, flanks
 from bayes_sym.numerics.balancing import log_of
 from bayes_sym.numerics.balls import TWO, Ball, ball, exponent, is_infinite
 from bayes_sym.numerics.brackets import Sample, between, narrow_maximum
-from bayes_sym.numerics.curves import Curve, fixed
+from bayes_sym.numerics.curves import ROUGH, Curve, fixed
 from bayes_sym.numerics.evaluation import SECONDS, evaluate
 from bayes_sym.numerics.flattening import with_marginal_peaks
 from bayes_sym.numerics.landmarks import Survey
@@ -86,7 +86,8 @@ def _samples(curve: Curve, survey: Survey) -> list[Sample]:
         check_time()
         if (y := _height(curve, x)).is_finite():
             samples.append(Sample(x, y))
-    return samples
+    top = max((y.abs_lower() for _, y in samples), default=0)  # what has cancelled beyond that would overlap any height
+    return [Sample(x, y) for x, y in samples if not y.rad() > top * TWO ** -(ROUGH // 2) or balls.accuracy(y) > 4]
 
 
 def _height(curve: Curve, x: Ball) -> Ball:

@@ -158,6 +158,8 @@ def _valleys(objective: Objective, axes: list[list[Ball]]) -> list[Valley]:
     heights = {}
     for cell in product(*(range(len(axis)) for axis in axes)):
         heights[cell] = _height(objective, [axis[k] for axis, k in zip(axes, cell, strict=True)])
+    top = max((height.abs_lower() for height in heights.values() if height.is_finite()), default=0)
+    heights = {cell: balls.NAN if height.rad() > top > 0 else height for cell, height in heights.items()}
     order = sorted((cell for cell in heights if heights[cell].is_finite()), key=lambda cell: heights[cell].mid())
     valleys: list[Valley] = []
     seen: set[tuple[int, ...]] = set()

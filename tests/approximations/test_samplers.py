@@ -168,3 +168,24 @@ def test_draws_at_the_edges_of_numpys_generators():
     for law in (bs.Poisson(x, 10**20), bs.Binomial(x, 10**20, 0.5), bs.Hypergeometric(x, 8 * 10**9, 2 * 10**9, 9)):
         with pytest.raises(bs.NumericalError, match="NumPy cannot draw"):
             law.sample(3)
+
+
+def test_a_density_whose_formula_cancels_near_an_end():
+    law = bs.marginal(bs.Exponential(x, rate=t), bs.Uniform(t, 0.5, 3))
+
+    def cdf(v):
+        return 1 - (np.exp(-v / 2) - np.exp(-3 * v)) / (2.5 * v)
+
+    assert stats.kstest(law.sample(2000, seed=1), cdf).pvalue > 0.01
+    assert cdf(float(bs.credible_set(law, 0.8).evalf(10).sup)) == pytest.approx(0.8)
+
+
+def test_draws_from_a_polynomial_mass_with_a_negative_constant():
+    law = bs.mass(k * (9 - k) * (10 - k) * (11 - k), (k, 0, 11))
+    assert law.sample(4000, seed=1).mean() == pytest.approx(10 / 3, abs=0.1)
+
+
+def test_draws_from_a_mass_with_a_zeta_function():
+    law = bs.marginal(bs.Poisson(x, t).truncate(1, oo), bs.Gamma(t, 2.5, rate=1))
+    mean = stats.gamma(2.5).expect(lambda rate: rate / -np.expm1(-rate))
+    assert law.sample(4000, seed=1).mean() == pytest.approx(mean, rel=0.05)
