@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from math import factorial as integer_factorial
 from typing import Any
 
@@ -382,6 +383,12 @@ def _register_plain_forms() -> None:
         sp.sec: lambda z: 1 / cos(z),
         sp.csc: lambda z: 1 / sin(z),
         sp.acos: lambda z: PI / 2 - call(sp.asin, z),
+        sp.asec: lambda z: call(sp.acos, 1 / z),
+        sp.acsc: lambda z: call(sp.asin, 1 / z),
+        sp.asech: lambda z: call(sp.acosh, 1 / z),
+        sp.acsch: lambda z: call(sp.asinh, 1 / z),
+        sp.elliptic_k: lambda m: PI / 2 * hyper([HALF, HALF], [ONE], m),
+        sp.catalan: lambda z: gamma(2 * z + 1) / (gamma(z + 1) * gamma(z + 2)),  # SymPy turns B(z, z + 1) into it
         sp.loggamma: lambda z: log(gamma(z)),
         sp.FallingFactorial: lambda n, k: binomial(n, k) * factorial(k),
         sp.harmonic: lambda n, s=ONE: polygamma(0, n + 1) + EULER if s is ONE else zeta(s, 1) - zeta(s, n + 1),
@@ -394,6 +401,8 @@ def _register_plain_forms() -> None:
     _BUILDERS.update(forms)
     for head in (sp.atan, sp.asin, sp.erfi, sp.erfinv):
         _BUILDERS[head] = lambda z, head=head: _odd(head, z)
+    for head in (sp.factorial2, sp.subfactorial, sp.fibonacci, sp.bell, sp.bernoulli):
+        _BUILDERS[head] = partial(_by_sympy, head)
 
 
 def _owens_t(h: Expr, a: Expr) -> Expr:

@@ -171,6 +171,7 @@ READERS: dict[type, Callable[[Any], Expr]] = {
     sp.Piecewise: lambda e: _branches(e.args),
     sp.sign: lambda e: _step(e.args[0], -ONE, ZERO),
     sp.Heaviside: lambda e: _step(e.args[0], ZERO, from_sympy(e.args[1])),
+    sp.SingularityFunction: lambda e: from_sympy(e.rewrite(sp.Heaviside)),
     sp.KroneckerDelta: lambda e: when(facts.zero(from_sympy(e.args[0]) - from_sympy(e.args[1])), ONE),
     sp.DiracDelta: _dirac,
     sp.hyper: lambda e: functions.hyper([*map(from_sympy, e.ap)], [*map(from_sympy, e.bq)], from_sympy(e.argument)),

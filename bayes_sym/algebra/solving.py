@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from math import lcm
+from math import comb, lcm
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -66,6 +66,8 @@ def _roots_of_base(base: Base, variable: Symbol, depth: int) -> list[Solution]:
         if len(calls) == 2 and calls[0].head is calls[1].head and (ratio := (c0 / c1).integer) in (1, -1):
             return solve(calls[0].args[0] * ratio + calls[1].args[0], variable, depth + 1)  # odd and one to one
         return _invert(high / low, -c0 / c1, variable, depth)
+    if len(terms) > 3 and (power := shifted_power(base.expr, variable)):
+        return _invert(*power, variable, depth)
     constant = terms.pop(ONE, ZERO)
     if any(root is not variable for root in _square_roots(base.expr, variable)):
         return _by_squaring(base.expr, variable, depth)
@@ -83,6 +85,17 @@ def _roots_of_base(base: Base, variable: Symbol, depth: int) -> list[Solution]:
         divided = {1 / variable.expr: constant, log_of_base(variable): terms[variable.expr * log_of_base(variable)]}
         return _lambert(divided, terms[variable.expr], variable)
     return _lambert(terms, constant, variable)
+
+
+def shifted_power(equation: Expr, variable: Symbol) -> tuple[Expr, Expr] | None:
+    """The two sides of (t - c)^k = r, if the equation is that multiplied out."""
+    if not (found := polynomial.coefficients(equation, variable, polynomial.LARGEST_EXPANSION)):
+        return None
+    degree = max(k for k, coefficient in enumerate(found) if coefficient is not ZERO)
+    centre = -found[degree - 1] / (degree * found[degree])
+    if any(found[k] is not found[degree] * comb(degree, k) * (-centre) ** (degree - k) for k in range(1, degree - 1)):
+        return None
+    return (variable.expr - centre) ** degree, (-centre) ** degree - found[0] / found[degree]
 
 
 def _degree_in_sums(term: Expr, variable: Symbol) -> int:

@@ -271,3 +271,39 @@ def test_a_cube_in_the_exponent_is_centred():
     )
     assert information.closed_form
     assert float(information) == pytest.approx(6 * special.gamma(2 / 3) / special.gamma(1 / 3))
+
+
+def test_an_equation_that_is_a_shifted_power_multiplied_out():
+    error = (y / t - 1) / 4
+    best = bs.bayes_estimator(
+        bs.Gamma(x, 6, scale=t), bs.InverseGamma(t, 9, scale=b), bs.Loss(sp.exp(error) - error, y)
+    )
+    assert best.closed_form
+    assert float(best.expr.subs({x: 1, b: 2})) == pytest.approx(12 * (1 - math.exp(-1 / 64)))
+
+
+def test_group_testing_with_a_pool_of_given_size():
+    evidence = bs.marginal(bs.Binomial(x, k, 1 - (1 - t) ** 10), bs.Beta(t, 1, b))
+    assert evidence.closed_form
+    assert float(evidence.expr.subs({x: 2, k: 5, b: 3})) == pytest.approx(stats.betabinom(5, 1, 0.3).pmf(2))
+
+
+def test_a_mixture_with_one_given_shape_needs_no_condition():
+    prior = bs.density(2 * t ** (a - 1) * (1 - t) ** 8 + 5 * t**8 * (1 - t) ** (a - 1), (t, 0, 1))
+    evidence = bs.marginal(bs.Binomial(x, k, t), prior)
+    assert evidence.conditions is sp.true
+    truth = (2 * stats.betabinom(2, 1.5, 9).pmf(2) + 5 * stats.betabinom(2, 9, 1.5).pmf(2)) / 7
+    assert float(evidence.expr.subs({x: 2, k: 2, a: 1.5})) == pytest.approx(truth)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        *(sp.catalan(t), sp.asec(t + 1), sp.acsc(t + 1), sp.asech(t), sp.acsch(t), sp.elliptic_k(t / 2)),
+        *(sp.SingularityFunction(t, sp.S.Half, 1), sp.factorial2(k) * t, sp.beta(k / 2, k / 2 + 1) * t),
+    ],
+    ids=str,
+)
+def test_functions_that_sympy_has_other_names_for(function):
+    mean = bs.expectation(function, bs.Uniform(t, 0, 1)).evalf(subs={k: 3} if function.has(k) else {})
+    assert float(mean) == pytest.approx(quad(lambda v: float(function.subs({k: 3, t: v})), 0, 0.5, 1))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from bayes_sym.algebra import polynomial
+from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Sum
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
@@ -56,8 +58,22 @@ def _terms(p: Problem) -> Iterator[Reduction]:
     for kept in dict.fromkeys((p.polynomial_part, ONE)):
         terms = polynomial.expand_in(p.body / kept, p.variable)
         if 1 < len(terms) <= MOST_TERMS:
-            yield Reduction([p.of(key * coefficient * kept) for key, coefficient in terms.items()])
+            yield Reduction([p.of(term * kept) for term in _rejoined(p, terms)])
             return
+
+
+def _rejoined(p: Problem, terms: dict[Expr, Expr]) -> list[Expr]:
+    """The terms, with those put together again that are a multiplied-out power of one of the body's lines."""
+    groups, lines = defaultdict(list), {getattr(line.base, "inner", line.base) for line in p.kernel.lines}
+    for key, coefficient in terms.items():
+        power = key.factors.get(p.variable, ZERO)
+        groups[key / p.t ** (polynomial.constant_term(power) // 1)].append(key * coefficient)
+    found = []
+    for group in groups.values():
+        whole = add(group) if len(groups) > 1 and not p.discrete else None
+        sums = (base for base in whole.split(p.variable)[1].factors if isinstance(base, Sum)) if whole else ()
+        found += [whole] if whole and lines.issuperset(sums) else group
+    return found
 
 
 @rule("Linearity", Stage.LINEARITY, ("(exp(-a*t) - c)**2*t**b*exp(-t)", "0", "oo"))

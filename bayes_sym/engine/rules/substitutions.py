@@ -14,7 +14,7 @@ from bayes_sym.algebra.expr import HALF, ONE, ZERO, Base, Call, Expr, Oriented, 
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.powers import absolute, exp, is_log, value_of
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
-from bayes_sym.algebra.solving import solve
+from bayes_sym.algebra.solving import shifted_power, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy.size import size
 from bayes_sym.engine import trace
@@ -129,11 +129,12 @@ def _decaying(p: Problem, forward: Expr) -> Expr:
     return forward
 
 
-def _factored_binomials(p: Problem) -> Iterator[list[Base]]:
+def _factored_binomials(p: Problem, *also: Base) -> Iterator[list[Base]]:
     """Sums that may be the factors of one binomial: under exponents a whole number apart, or under logarithms."""
     groups: dict[Expr | None, list[Base]] = defaultdict(list)
     for base, power in p.body.factors.items():
-        if isinstance(inner := getattr(base, "inner", base), Sum) and not polynomial.expandable_power(power):
+        inner = base.inner if isinstance(base, Oriented) else base
+        if (isinstance(inner, Sum) or inner in also) and not polynomial.expandable_power(power):
             groups[power if power.integer else power - polynomial.constant_term(power) // 1].append(inner)
     logged = (call.args[0].unit.base for call in polynomial.calls_in(p.body, sp.log))
     groups[None] = [base for base in logged if isinstance(base, Sum)]
@@ -159,6 +160,18 @@ def in_a_binomial(p: Problem) -> Iterator[Reduction]:
         inside = any(p.variable in call.free for call in calls)  # where a root of u would be in the way
         if not inside or _depth(reduction.pieces[0].body, u) < _depth(p.body, p.variable):
             yield reduction
+
+
+@rule("Centre a binomial", Stage.ELEMENTARY, ("(1 - t)**a*(1 - (1 - t)**3)**b", "0", "1"))
+def centre_a_binomial(p: Problem) -> Iterator[Reduction]:
+    """u = ±(t - c), where the body holds a power of r - (t - c)^k and that has factors."""
+    for group in _factored_binomials(p, p.variable):
+        whole = product(base.expr for base in group)
+        if len(polynomial.expand_in(whole, p.variable)) > 2 and (sides := shifted_power(whole, p.variable)):
+            centre = solve(sides[0], p.variable)[0].value
+            is_square = polynomial.coefficients(whole, p.variable, 2)  # which any two lines make
+            if (p.line_at(centre) or not is_square) and facts.has_one_sign(p.t - centre):
+                yield affine(p, centre, 1 if facts.is_nonnegative(p.t - centre) else -1)
 
 
 @rule("Centre the square", Stage.SUBSTITUTE, ("exp(-a*(t - c)**2)*(b + (t - c)**2)**(-1/3)", "-oo", "oo"))
