@@ -12,14 +12,15 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Oriented, PoleError, dummy, monomial, number
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Oriented, PoleError, Symbol, dummy, monomial, number
 from bayes_sym.algebra.facts import Condition, Facts, positive
+from bayes_sym.algebra.functions import ceiling, floor
 from bayes_sym.algebra.piecewise import Choice, kinks, maximum, minimum, tests
 from bayes_sym.algebra.powers import NotRealError, sqrt
 from bayes_sym.algebra.shifts import gamma_factors
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, flipped
 from bayes_sym.algebra.solving import UnsolvedError, solve
-from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.substitution import refine, refine_given, substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import Failure, raise_failure
 from bayes_sym.engine.problem import Problem
@@ -60,7 +61,10 @@ class Piece:
 
     def _impose(self, condition: Condition, body: Expr, rest: Sequence[Condition]) -> Expr:
         variable = self.axis.variable
-        if not self.axis.discrete and variable in condition.expr.free and not kinks(condition.expr):
+        steps = [call for call in polynomial.calls_in(condition.expr, sp.floor) if variable in call.free]
+        if steps and not self.axis.discrete and not kinks(condition.expr):
+            return self._either(refine_given(body, condition), rest, *_without_floor(condition, steps[-1], variable))
+        if not self.axis.discrete and _is_rarely_zero(condition.expr, variable):
             if condition.signs in (NIL, NONZERO):
                 with facts.assuming(condition):
                     return ZERO if condition.signs == NIL else self.total(body, rest)
@@ -78,9 +82,7 @@ class Piece:
             return self._impose_line(condition, line, signs, body, rest)
         if (test := self._test_in(expr)) is not None:
             return self._either(body, rest, [test, condition], [~test, condition])
-        with facts.assuming(condition):
-            inside = refine(body)
-        return self._either(inside, rest, *self._linearised(expr, signs))
+        return self._either(refine_given(body, condition), rest, *self._linearised(expr, signs))
 
     def _impose_line(
         self, condition: Condition, line: tuple[Expr, Expr], signs: int, body: Expr, rest: Sequence[Condition]
@@ -235,6 +237,36 @@ class Piece:
             if self.axis.discrete or any(line.root in ends and not line.is_polynomial for line in kernel.lines):
                 holds(Condition(end.base.args[0] - end.base.args[1], NONNEGATIVE))
         return end
+
+
+def _is_rarely_zero(expr: Expr, variable: Symbol) -> bool:
+    """Whether it vanishes on no whole interval, as x t does if x is 0, and t^x - 1."""
+    if variable not in expr.free or kinks(expr):
+        return False
+    terms = polynomial.expand_in(expr, variable)
+    return any(facts.decide(facts.nonzero(weight)) for weight in terms.values()) and not any(
+        power.free and not facts.decide(facts.nonzero(power.split(variable)[0]))
+        for key in terms
+        for power in key.factors.values()
+    )
+
+
+def _without_floor(condition: Condition, step: Call, variable: Symbol) -> list[list[Condition]]:
+    """A linear condition on ⌊g⌋, as alternatives for g."""
+    terms, g = polynomial.powers_of(condition.expr, step), step.args[0]
+    if terms.keys() - {0} != {1} or any(variable in term.free for term in terms.values()):
+        raise NoRuleError
+    signs = condition.signs if holds(positive(trace.generic(terms[1]))) else flipped(condition.signs)
+    level = -terms.get(0, ZERO) / terms[1]
+    reached, passed = facts.nonnegative(g - ceiling(level)), facts.nonnegative(g - floor(level) - 1)
+    return {
+        POSITIVE: [[passed]],
+        NONNEGATIVE: [[reached]],
+        NEGATIVE: [[~reached]],
+        NEGATIVE | NIL: [[~passed]],
+        NIL: [[reached, ~passed]],
+        NONZERO: [[~reached], [passed]],
+    }[signs]
 
 
 def _only_in_branches(kink: Call | Oriented) -> set[Call | Oriented]:

@@ -307,3 +307,35 @@ def test_a_mixture_with_one_given_shape_needs_no_condition():
 def test_functions_that_sympy_has_other_names_for(function):
     mean = bs.expectation(function, bs.Uniform(t, 0, 1)).evalf(subs={k: 3} if function.has(k) else {})
     assert float(mean) == pytest.approx(quad(lambda v: float(function.subs({k: 3, t: v})), 0, 0.5, 1))
+
+
+@pytest.mark.parametrize(
+    ("law", "truth"), [(bs.Normal(x, 1, sd=1), stats.norm(1)), (bs.Logistic(x, 1, 1), stats.logistic(1))]
+)
+def test_a_substitution_does_not_cross_its_pole(law, truth):
+    assert float(law.transform(y, 1 / x).cdf(1)) == pytest.approx(truth.cdf(0) + truth.sf(1))
+
+
+@pytest.mark.parametrize(
+    ("event", "truth"),
+    [
+        (sp.Eq(sp.floor(y), 1), math.exp(-1) - math.exp(-2)),
+        (sp.floor(y) <= 1, 1 - math.exp(-2)),
+        (3 - 2 * sp.floor(y) > 0, 1 - math.exp(-2)),
+        (sp.floor(2 * y) >= 3, math.exp(-1.5)),
+        (sp.Ne(sp.ceiling(y), 1), math.exp(-1)),
+        (sp.Eq(sp.floor(y), sp.floor(2 * y)), 1 - math.exp(-0.5)),
+    ],
+    ids=str,
+)
+def test_a_rounded_variable_has_atoms(event, truth):
+    assert float(bs.probability(event, bs.Exponential(y, rate=1))) == pytest.approx(truth)
+
+
+def test_a_product_with_a_count_has_an_atom_at_zero():
+    both, none = bs.Poisson(x, 2) * bs.Normal(t, 0, sd=1), math.exp(-2)
+    assert float(bs.probability(sp.Eq(x * t, 0), both)) == pytest.approx(none)
+    assert float(bs.probability(x * t >= 0, both)) == pytest.approx((1 + none) / 2)
+    assert float(bs.probability(sp.exp(x * t) >= 1, both)) == pytest.approx((1 + none) / 2)
+    coin = bs.Bernoulli(x, 0.5) * bs.Uniform(t, 0, 1)
+    assert [coin.transform(y, g).mean().expr for g in (x * t, abs(x - t))] == [sp.Rational(1, 4), sp.S.Half]

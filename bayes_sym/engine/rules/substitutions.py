@@ -84,7 +84,8 @@ def _range(p: Problem, forward: Expr) -> tuple[Expr | None, Expr | None]:
     """The image of the range, if the map is monotone."""
     slope = derivative(forward, p.variable)
     constant, moving = slope.split(p.variable)
-    if not facts.has_one_sign(moving):
+    poles = (base.expr for base, power in moving.factors.items() if base.free and not facts.is_nonnegative(power))
+    if not facts.has_one_sign(moving) or not all(facts.decide(facts.nonzero(pole)) for pole in poles):
         raise NoRuleError
     rises = holds(positive(trace.generic(constant))) == facts.is_nonnegative(moving)
     lo, hi = (limit(forward, p.variable, end) for end in p.ends[:: 1 if rises else -1])
