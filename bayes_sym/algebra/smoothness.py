@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import sympy as sp
@@ -12,7 +12,7 @@ from bayes_sym.algebra.expr import ONE, Base, Call, Expr, Oriented, PoleError, S
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.functions import Hypergeometric
 from bayes_sym.algebra.piecewise import kinks, tests
-from bayes_sym.algebra.powers import NotRealError, value_of
+from bayes_sym.algebra.powers import NotRealError, inside_bars, value_of
 from bayes_sym.algebra.solving import pinned_values
 from bayes_sym.algebra.substitution import refine, substitute
 
@@ -49,6 +49,15 @@ def is_smooth(expr: Expr, *variables: Symbol) -> bool:
         if not regular or not _is_smooth_base(base, variables):
             return False
     return True
+
+
+def divisors(expr: Expr, variable: Symbol) -> Iterator[Expr]:
+    """What a formula divides by at any depth. Where one vanishes it may jump, as arctan(1/t) does."""
+    for base, exponent in expr.factors.items():
+        if variable in base.free and not facts.is_nonnegative(exponent):
+            yield inside_bars(base)
+        for inner in (*polynomial.children(base), exponent):
+            yield from divisors(inner, variable) if variable in inner.free else ()
 
 
 def _is_smooth_base(base: Base, variables: Sequence[Symbol]) -> bool:

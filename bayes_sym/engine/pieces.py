@@ -19,6 +19,7 @@ from bayes_sym.algebra.piecewise import Choice, kinks, maximum, minimum, tests
 from bayes_sym.algebra.powers import NotRealError, sqrt
 from bayes_sym.algebra.shifts import gamma_factors
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, flipped
+from bayes_sym.algebra.smoothness import divisors
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, refine_given, substitute
 from bayes_sym.engine import trace
@@ -157,6 +158,11 @@ class Piece:
                 raise NoRuleError
             with facts.under(self.outside):
                 slope = substitute(derivative(expr, variable), {variable: roots[0].value})
+            for pole in divisors(expr, variable):
+                with facts.under(self.outside):
+                    at_root = substitute(pole, {variable: roots[0].value})
+                if (side := facts.sign(pole)) not in (POSITIVE, NEGATIVE) or not holds(Condition(at_root, side)):
+                    raise NoRuleError
         except (UnsolvedError, NoDerivativeError, PoleError, NotRealError):
             raise NoRuleError from None
         if any(power.coefficient < 0 and not facts.decide(facts.nonzero(b.expr)) for b, power in expr.factors.items()):
@@ -172,6 +178,8 @@ class Piece:
         if (test := self._test_in(body)) is not None:
             return self._term_by_term(body) or self._either(body, [], [test], [~test])
         raise_failure(body)
+        if not self.axis.discrete and (value := self._step_by_step(body)) is not None:
+            return value
         if self.axis.discrete and (start := self._vanishing_start(body)) is not None:
             return self._either(body, [], [start])
         if self.axis.discrete and (value := self._with_zero_log_zero(body)) is not None:
@@ -180,6 +188,22 @@ class Piece:
             trace.relearn()
             problem = Problem(body, self.axis.variable, self._end(body, 1), self._end(body, -1), self.axis.discrete)
             return self.finish(problem)
+
+    def _step_by_step(self, body: Expr) -> Expr | None:
+        """An integral with the floor of a line, if that jumps only a few times in the range."""
+        variable = self.axis.variable
+        for step in polynomial.calls_in(body, sp.floor) if self.lows and self.highs else ():
+            if variable in step.free and (line := polynomial.linear(step.args[0], variable)):
+                with facts.under(self.outside):
+                    ends = [(line[0] + line[1] * end).number for end in (maximum(*self.lows), minimum(*self.highs))]
+                if ends[0] is not None and ends[1] is not None:
+                    least, most = sorted((ends[0], ends[1]))
+                    if most <= (level := least // 1) + 1:
+                        return self._cut_body(substitute(body, {step: level}))
+                    if most <= least + MOST_KINKED_TERMS:
+                        passed = facts.nonnegative(step.args[0] - level - 1)
+                        return self._either(body, [], [~passed], [passed])
+        return None
 
     def _term_by_term(self, body: Expr) -> Expr | None:
         """A short sum is simpler written out than cut at its kinks."""

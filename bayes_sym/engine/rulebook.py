@@ -111,6 +111,8 @@ def close(problem: Problem) -> Expr:
     problem, examined = problem.of(moving), False
     if not log.depth and not problem.discrete and _is_unwieldy(problem):
         raise NoRuleError
+    if not problem.discrete and any(problem.variable in step.free for step in polynomial.calls_in(moving, sp.floor)):
+        raise NoRuleError  # the rules are for smooth bodies
     is_sealed = _is_sealed(problem)
     with facts.assuming(*problem.axis.within(problem.lo, problem.hi)):
         for candidate in RULES[problem.discrete]:

@@ -13,10 +13,13 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+import sympy as sp
+
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import ZERO, Base, E, Expr, Sum, Symbol
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.piecewise import Choice
 from bayes_sym.algebra.reasoner import Prover
 from bayes_sym.algebra.signs import NIL, NONNEGATIVE, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import substitute
@@ -160,9 +163,18 @@ def holds(condition: Condition) -> bool:
 
 def _fails_only_at_points(condition: Condition) -> bool:
     """Whether the condition holds for almost all values of a variable that is integrated further out."""
-    return Role.CONTINUOUS in current().roles_in(condition.expr) and not (
-        facts.sign(condition.expr) & NONZERO & ~condition.signs
-    )
+    if Role.CONTINUOUS not in current().roles_in(condition.expr):
+        return False
+    if facts.sign(condition.expr) & NONZERO & ~condition.signs:
+        return False
+    vanishing = (base.expr for base, power in condition.expr.factors.items() if power.coefficient > 0)
+    return all(_moves_throughout(each) or facts.decide(facts.nonzero(each)) for each in vanishing)
+
+
+def _moves_throughout(expr: Expr) -> bool:
+    """Whether it has an outer continuous variable that stands in nothing with level stretches, such as ⌊x⌋."""
+    level = (call.free for call in polynomial.calls_in(expr, sp.floor, sp.Max, sp.Min, Choice))
+    return any(current().roles.get(symbol) is Role.CONTINUOUS for symbol in expr.free.difference(*level))
 
 
 def _fails_only_for_degenerate_data(condition: Condition) -> bool:
@@ -222,7 +234,8 @@ def generic(value: Expr) -> Expr:
         if exponent.coefficient < 0 or not base.free or facts.decide(condition):
             continue
         roles = trace.roles_in(condition.expr)
-        if condition.expr is ZERO or (roles == {Role.DISCRETE} and not holds(condition)):
+        has_mass = bool(roles) and Role.REGULATOR not in roles and not _moves_throughout(condition.expr)
+        if condition.expr is ZERO or (has_mass and not holds(condition)):
             raise NoRuleError
         if not roles:
             trace.provisos.append(condition.expr)

@@ -18,6 +18,7 @@ from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.powers import NotRealError, absolute, sqrt, value_of
 from bayes_sym.algebra.signs import NONZERO
+from bayes_sym.algebra.smoothness import divisors
 from bayes_sym.algebra.solving import Solution, UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.trigonometry import waves_in
@@ -79,6 +80,7 @@ def _branches(part: Part, old: Symbol, function: Expr) -> list[Part]:
     """Pieces of the part, on each of which the function is continuous and monotone in the axis."""
     with on(part):
         bases = [value_of(base) for base in derivative(function, old).factors if old in base.free]
+        bases += divisors(function, old)
         turns = [r for base in bases if not facts.decide(facts.nonzero(base)) for r in solve(base, old)]
     if any(turn.conditions for turn in turns):
         raise UnsolvedError

@@ -339,3 +339,24 @@ def test_a_product_with_a_count_has_an_atom_at_zero():
     assert float(bs.probability(sp.exp(x * t) >= 1, both)) == pytest.approx((1 + none) / 2)
     coin = bs.Bernoulli(x, 0.5) * bs.Uniform(t, 0, 1)
     assert [coin.transform(y, g).mean().expr for g in (x * t, abs(x - t))] == [sp.Rational(1, 4), sp.S.Half]
+
+
+def test_an_integrand_with_steps_is_not_taken_for_smooth():
+    both = bs.Exponential(x, rate=1) * bs.Normal(t, 1, sd=2)
+    levels = np.arange(60)
+    truth = stats.geom(1 - math.exp(-1), -1).pmf(levels) @ stats.norm(1, 2).cdf(2 - levels)
+    assert float(bs.probability(sp.floor(x) + t < 2, both)) == pytest.approx(truth)
+    shifted = (bs.DiscreteUniform(x, -2, 3) * bs.Exponential(t, rate=1)).transform(y, x + t)
+    assert float(shifted.cdf(1)) == pytest.approx(stats.expon.cdf(1 - np.arange(-2, 4)).mean())
+    level = bs.probability(sp.floor(x) * t <= 0, bs.Uniform(x, -1, 2) * bs.Uniform(t, -1, 3))
+    assert level.expr == sp.Rational(2, 3)
+    assert bs.expectation(x * sp.floor(x), bs.Uniform(x, 0, 3)).expr == sp.Rational(13, 6)
+
+
+@pytest.mark.parametrize(
+    ("function", "edge"), [(sp.atan(1 / x), 1 / math.tan(1.25)), (sp.exp(1 / x), 1 / math.log(1.25))]
+)
+def test_a_function_with_a_pole_inside_is_not_monotone(function, edge):
+    law, truth = bs.Logistic(x, 1, 1), stats.logistic(1).cdf(0) + stats.logistic(1).sf(edge)
+    assert float(bs.probability(function <= 1.25, law)) == pytest.approx(truth)
+    assert float(law.transform(y, function).cdf(1.25)) == pytest.approx(truth)

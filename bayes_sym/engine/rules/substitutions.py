@@ -14,6 +14,7 @@ from bayes_sym.algebra.expr import HALF, ONE, ZERO, Base, Call, Expr, Oriented, 
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.powers import absolute, exp, is_log, value_of
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.smoothness import divisors
 from bayes_sym.algebra.solving import shifted_power, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy.size import size
@@ -84,7 +85,7 @@ def _range(p: Problem, forward: Expr) -> tuple[Expr | None, Expr | None]:
     """The image of the range, if the map is monotone."""
     slope = derivative(forward, p.variable)
     constant, moving = slope.split(p.variable)
-    poles = (base.expr for base, power in moving.factors.items() if base.free and not facts.is_nonnegative(power))
+    poles = (pole for each in (forward, moving) for pole in divisors(each, p.variable))
     if not facts.has_one_sign(moving) or not all(facts.decide(facts.nonzero(pole)) for pole in poles):
         raise NoRuleError
     rises = holds(positive(trace.generic(constant))) == facts.is_nonnegative(moving)
