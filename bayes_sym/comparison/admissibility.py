@@ -133,7 +133,8 @@ def _of_prior(model: Law, prior: Law, loss: Loss | None, assume: Any) -> Admissi
     bayes = BayesProblem(problem.given(*needs), prior, estimator, assume)
     theorem = bayes.theorem()
     if not theorem or theorem.conditions:
-        if (linear := by_karlin(bayes.problem, rule[0])) and bayes.shape.allows(problem.rule(rule)):
+        linear = by_karlin(bayes.problem, rule[0])
+        if linear and not (theorem and linear.conditions) and bayes.shape.allows(problem.rule(rule)):
             words = "Where the posterior leaves the estimator undefined, take it to have the same formula"
             theorem = linear.after(says(words)) if on_data else linear
     if theorem:

@@ -3,6 +3,7 @@
 Let δ - g = A ∂log f/∂θ + B, with A and B free of the data, and let h = exp ∫ B/A. Then (δ - g) f h/A = ∂(h f)/∂θ. If a
 rule is as good as δ, and D(θ) is its mean squared distance from δ, integration by parts bounds ∫ D h/A between any two
 points by 2 h √D at those points. When 1/(h A) has an infinite integral at both ends, that forces D = 0.
+A must be smooth and of one strict sign, so that the natural parameter is monotone in θ.
 """
 
 from __future__ import annotations
@@ -16,10 +17,11 @@ from bayes_sym.algebra.expr import ONE, Expr, Symbol, dummy
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.indexed import markers_in
 from bayes_sym.algebra.powers import absolute, exp
+from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
 from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.comparison.arguments import Theorem, equations, says
-from bayes_sym.comparison.inequalities import FAILURES, is_shown
+from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of, unless_zero
 from bayes_sym.comparison.problem import Problem
 from bayes_sym.comparison.ranges import between, box, listed
 from bayes_sym.comparison.shapes import Shape
@@ -59,7 +61,11 @@ def by_karlin(problem: Problem, rule: Expr) -> Theorem | None:
         bias = rule - estimand - slope * score
         if not problem.is_free_of_data(bias) or not is_smooth(bias / slope, parameter):
             return None
-        if is_shown(facts.nonzero(slope)) and (tails := _tails(slope, bias, limits, inside)):
+        scale, moving = slope.split(parameter)
+        if not is_smooth(moving, parameter) or signs_of(moving, strict=True) not in (POSITIVE, NEGATIVE):
+            return None
+        needs = tuple(unless_zero(1 / scale))  # at a pole in the constants, the model ignores the parameter
+        if is_shown(facts.nonzero(slope)) and (tails := _tails(slope, bias, limits, inside.given(*needs))):
             form = Label(
                 "δ - g = A ∂log f/∂%s + B", r"\delta - g = A \frac{\partial \log f}{\partial %s} + B", (parameter.expr,)
             )
@@ -71,7 +77,7 @@ def by_karlin(problem: Problem, rule: Expr) -> Theorem | None:
                 says(words, values),
                 says("This has an infinite integral at each end of the parameter's range", tail, tails[0], "∝"),
             )
-            return Theorem("Karlin's theorem", STATEMENT, lines, is_unique=False)
+            return Theorem("Karlin's theorem", STATEMENT, lines, is_unique=False, conditions=needs)
     return None
 
 

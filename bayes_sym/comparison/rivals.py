@@ -102,7 +102,9 @@ def _at_ends(problem: Problem, function: Expr) -> list[Expr]:
     found = []
     for place in (Place(lo, 1), Place(hi, -1)):
         with suppress(*FAILURES):
-            found += _at_ends(problem, end) if (end := limit(function, parameter, place)) else []
+            if (end := limit(function, parameter, place)) and parameter not in end.free:
+                with facts.under(facts.current().without(parameter)):  # or it would bound the next one in turn
+                    found += _at_ends(problem, end)
     return list(dict.fromkeys(found))
 
 

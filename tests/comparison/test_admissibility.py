@@ -113,3 +113,35 @@ def test_linear_rules_against_the_known_classification(dice):
 def test_a_rule_is_cut_to_the_least_value_of_its_estimand():
     verdict = bs.admissible(bs.Normal(x, t, sd=1), x**2 - 1, bs.losses.quadratic(t**2))
     assert verdict.dominated_by.expr == sp.Max(0, x**2 - 1)
+
+
+@pytest.mark.parametrize(
+    ("model", "rule", "estimand", "assume"),
+    [
+        *((bs.Normal(x, mean, sd=1), x, mean, []) for mean in (t**2, sp.cosh(t), t**4 - t**2)),
+        (bs.Normal(x, t + 1 / t, sd=1), x, t + 1 / t, [t > 0]),
+        (bs.Poisson(x, 1 + t**2), x, 1 + t**2, []),
+        (bs.Binomial(x, 5, 1 / (2 + t**2)), x / 5, 1 / (2 + t**2), []),
+        (bs.Normal(x, 0, variance=1 + t**2), x**2 / 3 - 1, t**2, []),
+    ],
+)
+def test_a_rule_that_leaves_the_range_of_a_folded_parameter_is_not_admissible(model, rule, estimand, assume):
+    assert bs.admissible(model, rule, quadratic(estimand), assume=assume).status != "proved"
+
+
+def test_karlin_needs_a_model_that_moves_with_the_parameter():
+    c = sp.Symbol("c")
+    verdict = bs.admissible(bs.Normal(x, c * t, sd=1), x, quadratic(c * t), parameters=[t])
+    assert verdict.status == "proved"
+    assert verdict.conditions == sp.Ne(c, 0)
+    for mean in (a * t, -t, t**3 + t, sp.sinh(t)):
+        verdict = bs.admissible(bs.Normal(x, mean, sd=1), x, quadratic(mean), parameters=[t])
+        assert verdict.status == "proved"
+        assert verdict.conditions is sp.true
+
+
+def test_parameters_that_bound_each_other():
+    y, s = sp.symbols("y s")
+    assert bs.admissible(bs.Uniform(x, s, t), x, quadratic((s + t) / 2)).status != "refuted"
+    ordered = bs.admissible(NORMAL * bs.Normal(y, s, sd=1), [x, y], quadratic([t, s]), assume=[t >= s])
+    assert ordered.status != "proved"  # the projection on the half plane is better
