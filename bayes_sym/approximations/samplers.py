@@ -11,8 +11,10 @@ import sympy as sp
 from arviz_stats.base import array_stats
 from scipy import special
 
-from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, Expr
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import ONE, ZERO, Base, Expr, Symbol, monomial
+from bayes_sym.algebra.piecewise import kinks, tests
+from bayes_sym.algebra.substitution import refine
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.approximations.approximation import Approximation, Question, count, number
 from bayes_sym.approximations.arrays import Array, Points
@@ -20,6 +22,7 @@ from bayes_sym.approximations.draws import generator, sampler_of
 from bayes_sym.approximations.envelope import Envelope
 from bayes_sym.approximations.progress import progress
 from bayes_sym.approximations.target import Target, log_weight, worked_out
+from bayes_sym.comparison.inequalities import is_shown
 from bayes_sym.errors import ModelError, NumericalError
 from bayes_sym.laws.law import Law, law_of
 from bayes_sym.laws.parts import Part
@@ -124,6 +127,40 @@ def require_cover(target: Part, proposal: Part) -> None:
     with facts.under(target.inside(facts.NO_FACTS)):
         if short := [condition for condition in proposal.constraints if not facts.decide(closure(condition))]:
             raise ModelError(f"the proposal must cover the law's support, and it needs {inputs.shown(short[0])}")
+        continuous = frozenset(axis.variable for axis in target.axes if not axis.discrete)
+        for base, power in proposal.weight.factors.items():
+            if (gap := _gap(monomial(1, {base: power}), target.weight, continuous)) is not None:
+                where = f" where {' and '.join(map(inputs.shown, gap))}" if gap else ""
+                raise ModelError(f"the proposal must cover the law's support, and was not shown to be positive{where}")
+
+
+def _gap(factor: Expr, weight: Expr, continuous: frozenset[Symbol]) -> list[facts.Condition] | None:
+    """A region in which a factor may be zero on a set to which the weight gives mass; None if there is none."""
+    factor, weight = refine(factor), refine(weight)
+    if weight is ZERO or not (factor is ZERO or factor.free) or facts.decide(facts.nonzero(factor)):
+        return None
+    if factor is not ZERO and not kinks(factor):
+        # The zeros of an analytic function of continuous variables have no mass, nor have the weight's own.
+        own = [base.expr for base in factor.factors if not _is_zero_of(base, weight)]
+        rough = [e for e in own if not e.free <= continuous or polynomial.calls_in(e, sp.floor)]
+        if all(is_shown(facts.nonzero(each)) for each in rough):
+            return None
+    cuts = (test for each in (factor, weight) for kink in kinks(each) for test in tests(kink))
+    if (test := next((test for test in cuts if facts.decide(test) is None), None)) is None:
+        return []
+    is_thin = not (
+        test.expr.free.isdisjoint(continuous) or kinks(test.expr) or polynomial.calls_in(test.expr, sp.floor)
+    )
+    for side in (facts.positive(test.expr), facts.positive(-test.expr)) if is_thin else (test, ~test):
+        if facts.decide(side) is not False:
+            with facts.assuming(side):
+                if (gap := _gap(factor, weight, continuous)) is not None:
+                    return [side, *gap]
+    return None
+
+
+def _is_zero_of(base: Base, weight: Expr) -> bool:
+    return facts.is_positive(weight.factors.get(base, ZERO))
 
 
 def weighted_estimate(question: Question, proposal: Law | None, size: int, rng: np.random.Generator) -> Estimate:

@@ -189,3 +189,46 @@ def test_draws_from_a_mass_with_a_zeta_function():
     law = bs.marginal(bs.Poisson(x, t).truncate(1, oo), bs.Gamma(t, 2.5, rate=1))
     mean = stats.gamma(2.5).expect(lambda rate: rate / -np.expm1(-rate))
     assert law.sample(4000, seed=1).mean() == pytest.approx(mean, rel=0.05)
+
+
+def halves(first, second):
+    return bs.mixture((0.5, bs.Uniform(t, *first)), (0.5, bs.Uniform(t, *second)))
+
+
+@pytest.mark.parametrize("sampler", [bs.importance_sampling, bs.metropolis])
+@pytest.mark.parametrize(
+    "proposal",
+    [
+        halves((0, 0.5), (2, 3)),
+        halves((0, 1), (1.000001, 3)),
+        bs.density(sp.Piecewise((1, t < 1), (0, t < 2), (2, True)), (t, 0, 3)),
+        bs.density(sp.Max(0, (t - 1) * (t - 2)), (t, 0, 3)),
+        bs.density(abs(t - 1) + t - 1, (t, 0, 3)),
+        bs.density(sp.floor(t), (t, 0, 3)),
+    ],
+)
+def test_a_proposal_with_a_gap_is_refused(sampler, proposal):
+    with pytest.raises(bs.ModelError, match="cover"):
+        sampler(t, bs.Uniform(t, 0, 3), proposal, seed=1)
+
+
+@pytest.mark.parametrize("proposal", [bs.mass((k - 2) ** 2, (k, 0, 4)), bs.mass(k, (k, 0, 4)), bs.mass(1, (k, 1, 4))])
+def test_a_proposal_that_skips_a_whole_number_is_refused(proposal):
+    with pytest.raises(bs.ModelError, match="cover"):
+        bs.importance_sampling(k, bs.Binomial(k, 4, 0.5), proposal, seed=1)
+
+
+@pytest.mark.parametrize(
+    ("law", "proposal", "truth"),
+    [
+        (bs.Uniform(t, 0, 3), halves((0, 1), (1, 3)), 1.5),
+        (bs.Uniform(t, 0, 3), halves((-1, 2), (1, 3)), 1.5),
+        (halves((0, 1), (2, 3)), halves((0, 1.5), (2, 4)), 1.5),
+        (bs.Normal(t, 1, sd=1), bs.density(sp.exp(-abs(t)), (t, -oo, oo)), 1),
+        (bs.Binomial(t, 4, 0.5), bs.Poisson(t, 2), 2),
+        (bs.Binomial(t, 4, 0.5), bs.Binomial(t, 6, 0.4), 2),
+        (bs.mass(t**2, (t, 0, 2)), bs.mass(t, (t, 0, 2)), 1.8),
+    ],
+)
+def test_a_proposal_whose_zeros_have_no_mass(law, proposal, truth):
+    assert covers(bs.importance_sampling(t, law, proposal, size=5000, seed=1), truth)
