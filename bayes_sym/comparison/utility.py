@@ -8,13 +8,15 @@ from dataclasses import dataclass, replace
 from functools import cmp_to_key
 from typing import Any
 
-from bayes_sym.algebra import facts
+import sympy as sp
+
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place, leading
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import Expr, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import mentions
-from bayes_sym.algebra.piecewise import maximum, minimum
+from bayes_sym.algebra.piecewise import kinks, maximum, minimum
 from bayes_sym.algebra.signs import NEGATIVE, NONZERO, POSITIVE, of_number
 from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.solving import Solution, solve
@@ -112,6 +114,17 @@ def _fall(utility: Utility, values: Mapping[Symbol, Expr]) -> str | None:
         return next((described(point, slope.free | {utility.wealth}) for point in points), None)
 
 
+def _may_be_flat(utility: Utility, values: Mapping[Symbol, Expr]) -> bool:
+    """Whether a utility may be constant on a stretch, so that many prices are equally good."""
+    with facts.assuming(*(at(condition, values) for condition in utility.domain)):
+        value = substitute(utility.value, values)
+        if not kinks(value, utility.wealth) and not polynomial.calls_in(value, sp.floor):
+            return False
+        with suppress(*FAILURES):
+            return not is_shown(facts.positive(derivative(value, utility.wealth)))
+    return True
+
+
 @dataclass(frozen=True)
 class _Indifference:
     """The value of the `unknown` at which a `sure` amount, which rises with it or stays, catches up with a gamble."""
@@ -139,7 +152,28 @@ class _Indifference:
         safe = self._safe(values)
         with facts.assuming(*safe):
             rising = self._sure_utility(values) - self.mean.definition(values)
-        return root(rising, project([Axis(self.unknown)], safe)[0][0])
+        return self._search(rising, safe, _may_be_flat(self.mean.utility, values))
+
+    @property
+    def side(self) -> int:
+        """1 for a fee, of which the greatest is wanted, and -1 for a sure gain, of which the least is."""
+        return -1 if self.unknown in self.sure.free else 1
+
+    def _search(self, rising: Expr, safe: list[Condition], may_be_flat: bool) -> Expr:
+        """A search finds the least root, so the greatest fee is minus the least gift that makes up for playing."""
+        if self.side < 0 or not may_be_flat:
+            return root(rising, project([Axis(self.unknown)], safe)[0][0])
+        gift = dummy("g", real=True)
+        mirror = {self.unknown: -gift.expr}
+        safe = [at(condition, mirror) for condition in safe]
+        with facts.assuming(*safe):
+            rising = -substitute(rising, mirror)
+        return -root(rising, project([Axis(gift)], safe)[0][0])
+
+    def _is_last(self, value: Expr, rising: Expr, safe: list[Condition]) -> bool:
+        """Whether a root is shown to have no other beyond it."""
+        with facts.assuming(*safe, facts.positive((self.unknown.expr - value) * self.side)):
+            return is_shown(facts.positive(rising * self.side))
 
     def value(self, values: Mapping[Symbol, Expr]) -> Expr:
         safe, log, unknown = self._safe(values), trace.current(), self.unknown
@@ -165,15 +199,19 @@ class _Indifference:
         trace.relearn()
         if place := _fall(self.mean.utility, values):
             return self._outermost(rising, [] if safe else roots, place)
+        may_be_flat = _may_be_flat(self.mean.utility, values)
+        if may_be_flat and not safe and is_shown(facts.nonnegative(-rising * self.side)):
+            return INFINITY * self.side
         for value, needs in roots:
             if all(map(is_shown, (*needs, *(at(condition, {unknown: value}) for condition in safe)))):
-                return value
+                if not may_be_flat or self._is_last(value, rising, safe):
+                    return value
         trace.note("root", "The utility rises, so this is found as a root", None, None)
-        return root(rising, project([Axis(unknown)], safe)[0][0])
+        return self._search(rising, safe, may_be_flat)
 
     def _outermost(self, gap: Expr, roots: list[Solution], place: str) -> Expr:
         """Under a utility that turns, as a quadratic does: the greatest fee, or the least sure gain, that is a root."""
-        side = -1 if self.unknown in self.sure.free else 1
+        side = self.side
         with suppress(*FAILURES):
             far = leading(gap, self.unknown, Place(None, -side))[0].coefficient * side
             if roots and is_smooth(gap, self.unknown) and facts.is_positive(far):

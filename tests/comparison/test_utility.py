@@ -69,3 +69,25 @@ def test_bad_input():
         bs.fair_price(COIN, -x)
     with pytest.raises(bs.ModelError, match="SymPy expression"):
         bs.expected_utility(COIN, "log(x)")
+
+
+@pytest.mark.parametrize(
+    ("prizes", "utility", "wealth", "fee"),
+    [
+        ((0, 2), sp.floor, 0, 1),
+        ((0, 1, 5), sp.floor, 0, 2),
+        ((1, 2), sp.Piecewise((r, r < 0), (0, r < 10), (r - 10, True)), 5, 6),
+        ((2, 3), sp.Min(r, 1), 5, 6),
+        ((2, 3, 4), sp.Min(sp.log(r), 1), 5, 7 - math.e),
+        ((0, 4), sp.Min(r, 1), 0, 1),
+        ((0, 4), sp.Max(r, 0), 0, math.inf),
+    ],
+)
+def test_the_greatest_fee_under_a_utility_with_a_flat_part(prizes, utility, wealth, fee):
+    found = bs.fair_price(bs.atoms(x, dict.fromkeys(prizes, 1)), utility, wealth=wealth)
+    assert float(found.evalf()) == pytest.approx(fee)
+
+
+def test_flat_utilities_of_a_density_and_of_a_sure_gain():
+    assert float(bs.fair_price(bs.Uniform(x, 2, 3), sp.Min(r, 1), wealth=5)) == pytest.approx(6)
+    assert float(bs.certainty_equivalent(bs.atoms(x, {2: 1, 3: 1}), sp.Min(r, 1), wealth=5)) == pytest.approx(-4)
