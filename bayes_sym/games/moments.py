@@ -25,7 +25,7 @@ from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.decisions.losses import quadratic
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import is_open, total
-from bayes_sym.errors import ModelError, NumericalError
+from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.games.decimals import FiniteLaw
 from bayes_sym.inference.likelihood import likelihood
 from bayes_sym.laws.law import Law, law_of
@@ -35,6 +35,7 @@ from bayes_sym.numerics.precision import time_limit
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label, formula
+from bayes_sym.summaries.support import hull
 
 Number: TypeAlias = Any  # an expression, or a ball
 
@@ -194,17 +195,44 @@ def _in_decimals(moments: Sequence[Result], count: int) -> tuple[list[Expr], lis
     return [INEXACT.expr * atom for atom in atoms], [INEXACT.expr * (chance / sum(chances)) for chance in chances]
 
 
+def _next_moment(prior: Law, means: Sequence[Result]) -> Result:
+    """A value for the odd moment after these, which the prior lacks, that keeps the atoms within its range.
+
+    That moment sets only the last centre of the recurrence. On the whole line the mean will do. On a half line, one
+    centre puts an atom at the end, and this one is twice as far in.
+    """
+    known = means[-1].given.given(*(condition for mean in means for condition in mean.outcome.conditions))
+    with facts.under(prior.given):
+        end = next((end for end in hull(prior)[1:] if end is not None), None)
+    with facts.under(known):
+        values, degree = [ONE, *(mean.outcome.values[0] for mean in means), ZERO], len(means) // 2
+        *_, before, last = _orthogonal(values, degree + 1)
+        centre, wanted = before[-2] - last[-2], values[1]
+        if end is not None:
+            touching = centre + polynomial.from_coefficients(last, end) / polynomial.from_coefficients(before, end)
+            wanted = 2 * touching - end
+        norm = add(coefficient * values[degree + k] for k, coefficient in enumerate(before))
+        return Result([norm * (wanted - centre)], known)
+
+
 def finite_prior(prior: Law, moments: int) -> Law:
     """A law on finitely many points that has the same first `moments` moments: the prior's Gauss quadrature rule.
 
     It has `moments // 2 + 1` atoms. They are exact where square roots give them, and are otherwise decimals.
+    An even number leaves the next moment free: it is the prior's too, if that exists.
     """
     t = law_of(prior, "the prior").only_variable("finite_prior")
     if not isinstance(moments, int | sp.Integer) or not 0 < moments < 2 * MOST_ATOMS:
         raise ModelError(f"the number of moments must be an integer from 1 to {2 * MOST_ATOMS - 1}, not {moments!r}")
     with facts.under(prior.given):
         count = min(int(moments) // 2 + 1, len(_values(prior) or range(MOST_ATOMS)))
-    means = [expectation(t.source**k, prior) for k in range(1, 2 * count)]
+    means = [expectation(t.source**k, prior) for k in range(1, 2 * count - 1)]
+    try:
+        means.append(expectation(t.source ** (2 * count - 1), prior).derived())
+    except UndefinedError:
+        if moments >= 2 * count - 1:
+            raise
+        means.append(_next_moment(prior, means))
     known = means[-1].given.given(*(condition for mean in means for condition in mean.outcome.conditions))
     values = [ONE, *(mean.outcome.values[0] for mean in means)]
     is_symbolic = any(value.free for value in values)

@@ -111,3 +111,23 @@ def test_a_prior_without_the_moments_has_no_twin():
         bs.finite_prior(bs.Cauchy(p, location=0, scale=1), 2)
     with pytest.raises(bs.ModelError, match="no closed form"):
         bs.finite_prior(bs.Beta(p, a, b), 12)
+
+
+@pytest.mark.parametrize(
+    ("prior", "moments", "lo", "hi"),
+    [
+        (bs.Student(p, 3), [0, 3], -np.inf, np.inf),
+        (bs.Student(p, 5), [0, 5 / 3, 0, 25], -np.inf, np.inf),
+        (bs.InverseGamma(p, 3, scale=1), [1 / 2, 1 / 2], 0, np.inf),
+        (bs.InverseGamma(p, 7, scale=1), [1 / 6, 1 / 30, 1 / 120, 1 / 360, 1 / 720, 1 / 720], 0, np.inf),
+        (bs.density(p**-4, (p, -sp.oo, -1)), [-3 / 2, 3], -np.inf, -1),
+        (bs.mass(p**-4, (p, 1, sp.oo)), [special.zeta(j) / special.zeta(4) for j in (3, 2)], 1, np.inf),
+    ],
+)
+def test_a_finite_prior_needs_only_the_moments_that_it_matches(prior, moments, lo, hi):
+    found = {float(atom): float(weight) for atom, weight in bs.finite_prior(prior, len(moments)).weights.items()}
+    assert all(lo < atom < hi and weight > 0 for atom, weight in found.items())
+    powers = range(len(moments) + 1)
+    assert [sum(w * atom**j for atom, w in found.items()) for j in powers] == pytest.approx([1, *moments])
+    with pytest.raises(bs.UndefinedError):
+        bs.finite_prior(prior, len(moments) + 1)
