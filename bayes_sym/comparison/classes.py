@@ -16,13 +16,14 @@ from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.matrices import leading_minors
 from bayes_sym.algebra.piecewise import conjuncts, maximum, minimum
-from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, POSITIVE
 from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.solving import solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.systems import solve_system
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.comparison.arguments import Argument, equations, introduced, lines_of, says
+from bayes_sym.comparison.counterexamples import positive_at
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of
 from bayes_sym.comparison.problem import Case, Problem, cases, problem_of, symbols_in
 from bayes_sym.comparison.ranges import Point, beyond, box, listed, span
@@ -169,6 +170,16 @@ class ClassSearch:
                 yield from ({axis.variable: each} for each in clipped)
         ends = (listed(limits) or [end for end in limits[1:] if end] for limits in ranges)
         yield from (dict(zip(self.unknowns, corner, strict=True)) for corner in product(*ends))
+        if len(ranges) == 1 and not ranges[0].axis.discrete:
+            yield from ({self.unknowns[0]: kink} for kink in self._kinks(self.unknowns[0]))
+
+    def _kinks(self, unknown: Symbol) -> list[Expr]:
+        """Where one piece of the risk meets another."""
+        found: list[Expr] = []
+        for edge in dict.fromkeys(c.expr for known, _ in self.pieces() for c in known.conditions):
+            with suppress(*FAILURES), facts.under(self.known):
+                found += [each.value for each in solve(edge, unknown)] if unknown in edge.free else []
+        return list(dict.fromkeys(found))
 
     def _needs(self, known: Facts, values: Point) -> list[Condition] | None:
         """What the constants must meet for these values to be in a case; None if they are not, for some parameters."""
@@ -251,17 +262,52 @@ class ClassSearch:
                     return Optimum({c: value}, least, tuple(self.conditions), lines)
         return None
 
+    def _is_never_stationary(self) -> bool:
+        """Whether a smooth risk is shown to be always stationary at no member, and least at no end of the class."""
+        [(known, piece), *others] = self.pieces()
+        with suppress(*FAILURES), facts.under(known):
+            if others or not is_smooth(piece, *self.unknowns) or any(known.is_integer(u.expr) for u in self.unknowns):
+                return False
+            gradient = [derivative(piece, unknown) for unknown in self.unknowns]
+            bounds = (*known.conditions, *(Condition(u.expr, u.signs) for u in self.unknowns if u.signs != ANY))
+            closed = [c for c in bounds if c.signs & NIL and not c.expr.free.isdisjoint(self.unknowns)]
+            if not all(self._falls_from(edge, gradient) for edge in closed):
+                return False
+            tied = {s for c in known.conditions if c.signs == NIL for s in c.expr.free}
+            for values, _ in solve_system(gradient, self.unknowns):
+                with facts.under(known.without(*self.unknowns)):
+                    if len(values) < len(self.unknowns):
+                        return False
+                    moves = any(p not in tied and not listed(span(p)) for p in self._moving(values))
+                    if not moves and not any(is_shown(~at(bound, values)) for bound in bounds):
+                        return False
+            return True
+        return False
+
+    def _falls_from(self, edge: Condition, gradient: Sequence[Expr]) -> bool:
+        """Whether the risk falls inwards from an end of the one unknown's range, at some value of the parameters."""
+        [c, *others] = self.unknowns
+        line = polynomial.linear(edge.expr, c)
+        if others or line is None or edge.signs == NIL or not self.problem.is_constant(edge.expr):
+            return False
+        with facts.under(facts.current().without(c)):
+            inwards = line[1] if edge.signs & POSITIVE else -line[1]
+            slope = substitute(gradient[0], {c: -line[0] / line[1]}) * inwards
+            return next(positive_at(-slope, frozenset(), self.problem.parameters), None) is not None
+
+    def _moving(self, values: Point) -> list[Symbol]:
+        return [p for p in self.problem.parameters if any(p in value.free for value in values.values())]
+
     def _failure(self) -> BayesSymError:
         names = ", ".join(str(unknown.source) for unknown in self.unknowns)
-        for values in self.stationary_points():
-            moving = [p for p in self.problem.parameters if any(p in value.free for value in values.values())]
-            if moving:
-                with facts.under(self.known.without(*values)):
-                    return UndefinedError(
-                        f"no member is uniformly best: the risk is least at {described(values, values)}, which depends "
-                        f"on the parameter {formula(moving[0].expr, False)}; if that is known, name the unknown "
-                        "ones in parameters="
-                    )
-        return UndefinedError(
-            f"no value of {names} could be shown to give the least risk throughout: it is {self.risk}"
-        )
+        reason = f"the risk is {self.risk}"
+        if values := next(filter(self._moving, self.stationary_points()), None):
+            with facts.under(self.known.without(*values)):
+                reason = (
+                    f"the risk is stationary at {described(values, values)}, which depends on the parameter "
+                    f"{formula(self._moving(values)[0].expr, False)}; if that is known, name the unknown ones in "
+                    "parameters="
+                )
+        if self._is_never_stationary():
+            return UndefinedError(f"no member is uniformly best: {reason}")
+        return ModelError(f"no value of {names} could be shown to be best throughout, though one may be: {reason}")

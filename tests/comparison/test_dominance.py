@@ -178,3 +178,17 @@ def test_a_difference_that_changes_sign_only_between_whole_numbers():
     verdict = bs.dominates(sample, sample.max(), 2 * sample.mean(), bs.losses.quadratic(t))
     assert verdict.status == "proved"
     assert [bool(verdict.conditions.subs(n, size)) for size in (1, 2, 3)] == [False, False, True]
+
+
+def test_a_best_member_at_a_kink():
+    near = bs.Loss(sp.Piecewise((0, abs(d / t - 1) < sp.Rational(1, 10)), (1, True)), d)
+    found = bs.best_in_class(bs.Uniform(x, 0, t), c * x, near, [c])
+    assert found.solution == {c: sp.Rational(11, 10)}
+    assert found.risk.expr == sp.Rational(9, 11)
+
+
+def test_a_best_member_is_denied_only_with_a_proof():
+    with pytest.raises(bs.UndefinedError):
+        bs.best_in_class(NORMAL, c * x, quadratic(t), [c], assume=[c >= 0, c <= 1])
+    with pytest.raises(bs.ModelError, match="one may be"):  # c = 1/2 is best at both values
+        bs.best_in_class(NORMAL, c * x, quadratic(t), [c], assume=sp.Eq(t**2, 1))
