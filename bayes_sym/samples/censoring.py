@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
-from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, Expr, Symbol, dummy
-from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.calculus import NoDerivativeError, derivative
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import binomial
 from bayes_sym.algebra.indexed import Span, items_in
+from bayes_sym.algebra.piecewise import indicator, kinks, when
+from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.signs import ANY, NEGATIVE, POSITIVE
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.totals import is_open
@@ -23,7 +28,8 @@ from bayes_sym.laws.parts import Part, common_constraints
 from bayes_sym.laws.properties import probability
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import is_sequence
-from bayes_sym.results.setting import Values, at
+from bayes_sym.results.setting import Values, at, closure
+from bayes_sym.samples.factorisation import without_zeros
 from bayes_sym.samples.sample import Sample, repeated
 
 
@@ -93,7 +99,8 @@ def _at_a_time(sample: Sample, item: Law, time: Any) -> CensoredSample:
     [variable], known = item.variables, item.stated
     with facts.under(known):
         end = inputs.expression(time, "the censoring time")
-        limits = [at(c, {variable: end}) for c in common_constraints(item.parts)]
+        starts = _starts(item.parts[0], known) if items_in(end, sample.index) else []  # one unit may leave before
+        limits = [at(c, {variable: end}) for c in common_constraints(item.parts) if c not in starts]
         if any(facts.decide(limit) is False for limit in limits):
             raise ModelError(f"the censoring time {time} is not inside the support of the lifetimes")
         facts.learn(*(limit for limit in limits if limit.expr.free <= end.free))
@@ -136,15 +143,65 @@ def _by_events(sample: Sample, item: Law, observed: Any) -> CensoredSample:
     event = inputs.variable(observed, "the event indicator")
     if others or not part.axes or part.axes[0].discrete or not items_in(event.expr, sample.index):
         raise ModelError("censor(observed=e) needs continuous lifetimes of one density, and an IndexedBase e")
+    if any(
+        _slope(c, part, item.stated) not in (POSITIVE, NEGATIVE) for c in part.constraints if variable in c.expr.free
+    ):
+        raise ModelError("censor(observed=e) needs lifetimes whose support is an interval, given by its ends")
     bit = (facts.nonnegative(event.expr), facts.nonnegative(1 - event.expr))
     survival, known = _survival(item, variable.expr, item.stated.with_integers([event]).given(*bit))
-    with facts.under(part.inside(known)):
-        weight = (part.weight * item.normaliser) ** event.expr * survival ** (1 - event.expr)
-    seen = replace(
-        item, parts=(replace(part, weight=weight),), stated=known, scale=ONE, member=None, mass=Mass.EVIDENCE
-    )
+    part = _with_event(part, item.normaliser, survival, event.expr, known)
+    seen = replace(item, parts=(part,), stated=known, scale=ONE, member=None, mass=Mass.EVIDENCE)
     whole = repeated(seen, sample.index, sample.span, known)
     return _as_censored(whole, item=None, failures=whole.sum(event.source), time_on_test=whole.sum())
+
+
+def _with_event(part: Part, normaliser: Expr, survival: Expr, event: Expr, known: Facts) -> Part:
+    """The density for a failure, and else the survival, which is 1 until the support starts."""
+    starts, failed = _starts(part, known), facts.positive(event)
+    with facts.under(part.inside(known)):
+        density, can_fail = without_zeros(part.weight, part.axes[0].variable)
+        survival, can_last = without_zeros(survival, part.axes[0].variable)
+        weight = when(facts.positive(can_fail), (density * normaliser) ** event, ONE) * survival ** (1 - event)
+    with facts.under(known):
+        bounds = {c: closure(c) if _has_density_at(c, density, part.axes[0].variable) else c for c in starts}
+        started = facts.positive(indicator(bounds.values()))
+        weight = when(started, weight, ONE)
+        region = [
+            Condition(when(failed, c.expr, _inward(c)), bounds[c].signs) if c in bounds else c for c in part.constraints
+        ]
+        can_fail *= indicator(c for c in bounds.values() if c != closure(c))  # data on an edge pass a mere bound
+        if (possible := when(failed, can_fail, when(started, can_last, ONE))) is not ONE:
+            region.append(facts.nonnegative(possible - 1))
+    return replace(part, weight=weight, constraints=tuple(region))
+
+
+def _has_density_at(bound: Condition, density: Expr, variable: Symbol) -> bool:
+    """Whether a density is finite and not 0 at the edge of a bound."""
+    with suppress(PoleError, NotRealError):
+        if line := polynomial.linear(bound.expr, variable):
+            edge = substitute(density, {variable: -line[0] / line[1]})
+            return edge is not ZERO and not kinks(edge)
+    return False
+
+
+def _inward(bound: Condition) -> Expr:
+    """A value that meets the bound."""
+    return ONE if bound.signs & POSITIVE else -ONE
+
+
+def _slope(bound: Condition, part: Part, known: Facts) -> int:
+    """POSITIVE for a lower bound on the part's variable, and NEGATIVE for an upper one."""
+    variable = part.axes[0].variable
+    with facts.under(part.inside(known)), suppress(NoDerivativeError):
+        if not kinks(bound.expr, variable):
+            return facts.sign(derivative(bound.expr, variable) * _inward(bound))
+    return ANY
+
+
+def _starts(part: Part, known: Facts) -> list[Condition]:
+    """The constraints that bound a lifetime below, other than that it is positive, as every time is."""
+    lower = (c for c in part.constraints if part.axes and _slope(c, part, known) == POSITIVE)
+    return [c for c in lower if known.reduced(c).expr is not part.axes[0].variable.expr]
 
 
 def _differs(item: Law, index: Symbol) -> bool:

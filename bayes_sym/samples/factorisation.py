@@ -61,12 +61,12 @@ def _as_one_part(item: Law) -> tuple[Part, list[Expr]]:
             density = when(facts.zero(variable.expr - value), weight, density)
         region = _with_atoms(region if spread else None, variable, list(atoms))
         if calls_in(density, Choice):
-            density, support = _by_cases(density, variable)
+            density, support = without_zeros(density, variable)
             region += conjuncts(facts.positive(support))
         return Part(density, axes, tuple(region)), [v for v in atoms if not (discrete and facts.is_integer(v))]
 
 
-def _by_cases(density: Expr, variable: Symbol) -> tuple[Expr, Expr]:
+def without_zeros(density: Expr, variable: Symbol) -> tuple[Expr, Expr]:
     """The density with its choices outermost and no branch of zero, and the indicator of where it is not zero."""
     choice = next((c for c in reversed(calls_in(density, Choice)) if variable in c.args[0].free), None)
     if choice is None:
@@ -74,7 +74,7 @@ def _by_cases(density: Expr, variable: Symbol) -> tuple[Expr, Expr]:
     test, branches = condition_of(choice), []
     for side, value in ((test, choice.args[1]), (~test, choice.args[2])):
         with facts.assuming(side):
-            branches.append(_by_cases(refine(substitute(density, {choice: value})), variable))
+            branches.append(without_zeros(refine(substitute(density, {choice: value})), variable))
     (then, here), (otherwise, there) = branches
     value = otherwise if here is ZERO else then if there is ZERO else when(test, then, otherwise)
     return value, when(test, here, there)
