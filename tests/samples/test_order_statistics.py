@@ -58,3 +58,18 @@ def test_a_formula_that_is_zero_keeps_its_condition_when_written_out():
 def test_a_rank_must_be_in_range():
     with pytest.raises(bs.ModelError, match="a rank is a whole number from 1 to 5"):
         bs.expectation(UNIT.order(r), UNIT).evalf(subs={r: 7, n: 5})
+
+
+@pytest.mark.parametrize(
+    ("law", "counts"),
+    [
+        (bs.DiscreteUniform(x, 1, 6), stats.randint(1, 7)),
+        (bs.Bernoulli(x, sp.Rational(1, 3)), stats.bernoulli(1 / 3)),
+        (bs.Binomial(x, 2, sp.Rational(1, 3)), stats.binom(2, 1 / 3)),
+    ],
+)
+def test_ranks_of_a_bounded_count_at_a_symbolic_size(law, counts):
+    sample = bs.iid(law, n)
+    for rank, at_four in ((2, 2), (n - 1, 3)):
+        truth = stats.binom.cdf(at_four - 1, 4, counts.cdf(np.arange(7))).sum()
+        assert float(bs.expectation(sample.order(rank), sample).evalf(subs={n: 4})) == pytest.approx(truth)

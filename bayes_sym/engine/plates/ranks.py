@@ -9,9 +9,10 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, dummy, product
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol, dummy, product
+from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.functions import beta, call, factorial
-from bayes_sym.algebra.piecewise import kinks
+from bayes_sym.algebra.piecewise import kinks, when
 from bayes_sym.algebra.ranks import term_and_rank
 from bayes_sym.algebra.statistics import GREATEST, LEAST, ORDERED, Statistic
 from bayes_sym.algebra.substitution import substitute
@@ -19,7 +20,7 @@ from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.plates.images import Image, Integrator, range_of
 from bayes_sym.engine.plates.items import Items
-from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.trace import NoRuleError, Role
 
 
@@ -69,10 +70,31 @@ def _of_counts(items: Items, function: Expr, weight: Expr, pairs: dict[Statistic
             raise NoRuleError
     region, rest, end = range_of(items, term, [w.variable]), items.count + 1 - rank, w.variable.expr
     with facts.under(facts.current().with_axes([w]).given(*region)), trace.playing({w.variable: Role.DISCRETE}):
-        shares = (_mass_up_to(items, term, bound) / items.integral() for bound in (end - 1, end))
-        mass = call(sp.betainc, rank, rest, *shares) / beta(rank, rest) * items.integral() ** items.count
+        shares = [_mass_up_to(items, term, bound) / items.integral() for bound in (end - 1, end)]
+        tail = call(sp.betainc, rank, rest, *shares)
+    for edge, side in _edges(w, region):  # there a share s is 0 or 1, and the formula may have s^n/s or (1-s)^n/(1-s)
+        if _has_pole(tail, w.variable, edge):
+            inner = _mass_up_to(items, term, edge - int(side > 0)) / items.integral()
+            there = call(sp.betainc, rank, rest, *((inner, ONE) if side > 0 else (ZERO, inner)))
+            tail = when(facts.positive((edge - end) * side), tail, there)
+    with facts.under(facts.current().with_axes([w]).given(*region)), trace.playing({w.variable: Role.DISCRETE}):
+        mass = tail / beta(rank, rest) * items.integral() ** items.count
         trace.note("rank", "It is at most w when so many items are, which is a binomial tail", end, whole.value)
         return Image(substitute(function, {whole: end}), weight * mass, (w,), tuple(region))
+
+
+def _edges(axis: Axis, region: list[Condition]) -> list[tuple[Expr, int]]:
+    """The least value with -1 and the greatest with 1, where there are such."""
+    [(_, lo, hi)], _ = project([axis], region)
+    return [(edge, side) for edge, side in ((lo, -1), (hi, 1)) if edge is not None]
+
+
+def _has_pole(expr: Expr, variable: Symbol, point: Expr) -> bool:
+    try:
+        substitute(expr, {variable: point})
+    except PoleError:
+        return True
+    return False
 
 
 def _mass_up_to(items: Items, term: Expr, bound: Expr) -> Expr:
