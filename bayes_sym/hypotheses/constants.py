@@ -27,6 +27,7 @@ REMEDIES = (
     'or choose method="fractional", "arithmetic", "geometric" or "median"'
 )
 _NO_CONSTANT = "so its constant is arbitrary, and would pass into the Bayes factor"
+_IMPROPER_PART = "is a mixture with an improper component, whose constant is arbitrary and sets its weight"
 _NOT_PROPER = f"a prior is improper there, {_NO_CONSTANT}"
 
 
@@ -150,17 +151,35 @@ def _noted(divisors: list[Expr], reason: str) -> Constants:
     return Constants(divisors, (Line("shared", reason, None, None, facts.NO_FACTS),))
 
 
-def require_one_constant(prior: Law, what: str) -> tuple[Symbol, ...]:
-    """Refuse an improper mixture, unless its parts have a common improper factor; and give that factor's variables."""
-    if len(prior.parts) < 2 or prior.proper is not False:
-        return ()
+def _common_factor(prior: Law) -> tuple[tuple[Symbol, ...], Expr] | None:
+    """The variables of a factor that a mixture's parts have in common, and what exists where the rest is proper."""
     parts = [Law(prior.variables, (part,), prior.stated) for part in prior.parts]
     spread = [v for v in prior.variables if all(any(v is a.variable for a in part.axes) for part in prior.parts)]
     for kept in reversed(list(_subsets(spread))):
         margins = [margin for part in parts if (margin := _margin(part, kept))]
-        if len(margins) == len(parts) and _ratios(margins) and all(_overlap(margins[0], each) for each in margins):
-            return kept
+        ratios = _ratios(margins) if len(margins) == len(parts) else None
+        if ratios and all(_overlap(margins[0], each) for each in margins):
+            return kept, ratios[0]
+    return None
+
+
+def require_one_constant(prior: Law, what: str) -> tuple[Symbol, ...]:
+    """Refuse an improper mixture, unless its parts have a common improper factor; and give that factor's variables."""
+    if len(prior.parts) < 2 or prior.proper is not False:
+        return ()
+    if common := _common_factor(prior):
+        return common[0]
     raise UndefinedError(
-        f"{what} is a mixture with an improper component, whose constant is arbitrary and sets its weight. Make each "
-        'component proper, or compare the components by bs.bayes_factor with method="fractional" or "arithmetic"'
+        f"{what} {_IMPROPER_PART}. Make each component proper, or compare the components by bs.bayes_factor with "
+        'method="fractional" or "arithmetic"'
     )
+
+
+def one_constant(prior: Law, what: str) -> list[Expr]:
+    """Premises that fail at those values of a mixture's constants where `require_one_constant` would refuse it."""
+    if len(prior.parts) < 2 or prior.proper is True:
+        return []
+    if common := _common_factor(prior):
+        return [] if common[1].number else [common[1]]
+    with facts.under(prior.stated):
+        return [] if prior.proper is False else [Meaning(Kind.FINITE, f"{what} {_IMPROPER_PART}").of(prior.integral())]

@@ -13,7 +13,7 @@ from bayes_sym.algebra.facts import Facts
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
-from bayes_sym.hypotheses.constants import constants, require_one_constant, shared_variables
+from bayes_sym.hypotheses.constants import constants, one_constant, require_one_constant, shared_variables
 from bayes_sym.hypotheses.factor import IMPOSSIBLE, BayesFactor, Variant, nonzero
 from bayes_sym.hypotheses.hypothesis import Hypothesis, Integrals, hypotheses_of, integrals, spent
 from bayes_sym.hypotheses.items import item_data, itemwise, size_of, sizes_in
@@ -98,14 +98,18 @@ def model_probabilities(
     weights, known, terms = [1] * len(read) if weights is None else weights, found.known, []
     if not hasattr(weights, "__len__") or len(weights) != len(read):
         raise ModelError(f"there are {len(read)} hypotheses, so the weights must be a list of {len(read)} numbers")
+    has_symbols = False
     for each, weight, value in zip(read, weights, found.values, strict=True):
         with facts.under(known):
             odds = inputs.expression(weight, "a weight")
             terms.append(odds * value)
+        has_symbols |= bool(odds.free)
         known = with_positive(known, odds, f"the weight of {each.name}")
     with facts.under(known):
         whole = IMPOSSIBLE.of(summed(terms))
         shares = [term / whole for term in terms]
+        if ZERO in terms or has_symbols:  # a share of 0 would lose the guard
+            shares = [Meaning.provided(share, [whole]) for share in shares]
     words = Line("Bayes", "Each probability is proportional to its weight times its marginal", None, None, known)
     label = Label("P(H | data)", r"P(H \mid \text{data})")
     return _sized(Result(shares, known, label, [*found.lines, words], (len(read), 1), found.observed), sizes)
@@ -149,7 +153,8 @@ def _marginals(
     with facts.under(found.known):
         for each, value, divisor in zip(hypotheses, found.values, divisors, strict=True):
             finite = Meaning(Kind.FINITE, f"the marginal density under {each.name} is infinite")
-            values.append(ZERO if value is ZERO else finite.of(value) / divisor)
+            premises = one_constant(each.prior, f"the prior of {each.name}")
+            values.append(ZERO if value is ZERO else finite.of(value, premises) / divisor)
     lines = [
         Line("definition", reason, _named(letter, index, found.observed), value, found.known)
         for index, value in enumerate(values)

@@ -11,8 +11,9 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import is_itemwise, markers_in, mentions, tag_of
-from bayes_sym.algebra.piecewise import indicator, kinks
+from bayes_sym.algebra.indexed import is_itemwise, markers_in, mentions, span_of, tag_of
+from bayes_sym.algebra.piecewise import indicator, kinks, when
+from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.errors import ModelError, UndefinedError
@@ -183,9 +184,16 @@ def integrals(hypotheses: Sequence[Hypothesis], data: Any, power: Expr = ONE) ->
         with facts.under(stated):
             value = replace(prior, parts=tuple(parts)).integral()
         with facts.under(outer):
-            values.append(value * indicator(own))
+            values.append(when(facts.positive(indicator(map(_of_all_items, own))), value))
         known, observed = inputs.merged(known, outer), observed | each.observed | prior.observed
     return Integrals(values, known, observed)
+
+
+def _of_all_items(condition: Condition) -> Condition:
+    """A condition on each item as one on a statistic, which data can fill."""
+    if not is_itemwise(condition) or tag_of(condition):
+        return condition
+    return for_all(condition, span_of(markers_in(condition.expr.free)[0], facts.current().conditions))
 
 
 def _own(data: Any, hypothesis: Hypothesis, hypotheses: Sequence[Hypothesis]) -> Any:

@@ -27,7 +27,7 @@ from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.regions import project
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
-from bayes_sym.hypotheses.constants import require_one_constant
+from bayes_sym.hypotheses.constants import one_constant, require_one_constant
 from bayes_sym.hypotheses.hypothesis import Hypothesis, restricted, within_range
 from bayes_sym.hypotheses.items import size_of, sizes_in
 from bayes_sym.hypotheses.reduction import by_pivot, reduction
@@ -71,6 +71,7 @@ class Question:
         prior = within_range(prior, known)
         with facts.under(prior.own_axes(prior.stated)):
             event = inputs.event(null, "the null")
+            event = event._replace(expr=refine(event.expr))  # without the cases that cannot arise
             losses = inputs.expression(a0, "a0"), inputs.expression(a1, "a1")
         inputs.check_names(model.symbols.union(prior.symbols, event.expr.free, *(loss.free for loss in losses)))
         if not event.expr.free.isdisjoint(model.variables) or not mentions(event.expr, prior.variables):
@@ -161,6 +162,7 @@ class Question:
             whole = EVIDENCE.of(summed(self.masses.definitions)) if len(belief.parts) > 1 else 1 / belief.scale
             definition = mass / whole
         opening = Line("definition", "The null's share of the posterior is", label, definition, known)
+        definition = Meaning.provided(definition, one_constant(self.prior, "the prior"))
         return Result([definition], known, label, (belief, opening), observed=belief.observed).derived()
 
     @cached_property

@@ -11,7 +11,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.compound import Compound
-from bayes_sym.algebra.expr import Expr, Symbol, number, symbol
+from bayes_sym.algebra.expr import Expr, PoleError, Symbol, number, symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import (
     EVERY,
@@ -29,10 +29,12 @@ from bayes_sym.algebra.indexed import (
     tags,
 )
 from bayes_sym.algebra.piecewise import conjuncts
+from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.ranks import ranked, term_and_rank
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import linear_solution
+from bayes_sym.algebra.statistic_values import completed
 from bayes_sym.algebra.statistics import GREATEST, ORDERED, PRODUCT, SUM, Statistic, flattened, statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
@@ -270,16 +272,40 @@ def with_data(result: Result, scalars: dict[Symbol, Expr], data: list[Condition]
     if not set(markers).isdisjoint(getattr(result, "variables", ())):
         result = result.as_formula()
     result = result.with_facts(lambda stated: stated.given(*needs))
-    values = dict(result.completed(scalars))
-    for equation in (c.expr for c in result.given.conditions if c.signs == NIL and not c.expr.free.isdisjoint(markers)):
-        if len((rest := substitute(equation, values)).free) == 1 and (total := linear_solution(rest)):
-            values = dict(result.completed({**values, total[0]: total[1]}))  # counts give their own total
-    there = (result.afresh if afresh else result.with_values)(values)
+    try:
+        there = (result.afresh if afresh else result.with_values)(_with_totals(result, scalars, markers))
+    except (PoleError, NotRealError) as error:
+        if (rest := _by_its_cases(result, scalars)) is None:
+            raise ModelError(f"the formula cannot be evaluated at these data: {error}") from None
+        there = rest if afresh else rest.derived()
     spent = [m for m in markers if not any(mentions(definition, [m]) for definition in there.definitions)]
     if spent:
         there = there.with_facts(lambda stated: stated.without(*spent))
         there.observed = there.observed.difference(spent)
     return there
+
+
+def _with_totals(result: Result, scalars: dict[Symbol, Expr], markers: Sequence[Symbol]) -> dict[Symbol, Expr]:
+    values = dict(result.completed(scalars))
+    for equation in (c.expr for c in result.given.conditions if c.signs == NIL and not c.expr.free.isdisjoint(markers)):
+        if len((rest := substitute(equation, values)).free) == 1 and (total := linear_solution(rest)):
+            values = dict(result.completed({**values, total[0]: total[1]}))  # counts give their own total
+    return values
+
+
+def _by_its_cases(result: Result, scalars: dict[Symbol, Expr]) -> Result | None:
+    """The question at data that give some statistics no value, if those stand only in cases that do not apply."""
+    values, undefined = dict(scalars), set[Symbol]()
+    with facts.under(result.given):
+        for each in result.symbols:
+            try:
+                values |= completed(scalars, [each])
+            except (PoleError, NotRealError):
+                undefined.add(each)
+    if not undefined or hasattr(result, "parts"):
+        return None
+    there = result.afresh(values)
+    return there if undefined.isdisjoint(there.symbols) else None
 
 
 def _own(key: Any, value: Any, result: Result) -> tuple[Any, Any]:
