@@ -11,7 +11,7 @@ from bayes_sym.algebra.expr import Symbol
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError
 from bayes_sym.fitting.edges import at_closed_values
-from bayes_sym.fitting.surfaces import coordinate, estimate, surface_of
+from bayes_sym.fitting.surfaces import coordinate, estimate, refuse_ties_to_data, surface_of
 from bayes_sym.inference.likelihood import Likelihood, likelihood
 from bayes_sym.inference.parameters import parameter_space
 from bayes_sym.inference.posterior import model_and_prior, weighed
@@ -59,6 +59,7 @@ def _best(model: Law, prior: Law, params: list[Any], data: Any, assume: Any) -> 
         if name not in both.free:
             raise ModelError(f"{name.source} is no hyperparameter: solve_for names symbols that the prior depends on")
     space = parameter_space(replace(both, stated=both.stated.without(*prior.variables)), params, assume, whole=True)
+    refuse_ties_to_data(model, space.symbols, assume, prior)
     prior = normalised(prior)
     found = likelihood(model, data, both.stated.merged(space.known))
     parts, stated = weighed(prior, found)
@@ -67,7 +68,7 @@ def _best(model: Law, prior: Law, params: list[Any], data: Any, assume: Any) -> 
     outcome = Result([definition], stated).first_outcome
     value = definition if is_open(outcome.values[0]) else outcome.values[0]
     region = tuple(c for c in (*outcome.conditions, *about(stated, space.symbols)) if c not in space.known.conditions)
-    flat = space.law(space.part, space.outside, Mass.AS_WRITTEN)
+    flat = space.law(space.region, space.outside, Mass.AS_WRITTEN)
     surface = surface_of(flat, Likelihood(value, region, stated, found.observed), EVIDENCE)
     definitions = [coordinate(surface, each, EVIDENCE) for each in flat.variables]
     return flat.variables, estimate(surface, [each.expr for each in flat.variables], definitions)

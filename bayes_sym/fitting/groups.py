@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, Expr, Symbol, symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import (
     Generic,
@@ -30,10 +30,11 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.derivation import derive
-from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
+from bayes_sym.fitting.shares import BoundedShares
 from bayes_sym.fitting.surfaces import coordinate
 from bayes_sym.laws.law import Law, Mass
 from bayes_sym.laws.parts import Part
@@ -47,9 +48,9 @@ def by_groups(surface: Law, subject: Subject) -> tuple[dict[Symbol, Expr], Law, 
     if others or part.points or tags(part.constraints, Says.ATOM):
         raise ModelError(f"a {subject.answer} over a vector needs one density for it, without atoms")
     scalars = tuple(axis for axis in part.axes if axis.variable not in vectors)
-    surface = replace(surface, stated=_without_entries(surface.stated, part, vectors))
+    index = symbol(shown_index(vectors[0], part.inside(surface.stated).conditions))
+    surface = replace(surface, stated=_without_entries(surface.stated, part, vectors, index))
     whole = part.inside(surface.stated)
-    index = symbol(shown_index(vectors[0], whole.conditions))
     entries: dict[Symbol, Symbol] = {vector: entry_of(vector, index.expr) for vector in vectors}
     outer = tuple(c for c in part.constraints if c.expr.free.isdisjoint(vectors))
     with facts.under(facts_at_index(whole, index.expr)):
@@ -82,11 +83,11 @@ def by_groups(surface: Law, subject: Subject) -> tuple[dict[Symbol, Expr], Law, 
     return found, replace(surface, preface=(*surface.preface, *outcome.lines)), known
 
 
-def _without_entries(known: Facts, part: Part, vectors: Sequence[Generic]) -> Facts:
+def _without_entries(known: Facts, part: Part, vectors: Sequence[Generic], index: Symbol) -> Facts:
     """The facts without those about the entry at any index, since the range of the whole vector has them."""
     symbols = part.free.union(*(condition.expr.free for condition in known.conditions))
     places = {s: place for s in symbols for vector in vectors if (place := vector.position_of(s)) is not None}
-    if single := sorted(str(s.source) for s, place in places.items() if place.integer is not None):
+    if single := sorted(str(s.source) for s, place in places.items() if place is not index.expr):
         raise ModelError(f"a fact or a weight on {single[0]} alone needs scalar parameters, not a plate")
     return known.without(*places)
 
@@ -117,12 +118,19 @@ def _share(item: Law, ties: list[Condition], index: Symbol, span: Span, subject:
         raise ModelError("the parameters of different items are tied together, so they cannot be fitted one by one")
     intercept, slope = polynomial.linear(ties[0].expr, totals[0]) or (-ONE, ONE)
     with facts.under(item.stated):
-        power = kernel.factors[share]
+        [(_, lo, hi)], others = project(part.axes, part.constraints)
+        if any(share in c.expr.free for c in others) or lo is None or not facts.is_nonnegative(lo):
+            raise ModelError("a fact about every share must be a lower or an upper bound: or write them as scalars")
+        power, whole = kernel.factors[share], -intercept / slope
         total = summed(power, index, span)
-        found = _Share(-intercept / slope * power / total, facts.positive(total), facts.nonnegative(power), subject)
+        found = _Share(whole * power / total, facts.positive(total), facts.nonnegative(power), subject)
         if not facts.decide(found.each):
             found = replace(found, each=for_all(Condition(for_every(power, index), found.each.signs), span))
-    return deferred(found, found.formula.free | found.each.expr.free)
+        free = found.formula.free | found.each.expr.free
+        if lo is not ZERO or (hi is not None and not facts.is_nonnegative(hi - whole)):
+            found = replace(found, bounded=BoundedShares.of(power, lo, hi or whole, whole, index, span))
+            free |= found.bounded.free if found.bounded else set()
+    return deferred(found, free)
 
 
 @dataclass(frozen=True)
@@ -133,6 +141,7 @@ class _Share:
     total: Condition
     each: Condition
     subject: Subject
+    bounded: BoundedShares | None = None
 
     def definition(self, values: Mapping[Symbol, Expr]) -> Expr:
         return substitute(self.formula, values)
@@ -142,6 +151,8 @@ class _Share:
         if any(facts.decide(need) is False for need in needs):
             raise self.subject.missing("is unbounded or level on a face of the simplex", single=True)
         trace.require(*needs)
+        if self.bounded and (share := self.bounded.at(values, self.subject)) is not None:
+            return share
         trace.note(
             "mode", "By Gibbs' inequality, shares of a fixed sum are best in proportion to their powers", None, None
         )

@@ -9,14 +9,16 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra.expr import ONE, Expr, Symbol
+from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.indexed import Generic, is_itemwise, markers_in
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.engine.meaning import Meaning
 from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import ModelError
+from bayes_sym.fitting.entries import by_entries
 from bayes_sym.fitting.groups import by_groups
 from bayes_sym.fitting.spikes import refuse_spike
-from bayes_sym.fitting.surfaces import coordinate, estimate, surface_of
+from bayes_sym.fitting.surfaces import coordinate, estimate, refuse_ties_to_data, surface_of
 from bayes_sym.inference.likelihood import likelihood, with_covariates
 from bayes_sym.inference.parameters import parameter_space
 from bayes_sym.inference.posterior import posterior_law
@@ -44,21 +46,23 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
     require_own_axes(model)
     if len(params) == 1 and isinstance(params[0], list | sp.MatrixBase) and all(map(_is_name, params[0])):
         params = tuple(params[0])
+    if data is not None and model.has_columns:
+        model, params, assume = by_entries(model, params, assume, data)
     vectors = [_vector(model, param) for param in params]
     if data is not None and any(vectors) and model.vectors:
         return mle(model, *params, assume=assume).subs(by_name(model, data))
     named = [v or inputs.variable(_name(p), "a parameter") for v, p in zip(vectors, params, strict=True)]
     if any(part.is_atom and any(not value.free.isdisjoint(named) for _, value in part.points) for part in model.parts):
         raise ModelError("the model's atoms move with a parameter: list its values in bs.atoms, for bs.map_estimator")
-    model = model.with_facts(lambda stated: inputs.with_assumptions(stated, assume))
+    if data is not None or not model.vectors:
+        refuse_ties_to_data(model, named, assume)
+    own, model = model.symbols, model.with_facts(lambda stated: inputs.with_assumptions(stated, assume))
     scalars = [param for param, vector in zip(params, vectors, strict=True) if vector is None]
     if scalars or not params:
-        space = parameter_space(model, scalars, (), whole=True)
-        model, known, part = space.model, space.known, space.part
+        space = parameter_space(model, scalars, (), whole=True, constants=_mentioned(model.stated) - own)
+        model, known, part = space.model, space.known, space.region
     else:
         known, part = model.stated, Part(ONE)
-    counts = [axis.variable for axis in part.axes if axis.discrete]
-    part = replace(part, constraints=(*part.constraints, *(c for c in about(known, counts) if c.signs == NONZERO)))
     part = replace(part, constraints=tuple(c for c in part.constraints if not is_itemwise(c)))  # the data may fill it
     refuse_spike(model, part, LIKELIHOOD)
     if markers := [vector for vector in vectors if vector]:
@@ -78,8 +82,14 @@ def map_estimator(model: Law, prior: Law, data: Any = None, assume: Any = ()) ->
     if data is not None and model.vectors and law_of(prior, "the prior").vectors:
         return map_estimator(model, prior, assume=assume).subs(by_name(model, data))
     belief = posterior_law(model, prior, data, assume)
+    if data is not None:
+        refuse_ties_to_data(model, belief.variables, assume, prior)
     premises = [] if prior.mass is Mass.ONE else [belief.scale]
     return _highest(belief, belief.variables, POSTERIOR, [model, prior], premises)
+
+
+def _mentioned(known: Facts) -> set[Symbol]:
+    return {symbol for condition in known.conditions for symbol in condition.expr.free}
 
 
 def _is_name(param: Any) -> bool:

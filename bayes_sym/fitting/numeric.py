@@ -14,12 +14,12 @@ from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ZERO, Expr, Symbol, dummy, number
 from bayes_sym.algebra.piecewise import kinks, tests
 from bayes_sym.algebra.reading import from_sympy
-from bayes_sym.algebra.signs import NEGATIVE
+from bayes_sym.algebra.signs import NEGATIVE, NIL
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import is_open
-from bayes_sym.errors import NumericalError, UndefinedError
+from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.fitting.concavity import log_terms
 from bayes_sym.laws.parts import Part
 from bayes_sym.numerics import evaluate
@@ -29,7 +29,7 @@ from bayes_sym.results.setting import at
 from bayes_sym.special import ArgMin, DataSum
 from bayes_sym.summaries.heights import Subject
 from bayes_sym.summaries.peaks import LONGEST_FACTOR
-from bayes_sym.summaries.profiles import Point, searched
+from bayes_sym.summaries.profiles import MOST_LISTED, Point, searched
 
 SCANNED_AXES = 3  # the most that a scan covers
 SCAN_DIGITS = 10
@@ -48,6 +48,10 @@ def located(part: Part, search: Point, subject: Subject, is_concave: bool) -> Po
 def _located(part: Part, searches: tuple[tuple[Symbol, Expr], ...], subject: Subject, is_concave: bool) -> Point:
     search, variables = dict(searches), [axis.variable for axis in part.axes]
     if any(axis.discrete for axis in part.axes):
+        tied = {symbol for c in part.constraints if c.signs == NIL for symbol in c.expr.free}
+        for k in (k for k, discrete in part.axes if discrete and len(variables) > 1):
+            if k in tied or kinks(part.weight, k):  # a search would miss the best
+                raise ModelError(f"{k.source} needs a range of at most {MOST_LISTED} whole numbers to compare")
         return _among_integers(part, subject) if len(variables) == 1 else search
     with facts.under(part.inside(facts.NO_FACTS)):
         system = _score_equations(part, variables, is_concave)

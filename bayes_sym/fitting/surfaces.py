@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr, Symbol, product
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.indexed import is_itemwise
+from bayes_sym.algebra.indexed import is_itemwise, mentions
 from bayes_sym.algebra.piecewise import conjuncts
-from bayes_sym.algebra.signs import NONZERO
+from bayes_sym.algebra.sample_facts import facts_at_entries
+from bayes_sym.algebra.signs import NIL, NONZERO, POSITIVE
+from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
-from bayes_sym.errors import UndefinedError
+from bayes_sym.errors import BayesSymError, ModelError, UndefinedError
 from bayes_sym.fitting.concavity import is_log_concave
 from bayes_sym.fitting.moments import REASON, matched
 from bayes_sym.fitting.numeric import located
@@ -24,11 +28,13 @@ from bayes_sym.inference.posterior import weighed
 from bayes_sym.laws.law import Law, Mass
 from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part
+from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
+from bayes_sym.results.setting import at
 from bayes_sym.results.steps import Label
 from bayes_sym.summaries.heights import Subject
 from bayes_sym.summaries.modes import Mode
-from bayes_sym.summaries.profiles import Point
+from bayes_sym.summaries.profiles import Point, is_curved, summit
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,34 @@ class Maximum(Mode):
     factors: tuple[Law, ...] = ()
 
     def settle(self, part: Part, search: Point) -> Point:
-        return located(part, search, self.subject, self._is_concave()) if part.free <= search.keys() else search
+        if not part.free <= search.keys():
+            return search
+        if top := self._by_curved_edge(part):
+            return top
+        edges = (c for each in self.law.parts for c in each.constraints)
+        may_bend = len(part.axes) < len(self.law.variables) and any(is_curved(c, self.law.variables) for c in edges)
+        return located(part, search, self.subject, not may_bend and self._is_concave())
+
+    def _by_curved_edge(self, part: Part) -> Point | None:
+        """A log-concave function is greatest at its own peak, or else on the curved edge that cuts that off."""
+        variables = tuple(axis.variable for axis in part.axes)
+        curved = [c for c in part.constraints if is_curved(c, variables)]
+        if len(variables) < 2 or len(curved) != 1 or any(axis.discrete for axis in part.axes):
+            return None
+        [edge], wider = curved, replace(part, constraints=tuple(c for c in part.constraints if c not in curved))
+        known = wider.inside(facts.NO_FACTS)
+        if edge.signs in (NIL, NONZERO) or known.sign(part.weight) != POSITIVE:
+            return None
+        with facts.under(known):
+            is_plain = all(is_smooth(edge.expr, variable) for variable in variables)
+            if not is_plain or not is_log_concave(part.weight, variables, known):
+                return None
+        with suppress(BayesSymError), trace.attempt():
+            top = summit(wider, self.subject, self.settle)
+            if (is_inside := facts.decide(at(edge, top))) is not None:
+                on_edge = replace(wider, constraints=(*wider.constraints, facts.zero(edge.expr)))
+                return top if is_inside else summit(on_edge, self.subject, self.settle)
+        return None
 
     def value(self, values: Mapping[Symbol, Expr]) -> Expr:
         """A search in several parameters of a symbolic sample gives way to a formula from the moment equations."""
@@ -69,6 +102,18 @@ class Maximum(Mode):
             known = known.merged(law.given)
         weight = product(law.parts[0].weight * law.scale for law in self.factors)
         return len(self.factors[0].parts) == 1 and is_log_concave(weight, self.law.variables, known)
+
+
+def refuse_ties_to_data(model: Law, parameters: Sequence[Symbol], assume: Any, *others: Law) -> None:
+    """Refuse a fact between a parameter and the observation, unless the laws imply it."""
+    if not inputs.listed_facts(assume):
+        return
+    stated, implied = inputs.with_assumptions(model.stated, assume), inputs.facts_of(model, *others)
+    ties = [c for c in about(stated, parameters) if mentions(c.expr, model.variables)]
+    known = implied.given(*(c for c in stated.conditions if c not in ties))
+    with facts.under(facts_at_entries(known, (tie.expr for tie in ties))):
+        for tie in (tie for tie in ties if not facts.decide(tie)):
+            raise ModelError(f"the fact {inputs.shown(tie)} ties a parameter to the observation: put in its value")
 
 
 def surface_of(flat: Law, found: Likelihood, subject: Subject) -> Law:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -25,6 +26,7 @@ from bayes_sym.algebra.polynomial import linear
 from bayes_sym.algebra.powers import exp, log
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.statistics import Statistic
+from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.inference.spaces import Items, ParameterSpace
@@ -35,22 +37,21 @@ from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
 from bayes_sym.samples.sample import Sample
 
+Values = dict[Symbol, Expr]
+Solved = tuple[Symbol, Expr, tuple[Condition, ...]]  # a symbol, its value, and what the equation implies
 
-def parameter_space(model: Any, params: Sequence[Any], assume: Any, whole: bool = False) -> ParameterSpace:
-    """The parameters that a user names. Only with `whole` may one be an integer."""
+
+def parameter_space(
+    model: Any, params: Sequence[Any], assume: Any, whole: bool = False, constants: Collection[Symbol] = ()
+) -> ParameterSpace:
+    """The parameters that a user names. Only with `whole` may one be an integer. No equation fixes `constants`."""
     model, params = model_of(model), inputs.unpacked(params)
     if not params:
         raise ModelError("name the parameters, each as t or as (t, lowest, highest)")
     if isinstance(model, Sample):
         params = [_at_own_index(each, model) for each in params]
-    named, points = list(map(symbol_of, params)), dict[Symbol, Expr]()
-    for equation in [c.expr for c in model.stated.conditions if c.signs == NIL and not c.expr.free.isdisjoint(named)]:
-        # Of chances that add up to 1, the others fix one that is not named, or else the last that is.
-        unnamed = sorted(equation.free.difference(named), key=lambda symbol: (symbol not in model.free, symbol.key))
-        fixed = (unnamed or [symbol for symbol in named if symbol in equation.free])[-1]
-        if line := linear(equation, fixed):
-            value = {fixed: -line[0] / line[1]}
-            model, points = model.with_parameters(value), points | (value if fixed in named else {})
+    named = list(map(symbol_of, params))
+    model, points = _eliminated(model, dict(zip(named, params, strict=True)), constants)
     free = [param for param, symbol in zip(params, named, strict=True) if symbol not in points]
     if not isinstance(model, Sample) or (item := _item_of(model, named)) is None:
         symbols, known = _ranges(model, free, inputs.with_assumptions(model.stated, assume), whole)
@@ -62,6 +63,34 @@ def parameter_space(model: Any, params: Sequence[Any], assume: Any, whole: bool 
     items = Items(one, model.index, model.span, tied=model.item is None)
     every = model.stated.given(*items.every(known.conditions))
     return ParameterSpace(model, tuple(map(items.whole, symbols)), every, one.points, items)
+
+
+def _eliminated(model: Law, params: Mapping[Symbol, Any], constants: Collection[Symbol]) -> tuple[Law, Values]:
+    """The model without a symbol for each equation that is linear in one, and the values of the named among those."""
+    points = Values()
+    while found := next(_solutions(model, [symbol for symbol in params if symbol not in points], constants), None):
+        fixed, value, ends = found
+        if isinstance(params.get(fixed), tuple | list):
+            ends += inputs.read_range(params[fixed], discrete=model.stated.is_integer(fixed.expr))[1]
+        if ends:
+            model = model.with_facts(partial(inputs.merged, second=facts.NO_FACTS.given(*ends)))
+        model = model.with_parameters({fixed: value})
+        points = {symbol: substitute(old, {fixed: value}) for symbol, old in points.items()}
+        points |= {fixed: value} if fixed in params else {}
+    return model, points
+
+
+def _solutions(model: Law, named: Sequence[Symbol], constants: Collection[Symbol]) -> Iterator[Solved]:
+    """Of chances that add up to 1, the others fix one that is not named, or else the last that is."""
+    known = model.stated
+    for equation in (c.expr for c in about(known, named) if c.signs == NIL):
+        others = equation.free.difference(named, constants, model.variables)
+        unnamed = sorted(others, key=lambda symbol: (symbol not in model.free, symbol.key))
+        for fixed in reversed([*(symbol for symbol in named if symbol in equation.free), *unnamed]):
+            if (line := linear(equation, fixed)) and not all(known.sign(each) & NIL for each in line):
+                value = -line[0] / line[1]
+                if not known.is_integer(fixed.expr) or known.without(fixed).is_integer(value):
+                    yield fixed, value, (facts.nonzero(line[1]),) if known.sign(line[1]) & NIL else ()
 
 
 def _ranges(model: Law, params: Sequence[Any], known: Facts, whole: bool) -> tuple[list[Symbol], Facts]:

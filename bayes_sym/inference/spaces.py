@@ -139,6 +139,15 @@ class ParameterSpace:
         return Part(ONE, axes, (*needed(bounds, self.outside.with_axes(axes)), *ties), self.points)
 
     @property
+    def region(self) -> Part:
+        """The range with the equations that are left, and the whole numbers that are ruled out: where a fit may lie."""
+        part = self.part
+        counts = [axis.variable for axis in part.axes if axis.discrete]
+        equations = (c for c in about(self.known, self.symbols) if c.signs == NIL)
+        holes = (c for c in about(self.known, counts) if c.signs == NONZERO)
+        return replace(part, constraints=tuple(dict.fromkeys((*part.constraints, *equations, *holes))))
+
+    @property
     def outside(self) -> Facts:
         """The facts about the other symbols."""
         outside = self.known.without(*self.symbols)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 from itertools import product
 
 from bayes_sym.algebra import facts, polynomial
@@ -19,7 +21,7 @@ from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicat
 from bayes_sym.algebra.powers import exp, inside_bars, is_absolute, log, value_of
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
-from bayes_sym.algebra.solving import UnsolvedError
+from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.statistics import SUM, Aggregate, Statistic, median
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.decisions.candidates import last_rise
@@ -28,10 +30,11 @@ from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import argmin
 from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.engine.totals import is_open
-from bayes_sym.errors import ModelError
+from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.parts import Part
+from bayes_sym.results.setting import described
 from bayes_sym.results.steps import Label, formula
-from bayes_sym.summaries.heights import Candidate, Subject, highest
+from bayes_sym.summaries.heights import Candidate, Subject, exceeds, highest
 from bayes_sym.summaries.peaks import NO_FORMULA, Curve
 
 Point = dict[Symbol, Expr]
@@ -66,6 +69,8 @@ def summit(part: Part, subject: Subject, settle: Settle) -> Point:
         return {}
     if (part := _in_one_case(part)).weight is ZERO:
         raise subject.missing(IMPOSSIBLE)
+    if top := _on_an_equation(part, subject, settle):
+        return top
     part = kernel_of(part)
     if found := _on_a_simplex(part, subject):
         axes = tuple(axis for axis in part.axes if axis.variable not in found)
@@ -93,24 +98,126 @@ def summit(part: Part, subject: Subject, settle: Settle) -> Point:
     return settle(part, searched(part))
 
 
+def is_curved(condition: Condition, variables: Sequence[Symbol]) -> bool:
+    """Whether a condition is not linear in some variables."""
+    lines = (polynomial.linear(condition.expr, variable) for variable in variables if variable in condition.expr.free)
+    return any(line is None or not line[1].free.isdisjoint(variables) for line in lines)
+
+
+def _on_an_equation(part: Part, subject: Subject, settle: Settle) -> Point | None:
+    """The best of the peaks on each branch of an equation between several axes."""
+    variables = [axis.variable for axis in part.axes]
+    for equation in (c for c in part.constraints if c.signs == NIL and len(variables) > 1):
+        rest = replace(part, constraints=tuple(c for c in part.constraints if c != equation))
+        with facts.under(rest.inside(facts.current())):
+            factors = facts.current().reduced(equation).expr.factors
+        if factors and all(map(facts.is_positive, factors.values())):
+            branches = [_branches(rest, base.expr) for base in factors]
+            if None not in branches:
+                return _best_piece([piece for each in branches for piece in each or ()], subject, settle)
+    return None
+
+
+def _branches(part: Part, equation: Expr) -> list[tuple[Point, Part]] | None:
+    """Each solution of `equation = 0` for a continuous axis, with the part there."""
+    for t in (t for t, discrete in part.axes[::-1] if not discrete and t in equation.free):
+        with suppress(*NO_FORMULA):
+            with facts.under(part.inside(facts.current())):
+                roots = solve(equation, t)
+                divisors = (polynomial.fraction(e)[1] for r, needs in roots for e in (r, *(c.expr for c in needs)))
+                if not all(facts.decide(facts.nonzero(base.expr)) for each in divisors for base in each.factors):
+                    continue  # it may have further solutions where they vanish
+            rest, pieces = replace(part, axes=tuple(axis for axis in part.axes if axis.variable is not t)), []
+            for value, needs in roots:
+                with facts.assuming(*needs):
+                    there = rest.with_values({t: value})
+                pieces.append(({t: value}, replace(there, constraints=(*there.constraints, *needs))))
+            return pieces
+    return None
+
+
 def _listed(part: Part, count: Axis, subject: Subject, settle: Settle) -> Point | None:
     """The best of the peaks at each value of a whole number, such as a change point, once the rest are numbers."""
     k, others = count.variable, tuple(axis for axis in part.axes if axis != count)
     if not others or not part.free <= {axis.variable for axis in part.axes}:
         return None
     [(_, lo, hi), *_], _ = project([count, *others], part.constraints)
-    if lo is None or hi is None or (length := (hi - lo).integer) is None or length > MOST_LISTED:
+    ends = [end or _level_from(part, k, side) for side, end in ((-1, lo), (1, hi))]
+    if (first := ends[0]) is None or (last := ends[1]) is None:
         return None
-    peaks, start = {}, trace.current().mark()
-    for value in (lo + step for step in range(length + 1)):
-        there = replace(part, axes=others).with_values({k: value})
-        if there.weight is not ZERO and all(facts.decide(c) is not False for c in there.constraints):
-            top = summit(there, subject, settle)
-            peaks[Candidate(Place(value, 0), substitute(there.weight, top))] = {k: value, **top}
-    del trace.current().lines[start[2] :]
-    best = peaks[highest(list(peaks), subject)]
+    first, last = (first if lo else minimum(first, last - 1)), (last if hi else maximum(last, first + 1))
+    if (length := (last - first).integer) is None or length > MOST_LISTED:
+        return None
+    values = [first + step for step in range(length + 1)]
+    best = _best_piece([({k: v}, replace(part, axes=others).with_values({k: v})) for v in values], subject, settle)
+    if (lo is None and best[k] is first) or (hi is None and best[k] is last):
+        raise subject.missing(f"is constant in {k.source} beyond {formula(best[k], as_latex=False)}", single=True)
     trace.note("mode", "Of the peaks for each whole number, the highest is at", k.expr, best[k])
     return best
+
+
+def _level_from(part: Part, k: Symbol, side: int) -> Expr | None:
+    """A whole number past the last jump on one side, if nothing changes with k from there on."""
+    lines = [polynomial.linear(test.expr, k) for kink in kinks(part.weight, k) for test in tests(kink)]
+    lines += [polynomial.linear(c.expr, k) for c in part.constraints if k in c.expr.free]
+    jumps = [-line[0] / line[1] * side for line in lines if line]
+    if not jumps or len(jumps) < len(lines) or any(jump.free for jump in jumps):
+        return None
+    start = (floor(reduce(maximum, jumps)) + 1) * side
+    with facts.assuming(nonnegative((k.expr - start) * side)):
+        return None if k in refine(part.weight).free else start
+
+
+def _best_piece(pieces: Sequence[tuple[Point, Part]], subject: Subject, settle: Settle) -> Point:
+    """The highest point of some parts, on each of which some further variables have given values.
+
+    That one of them has no single peak matters only if it is the highest.
+    """
+    peaks, start = list[tuple[Point, Expr, list[Symbol]]](), trace.current().mark()
+    for fixed, piece in pieces:
+        variables = [axis.variable for axis in piece.axes]
+        outer = [c for c in piece.constraints if c.expr.free.isdisjoint(variables)]
+        if piece.weight is ZERO or not all(map(trace.holds, outer)):
+            continue
+        inner = tuple(c for c in piece.constraints if c not in outer)
+        linked = piece.weight.free.union(*(c.expr.free for c in inner if len(c.expr.free) > 1 or c.signs == NIL))
+        idle = [variable for variable in variables if variable not in linked]
+        axes = tuple(axis for axis in piece.axes if axis.variable not in idle)
+        ranges = [c for c in inner if not c.expr.free.isdisjoint(idle)]
+        gaps = project([axis for axis in piece.axes if axis not in axes], ranges)[1]
+        if any(facts.decide(gap) is False for gap in gaps):
+            continue
+        try:
+            top = summit(Part(piece.weight, axes, tuple(c for c in inner if c not in ranges)), subject, settle)
+        except UndefinedError as error:
+            if IMPOSSIBLE in str(error):
+                continue
+            if len(pieces) == 1 or ("is unbounded" in str(error) and subject.bounded):
+                raise
+            raise ModelError(
+                f"where {described(fixed, fixed)} the {subject.noun} has no single peak to compare: narrow the range"
+            ) from error
+        point = {variable: substitute(value, top) for variable, value in fixed.items()} | top
+        peaks.append((point, substitute(piece.weight, top) if len(pieces) > 1 else ONE, idle))
+    if not peaks:
+        raise subject.missing(IMPOSSIBLE)
+    if len(pieces) > 1:
+        del trace.current().lines[start[2] :]
+        if any(is_open(height) and height.free for _, height, _ in peaks):
+            raise ModelError(f"the branches of an equation have no formula for their {subject.answer}: give the data")
+    best = [peaks[0]]
+    for peak in peaks[1:]:
+        if exceeds(peak[1], best[0][1]):
+            best = [peak]
+        elif not exceeds(best[0][1], peak[1]):
+            best.append(peak)
+    for variable in (variable for *_, idle in best for variable in idle):
+        raise subject.missing(f"is constant in {variable.source}", single=True)
+    for (other, _, _), (variable, value) in product(best[1:], best[0][0].items()):
+        if not trace.holds(facts.zero(value - other[variable])):
+            where = f"{variable.source} = {formula(value, False)} and {formula(other[variable], False)}"
+            raise subject.missing(f"is equally high at {where}", single=True)
+    return best[0][0]
 
 
 def _in_one_case(part: Part) -> Part:

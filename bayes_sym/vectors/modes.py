@@ -59,7 +59,9 @@ def highest_point(
     [part, *others] = law.parts
     bounded = {symbol for condition in part.constraints for symbol in condition.expr.free}
     vectors = markers_in(law.variables)
-    if others or part.points or not bounded.isdisjoint(vectors):
+    if not bounded.isdisjoint(vectors):
+        raise ModelError("the highest point in a vector is found only on the whole space: write a column of symbols")
+    if others or part.points:
         raise ModelError("the highest point in a vector of symbolic size needs one density, on the whole space")
     lines = [axis.variable for axis in part.axes if not axis.discrete and axis.variable not in (*vectors, *bounded)]
     centres: dict[Symbol, Mat] = {}
