@@ -29,14 +29,13 @@ from bayes_sym.results.setting import at
 from bayes_sym.special import ArgMin, DataSum
 from bayes_sym.summaries.heights import Subject
 from bayes_sym.summaries.peaks import LONGEST_FACTOR
-from bayes_sym.summaries.profiles import MOST_LISTED, Point, searched
+from bayes_sym.summaries.profiles import COMPARED_DIGITS, MOST_LISTED, Point, searched
 
 SCANNED_AXES = 3  # the most that a scan covers
 SCAN_DIGITS = 10
 CLIMB_DIGITS = 4
 FLATTENED = sp.Rational(1, 10**12)  # of the curvature at the start, below which Newton's method has run onto a plain
 MOST_COUNTED = 2000  # whole numbers that are compared one by one
-COMPARED_DIGITS = 40
 
 
 def located(part: Part, search: Point, subject: Subject, is_concave: bool) -> Point:

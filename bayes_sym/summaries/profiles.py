@@ -24,6 +24,7 @@ from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.statistics import SUM, Aggregate, Statistic, median
 from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.decisions.candidates import last_rise
 from bayes_sym.decisions.regions import edge_points, smooth_ranges
 from bayes_sym.engine import trace
@@ -32,6 +33,7 @@ from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.parts import Part
+from bayes_sym.numerics import evaluate
 from bayes_sym.results.setting import described
 from bayes_sym.results.steps import Label, formula
 from bayes_sym.summaries.heights import Candidate, Subject, exceeds, highest
@@ -41,6 +43,7 @@ Point = dict[Symbol, Expr]
 Settle = Callable[[Part, Point], Point]  # what becomes of a search for the highest point of a part
 MOST_RETRIES = 10
 MOST_LISTED = 500  # values of a whole number, for each of which the other variables are maximised out
+COMPARED_DIGITS = 40
 IMPOSSIBLE = "is zero throughout, so the data are impossible"
 
 
@@ -128,7 +131,8 @@ def _branches(part: Part, equation: Expr) -> list[tuple[Point, Part]] | None:
                 if not all(facts.decide(facts.nonzero(base.expr)) for each in divisors for base in each.factors):
                     continue  # it may have further solutions where they vanish
             rest, pieces = replace(part, axes=tuple(axis for axis in part.axes if axis.variable is not t)), []
-            for value, needs in roots:
+            for value, conditions in roots:
+                needs = _plain(list(conditions))
                 with facts.assuming(*needs):
                     there = rest.with_values({t: value})
                 pieces.append(({t: value}, replace(there, constraints=(*there.constraints, *needs))))
@@ -207,17 +211,25 @@ def _best_piece(pieces: Sequence[tuple[Point, Part]], subject: Subject, settle: 
             raise ModelError(f"the branches of an equation have no formula for their {subject.answer}: give the data")
     best = [peaks[0]]
     for peak in peaks[1:]:
-        if exceeds(peak[1], best[0][1]):
+        if _is_above(peak[1], best[0][1]):
             best = [peak]
-        elif not exceeds(best[0][1], peak[1]):
+        elif not _is_above(best[0][1], peak[1]):
             best.append(peak)
     for variable in (variable for *_, idle in best for variable in idle):
         raise subject.missing(f"is constant in {variable.source}", single=True)
     for (other, _, _), (variable, value) in product(best[1:], best[0][0].items()):
-        if not trace.holds(facts.zero(value - other[variable])):
+        if _is_above(value, other[variable]) or _is_above(other[variable], value):
             where = f"{variable.source} = {formula(value, False)} and {formula(other[variable], False)}"
             raise subject.missing(f"is equally high at {where}", single=True)
     return best[0][0]
+
+
+def _is_above(first: Expr, second: Expr) -> bool:
+    """Whether one value exceeds another. Numbers that are left to searches are compared by their digits."""
+    if first.free or second.free or not (is_open(first) or is_open(second)):
+        return exceeds(first, second)
+    one, other = (evaluate(to_sympy(each), COMPARED_DIGITS) for each in (first, second))
+    return bool(one - other > abs(one) / 10 ** (COMPARED_DIGITS - 5))
 
 
 def _in_one_case(part: Part) -> Part:

@@ -45,6 +45,12 @@ def test_a_curve_without_a_formula():
     assert abs((3 - u) * sp.exp(v) - (4 - v) * sp.exp(u)) < 1e-12  # Lagrange's condition
 
 
+@pytest.mark.parametrize("relation", [Eq, sp.Le])
+def test_the_nearest_point_of_an_ellipse(relation):
+    u, v = bs.mle(TWO, p, q, assume=[relation((p - 1) ** 2 / 4 + q**2, 1)], data=[-2, -2]).evalf(8)
+    assert (float(u), float(v)) == pytest.approx((-0.7254, -0.5057), abs=1e-4)  # from a grid of angles
+
+
 def test_a_parameter_that_an_equation_fixes_keeps_its_range():
     assert list(bs.mle(TWO, p, (q, 0, 1), assume=[Eq(p, q)], data=[3, 4]).expr) == [1, 1]
 
