@@ -25,7 +25,7 @@ from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regimes import by_regime
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line, NoRuleError, Trace
-from bayes_sym.errors import UndefinedError
+from bayes_sym.errors import ModelError, UndefinedError
 
 EFFORT = 30  # the dead ends that the search for one integral may meet
 MOST_SPECIAL_CASES = 3
@@ -145,7 +145,7 @@ def _on_hyperplane(definitions: Sequence[Expr], given: Facts, proviso: Expr, eff
     try:
         with facts.under(known := _pinned(given, values)):
             special = _derive([substitute(definition, values) for definition in definitions], known, effort, room)
-    except (UndefinedError, PoleError, NotRealError):
+    except (UndefinedError, ModelError, PoleError, NotRealError):
         return None
     return None if any(map(is_open, special.values)) else special
 

@@ -360,3 +360,13 @@ def test_a_function_with_a_pole_inside_is_not_monotone(function, edge):
     law, truth = bs.Logistic(x, 1, 1), stats.logistic(1).cdf(0) + stats.logistic(1).sf(edge)
     assert float(bs.probability(function <= 1.25, law)) == pytest.approx(truth)
     assert float(law.transform(y, function).cdf(1.25)) == pytest.approx(truth)
+
+
+def test_a_special_case_outside_the_model_does_not_spoil_the_others():
+    shape, df, weight = sp.symbols("shape df weight")
+    prior = bs.mixture((weight, bs.ChiSquare(t, df)), (1 - weight, bs.atoms(t, {2.25: 1})))
+    mean = bs.bayes_estimator(bs.Pareto(x, shape=shape, scale=a / t), prior, bs.losses.quadratic(t))
+    mass, first = (
+        quad(lambda v, j=j: v ** (j - 2) * stats.chi2.pdf(v, 2), 1 / 3, np.inf) + 2.25 ** (j - 2) for j in (0, 1)
+    )
+    assert float(mean.evalf(subs={a: 1, shape: 2, df: 2, weight: 0.5, x: 3})) == pytest.approx(first / mass)
