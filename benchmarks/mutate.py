@@ -14,9 +14,14 @@ import sympy as sp
 
 import bayes_sym as bs
 from bayes_sym.claims import Claim, load
+from bayes_sym.inference.sufficiency import SufficientStatistic
 from bayes_sym.notation import read_latex
 
-ACCEPTED = {True: "still true", False: "PASSED", None: "accepted, in matrices: check it by hand"}
+ACCEPTED = {
+    True: "still true",
+    False: "PASSED",
+    None: "accepted, in matrices or a sufficient statistic: check it by hand",
+}
 OPPOSITES = {"+": "-", "-": "+", r"\max": r"\min", r"\min": r"\max", "<": ">", ">": "<"}
 TOKEN = re.compile(r"\\(?:text|mathrm|operatorname)\{[^}]*\}|\\[a-zA-Z]+|\d+\.\d+|.")
 SUBJECT = re.compile(r"[^=]*?(?:=|\\propto|\\sim|\\approx)")
@@ -93,7 +98,9 @@ def _sides(claim: Claim, claimed) -> list[sp.Expr]:
 
 
 def is_harmless(claim: Claim, slip) -> bool | None:
-    """Whether SymPy shows that a slip changes nothing, or only a kernel's constant factor. None for matrices."""
+    """Whether SymPy shows that a slip changes nothing, or only a kernel's constant factor. None if it cannot tell."""
+    if isinstance(claim.result, SufficientStatistic):  # any one-to-one function of it is sufficient too
+        return None
     law = claim.result if isinstance(claim.result, bs.Law) else None
     is_kernel = claim.options.get("proportional") or r"\propto" in str(claim.claimed) or (law and law.proper is False)
     variables = [variable.source for variable in law.variables] if law else None
