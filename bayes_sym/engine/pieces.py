@@ -62,14 +62,15 @@ class Piece:
 
     def _impose(self, condition: Condition, body: Expr, rest: Sequence[Condition]) -> Expr:
         variable = self.axis.variable
-        steps = [call for call in polynomial.calls_in(condition.expr, sp.floor) if variable in call.free]
-        if steps and not self.axis.discrete and not kinks(condition.expr):
-            return self._either(refine_given(body, condition), rest, *_without_floor(condition, steps[-1], variable))
-        if not self.axis.discrete and _is_rarely_zero(condition.expr, variable):
-            if condition.signs in (NIL, NONZERO):
-                with facts.assuming(condition):
-                    return ZERO if condition.signs == NIL else self.total(body, rest)
-            condition = Condition(condition.expr, condition.signs & NONZERO)
+        if not self.axis.discrete and variable in condition.expr.free and not kinks(condition.expr):
+            if steps := [call for call in polynomial.calls_in(condition.expr, sp.floor) if variable in call.free]:
+                inside = refine_given(body, condition)
+                return self._either(inside, rest, *_without_floor(condition, steps[-1], variable))
+            if _is_rarely_zero(condition.expr, variable):
+                if condition.signs in (NIL, NONZERO):
+                    with facts.assuming(condition):
+                        return ZERO if condition.signs == NIL else self.total(body, rest)
+                condition = Condition(condition.expr, condition.signs & NONZERO)
         condition = Condition(refine(condition.expr), condition.signs)
         expr, signs = facts.current().reduced(condition)
         if variable not in expr.free:
@@ -264,9 +265,7 @@ class Piece:
 
 
 def _is_rarely_zero(expr: Expr, variable: Symbol) -> bool:
-    """Whether it vanishes on no whole interval, as x t does if x is 0, and t^x - 1."""
-    if variable not in expr.free or kinks(expr):
-        return False
+    """Whether a smooth function vanishes on no whole interval, as x t and t^x - 1 do if x is 0."""
     terms = polynomial.expand_in(expr, variable)
     return any(facts.decide(facts.nonzero(weight)) for weight in terms.values()) and not any(
         power.free and not facts.decide(facts.nonzero(power.split(variable)[0]))

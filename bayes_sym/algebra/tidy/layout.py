@@ -91,7 +91,8 @@ class _Layout:
         if expr not in self.done:
             self.done[expr] = expr  # ends any cycle
             factored = self._product(factors.recombined(gammas.regrouped(expr)))
-            self.done[expr] = shortest([factored, *self._with_gammas_inside(expr)])
+            others = list(self._with_gammas_inside(expr))
+            self.done[expr] = shortest([factored, *others]) if others else factored
         return self.done[expr]
 
     def _with_gammas_inside(self, expr: Expr) -> Iterator[Expr]:
