@@ -9,8 +9,20 @@ class UndefinedError(BayesSymError):
     """The quantity does not exist. The message says why and where."""
 
 
+class ImpossibleError(UndefinedError):
+    """The data have no probability."""
+
+
 class NumericalError(BayesSymError):
     """The digits that were asked for could not be reached."""
+
+
+class TieError(NumericalError):
+    """A search found several points that its digits cannot tell apart."""
+
+
+class NotAttainedError(NumericalError):
+    """A search ran to an end, or to a pole, without reaching a root or a minimum."""
 
 
 class ModelError(BayesSymError):

@@ -125,3 +125,12 @@ def tests(kink: Call | Oriented) -> list[Condition]:
     if isinstance(kink.head, Choice):
         return [condition_of(kink)]
     return [Condition(a - b, NONNEGATIVE) for i, a in enumerate(kink.args) for b in kink.args[:i]]
+
+
+def in_turn(conditions: Iterable[Condition], shortest_first: bool = False) -> list[Condition]:
+    """The conditions, each simplified by those before it: 1/t > x is 1 > t x, where t > 0."""
+    found: list[Condition] = []
+    for condition in sorted(conditions, key=lambda c: len(c.expr.key)) if shortest_first else conditions:
+        with facts.assuming(*found):
+            found += conjuncts(condition)
+    return found

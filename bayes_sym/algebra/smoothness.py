@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 import sympy as sp
@@ -11,7 +11,7 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, Base, Call, Expr, Oriented, PoleError, Symbol
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.functions import Hypergeometric
-from bayes_sym.algebra.piecewise import kinks, tests
+from bayes_sym.algebra.piecewise import Choice, kinks, tests
 from bayes_sym.algebra.powers import NotRealError, inside_bars, value_of
 from bayes_sym.algebra.solving import pinned_values
 from bayes_sym.algebra.substitution import refine, substitute
@@ -75,3 +75,22 @@ def _is_smooth_base(base: Base, variables: Sequence[Symbol]) -> bool:
         if not regular:
             return False
     return all(is_smooth(child, *variables) for child in polynomial.children(base))
+
+
+def moving_symbols(expr: Expr) -> frozenset[Symbol]:
+    """The symbols that stand in nothing with level stretches, such as ⌊x⌋."""
+    return expr.free.difference(*(call.free for call in polynomial.calls_in(expr, sp.floor, sp.Max, sp.Min, Choice)))
+
+
+def is_rarely_zero(expr: Expr, continuous: Iterable[Symbol]) -> bool:
+    """Whether it vanishes on no whole interval of one of the variables, as x t and t^x - 1 do if x is 0."""
+    for variable in moving_symbols(expr).intersection(continuous):
+        terms = polynomial.expand_in(expr, variable)
+        rates = (power.split(variable)[0] for key in terms for power in key.factors.values() if power.free)
+        if not kinks(expr, variable) and any(map(_is_nonzero, terms.values())) and all(map(_is_nonzero, rates)):
+            return True
+    return False
+
+
+def _is_nonzero(expr: Expr) -> bool:
+    return bool(facts.decide(facts.nonzero(expr)))

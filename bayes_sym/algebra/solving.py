@@ -68,6 +68,8 @@ def _roots_of_base(base: Base, variable: Symbol, depth: int) -> list[Solution]:
         return _invert(high / low, -c0 / c1, variable, depth)
     if len(terms) > 3 and (power := shifted_power(base.expr, variable)):
         return _invert(*power, variable, depth)
+    if len(terms) > 3 and (even := _even_quartic(base.expr, variable)):
+        return _quadratic(*even, variable, depth)
     constant = terms.pop(ONE, ZERO)
     if any(root is not variable for root in _square_roots(base.expr, variable)):
         return _by_squaring(base.expr, variable, depth)
@@ -96,6 +98,15 @@ def shifted_power(equation: Expr, variable: Symbol) -> tuple[Expr, Expr] | None:
     if any(found[k] is not found[degree] * comb(degree, k) * (-centre) ** (degree - k) for k in range(1, degree - 1)):
         return None
     return (variable.expr - centre) ** degree, (-centre) ** degree - found[0] / found[degree]
+
+
+def _even_quartic(equation: Expr, variable: Symbol) -> tuple[Expr, Expr, Expr, Expr] | None:
+    """The square (t - c)², and the coefficients of a quadratic in it, if the equation is that multiplied out."""
+    if len(found := polynomial.coefficients(equation, variable) or []) != 5 or found[4] is ZERO:
+        return None
+    centre = -found[3] / (4 * found[4])
+    c0, c1, c2, _, c4 = polynomial.shifted(found, centre)
+    return ((variable.expr - centre) ** 2, c0, c2, c4) if c1 is ZERO else None
 
 
 def _degree_in_sums(term: Expr, variable: Symbol) -> int:

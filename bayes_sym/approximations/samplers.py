@@ -11,9 +11,10 @@ import sympy as sp
 from arviz_stats.base import array_stats
 from scipy import special
 
-from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, ZERO, Base, Expr, Symbol, monomial
 from bayes_sym.algebra.piecewise import kinks, tests
+from bayes_sym.algebra.smoothness import is_rarely_zero
 from bayes_sym.algebra.substitution import refine
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.approximations.approximation import Approximation, Question, count, number
@@ -142,15 +143,12 @@ def _gap(factor: Expr, weight: Expr, continuous: frozenset[Symbol]) -> list[fact
     if factor is not ZERO and not kinks(factor):
         # The zeros of an analytic function of continuous variables have no mass, nor have the weight's own.
         own = [base.expr for base in factor.factors if not _is_zero_of(base, weight)]
-        rough = [e for e in own if not e.free <= continuous or polynomial.calls_in(e, sp.floor)]
-        if all(is_shown(facts.nonzero(each)) for each in rough):
+        if all(is_rarely_zero(each, continuous) or is_shown(facts.nonzero(each)) for each in own):
             return None
     cuts = (test for each in (factor, weight) for kink in kinks(each) for test in tests(kink))
     if (test := next((test for test in cuts if facts.decide(test) is None), None)) is None:
         return []
-    is_thin = not (
-        test.expr.free.isdisjoint(continuous) or kinks(test.expr) or polynomial.calls_in(test.expr, sp.floor)
-    )
+    is_thin = is_rarely_zero(test.expr, continuous)
     for side in (facts.positive(test.expr), facts.positive(-test.expr)) if is_thin else (test, ~test):
         if facts.decide(side) is not False:
             with facts.assuming(side):

@@ -19,7 +19,7 @@ from bayes_sym.algebra.piecewise import Choice, kinks, maximum, minimum, tests
 from bayes_sym.algebra.powers import NotRealError, sqrt
 from bayes_sym.algebra.shifts import gamma_factors
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, flipped
-from bayes_sym.algebra.smoothness import divisors
+from bayes_sym.algebra.smoothness import divisors, is_rarely_zero
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, refine_given, substitute
 from bayes_sym.engine import trace
@@ -66,7 +66,7 @@ class Piece:
             if steps := [call for call in polynomial.calls_in(condition.expr, sp.floor) if variable in call.free]:
                 inside = refine_given(body, condition)
                 return self._either(inside, rest, *_without_floor(condition, steps[-1], variable))
-            if _is_rarely_zero(condition.expr, variable):
+            if is_rarely_zero(condition.expr, [variable]):
                 if condition.signs in (NIL, NONZERO):
                     with facts.assuming(condition):
                         return ZERO if condition.signs == NIL else self.total(body, rest)
@@ -262,16 +262,6 @@ class Piece:
             if self.axis.discrete or any(line.root in ends and not line.is_polynomial for line in kernel.lines):
                 holds(Condition(end.base.args[0] - end.base.args[1], NONNEGATIVE))
         return end
-
-
-def _is_rarely_zero(expr: Expr, variable: Symbol) -> bool:
-    """Whether a smooth function vanishes on no whole interval, as x t and t^x - 1 do if x is 0."""
-    terms = polynomial.expand_in(expr, variable)
-    return any(facts.decide(facts.nonzero(weight)) for weight in terms.values()) and not any(
-        power.free and not facts.decide(facts.nonzero(power.split(variable)[0]))
-        for key in terms
-        for power in key.factors.values()
-    )
 
 
 def _without_floor(condition: Condition, step: Call, variable: Symbol) -> list[list[Condition]]:

@@ -13,15 +13,14 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-import sympy as sp
-
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import ZERO, Base, E, Expr, Sum, Symbol
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.piecewise import Choice
+from bayes_sym.algebra.piecewise import Choice, condition_of
 from bayes_sym.algebra.reasoner import Prover
 from bayes_sym.algebra.signs import NIL, NONNEGATIVE, NONZERO, POSITIVE
+from bayes_sym.algebra.smoothness import moving_symbols
 from bayes_sym.algebra.substitution import substitute
 
 
@@ -158,7 +157,8 @@ def holds(condition: Condition) -> bool:
         if _fails_only_for_degenerate_data(side):
             require(side)
             return side is condition
-    raise UndecidedError(condition)
+    inner = (condition_of(choice) for choice in polynomial.calls_in(condition.expr, Choice))
+    raise UndecidedError(next((test for test in inner if facts.decide(test) is None), condition))
 
 
 def _fails_only_at_points(condition: Condition) -> bool:
@@ -172,9 +172,8 @@ def _fails_only_at_points(condition: Condition) -> bool:
 
 
 def _moves_throughout(expr: Expr) -> bool:
-    """Whether it has an outer continuous variable that stands in nothing with level stretches, such as ⌊x⌋."""
-    level = (call.free for call in polynomial.calls_in(expr, sp.floor, sp.Max, sp.Min, Choice))
-    return any(current().roles.get(symbol) is Role.CONTINUOUS for symbol in expr.free.difference(*level))
+    """Whether it moves with an outer continuous variable, for generic values of the other symbols."""
+    return any(current().roles.get(symbol) is Role.CONTINUOUS for symbol in moving_symbols(expr))
 
 
 def _fails_only_for_degenerate_data(condition: Condition) -> bool:

@@ -14,7 +14,7 @@ from bayes_sym.algebra.piecewise import kinks
 from bayes_sym.algebra.powers import log
 from bayes_sym.algebra.statistics import SUM, Aggregate, Statistic, statistics_in
 from bayes_sym.algebra.substitution import substitute
-from bayes_sym.summaries.profiles import moving_factor
+from bayes_sym.summaries.one_axis import moving_factor
 
 Matrix = list[list[Expr]]
 

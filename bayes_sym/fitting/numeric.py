@@ -19,7 +19,7 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import is_open
-from bayes_sym.errors import ModelError, NumericalError, UndefinedError
+from bayes_sym.errors import ImpossibleError, ModelError, NotAttainedError, NumericalError, TieError, UndefinedError
 from bayes_sym.fitting.concavity import log_terms
 from bayes_sym.laws.parts import Part
 from bayes_sym.numerics import evaluate
@@ -27,9 +27,10 @@ from bayes_sym.numerics.levels import stretches
 from bayes_sym.numerics.systems import System
 from bayes_sym.results.setting import at
 from bayes_sym.special import ArgMin, DataSum
-from bayes_sym.summaries.heights import Subject
+from bayes_sym.summaries.heights import Subject, TiedPeaksError
 from bayes_sym.summaries.peaks import LONGEST_FACTOR
-from bayes_sym.summaries.profiles import COMPARED_DIGITS, MOST_LISTED, Point, searched
+from bayes_sym.summaries.profiles import COMPARED_DIGITS, MOST_LISTED
+from bayes_sym.summaries.searches import Point, searched
 
 SCANNED_AXES = 3  # the most that a scan covers
 SCAN_DIGITS = 10
@@ -94,8 +95,8 @@ def _of_several(part: Part, search: Point, system: System | None, subject: Subje
         point = [sp.Rational(value) for value in _scanned(coordinates, subject)]
     except (NumericalError, UndefinedError) as error:
         if bottom is not None and bottom.tied and isinstance(error, NumericalError):
-            raise subject.missing("is equally high at several points, or keeps rising", single=True) from None
-        if climbed is None or "equally high" in str(error):
+            raise subject.tied("several points, or keeps rising") from None
+        if climbed is None or isinstance(error, TiedPeaksError):
             raise
         return dict(zip(variables, climbed, strict=True))
     depth = evaluate(problem.function, 2 * SCAN_DIGITS, dict(zip(problem.bound_symbols, point, strict=True)))
@@ -126,12 +127,10 @@ def _is_near(exact: Expr, rough: sp.Expr, digits: int = SCAN_DIGITS) -> bool:
 def _scanned(searches: Sequence[sp.Expr], subject: Subject) -> list[sp.Expr]:
     try:
         return [evaluate(search, SCAN_DIGITS) for search in searches]
-    except NumericalError as error:
-        if "not unique" in str(error):
-            raise subject.missing(f"is equally high at several points ({str(error).split(': ')[-1]})", True) from None
-        if "there is no" in str(error) or "does not change as" in str(error):
-            raise subject.missing("keeps rising towards an end of the range") from None
-        raise
+    except TieError as error:
+        raise subject.tied(f"several points ({str(error).split(': ')[-1]})") from None
+    except NotAttainedError:
+        raise subject.missing("keeps rising towards an end of the range") from None
 
 
 def _corner_at(part: Part, search: Expr, rough: sp.Expr, is_smooth: bool) -> Expr | None:
@@ -216,7 +215,7 @@ def _among_integers(part: Part, subject: Subject) -> Point:
         if all(facts.decide(at(condition, {k: value})) for condition in part.constraints):
             heights[value] = _height(part, formula, k, value)
     if not any(heights.values()):
-        raise UndefinedError(f"the data are impossible: no value of {k.source} in its range can give them")
+        raise ImpossibleError(f"the data are impossible: no value of {k.source} in its range can give them")
     most = max(heights.values()) * (1 - sp.Rational(1, 10 ** (COMPARED_DIGITS - 5)))
     return {k: [value for value, height in heights.items() if height >= most][-1]}
 

@@ -32,7 +32,7 @@ def refuse_spike(model: Law, region: Part, subject: Subject) -> None:
         for part in (part for part in item.parts if part.axes and set(part.constraints) >= set(steady[0].constraints)):
             with suppress(*NO_FORMULA), facts.under(region.inside(part.inside(item.stated))):
                 if limit(substitute(part.weight, {location: x.expr}), scale, Place(lo, 1)) is None:
-                    raise subject.missing(
-                        f"is unbounded as {scale.source} → {formula(lo, as_latex=False)} with {location.source} at an "
+                    raise subject.unbounded(
+                        f"as {scale.source} → {formula(lo, as_latex=False)} with {location.source} at an "
                         f"observation: give {scale.source} a range that keeps it from there"
                     )

@@ -19,7 +19,7 @@ from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
-from bayes_sym.errors import BayesSymError, ModelError, UndefinedError
+from bayes_sym.errors import BayesSymError, ImpossibleError, ModelError
 from bayes_sym.fitting.concavity import is_log_concave
 from bayes_sym.fitting.moments import REASON, matched
 from bayes_sym.fitting.numeric import located
@@ -34,7 +34,8 @@ from bayes_sym.results.setting import at
 from bayes_sym.results.steps import Label
 from bayes_sym.summaries.heights import Subject
 from bayes_sym.summaries.modes import Mode
-from bayes_sym.summaries.profiles import Point, is_curved, summit
+from bayes_sym.summaries.profiles import is_curved, summit
+from bayes_sym.summaries.searches import Point
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ def surface_of(flat: Law, found: Likelihood, subject: Subject) -> Law:
     [part], stated = weighed(flat, replace(found, known=ranges))
     if part.weight.number == 0:
         names = ", ".join(str(each.source) for each in parameters)
-        raise UndefinedError(f"the data are impossible: no value of {names} in its range can give them")
+        raise ImpossibleError(f"the data are impossible: no value of {names} in its range can give them")
     name = Label(f"{subject.letter}(%s)", f"{subject.letter}(%s)", ([each.expr for each in parameters],))
     cuts = tuple(c for c in part.constraints if c in found.constraints and not is_itemwise(c))
     opening = Line("likelihood", f"The {subject.noun} is", name, part.weight, part.inside(stated), cuts)

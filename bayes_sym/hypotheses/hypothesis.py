@@ -16,7 +16,7 @@ from bayes_sym.algebra.piecewise import indicator, kinks, when
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.engine.meaning import Kind, Meaning
-from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.errors import ImpossibleError, ModelError
 from bayes_sym.inference.likelihood import Likelihood, likelihood, with_covariates
 from bayes_sym.inference.posterior import model_and_prior, weighed
 from bayes_sym.laws.law import Law, Mass, law_of
@@ -160,15 +160,13 @@ def _of_parts(law: Law, parts: Sequence[Part]) -> Law:
 def integrals(hypotheses: Sequence[Hypothesis], data: Any, power: Expr = ONE) -> Integrals:
     """The integrals of a power of each likelihood. One is 0 where its hypothesis rules the data out."""
     found: list[Likelihood | None] = []
-    errors = []
     for hypothesis in hypotheses:
         try:
             found.append(likelihood(hypothesis.model, _own(data, hypothesis, hypotheses), hypothesis.known))
-        except UndefinedError as error:
-            errors.append(error)
-            if not str(error).startswith("the data are impossible") or len(errors) == len(hypotheses):
-                raise
+        except ImpossibleError:
             found.append(None)
+            if found.count(None) == len(hypotheses):
+                raise
     regions = [each.constraints for each in found if each]
     values, known, observed = [], facts.NO_FACTS, frozenset[Symbol]()
     for hypothesis, each in zip(hypotheses, found, strict=True):

@@ -15,7 +15,7 @@ from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.data.reading import read_table
 from bayes_sym.data.table import Table
-from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.errors import ImpossibleError, ModelError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, density_of
 from bayes_sym.results import inputs
@@ -114,7 +114,7 @@ def joint_density(density: Expr, constraints: Sequence[Condition], table: Table)
             substitute(density, table.row(position))
         except (PoleError, NotRealError) as error:
             raise UndefinedError(f"the model's density has no value at {where}: {error}") from None
-    raise UndefinedError(f"the data are impossible: the model gives {where} no probability")
+    raise ImpossibleError(f"the data are impossible: the model gives {where} no probability")
 
 
 def _product(density: Expr, table: Table) -> Expr:
@@ -135,7 +135,7 @@ def _check_support(constraints: Sequence[Condition], table: Table) -> None:
             where = _where(table, position, condition.expr.free)
             faults.append((position, f"at {where} the model needs {inputs.shown(condition)}"))
     if faults:
-        raise UndefinedError(f"the data are impossible: {min(faults, key=lambda fault: fault[0])[1]}")
+        raise ImpossibleError(f"the data are impossible: {min(faults, key=lambda fault: fault[0])[1]}")
 
 
 def _up_to_rounding(condition: Condition, table: Table) -> Condition:

@@ -12,6 +12,7 @@ from bayes_sym.algebra.expr import PI, Symbol, dummy
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import conjuncts, kinks, tests, when
 from bayes_sym.algebra.signs import NONZERO
+from bayes_sym.algebra.smoothness import is_rarely_zero
 from bayes_sym.algebra.solving import linear_solution
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.regions import Axis
@@ -41,9 +42,8 @@ def _cut(part: Part) -> list[Part] | None:
         for kink in (kink for kink in kinks(value) if not kink.free.isdisjoint(variables)):
             with on(part):
                 test = next((test for test in tests(kink) if facts.decide(test) is None), tests(kink)[0])
-                sides = [conjuncts(side) for side in (test, ~test)]
-            opened = [[_almost(c) if c.expr.free & continuous else c for c in side] for side in sides]
-            return [smaller for side in opened for smaller in narrowed(part, *side)]
+                sides = [[_almost(c, continuous) for c in conjuncts(side)] for side in (test, ~test)]
+            return [smaller for side in sides for smaller in narrowed(part, *side)]
         for step in (call for call in polynomial.calls_in(value, sp.floor) if not call.free.isdisjoint(variables)):
             level = dummy("j", integer=True)
             points = tuple((y, substitute(each, {step: level.expr})) for y, each in part.points)
@@ -73,6 +73,7 @@ def _where_level(part: Part, continuous: set[Symbol]) -> list[Part] | None:
     return None
 
 
-def _almost(condition: Condition) -> Condition:
-    """The condition without its boundary, which has no mass."""
-    return condition if kinks(condition.expr) else Condition(condition.expr, condition.signs & NONZERO)
+def _almost(condition: Condition, continuous: set[Symbol]) -> Condition:
+    """The condition without its boundary, if that has no mass."""
+    is_thin = is_rarely_zero(condition.expr, continuous)
+    return Condition(condition.expr, condition.signs & NONZERO) if is_thin else condition

@@ -15,7 +15,7 @@ from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, PoleError, Symbol, call_base, dummy
 from bayes_sym.algebra.facts import Condition, positive
-from bayes_sym.algebra.piecewise import conjuncts
+from bayes_sym.algebra.piecewise import in_turn
 from bayes_sym.algebra.powers import NotRealError, absolute, sqrt, value_of
 from bayes_sym.algebra.signs import NONZERO
 from bayes_sym.algebra.smoothness import divisors
@@ -126,7 +126,7 @@ def _inverted(part: Part, old: Symbol, new: Symbol, is_monotone: bool, lines: li
         if image and len(roots) == 1:  # the branch has an inverse, so this is it
             needs = tuple(at(c, {old: inverse}) for c in others if c not in outer)
         with on(shell):
-            region = [*shell.constraints, *_plain(needs)]
+            region = [*shell.constraints, *in_turn(needs)]
         moved = replaced(part, old, Axis(new), inverse, region)
         with on(part):
             slope = derivative(function, old)
@@ -152,32 +152,12 @@ def _roots(equation: Expr, old: Symbol, constraints: Sequence[Condition]) -> lis
     """The roots that may meet the constraints, each with what that needs."""
     found = []
     with facts.assuming(*(c for c in constraints if c.expr.free == {old})):
-        roots = _solved(equation, old)
+        roots = solve(equation, old)
     for value, needs in roots:
         with facts.assuming(*needs):
             inside = [at(condition, {old: value}) for condition in constraints]
             if not any(facts.decide(condition) is False for condition in inside):
                 found.append(Solution(value, (*needs, *inside)))
-    return found
-
-
-def _solved(equation: Expr, old: Symbol) -> list[Solution]:
-    """The roots. A power such as (x + 1)³ has been multiplied out, and shows again about its centre."""
-    found = polynomial.coefficients(equation, old)
-    if found is None or len(found) < 4 or found[-2] is ZERO:
-        return solve(equation, old)
-    centre = -found[-2] / (found[-1] * (len(found) - 1))
-    with facts.under(facts.current().without(old)):
-        centred = solve(substitute(equation, {old: old.expr + centre}), old)
-    return [Solution(value + centre, needs) for value, needs in centred]
-
-
-def _plain(conditions: Sequence[Condition]) -> list[Condition]:
-    """The conditions, each simplified by the earlier ones."""
-    found: list[Condition] = []
-    for condition in conditions:
-        with facts.assuming(*found):
-            found += conjuncts(condition)
     return found
 
 

@@ -210,9 +210,14 @@ class Law(Result):
     @cached_property
     def is_kernel(self) -> bool:
         """Whether it is defined only up to a constant, as an improper prior is, and an improper marginal is not."""
+        return self.mass is Mass.KERNEL or (self.mass not in (Mass.ONE, Mass.EVIDENCE) and self.derived_mass is None)
+
+    @cached_property
+    def derived_mass(self) -> Result | None:
+        """The mass of the parts, or None if the rules show the law to be improper."""
         from bayes_sym.laws.properties import mass_of
 
-        return self.mass is Mass.KERNEL or (self.mass not in (Mass.ONE, Mass.EVIDENCE) and mass_of(self) is None)
+        return mass_of(self)
 
     @cached_property
     def support(self) -> Any:

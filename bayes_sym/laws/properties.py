@@ -147,7 +147,7 @@ def mass_of(law: Law) -> Result | None:
 
 
 def has_finite_mass(law: Law) -> Any:
-    if (mass := mass_of(law)) is None:
+    if (mass := law.derived_mass) is None:
         return False
     if (outcome := mass.outcome).conditions:
         return mass.conditions

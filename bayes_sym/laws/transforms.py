@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import fields, replace
 from typing import Any
 
 import sympy as sp
@@ -17,11 +17,13 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.trigonometry import waves_in
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.regions import Axis, project
+from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
 from bayes_sym.laws import lattices
 from bayes_sym.laws.constructors import with_room
 from bayes_sym.laws.cutting import smooth_pieces
+from bayes_sym.laws.images import Image
 from bayes_sym.laws.inverses import NO_INVERSE, exchanged, on
 from bayes_sym.laws.law import Law, Mass, live
 from bayes_sym.laws.merging import merged
@@ -64,7 +66,19 @@ def transformed(law: Law, variable: Any, function: Any) -> Law:
         observed=law.observed - set(law.variables),
     )
     opening = Line("transform", _reason(changed, new), result.label, result.definitions[0], result.given)
-    return replace(result, preface=(law, *dict.fromkeys(lines), opening)).derived()
+    result = replace(result, preface=(law, *dict.fromkeys(lines), opening)).derived()
+    if indexed or len(changed) == 1 or not is_open(result.first_outcome.values[0]):
+        return result
+    kept = {field.name: getattr(result, field.name) for field in fields(result)}
+    with facts.under(known):
+        return Image(**kept, sources=tuple(_renamed(part, law.variables) for part in starts), image=result.parts)
+
+
+def _renamed(part: Part, variables: Container[Symbol]) -> Part:
+    """The part with fresh symbols for some of its axes."""
+    names = {axis.variable: axis.variable.renamed() for axis in part.axes if axis.variable in variables}
+    axes = tuple(Axis(names.get(variable, variable), discrete) for variable, discrete in part.axes)
+    return replace(part, axes=axes).with_values({old: new.expr for old, new in names.items()})
 
 
 def _pairs(variable: Any, function: Any) -> tuple[tuple[Symbol, ...], list[Any]]:
@@ -102,13 +116,11 @@ def _with_slopes(known: Facts, values: Sequence[Expr], variables: Sequence[Symbo
 
 def _with_points(part: Part, values: dict[Symbol, Expr]) -> Part:
     """The part with the new variables as its points. An axis that has the name of one is renamed."""
-    names = {axis.variable: axis.variable.renamed() for axis in part.axes if axis.variable in values}
     with on(part):
         points = tuple((y, substitute(value, dict(part.points))) for y, value in values.items())
         for _, value in points:
             _require_real(value, [axis.variable for axis in part.axes])
-    axes = tuple(Axis(names.get(variable, variable), discrete) for variable, discrete in part.axes)
-    return replace(part, axes=axes, points=points).with_values({old: new.expr for old, new in names.items()})
+    return _renamed(replace(part, points=points), values)
 
 
 def _require_real(value: Expr, variables: Sequence[Symbol]) -> None:

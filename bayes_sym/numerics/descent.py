@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from flint import arb, arb_mat
 
-from bayes_sym.errors import NumericalError
+from bayes_sym.errors import NotAttainedError, NumericalError, TieError
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import INFINITY, NAN, TWO, Ball, Number, ball, is_infinite, shown
 from bayes_sym.numerics.nodes import Env, Scope
@@ -141,6 +141,15 @@ def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
     raise NumericalError(f"no minimum was found near {objective.variables[axis]} = {shown(centre)}")
 
 
+def _is_removable(objective: Objective, x: Number, step: Ball) -> bool:
+    """Whether the objective rises on both sides of a finite limit, as -sin(x)/x does at 0."""
+    bits = state.tolerance
+    with aiming_at(8 * bits + 4 * abs(balls.exponent(step))):
+        rays = [[objective.attempt([x + side * step / TWO**gap]) for gap in (0, bits, 2 * bits)] for side in (-1, 1)]
+        (_, _, limit), unit = rays[0], TWO ** -(bits // 2)
+        return all(far > near and abs(near - limit) + abs(nearer - limit) < unit for far, near, nearer in rays)
+
+
 def _require_strict(objective: Objective, valley: Valley, point: Point) -> None:
     """Raise if the objective is level, or undefined, at the point found."""
     bits = state.tolerance
@@ -148,7 +157,9 @@ def _require_strict(objective: Objective, valley: Valley, point: Point) -> None:
         exact = [balls.midpoint(x) for x in point]
         least = objective.attempt(exact)
         if not least.is_finite():
-            raise NumericalError(
+            if len(exact) == 1 and _is_removable(objective, exact[0], valley.steps[0]):
+                return
+            raise NotAttainedError(
                 f"there is no minimum: the objective has no value at {shown(point[0])}, where it is least"
             )
         for axis, step in enumerate(valley.steps):
@@ -160,7 +171,7 @@ def _require_strict(objective: Objective, valley: Valley, point: Point) -> None:
             if objective.attempt(other).overlaps(
                 least + arb(0, valley.depth / TWO ** (bits + 16) * (axis + 1 < len(point)))
             ):
-                raise NumericalError(f"the minimum is not unique: points near {shown(point[axis])} are tied")
+                raise TieError(f"the minimum is not unique: points near {shown(point[axis])} are tied")
 
 
 def _newton(objective: Objective, valley: Valley) -> Point | None:

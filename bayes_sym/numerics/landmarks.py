@@ -250,6 +250,10 @@ class Survey:
                 watched.append((node, y))
             else:
                 pending += node.args
+        if start.breaks and not curve.nested and any(node.head is sp.Piecewise for node in seen):
+            beside = (ball(x) + side * limit.min(abs(ball(x)) + 1) / 2**20).mid()
+            if curve.glance(beside).is_finite():  # a branch need not be real on the side where it does not apply
+                watched = [pair for pair in watched if curve.glance(beside, pair[0]).is_finite()]
 
         def is_flat(octave: int, watched: list[tuple[Node, Ball]] = watched) -> bool:
             check_time()

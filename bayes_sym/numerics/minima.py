@@ -9,7 +9,7 @@ from itertools import pairwise, product
 import sympy as sp
 from flint import arb
 
-from bayes_sym.errors import NumericalError
+from bayes_sym.errors import NotAttainedError, NumericalError, TieError
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balancing import log_of
 from bayes_sym.numerics.balls import INFINITY, TWO, Ball, Number, ball, is_infinite, shown
@@ -51,18 +51,18 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
                 valleys = _contenders([simplex_search(objective, valley) for valley in valleys])
                 break
     else:
-        raise NumericalError("there is no single minimum: the objective diverges everywhere, or is constant")
+        raise NotAttainedError("there is no single minimum: the objective diverges everywhere, or is constant")
     points = [polish(objective, valley) for valley in valleys if not valley.escapes]
     with aiming_at(bits + 32):
         found = [(objective([balls.midpoint(x) for x in point]), point) for point in points]
         found.sort(key=lambda pair: pair[0].mid())
         if not found or any(valley.escapes and not found[0][0] < valley.height for valley in valleys):
-            raise NumericalError("there is no minimum: the objective keeps falling towards an infinite end")
+            raise NotAttainedError("there is no minimum: the objective keeps falling towards an infinite end")
         least, best = found[0]
         for height, point in found[1:]:
             distinct = not all(ball(a).overlaps(ball(b)) for a, b in zip(point, best, strict=True))
             if distinct and not height - least > max(valley.depth for valley in valleys) * TWO ** (8 - bits):
-                raise NumericalError(f"the minimum is not unique: {_shown(best)} and {_shown(point)} are tied")
+                raise TieError(f"the minimum is not unique: {_shown(best)} and {_shown(point)} are tied")
     return best
 
 

@@ -30,6 +30,7 @@ FACTORIAL_ARGUMENTS: dict[type, Callable[..., list[Ball]]] = {
     sp.RisingFactorial: lambda x, k: [x, x + k],
     sp.FallingFactorial: lambda x, k: [x + 1, x - k + 1],
     sp.beta: lambda *args: list(args),
+    **dict.fromkeys((sp.besseli, sp.besselj, sp.bessely), lambda order, _: [order + 1]),
 }
 
 

@@ -38,7 +38,7 @@ from bayes_sym.algebra.statistic_values import completed
 from bayes_sym.algebra.statistics import GREATEST, ORDERED, PRODUCT, SUM, Statistic, flattened, statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
-from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.errors import ImpossibleError, ModelError
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import at
 
@@ -228,7 +228,7 @@ def _refuse(markers: list[Generic], row: int, span: Span, result: Result, needed
     values = ", ".join(f"{marker.name} = {to_sympy(marker.at(span.lo + row))}" for marker in markers)
     position = row + int(span.lo.coefficient) - data_of(markers[0]).first
     if result.observed.intersection(markers):
-        raise UndefinedError(f"the data are impossible: at {values} (at position {position}) the model needs {needed}")
+        raise ImpossibleError(f"the data are impossible: at {values} (at position {position}) the model needs {needed}")
     raise ModelError(f"{values} (at position {position}) is out of range: the question needs {needed}")
 
 

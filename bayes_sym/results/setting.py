@@ -11,7 +11,7 @@ from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
-from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.errors import ImpossibleError, ModelError
 from bayes_sym.results.inputs import shown
 
 Values = Mapping[Symbol, Expr]
@@ -72,5 +72,5 @@ def _stated(condition: Condition) -> str:
 
 def _refuse(symbols: frozenset[Symbol], values: Values, observed: frozenset[Symbol], needed: str) -> None:
     if symbols & observed & values.keys():
-        raise UndefinedError(f"the data are impossible: at {described(values, symbols)} the model needs {needed}")
+        raise ImpossibleError(f"the data are impossible: at {described(values, symbols)} the model needs {needed}")
     raise ModelError(f"{described(values, symbols)} is out of range: the question needs {needed}")

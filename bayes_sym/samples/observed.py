@@ -10,7 +10,7 @@ from bayes_sym.algebra.expr import ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import markers_in
 from bayes_sym.data.columns import require_aligned
-from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.errors import ImpossibleError, ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, density_of
 from bayes_sym.results.filling import data_tags, filled, is_sequence
@@ -51,5 +51,5 @@ def likelihood_at(sample: Law, data: Any, known: Facts) -> tuple[Expr, tuple[Con
         whole = Result([density_of(sample.parts) * sample.scale], given, observed=frozenset(sample.variables))
     there = filled(whole, by_name(sample, data), afresh=True)
     if there.definitions[0] is ZERO:
-        raise UndefinedError("the data are impossible: the model gives them no probability")
+        raise ImpossibleError("the data are impossible: the model gives them no probability")
     return there.definitions[0], (), there.given, there.observed

@@ -12,8 +12,16 @@ from bayes_sym.algebra.expr import Expr
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.powers import log
 from bayes_sym.engine import trace
-from bayes_sym.errors import UndefinedError
+from bayes_sym.errors import ImpossibleError, UndefinedError
 from bayes_sym.results.steps import formula
+
+
+class TiedPeaksError(UndefinedError):
+    """Several points are highest."""
+
+
+class UnboundedError(UndefinedError):
+    """The function has no upper bound."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +34,17 @@ class Subject:
     interior: bool = False  # an end of the range does not count
     bounded: bool = False  # nor does a place where the function is infinite
 
-    def missing(self, reason: str, single: bool = False) -> UndefinedError:
-        return UndefinedError(f"there is no {'single ' * single}{self.answer}: the {self.noun} {reason}")
+    def missing(self, reason: str, single: bool = False, kind: type[UndefinedError] = UndefinedError) -> UndefinedError:
+        return kind(f"there is no {'single ' * single}{self.answer}: the {self.noun} {reason}")
+
+    def tied(self, where: str) -> UndefinedError:
+        return self.missing(f"is equally high at {where}", True, TiedPeaksError)
+
+    def unbounded(self, where: str, single: bool = False) -> UndefinedError:
+        return self.missing(f"is unbounded {where}", single, UnboundedError)
+
+    def impossible(self) -> UndefinedError:
+        return self.missing("is zero throughout, so the data are impossible", kind=ImpossibleError)
 
 
 class Candidate(NamedTuple):
@@ -57,6 +74,5 @@ def highest(candidates: Sequence[Candidate], subject: Subject) -> Candidate:
     points = list(dict.fromkeys(place.point or place.side for place, _ in best))
     if len(points) > 1 and not all(isinstance(p, Expr) and trace.holds(facts.zero(p - points[0])) for p in points):
         where = " and ".join(formula(p, False) if isinstance(p, Expr) else "-" * (p > 0) + "∞" for p in points[:2])
-        height = "unbounded" if best[0].height is None else "equally high"
-        raise subject.missing(f"is {height} at {where}", single=True)
+        raise subject.unbounded(f"at {where}", single=True) if best[0].height is None else subject.tied(where)
     return best[0]

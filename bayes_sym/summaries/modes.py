@@ -28,7 +28,8 @@ from bayes_sym.results.steps import Label
 from bayes_sym.summaries.counting import heaviest
 from bayes_sym.summaries.heights import Subject
 from bayes_sym.summaries.peaks import NO_FORMULA
-from bayes_sym.summaries.profiles import Point, searched, summit
+from bayes_sym.summaries.profiles import summit
+from bayes_sym.summaries.searches import Point, searched
 from bayes_sym.summaries.support import hull, is_countable, require_own_axes, worked_out
 from bayes_sym.vectors.modes import highest_point
 

@@ -134,7 +134,7 @@ class Curve:
         if self.subject.interior:
             raise UndefinedError(f"the {self.subject.noun} is greatest at an end of the range of {self.t.source}")
         if self.subject.bounded and self._at_end(side).height is None:
-            raise self.subject.missing(f"is unbounded as {self.t.source} → {formula(end, as_latex=False)}")
+            raise self.subject.unbounded(f"as {self.t.source} → {formula(end, as_latex=False)}")
         trace.note("mode", f"The {self.subject.noun} is greatest at the end", self.t.expr, end)
         return end
 

@@ -23,6 +23,7 @@ from bayes_sym.engine.primitive import evaluate, unguarded
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.laws.images import Image
 from bayes_sym.laws.law import IMPROPER, Law, Mass
 from bayes_sym.laws.properties import assumed
 from bayes_sym.results import inputs
@@ -61,6 +62,8 @@ def quantile_of(law: Law, q: Expr) -> Expr:
 
 def _mass_up_to(law: Law, value: Expr) -> Expr:
     below = facts.nonnegative(value - law.variables[0].expr)
+    if isinstance(law, Image):
+        return law.integral(when(below, ONE))
     return add(replace(part, weight=unguarded(part.weight)).times(ONE, [below]).integral() for part in law.parts)
 
 

@@ -10,7 +10,7 @@ from bayes_sym.algebra.expr import ONE, Expr, Symbol, product
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.data.columns import is_sequence, require_aligned
-from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.errors import ImpossibleError, ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import at, closure, facts_at
@@ -86,7 +86,7 @@ def likelihood_of_rows(
     with facts.under(known := facts_at(known, rows[0], frozenset(given))[0]):
         region = [at(condition, row) for condition in constraints for row in rows]
         if any(facts.decide(closure(condition)) is False for condition in region):
-            raise UndefinedError("the data are impossible: they lie outside the model's support")
+            raise ImpossibleError("the data are impossible: they lie outside the model's support")
         region = [condition for condition in dict.fromkeys(region) if not facts.decide(condition)]
         with facts.assuming(*region), inputs.reading("the model's density at the data"):
             value = product(substitute(density, row) for row in rows)

@@ -3,6 +3,7 @@
 import pickle
 import random
 
+import numpy as np
 import pytest
 import sympy as sp
 from scipy import integrate, stats
@@ -159,3 +160,39 @@ def test_a_long_density_in_extremes_is_written_by_cases():
     for gap in (-0.6, 0.3):
         right = integrate.quad(lambda u, g=gap: stats.beta.pdf(u, 2, 3) * stats.beta.pdf(u + g, 3, 2), 0, 1)[0]
         assert float(difference.expr.subs(y, gap)) == pytest.approx(right)
+
+
+def test_a_density_without_a_formula_is_integrated_in_the_old_variables():
+    cubic = bs.Normal(x, m, sd=1).transform(y, x**3 - x)
+    assert sp.expand(cubic.mean().expr) == m**3 + 2 * m
+    centred = cubic.subs({m: 0})
+    low, middle, high = sorted(np.roots([1, 0, -1, -0.1]).real)
+    right = stats.norm.cdf(low) + stats.norm.cdf(high) - stats.norm.cdf(middle)
+    assert float(centred.cdf(0.1).evalf()) == pytest.approx(right)
+    assert float(centred.quantile(right).evalf(8)) == pytest.approx(0.1)
+    start = max(np.roots([1, 0, -1, -1]).real)
+    tail = stats.norm.expect(lambda u: u**3 - u, lb=start, conditional=True)
+    assert float(centred.truncate(1, sp.oo).mean().evalf(8)) == pytest.approx(tail)
+
+
+def test_the_cdf_of_a_square_plus_a_squared_count():
+    law = (normal(x1) * bs.Poisson(x2, 2)).transform(y, x1**2 + x2**2)
+    right = sum(stats.poisson.pmf(count, 2) * stats.chi2.cdf(5 - count**2, 1) for count in range(3))
+    assert float(law.cdf(5).evalf()) == pytest.approx(right)
+
+
+def test_a_sum_over_negative_orders_of_a_bessel_function():
+    difference = (bs.Poisson(x1, 3) * bs.Poisson(x2, 2)).transform(y, x1 - x2)
+    assert float(difference.cdf(1).evalf()) == pytest.approx(stats.skellam(3, 2).cdf(1))
+
+
+def test_a_quartic_that_is_even_about_a_centre_is_inverted():
+    law = normal(x).transform(y, (x + 1) ** 4 - 2 * (x + 1) ** 2)
+    assert law.closed_form
+    assert float(law.evalf(subs={y: 8})) == pytest.approx((stats.norm.pdf(1) + stats.norm.pdf(-3)) / 24)
+
+
+def test_a_boundary_on_which_counts_put_mass_is_kept():
+    law = bs.Bernoulli(x1, 0.5) * bs.Bernoulli(x2, 0.5) * bs.Exponential(x, rate=1) * bs.Exponential(z, rate=1)
+    flag = law.transform(y, sp.Piecewise((1, x1 * x + x2 * z > 0), (0, True)))
+    assert flag.mean().expr == sp.Rational(3, 4)

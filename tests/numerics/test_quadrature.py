@@ -169,3 +169,12 @@ def test_a_limit_or_a_jump_at_a_root_far_from_the_origin(far, digits):
         truth = mpmath.sqrt(mpmath.pi) / 2 * (mpmath.erf(2) - mpmath.erf(start - far + 1))
         for integral in (sp.Integral(bell, (x, edge, far + 1)), sp.Integral(cut, (x, far - 5, far + 1))):
             assert abs(mpmath.mpf(evaluate(integral, digits)) / truth - 1) < 10 ** (1 - digits) / 2
+
+
+def test_a_branch_that_is_not_real_beyond_its_kink():
+    u, room = sp.Symbol("u"), 1 - sp.Rational(1, 10**6)
+    body = sp.Piecewise((0, u**2 > room), ((1 - sp.exp(-sp.sqrt(room - u**2))) * sp.exp(-u), True))
+    right = mpmath.quad(
+        lambda v: (1 - mpmath.exp(-mpmath.sqrt(abs(float(room) - v * v)))) * mpmath.exp(-v), [0, float(room) ** 0.5]
+    )
+    assert float(evaluate(sp.Integral(body, (u, 0, sp.oo)), 10)) == pytest.approx(float(right))

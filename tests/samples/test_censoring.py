@@ -51,3 +51,11 @@ def test_a_density_need_have_no_logarithm_before_its_threshold():
     assert float(belief.cdf(1)) == pytest.approx(below / (below + 1 - math.exp(-4)))
     with pytest.raises(bs.ModelError, match="out of range"):
         seen.evalf(subs={x: [2, 4], e: [1, 1], m: 2})
+
+
+def test_a_symbolic_censoring_time_that_may_equal_the_data():
+    u, start, end = sp.Symbol("u"), sp.Symbol("m"), sp.Symbol("c", positive=True)
+    test = bs.iid(bs.density(sp.exp(start - u), (u, start, sp.oo)), 2).censor(time=end)
+    belief = bs.posterior(test, bs.Uniform(start, 0, 5), data=[2, 2])
+    assert float(belief.evalf(subs={start: 3, end: 2})) == pytest.approx(float(2 / (7 - sp.exp(-4))))
+    assert float(belief.evalf(subs={start: 1, end: 3})) == pytest.approx(float(2 * sp.exp(2) / (sp.exp(4) - 1)))

@@ -96,3 +96,9 @@ def test_the_highest_of_several_peaks():
 def test_what_has_no_single_mode(law):
     with pytest.raises(bs.UndefinedError, match="mode"):
         law.mode()
+
+
+def test_a_mode_at_a_removable_singularity():
+    u = sp.Symbol("u")
+    assert bs.density(sp.sin(u) ** 2 / u**2, (u, -3, 3)).mode().evalf() == 0
+    assert float(bs.density((1 - sp.exp(-((u - 1) ** 2))) / (u - 1) ** 2, (u, -sp.oo, sp.oo)).mode().evalf()) == 1

@@ -64,13 +64,15 @@ def _terms(p: Problem) -> Iterator[Reduction]:
 
 def _rejoined(p: Problem, terms: dict[Expr, Expr]) -> list[Expr]:
     """The terms, with those put together again that are a multiplied-out power of one of the body's lines."""
+    if p.discrete:
+        return [key * coefficient for key, coefficient in terms.items()]
     groups, lines = defaultdict(list), {getattr(line.base, "inner", line.base) for line in p.kernel.lines}
     for key, coefficient in terms.items():
         power = key.factors.get(p.variable, ZERO)
         groups[key / p.t ** (polynomial.constant_term(power) // 1)].append(key * coefficient)
     found = []
     for group in groups.values():
-        whole = add(group) if len(groups) > 1 and not p.discrete else None
+        whole = add(group) if len(groups) > 1 else None
         sums = (base for base in whole.split(p.variable)[1].factors if isinstance(base, Sum)) if whole else ()
         found += [whole] if whole and lines.issuperset(sums) else group
     return found

@@ -1,0 +1,58 @@
+"""A highest point that has no formula, written as a numerical search of a box."""
+
+from __future__ import annotations
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import HALF, ONE, ZERO, E, Expr, Sum, Symbol, dummy
+from bayes_sym.algebra.functions import floor
+from bayes_sym.algebra.piecewise import (
+    Choice,
+    indicator,
+    kinks,
+    tests,
+)
+from bayes_sym.algebra.powers import log
+from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.engine.deferred import argmin
+from bayes_sym.engine.regions import Axis, Limits, project
+from bayes_sym.errors import ModelError
+from bayes_sym.laws.parts import Part
+
+Point = dict[Symbol, Expr]
+
+
+def searched(part: Part) -> Point:
+    """The highest point as a search of a box.
+
+    A variable whose limits move with others becomes its place between them. For a whole number there is a dent at each.
+    """
+    box, others = project(part.axes, part.constraints)
+    variables, places, ranges = [limits.axis.variable for limits in box], Point(), []
+    dents, wholes = ONE, Point()
+    for axis, lo, hi in box:
+        u = dummy("u", real=True)
+        is_fixed = all(end is None or end.free.isdisjoint(variables) for end in (lo, hi))
+        if axis.discrete and not is_fixed:
+            raise ModelError(f"the range of the whole number {axis.variable.source} must not move with the others")
+        if axis.discrete:
+            places[axis.variable], wholes[axis.variable] = floor(u.expr + HALF), u.expr
+            dents *= 1 - (u.expr - places[axis.variable]) ** 2
+            ranges.append(Limits(Axis(u), lo, hi))
+        elif is_fixed:
+            ranges.append(Limits(axis, lo, hi))
+        else:
+            place = lo + (hi - lo) * u.expr if lo and hi else lo + u.expr if lo else (hi or ZERO) - u.expr
+            places[axis.variable] = substitute(place, places)
+            ranges.append(Limits(Axis(u), ZERO, ONE if lo and hi else None))
+    inner = [c for c in others if not c.expr.free.isdisjoint(variables)]
+    if dents is ONE and any(t.signs == NIL for c in inner for t in (c, *(t for k in kinks(c.expr) for t in tests(k)))):
+        raise ModelError("a search cannot find single values: give them as atoms of a prior, for bs.map_estimator")
+    with facts.under(part.inside(facts.current())):
+        is_plain = not inner and dents is ONE and not polynomial.calls_in(part.weight, Choice)
+        divisors = polynomial.fraction(part.weight.factors.get(E, ONE))[1].factors
+        is_plain &= sum(isinstance(base, Sum) for base in divisors) < 2  # or each logarithm is multiplied by them all
+        depth = -log(part.weight) if is_plain and facts.is_nonnegative(part.weight) else None
+    depth = substitute(depth or -part.weight * indicator(inner), places) * dents
+    found = {limits.axis.variable: argmin(depth, ranges, index) for index, limits in enumerate(ranges)}
+    return {variable: substitute((places | wholes).get(variable, variable.expr), found) for variable in variables}
