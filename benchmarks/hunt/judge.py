@@ -11,8 +11,10 @@ import sympy as sp
 from mpmath import mp
 
 import bayes_sym as bs
+from bayes_sym.errors import NotAttainedError, TieError
 from hunt.bodies import Estimate
 from hunt.formulas import Unsure, value_of
+from hunt.peaks import Landscape
 from hunt.problems import Impossible, Problem
 
 DIGITS, TOLERANCE = 9, 1e-7
@@ -49,9 +51,12 @@ class Oracle:
     def _accepts(self, answer, is_precise: bool) -> bool:
         try:
             truth = self.truth(is_precise)
+            if isinstance(truth, Landscape):
+                is_right, self.said = truth.accepts(answer), str(truth)
+                return is_right
             if callable(truth):
                 return self._is_least(answer, cache(truth))
-        except MemoryError:
+        except (MemoryError, OverflowError):
             raise Unsure("mpmath overflows") from None
         except Impossible:
             self.said = "impossible"
@@ -102,6 +107,8 @@ def _findings(problem: Problem) -> Iterator[Finding]:
         yield Finding("out of time", "in evalf")
         at = {s: value for s, value in at.items() if any(s == own.source for own in result.symbols)}
         answer = mp.mpf(result.evalf(DIGITS, subs=at)._to_mpmath(60))
+    except (NotAttainedError, TieError) as error:
+        answer = bs.UndefinedError(error) if problem.question == "least_loss" else error
     except bs.BayesSymError as error:
         answer = error
     yield Finding("oracle unsure", "out of time")

@@ -9,6 +9,7 @@ from sympy import Abs, Max, Min, Piecewise, S, exp, log, sqrt
 from hunt.bodies import Density, Estimate
 from hunt.families import NAMED, RANGES, a, b, m, n, p, q, x
 from hunt.formulas import Unsure, filled
+from hunt.peaks import PEAKS
 from hunt.problems import Impossible, Law, Problem, d, is_out_of_reach, number, t
 
 # Templates in x. Their other letters are new constants of those kinds.
@@ -156,4 +157,5 @@ QUESTIONS = [*[expectation] * 6, *[probability, marginal, estimator, risk] * 3, 
 
 
 def drawn(seed: str) -> Problem:
-    return Problem(seed, QUESTIONS)
+    """A seed that starts with "peaks" draws a question about a highest point."""
+    return Problem(seed, PEAKS if seed.startswith("peaks") else QUESTIONS)

@@ -15,8 +15,9 @@ import bayes_sym as bs
 EACH_SEED = 20
 
 
-def test_random_problems(dice):
-    tame = (p for p in iter(lambda: drawn(str(dice.random())), None) if not p.wildness and len(p.at) <= 3)
+@pytest.mark.parametrize("kind", ["", "peaks"])
+def test_random_problems(dice, kind):
+    tame = (p for p in iter(lambda: drawn(f"{kind}{dice.random()}"), None) if not p.wildness and len(p.at) <= 3)
     problems = islice(tame, EACH_SEED)
     last = {str(problem): [*findings(problem)][-1] for problem in problems}
     assert {problem: found for problem, found in last.items() if found.status in FAULTS} == {}
