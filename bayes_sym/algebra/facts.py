@@ -164,6 +164,11 @@ class Facts:
             return Condition(bases, NONZERO if signs & POSITIVE else NIL)
         return Condition(monomial(1, unknown), signs)
 
+    def signed(self, expr: Expr) -> Expr:
+        """A shorter expression with the same sign. It has zeros in place of poles."""
+        short, signs = self.reduced(positive(expr))
+        return short * short if signs == NONZERO else short if signs == POSITIVE else -short
+
     def _state(self, condition: Condition) -> None:
         expr, signs = self.reduced(condition)
         self.stated[expr] = self.stated.get(expr, ANY) & signs

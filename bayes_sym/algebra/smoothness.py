@@ -56,8 +56,19 @@ def divisors(expr: Expr, variable: Symbol) -> Iterator[Expr]:
     for base, exponent in expr.factors.items():
         if variable in base.free and not facts.is_nonnegative(exponent):
             yield inside_bars(base)
+    yield from _inner_divisors(expr, variable)
+
+
+def _inner_divisors(expr: Expr, variable: Symbol) -> Iterator[Expr]:
+    for base, exponent in expr.factors.items():
         for inner in (*polynomial.children(base), exponent):
             yield from divisors(inner, variable) if variable in inner.free else ()
+
+
+def poles(expr: Expr, variable: Symbol, inner: bool = False) -> list[Expr]:
+    """The divisors that may vanish under the current facts; or only the `inner` ones, as in exp(1/t)."""
+    found = (_inner_divisors if inner else divisors)(expr, variable)
+    return [each for each in dict.fromkeys(found) if not _is_nonzero(each)]
 
 
 def _is_smooth_base(base: Base, variables: Sequence[Symbol]) -> bool:

@@ -15,7 +15,8 @@ from bayes_sym.algebra.indexed import mentions
 from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
 from bayes_sym.algebra.powers import log
 from bayes_sym.algebra.shifts import cancel_gammas, gamma_factors
-from bayes_sym.algebra.signs import NIL, NONZERO, POSITIVE
+from bayes_sym.algebra.signs import NIL, NONZERO
+from bayes_sym.algebra.smoothness import poles
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.trigonometry import waves_in
@@ -40,7 +41,7 @@ def on_closed_interval(objective: Objective, slope: Expr) -> list[Expr]:
     if waves_in(slope, d) or (objective.is_convex and d in slope.free):
         return []
     roots = solve(slope, d)
-    if any(root.conditions for root in roots) or polynomial.fraction(slope.split(d)[1])[1] is not ONE:
+    if any(root.conditions for root in roots) or poles(slope, d):
         raise UnsolvedError
     return [lo, hi, *(maximum(lo, minimum(hi, root.value)) for root in roots)]
 
@@ -170,8 +171,8 @@ def last_rise(mass: Expr, limits: Limits, through_ties: bool = False, stride: Ex
             raise UnsolvedError
         ratio = cancel_gammas(substitute(mass, {k: k.expr + stride}) / mass)
         is_exponential = E in ratio.factors and k not in ratio.without(E).free and facts.is_positive(ratio)
-        falls = facts.current().reduced(positive(-log(ratio) if is_exponential else 1 - ratio))
-        gap = falls.expr * (1 if falls.signs == POSITIVE else -1)
+        gap = facts.current().signed(-log(ratio) if is_exponential else 1 - ratio)
+        falls = positive(gap)
         line, known = polynomial.linear(gap, k), facts.decide(falls if through_ties else closure(falls))
         if known is not None and ratio is not ONE:
             if (end := lo if known else hi) is None:

@@ -13,13 +13,11 @@ from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, dummy
 from bayes_sym.algebra.piecewise import condition_of, kinks, tests
 from bayes_sym.algebra.solving import UnsolvedError
 from bayes_sym.algebra.substitution import refine, substitute
-from bayes_sym.decisions.candidates import (
-    least,
-)
+from bayes_sym.decisions.candidates import least
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.decisions.regions import edge_points, smooth_ranges
 from bayes_sym.engine import trace
-from bayes_sym.engine.regions import Axis, Limits
+from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.results.inputs import shown
 from bayes_sym.results.setting import closure
@@ -66,10 +64,12 @@ def across_a_jump(objective: Objective, choice: Call, single: Minimise) -> Expr:
             raise ModelError("at its jump the loss must take the lower of its two values, or it may have no minimum")
     candidates = []
     for side, loss in zip((closure(condition), ~condition), sides, strict=True):
-        if facts.decide(side) is not False:
+        domain = (*objective.domain, side)
+        gaps = (c for c in project([Axis(d)], domain)[1] if d not in c.expr.free)
+        if facts.decide(side) is not False and all(trace.holds(closure(gap)) for gap in gaps):
             with facts.assuming(side):
-                candidates.append(single(replace(objective, loss=loss, domain=(*objective.domain, side))))
-    return least(objective, candidates)
+                candidates.append(single(replace(objective, loss=loss, domain=domain)))
+    return least(replace(objective, domain=()), candidates)
 
 
 def _around_atoms(objective: Objective, single: Minimise) -> Expr:

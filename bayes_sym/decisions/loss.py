@@ -104,7 +104,8 @@ class Loss:
             signs = [{facts.sign(substitute(pole, {d: ideal})) for ideal in ideals} for pole in poles]
         except (UnsolvedError, PoleError, NotRealError):
             return []
-        return [Condition(pole, min(s)) for pole, s in zip(poles, signs, strict=True) if s in ({POSITIVE}, {NEGATIVE})]
+        sides = (Condition(pole, min(s)) for pole, s in zip(poles, signs, strict=True) if s in ({POSITIVE}, {NEGATIVE}))
+        return [side for side in sides if facts.decide(side) is not False]
 
     def __repr__(self) -> str:
         return (

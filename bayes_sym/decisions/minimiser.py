@@ -10,7 +10,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.asymptotics import UnknownOrderError, leading
+from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, leading, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ZERO, Call, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition, positive
@@ -41,7 +41,8 @@ from bayes_sym.engine.deferred import argmin, deferred, root
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.meaning import describe
 from bayes_sym.engine.primitive import evaluate
-from bayes_sym.engine.regions import Axis, project
+from bayes_sym.engine.regions import Axis, Limits, project
+from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import attempt
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law
@@ -211,8 +212,20 @@ def _with_special_decisions(objective: Objective, choice: Call) -> Expr:
 
 def _by_search(objective: Objective, index: int = 0) -> Expr:
     expected, finite = _mean_and_range(objective, objective.loss)
+    if expected.free == {objective.d} and not finite and not is_open(expected):
+        _refuse_endless_fall(expected, objective.box[0])
     trace.note("search", "The minimum has no closed form, so it is left to a numerical search", None, None)
     return argmin(expected, project([limits.axis for limits in objective.box], (*objective.domain, *finite))[0], index)
+
+
+def _refuse_endless_fall(expected: Expr, limits: Limits) -> None:
+    """A positive function that tends to 0 has no minimum, though it may fall too slowly for a search to see."""
+    (d, _), lo, hi = limits
+    for side, end in ((1, lo), (-1, hi)):
+        with suppress(UnknownOrderError, PoleError, NotRealError):
+            if end is None and facts.is_positive(expected) and limit(expected, d, Place(None, side)) is ZERO:
+                towards = "-∞" if side > 0 else "∞"
+                raise UndefinedError(f"the expected loss has no minimum: it falls to 0 as {d.source} → {towards}")
 
 
 def _among_integers(objective: Objective) -> Expr:

@@ -17,6 +17,7 @@ from bayes_sym.algebra.piecewise import Choice, condition_of, kinks, tests
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.smoothness import poles
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, refine_given, substitute
 from bayes_sym.engine import trace
@@ -146,10 +147,7 @@ class Objective:
         if not self.is_continuous:
             return False
         with self.on_support():
-            below = [
-                base.expr for base, power in self.loss.factors.items() if self.d in base.free and power.coefficient < 0
-            ]
-            if not all(facts.decide(facts.nonzero(base)) for base in below):
+            if poles(refine(self.loss), self.d):
                 return False
             jumps = self._jumps(self.slope)
             return (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import sympy as sp
@@ -16,6 +17,7 @@ from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE, times
+from bayes_sym.algebra.smoothness import divisors, poles
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.trigonometry import in_terms_of, waves_in
@@ -75,30 +77,54 @@ def stationary_point(objective: Objective, slope: Expr, finite: tuple[Condition,
     d = objective.d
     if waves_in(slope, d):
         return trough(slope, objective.box[0])
-    open_ends = (*(c for c in objective.domain if not c.signs & NIL), *finite)
+    closed = tuple(c for c in objective.domain if c.signs & NIL)
+    if not closed:
+        return _in_open_range(objective, slope, finite, is_whole=True)
+    # The minimum is sought without the closed ends, as far as the nearest poles, and then brought within them.
+    sides = [*(c for c in objective.domain if c not in closed), *_sides_of_poles(slope, d)]
+    wide = replace(objective, domain=tuple(dict.fromkeys(sides)))
+    with facts.under(facts.current().without(d).given(*wide.domain)):
+        value = _in_open_range(wide, slope, finite, is_whole=False)
+    with facts.under(facts.current().without(d)):
+        return _clipped(d, value, closed)
+
+
+def _sides_of_poles(slope: Expr, d: Symbol) -> Iterator[Condition]:
+    """The signs of the monotone divisors, where they are known."""
+    for divisor in divisors(slope, d):
+        with facts.under(facts.current().without(d)):
+            is_monotone = not poles(divisor, d) and facts.has_one_sign(derivative(divisor, d))
+        if is_monotone and (side := facts.sign(divisor)) in (POSITIVE, NEGATIVE):
+            yield Condition(divisor, side)
+
+
+def _in_open_range(objective: Objective, slope: Expr, finite: tuple[Condition, ...], is_whole: bool) -> Expr:
+    """Unless the range `is_whole`, the expected loss must only grow away from the minimiser."""
+    d, open_ends, is_convex = objective.d, (*objective.domain, *finite), objective.is_convex
     with facts.assuming(*open_ends):
         stretches = list(_stretches(slope, d))
     with facts.under(facts.current().without(d)):
         candidates = [c for stretch in stretches for c in _candidates(stretch, d, open_ends)]
-        if len(stretches) == 1 and not candidates and len(open_ends) == len(objective.domain) + len(finite):
+        if len(stretches) == 1 and not candidates and is_whole:
             raise UndefinedError("the expected loss has no minimum: its derivative is never zero")
-        if len(stretches) > 1 and objective.is_convex:
+        if len(stretches) > 1 and is_convex:
             candidates += _corners(objective, slope, stretches)
         elif not all(map(objective.is_smoothed, (t.expr for k in kinks(objective.loss, d) for t in tests(k)))):
             raise UnsolvedError
         if not candidates:
             raise UnsolvedError
-        poles = _poles(slope, d, open_ends) if len(stretches) == 1 else []
-        if poles and not objective.is_convex:
-            return _compare_with_ends(objective, candidates, poles)
+        if not is_convex and (cuts := [pole for stretch in stretches for pole in _poles(stretch, d, open_ends)]):
+            if len(stretches) > 1 or not is_whole or objective.domain:
+                raise UnsolvedError
+            return _compare_with_ends(objective, candidates, cuts)
         if len(candidates) == 1 and len(stretches) == 1:
-            value = _only_root(objective, candidates[0], open_ends)
-        elif objective.is_convex:
+            value = _only_root(objective, candidates[0], open_ends, is_whole)
+        elif is_convex:
             value = _root_of_convex(objective, candidates)
         else:
             value = _between_monotone_stretches(objective, candidates, stretches)
         trace.require(*(at(condition, {d: value}) for condition in open_ends if condition in finite))
-        return _clipped(objective, value, open_ends)
+        return value
 
 
 def numeric_root(objective: Objective, slope: Expr, finite: tuple[Condition, ...]) -> Expr:
@@ -131,11 +157,9 @@ def _corners(objective: Objective, slope: Expr, stretches: list[Stretch]) -> Ite
             yield Candidate(edge, tuple(c for c in conditions if not facts.decide(c)), stretch)
 
 
-def _only_root(objective: Objective, candidate: Candidate, open_ends: tuple[Condition, ...]) -> Expr:
-    d, slope = objective.d, candidate.stretch.slope
+def _only_root(objective: Objective, candidate: Candidate, open_ends: tuple[Condition, ...], is_whole: bool) -> Expr:
+    d, slope, convex = objective.d, candidate.stretch.slope, objective.is_convex
     trace.note("root", "It is zero only at", d.expr, candidate.value)
-    with facts.assuming(*objective.domain):
-        convex = objective.is_convex
     if not (convex and _is_coercive(objective)):
         trace.require(*candidate.conditions, *(at(condition, {d: candidate.value}) for condition in open_ends))
     facts.learn(*candidate.conditions)
@@ -145,24 +169,23 @@ def _only_root(objective: Objective, candidate: Candidate, open_ends: tuple[Cond
     try:
         _require_upward_crossing(slope, d, candidate.value, open_ends)
     except UndefinedError:
-        if any(condition.signs & NIL for condition in objective.domain):
+        if not is_whole:
             raise UnsolvedError from None  # the minimum may be at a closed end
         raise
     return candidate.value
 
 
-def _poles(slope: Expr, d: Symbol, around: tuple[Condition, ...]) -> list[Expr]:
-    with facts.assuming(*around):
-        below = [base.expr for base, power in slope.factors.items() if d in base.free and power.coefficient < 0]
-        return [root.value for base in below if not facts.decide(facts.nonzero(base)) for root in solve(base, d)]
+def _poles(stretch: Stretch, d: Symbol, around: tuple[Condition, ...]) -> list[Expr]:
+    with facts.assuming(*around, *stretch.conditions):
+        return [root.value for divisor in poles(stretch.slope, d) for root in solve(divisor, d)]
 
 
-def _compare_with_ends(objective: Objective, candidates: list[Candidate], poles: list[Expr]) -> Expr:
+def _compare_with_ends(objective: Objective, candidates: list[Candidate], cuts: list[Expr]) -> Expr:
     """Where poles cut the range, the only stationary point must beat each end of each part."""
     d, (_, lo, hi), root = objective.d, objective.box[0], candidates[0].value
     expected = objective.mean(objective.loss)
     excess = expected - substitute(expected, {d: root})
-    for place in (Place(lo, 1), Place(hi, -1), *(Place(pole, side) for pole in poles for side in (1, -1))):
+    for place in (Place(lo, 1), Place(hi, -1), *(Place(pole, side) for pole in cuts for side in (1, -1))):
         try:
             term = leading(excess, d, place)[0]
         except UnknownOrderError:
@@ -173,7 +196,7 @@ def _compare_with_ends(objective: Objective, candidates: list[Candidate], poles:
             )
         if not facts.is_positive(term.coefficient):
             raise UnsolvedError
-    if len(candidates) > 1 or candidates[0].conditions or objective.domain:
+    if len(candidates) > 1 or candidates[0].conditions:
         raise UnsolvedError
     trace.note(
         "minimum", "The expected loss is greater at each end and pole than at its one stationary point", d.expr, root
@@ -185,8 +208,7 @@ def _require_upward_crossing(slope: Expr, d: Symbol, root: Expr, around: tuple[C
     try:
         with facts.assuming(*around):
             # Factors of one sign do not matter, and the rest is often plainly monotone.
-            reduced = facts.current().reduced(positive(slope))
-            bend = derivative(reduced.expr, d) * (1 if reduced.signs == POSITIVE else -1)
+            bend = derivative(facts.current().signed(slope), d)
             signs = facts.sign(bend)
         bend = ONE if signs == POSITIVE else substitute(bend, {d: root})
     except (NoDerivativeError, PoleError, NotRealError):
@@ -252,11 +274,10 @@ def _between_monotone_stretches(objective: Objective, candidates: list[Candidate
     return value
 
 
-def _clipped(objective: Objective, value: Expr, open_ends: tuple[Condition, ...]) -> Expr:
+def _clipped(d: Symbol, value: Expr, closed: tuple[Condition, ...]) -> Expr:
     """The nearest decision that is allowed: the expected loss only grows away from its minimum."""
-    closed = [condition for condition in objective.domain if condition not in open_ends]
-    [(_, lo, hi)], others = project([Axis(objective.d)], closed)
-    if any(objective.d in condition.expr.free for condition in others):
+    [(_, lo, hi)], others = project([Axis(d)], closed)
+    if any(d in condition.expr.free for condition in others):
         raise UnsolvedError
     value = value if lo is None else maximum(value, lo)
     return value if hi is None else minimum(value, hi)

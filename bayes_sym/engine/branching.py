@@ -15,7 +15,7 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.trace import NoRuleError, UndecidedError, attempt
-from bayes_sym.errors import UndefinedError
+from bayes_sym.errors import ModelError, UndefinedError
 
 MOST_BRANCHINGS = 10
 NONEXISTENT = (DivergentError, UndefinedError, PoleError, NotRealError)
@@ -68,7 +68,7 @@ def _cases(derive: Callable[[Values], Expr], values: Values, keep: frozenset[Sym
     outcomes: list[Expr | Exception] = []
     guarded: list[tuple[Condition, Condition]] = []
     for side in (condition, ~condition):
-        start = len(log.requirements)
+        start, pinned = len(log.requirements), dict[Symbol, Expr]()
         try:
             with facts.assuming(side), attempt():
                 trace.note("case", "Case", side, None)
@@ -77,6 +77,10 @@ def _cases(derive: Callable[[Values], Expr], values: Values, keep: frozenset[Sym
                 outcomes.append(_cases(derive, known, keep, room - 1))
         except NONEXISTENT as error:
             outcomes.append(error)
+        except ModelError as error:
+            if not pinned:
+                raise
+            outcomes.append(error)  # the special case lies outside the model
         if is_free:
             guarded += [(side, requirement) for requirement in log.requirements[start:]]
             del log.requirements[start:]

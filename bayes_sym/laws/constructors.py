@@ -92,8 +92,7 @@ def _nonnegative_ends(part: Part, known: Facts) -> list[Condition]:
         return []
     variable = part.axes[0].variable
     with facts.under(part.inside(known)):
-        doubtful = facts.current().reduced(facts.positive(part.weight))
-    factor = doubtful.expr * (1 if doubtful.signs == POSITIVE else -1)
+        factor = facts.current().signed(part.weight)
     if variable not in factor.free or len(factor.free) < 2:
         return []
     with facts.under(known):

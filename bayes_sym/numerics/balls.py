@@ -15,6 +15,7 @@ Ball: TypeAlias = Any  # arb
 
 ZERO, ONE, HALF = fmpq(0), fmpq(1), fmpq(1, 2)
 NAN, INFINITY, TWO = arb.nan(), arb.pos_inf(), arb(2)
+UNDERFLOW = arb((1, -(2**64)))  # below this, Arb may give only a bound
 EXACT_BITS = 4096  # the longest rational worth keeping exact
 
 

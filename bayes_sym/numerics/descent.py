@@ -106,10 +106,40 @@ def simplex_search(objective: Objective, valley: Valley) -> Valley:
 def polish(objective: Objective, valley: Valley) -> Point:
     """The valley's minimiser to the tolerance in force."""
     point = _newton(objective, valley) if len(valley.point) > 1 else None
-    if point is None:
+    if point is not None:
+        return point
+    try:
         point = _profile(objective, valley, [])
-        _require_strict(objective, valley, point)
+        if objective(point) > valley.height + valley.depth / 256:  # a jump has misled the slopes
+            raise NumericalError(f"no minimum was found near {objective.variables[0]} = {shown(valley.point[0])}")
+    except OutOfTime:
+        raise
+    except NumericalError:
+        if len(valley.point) > 1 or objective.costly or (edge := _at_a_jump(objective, valley)) is None:
+            raise
+        return [edge]
+    _require_strict(objective, valley, point)
     return point
+
+
+def _at_a_jump(objective: Objective, valley: Valley) -> Number | None:
+    """The minimiser by comparing values alone, if the objective falls to a jump there."""
+    [x], [step], bits = valley.point, valley.steps, state.tolerance
+    with aiming_at(4 * bits + 64):
+        heights = [objective.attempt([x])]
+        for _ in range(2 * bits):
+            tries = [(heights[-1], x)]
+            for place in (objective.clip(0, balls.midpoint(x + side * step)) for side in (-1, 1)):
+                tries += [(height, place)] if (height := objective.attempt([place])) < heights[-1] else []
+            least, x = min(tries, key=lambda pair: pair[0].mid())
+            heights.append(least)
+            step /= 2
+        if not heights[bits] - heights[-1] <= (heights[0] - heights[bits]) / 2**16:
+            raise NotAttainedError(f"there is no minimum: the objective falls without bound near {shown(x)}")
+        if not any(objective.attempt([x + side * 4 * step]) > least + valley.depth / 2**16 for side in (-1, 1)):
+            return None
+        found = ball(x) + arb(0, 4 * step)
+    return balls.ZERO if found.contains(0) else found
 
 
 def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
@@ -138,6 +168,8 @@ def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
             pairs = zip(completed(found.lower()), completed(found.upper()), strict=True)
             return [a if a is b or a == b else ball(a).union(ball(b)) for a, b in pairs]
         radius *= 8
+    if is_infinite(objective.box[axis][bool(found > centre)]):
+        raise NotAttainedError("there is no minimum: the objective keeps falling towards an infinite end")
     raise NumericalError(f"no minimum was found near {objective.variables[axis]} = {shown(centre)}")
 
 

@@ -13,7 +13,7 @@ import sympy as sp
 from flint import arb, ctx
 
 from bayes_sym.numerics import balls, zeros
-from bayes_sym.numerics.balls import INFINITY, TWO, Ball, Number, ball, exponent, is_infinite
+from bayes_sym.numerics.balls import INFINITY, TWO, UNDERFLOW, Ball, Number, ball, exponent, is_infinite
 from bayes_sym.numerics.brackets import Sample, climb, is_resolved, summits
 from bayes_sym.numerics.curves import Curve, Place, fixed
 from bayes_sym.numerics.flattening import factors_of, peaks_along
@@ -25,7 +25,6 @@ FACTORS = tuple(TWO**octave for octave in OCTAVES)
 FEW = 12  # beyond this many, harmless zeros only seed the grid
 REMOTE = 12  # octaves from its scale, beyond which a ray could step over a mass
 WIDEST = 1 << 16  # octaves over which a scale or a mass is sought
-UNDERFLOW = arb((1, -(2**64)))
 BLURRED = 512  # octaves below a range's size, at which a part that can be seen at all is flat
 MAX_SEEDS = 100
 MANY_WAVES = 100  # quarter waves, beyond which only the peaks that count are marked

@@ -8,7 +8,7 @@ from flint import arb, ctx, fmpq
 
 from bayes_sym.errors import NotAttainedError, NumericalError
 from bayes_sym.numerics import balls
-from bayes_sym.numerics.balls import TWO, ZERO, Ball, Number, ball, exponent, is_infinite, shown
+from bayes_sym.numerics.balls import TWO, UNDERFLOW, ZERO, Ball, Number, ball, exponent, is_infinite, shown
 from bayes_sym.numerics.brackets import Sample, hull, narrow_sign_change
 from bayes_sym.numerics.curves import Curve
 from bayes_sym.numerics.nodes import Env, Scope, upper_end_of
@@ -105,6 +105,8 @@ class Crossing:
                 x = (end + gap.sgn() * abs(gap).max(abs(ball(end)) / TWO ** (self.bits + 2))).mid()
             self.doubt = arb(0)
             outer = Sample(x, self.value(x))
+            if is_infinite(end) and self.doubt > 0 and (self.doubt < UNDERFLOW or octave > 2**7):
+                continue  # it has faded away, which is no change of sign
             if end == 0 and self.doubt > 0 and octave > self.bits:
                 break
             if bool(outer.y < 0) != rising:

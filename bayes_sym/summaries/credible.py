@@ -14,6 +14,7 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, dummy
 from bayes_sym.algebra.functions import Hypergeometric
 from bayes_sym.algebra.piecewise import Choice, indicator
+from bayes_sym.algebra.smoothness import poles
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.algebra.writing import to_sympy
@@ -93,7 +94,11 @@ def _share_below(law: Law) -> tuple[Expr, str] | None:
 
 
 def _may_jump(kernel: Expr, law: Law) -> bool:
-    return any(not c.args[0].free.isdisjoint(law.variables) for c in polynomial.calls_in(kernel, Choice, sp.floor))
+    [t] = law.variables
+    with facts.under(law.given):
+        if poles(kernel, t, inner=True):
+            return True
+    return any(t in call.args[0].free for call in polynomial.calls_in(kernel, Choice, sp.floor))
 
 
 def _is_a_symmetric_peak(law: Law, kernel: Expr) -> bool:

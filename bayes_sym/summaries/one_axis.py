@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place
 from bayes_sym.algebra.calculus import log_derivative
 from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, Oriented, Sum, Symbol, dummy
-from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.indexed import ITEM
 from bayes_sym.algebra.piecewise import (
     in_turn,
@@ -20,6 +21,7 @@ from bayes_sym.algebra.piecewise import (
 from bayes_sym.algebra.powers import exp, inside_bars, is_absolute
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import POSITIVE
+from bayes_sym.algebra.smoothness import poles
 from bayes_sym.algebra.solving import UnsolvedError
 from bayes_sym.algebra.statistics import SUM, Aggregate, Statistic, median
 from bayes_sym.algebra.substitution import substitute
@@ -34,6 +36,7 @@ from bayes_sym.summaries.heights import Candidate, Subject, highest
 from bayes_sym.summaries.peaks import NO_FORMULA, Curve
 
 MOST_RETRIES = 10
+MOST_POLES = 3
 
 
 def moving_factor(weight: Expr, variables: Sequence[Symbol]) -> Expr:
@@ -92,6 +95,8 @@ def _maximised_out(part: Part, axis: Axis, subject: Subject, clip: bool) -> tupl
         if not all(trace.holds(gap) for gap in gaps if gap not in outer):
             raise subject.impossible()
         facts.learn(*gaps, *(mine if is_interval else ()))
+        if not others:
+            _require_real(part.weight, limits)
         if axis.discrete:
             if others or not is_interval:
                 raise UnsolvedError
@@ -119,6 +124,15 @@ def _maximised_out(part: Part, axis: Axis, subject: Subject, clip: bool) -> tupl
     return best, rest
 
 
+def _require_real(kernel: Expr, limits: Limits) -> None:
+    """A line under a root must not be negative at an end whose place is unknown."""
+    t = limits.axis.variable
+    for base in (base.expr for base, power in kernel.factors.items() if t in base.free and not facts.is_integer(power)):
+        if not facts.is_nonnegative(base) and polynomial.linear(base, t):
+            at_ends = (nonnegative(substitute(base, {t: end})) for end in limits[1:] if end is not None)
+            trace.require(*(need for need in at_ends if facts.decide(need) is None))
+
+
 def _median(kernel: Expr, limits: Limits, subject: Subject) -> Expr | None:
     """The median, if the kernel falls as Σ|t - x_i| grows. It is the only peak if the middle two values are equal."""
     t, total = limits.axis.variable, dummy("D", positive=True)
@@ -141,32 +155,40 @@ def _median(kernel: Expr, limits: Limits, subject: Subject) -> Expr | None:
 def _require_finite(kernel: Expr, t: Symbol, best: Expr, subject: Subject, others: Sequence[Symbol] = ()) -> None:
     """No divisor may vanish at the best point, whatever the `others` are."""
     for base, power in kernel.factors.items():
-        if isinstance(base, Sum | Oriented) and t in base.free and facts.is_negative(power):
+        if isinstance(base, Sum | Oriented | Symbol) and t in base.free and facts.is_negative(power):
             if not facts.is_positive(base.expr):
                 if not trace.holds(facts.nonzero(substitute(base.expr, {t: best}).split(*others)[0])):
                     raise subject.unbounded(f"as {t.source} → {formula(best, as_latex=False)}")
 
 
 def _along(kernel: Expr, limits: Limits, awkward: list[Condition] | None, subject: Subject) -> Expr:
-    """The highest point in one variable. With kinks, or `awkward` constraints, each smooth range offers candidates."""
+    """The highest point in one variable. With kinks, poles or `awkward` constraints, each smooth range has a say."""
+    t, region = limits.axis.variable, awkward or limits.axis.within(limits.lo, limits.hi)
+    is_numeric = kernel.free.union(*(c.expr.free for c in region)) == {t}
+    cuts = poles(kernel, t, inner=not is_numeric)
+    cuts = cuts if len(cuts) <= (MOST_POLES if is_numeric else 1) else []  # or their order makes too many cases
     try:
         with trace.attempt():
             curve = Curve(kernel, limits, subject, clip=True)
             if awkward is None:
                 return curve.peak()
     except NO_FORMULA:
-        if not kinks(kernel, limits.axis.variable) or limits.axis.variable not in kernel.free:
+        if not kinks(kernel, t) and not cuts:
             raise
-    ranges = smooth_ranges(kernel, limits.axis, awkward or limits.axis.within(limits.lo, limits.hi))
+    sides = product(*((positive(pole), positive(-pole)) for pole in cuts))
+    ranges = [each for side in sides for each in smooth_ranges(kernel, limits.axis, (*region, *side))]
     curves = [Curve(body, span, subject, clip=True) for body, span in ranges]
-    t = limits.axis.variable
     points = [point for point, is_allowed in edge_points(t, awkward or ()).items() if is_allowed]
     single = [point for point in points if not any(point in span[1:] for _, span in ranges)]
     if not curves and not single:
         raise subject.impossible()
     if len(curves) == 1 and not single:
         return curves[0].peak()
-    offers = {candidate: curve for curve in curves for candidate in curve.candidates()}
+    try:
+        offers = {candidate: curve for curve in curves for candidate in curve.candidates()}
+    except NO_FORMULA:
+        if not is_numeric or not (offers := {end: curve for curve in curves for end in curve.infinite_ends()}):
+            raise
     best = highest([*offers, *(Candidate(Place(p, 0), substitute(kernel, {t: p})) for p in single)], subject)
     point, side = best.place
     if point is None or (side and (best.height is None or point in limits[1:])):

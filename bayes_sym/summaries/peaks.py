@@ -12,8 +12,7 @@ from bayes_sym.algebra.expr import ZERO, E, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import Choice, kinks, maximum, minimum, tests
 from bayes_sym.algebra.powers import NotRealError, log, sqrt
-from bayes_sym.algebra.signs import POSITIVE
-from bayes_sym.algebra.smoothness import is_smooth
+from bayes_sym.algebra.smoothness import is_smooth, poles
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.trigonometry import linearised, waves_in
@@ -36,9 +35,8 @@ def trend(kernel: Expr, variable: Symbol) -> Expr:
     bases = [base for base in kernel.factors if variable in base.free]
     if len(bases) > MOST_FACTORS or any(base.delicate and len(base.key) > LONGEST_FACTOR for base in bases):
         raise UnsolvedError
-    slope = refine(log_derivative(refine(kernel), variable))
-    expr, signs = facts.current().reduced(positive(slope))
-    return expr if signs == POSITIVE else -expr
+    short = facts.current().signed(refine(log_derivative(refine(kernel), variable)))
+    return short / variable.expr if short.unit is variable.expr and facts.is_positive(variable.expr) else short
 
 
 def _holds(condition: Condition) -> bool:
@@ -61,6 +59,7 @@ class Curve:
             self.whole = refine(kernel)
             self.kernel = self.whole.split(self.t)[1]
             self.trend = trend(self.kernel, self.t)
+            self.breaks = poles(self.kernel, self.t, inner=True)  # where the slope tells nothing
 
     def _is_never(self, sign: int, expr: Expr) -> bool:
         with facts.assuming(*self.within):
@@ -68,7 +67,7 @@ class Curve:
 
     def peak(self) -> Expr:
         """The highest point. It raises one of NO_FORMULA."""
-        if any(self.t in choice.args[0].free for choice in polynomial.calls_in(self.kernel, Choice)):
+        if self.breaks or any(self.t in c.args[0].free for c in polynomial.calls_in(self.kernel, Choice)):
             raise UnsolvedError  # it may jump
         if self.trend is ZERO:
             raise self._level()
@@ -98,9 +97,17 @@ class Curve:
                 slopes = (self.trend, log_derivative(self.kernel, self.t))
                 falling = [s for s in slopes if self._has_no_pole(s) and self._is_never(1, derivative(s, self.t))]
             if not falling:
+                if self.whole.free == {self.t} and self.infinite_ends():
+                    return self._highest([])
                 raise
         trace.note("root", f"It falls throughout, so the {self.subject.answer} is where it reaches zero", None, None)
         return root(-falling[0], self.limits)
+
+    def infinite_ends(self) -> list[Candidate]:
+        """The ends at which the kernel is unbounded, if it is finite between them."""
+        if self.breaks or not self._has_no_pole(self.kernel):
+            raise UnsolvedError
+        return [end for end in map(self._at_end, (-1, 1)) if end.height is None]
 
     def _level(self) -> UndefinedError:
         return self.subject.missing(f"is constant in {self.t.source}", single=True)
@@ -228,6 +235,8 @@ class Curve:
 
     def candidates(self) -> list[Candidate]:
         """The stationary points and the ends of a smooth kernel."""
+        if self.breaks:
+            raise UnsolvedError
         is_monotone = any(self._is_never(sign, self.trend) for sign in (1, -1))
         return self._candidates([] if is_monotone else self._stationary_points())
 

@@ -165,7 +165,7 @@ def test_restrictions_by_facts():
         (bs.Uniform(x, t, t + 1), [t], [1, 1.5], "constant"),
         (bs.Uniform(x, 0, t), [(t, 0, 3)], [1, 5], "impossible"),
         (bs.Binomial(x, 5, 1 / (1 + sp.exp(-t))), [t], 5, "rises"),
-        (bs.Gamma(x, a, rate=b), (a, b), [2, 2], "keeps rising"),
+        (bs.Gamma(x, a, rate=b), (a, b), [2, 2], "rises as a → ∞"),
         (bs.mixture((0.3, bs.Normal(x, m, sd=s)), (0.7, bs.Normal(x, 0, sd=1))), (m, s), DATA, "unbounded"),
     ],
 )
@@ -229,3 +229,20 @@ def test_a_correlation_comes_from_the_moment_equations():
 
 def test_a_whole_normal_mean_is_the_nearest():
     assert bs.mle(bs.Normal(x, i, sd=1), i).expr == sp.floor(x - sp.S.Half) + 1
+
+
+def test_when_every_life_is_censored_the_longest_scale_is_best():
+    lives = bs.iid(bs.Exponential(x, scale=t), n).censor(time=2)
+    assert bs.mle(lives, (t, 1, 10), data=[2, 2, 2]).expr == 10
+    with pytest.raises(bs.UndefinedError, match="rises"):
+        bs.mle(lives, t, data=[2, 2, 2])
+
+
+def test_a_likelihood_with_a_pole_inside_the_range_is_unbounded():
+    with pytest.raises(bs.UndefinedError, match="unbounded"):
+        bs.mle(bs.Normal(x, t, variance=t**2), t, data=[0, 0])
+
+
+def test_degrees_of_freedom_that_run_off():
+    with pytest.raises(bs.UndefinedError, match="keeps rising"):
+        bs.mle(bs.Student(x, t**2, -2, 5), (t, 0, sp.oo), data=[0, -2])

@@ -102,3 +102,29 @@ def test_a_mode_at_a_removable_singularity():
     u = sp.Symbol("u")
     assert bs.density(sp.sin(u) ** 2 / u**2, (u, -3, 3)).mode().evalf() == 0
     assert float(bs.density((1 - sp.exp(-((u - 1) ** 2))) / (u - 1) ** 2, (u, -sp.oo, sp.oo)).mode().evalf()) == 1
+
+
+@pytest.mark.parametrize(
+    ("kernel", "lo", "hi", "top"),
+    [
+        (sp.exp(-1 / t), 1, 10, 10),
+        (sp.exp(-1 / t**3), 1, 10, 10),
+        (sp.exp((t - 1) ** 3), 0, 2, 2),
+        (sp.exp(-7 / (2 * t - 2) - 3 * t), -2, 4, 1),
+        ((2 + t**2) * sp.exp(sp.atan(1 / (t - 1))), 0, 2, 1),
+        (-(t ** sp.S("-1/3")) / sp.log(t) * (1 - t) ** 3, 0, sp.S.Half, 0),
+    ],
+)
+def test_a_pole_or_a_level_point_of_the_slope_is_no_turn(kernel, lo, hi, top):
+    assert bs.density(kernel, (t, lo, hi)).mode().evalf(9) == pytest.approx(top, rel=1e-8)
+
+
+def test_masses_that_rise_for_ever_have_no_mode():
+    with pytest.raises(bs.BayesSymError):
+        bs.mass((t + 1) ** sp.Rational(9, 4), (t, 0, sp.oo)).mode().evalf()
+
+
+def test_an_end_of_unknown_sign_under_a_power():
+    lo, shape = sp.Symbol("lo"), sp.Symbol("shape", positive=True)
+    top = bs.density(t**shape * sp.exp(-t), (t, lo, 10)).mode()
+    assert [float(top.evalf(subs={lo: 2, shape: value})) for value in (1, 3, 12)] == [2, 3, 10]
