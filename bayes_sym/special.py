@@ -11,6 +11,8 @@ from mpmath.libmp import prec_to_dps
 from sympy.core.function import ArgumentIndexError
 from sympy.printing.precedence import PRECEDENCE
 
+from bayes_sym.sealing import Sealed, binder
+
 
 def _evalf(expr: sp.Expr, bits: int) -> sp.Expr | None:
     """Serve SymPy's `evalf` from the numerics layer, which imports this module."""
@@ -107,7 +109,7 @@ class zeta_derivative(_Special):
         raise ArgumentIndexError(self, argindex)
 
 
-class _Search(sp.Expr):
+class _Search(Sealed, sp.Expr):
     """A real number found by a search over bound variables, each with its range."""
 
     is_commutative = True
@@ -340,9 +342,7 @@ class DataSum(sp.Expr):
         taken = {str(symbol) for symbol in self.free_symbols} | {symbol.name for symbol in self.bound_symbols}
         index = sp.Symbol(next((name for name in "ijkl" if name not in taken), "row"), integer=True)
         term = self.function.xreplace({symbol: sp.Indexed(symbol.name, index) for symbol in self.bound_symbols})
-        shown: sp.Sum = sp.Expr.__new__(sp.Sum, term, sp.Tuple(index, 1, self.rows.size))
-        shown.is_commutative = True
-        return shown
+        return binder(sp.Sum, term, sp.Tuple(index, 1, self.rows.size))
 
     def _latex(self, printer: Any) -> str:
         return rf"\left({printer._print(self.as_shown())}\right)"

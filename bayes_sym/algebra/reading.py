@@ -17,6 +17,7 @@ from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import when
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE
 from bayes_sym.errors import ModelError
+from bayes_sym.sealing import head_of
 
 RELATIONS = {">": POSITIVE, ">=": NONNEGATIVE, "<": NEGATIVE, "<=": NONPOSITIVE, "==": NIL, "!=": NONZERO}
 MOST_CHAINED = 8  # branches that are read one after another
@@ -30,7 +31,7 @@ def from_sympy(expr: sp.Basic) -> Expr:
         return powers.exp(ONE) if expr is sp.E else symbol(expr).expr
     if expr.is_Rational:
         return number(int(expr.p) if expr.q == 1 else Fraction(int(expr.p), int(expr.q)))  # they may be FLINT integers
-    if reader := READERS.get(type(expr)):
+    if reader := READERS.get(head_of(expr)):
         return reader(expr)
     if isinstance(expr, sp.Derivative | sp.Limit | sp.Subs) and not (done := expr.doit()).has(type(expr)):
         return from_sympy(done)

@@ -15,6 +15,7 @@ from bayes_sym.algebra.indexed import (
 from bayes_sym.algebra.reading import READERS, from_sympy
 from bayes_sym.algebra.statistics import GREATEST, LEAST, ORDERED, aggregate, ordered
 from bayes_sym.errors import ModelError
+from bayes_sym.sealing import head_of
 
 
 def runs_over_entries(expr: sp.Expr) -> bool:
@@ -35,7 +36,7 @@ def read_aggregate(expr: sp.Expr) -> Expr:
     index, span = symbol(limits[-1][0]), Span(*map(from_sympy, limits[-1][1:]))
     with at_any_item(index, span):
         term = from_sympy(body)
-        return aggregate(expr.func, term, index, span)
+        return aggregate(head_of(expr), term, index, span)
 
 
 def _read_ordered(expr: sp.Expr) -> Expr:

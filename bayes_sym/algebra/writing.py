@@ -26,6 +26,7 @@ from bayes_sym.algebra.expr import (
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, flipped
+from bayes_sym.sealing import cases
 
 _RELATIONS = {POSITIVE: sp.Gt, NONNEGATIVE: sp.Ge, NEGATIVE: sp.Lt, NONPOSITIVE: sp.Le, NIL: sp.Eq, NONZERO: sp.Ne}
 _sympy_order = cmp_to_key(sp.Basic.compare)
@@ -120,7 +121,7 @@ class Writer:
         visit(choice.expr, [])
         while len(pairs) > 1 and pairs[-2][0] == pairs[-1][0]:
             del pairs[-2]
-        return sp.Piecewise(*pairs, evaluate=False) if len(pairs) > 1 else pairs[0][0]
+        return cases(*pairs) if len(pairs) > 1 else pairs[0][0]
 
     def condition(self, condition: Condition) -> sp.Basic:
         expr, signs = condition

@@ -22,6 +22,7 @@ from bayes_sym.algebra.statistics import OVER_INDEX, SUM
 from bayes_sym.algebra.writing import Writer
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.errors import ModelError
+from bayes_sym.sealing import cases
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Total:
             ends = (-sp.oo if lo is None else writer(lo), sp.oo if hi is None else writer(hi))
             written = _unevaluated(sp.Sum if axis.discrete else sp.Integral, written, (axis.variable.source, *ends))
         outer = [writer.condition(c) for c in others if c not in inner]
-        return sp.Piecewise((written, sp.And(*outer)), (0, True), evaluate=False) if outer else written
+        return cases((written, sp.And(*outer)), (0, True)) if outer else written
 
 
 def _unevaluated(kind: type, body: sp.Expr, limit: tuple[sp.Expr, ...]) -> sp.Expr:

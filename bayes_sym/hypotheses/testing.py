@@ -31,6 +31,7 @@ from bayes_sym.results.filling import is_sequence
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, closure
 from bayes_sym.results.steps import Label, formula
+from bayes_sym.sealing import cases
 
 
 def bayes_test(model: Law, prior: Law, null: Any, a0: Any = 1, a1: Any = 1, data: Any = None, assume: Any = ()) -> Test:
@@ -134,7 +135,7 @@ class Test(Result):
             accepted = self.question.region.acceptance()
         if accepted in (sp.true, sp.false):
             return sp.S.One if accepted else sp.S.Zero
-        return sp.Piecewise((1, accepted), (0, True), evaluate=False)
+        return cases((1, accepted), (0, True))
 
     @cached_property
     def rule(self) -> Test:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 import sympy as sp
 
+from bayes_sym.sealing import binder
+
 
 class Times(sp.Expr):
     """A product whose factors are shown apart and in order, as likelihood × prior."""
@@ -42,10 +44,8 @@ def rebuild(node: sp.Basic, args: Sequence[sp.Basic]) -> sp.Basic:
         return node
     if type(node) in (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.lowergamma, sp.uppergamma):
         return node.func(*args, evaluate=False)
-    if type(node) in (sp.Integral, sp.Sum):  # their constructors would fold each Piecewise outwards
-        made = sp.Expr.__new__(type(node), *args)
-        made.is_commutative = True
-        return made
+    if isinstance(node, sp.Integral | sp.Sum):
+        return binder(type(node), *args)
     return node.func(*args)
 
 

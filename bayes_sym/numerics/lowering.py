@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, lru_cache, partial
 from typing import Any, TypeAlias
 
@@ -12,18 +13,20 @@ from flint import acb, ctx, fmpq
 from bayes_sym import special
 from bayes_sym.errors import NumericalError
 from bayes_sym.numerics import complements, definitions, functions, hypergeometric, rewriting
-from bayes_sym.numerics.balls import NAN, Number, accuracy, is_finite
+from bayes_sym.numerics.balls import INFINITY, NAN, Number, accuracy, is_finite
 from bayes_sym.numerics.minima import minimise
 from bayes_sym.numerics.nodes import Add, Mul, Node, Piecewise, Pow, Scope, Variable
-from bayes_sym.numerics.precision import GUARD_BITS, working
+from bayes_sym.numerics.precision import GUARD_BITS, Divergent, working
 from bayes_sym.numerics.quadrature import integrate
 from bayes_sym.numerics.roots import find_root
 from bayes_sym.numerics.summation import add_up, require_vanishing
+from bayes_sym.sealing import head_of
 
 Operation: TypeAlias = Callable[..., Number]
 
 MAX_DIMENSIONS = 3
 MAX_HINTS = 40
+LARGEST = 2**128  # argument at which a function's definition is tried
 
 
 @lru_cache(maxsize=256)
@@ -50,11 +53,12 @@ def _backed(direct: Operation | None, definition: Callable[..., sp.Expr], arity:
                     value = direct(*args)
                 if accuracy(value) > wanted or min(map(accuracy, args)) < 2 * wanted:
                     return value
-        if acb in map(type, args):
+        if acb in map(type, args) or any(LARGEST < abs(arg) < INFINITY for arg in args):
             return value
-        with working(ctx.prec, ctx.prec - GUARD_BITS + 8):
-            other = defined().value(dict(zip(symbols, args, strict=True)))
-        return other if is_finite(other) else value
+        with suppress(Divergent), working(ctx.prec, ctx.prec - GUARD_BITS + 8):
+            if is_finite(other := defined().value(dict(zip(symbols, args, strict=True)))):
+                return other
+        return value
 
     return operation
 
@@ -84,7 +88,7 @@ class _Lowering:
         return [self(expr) for expr in exprs]
 
     def _build(self, expr: Any) -> Node:
-        head = type(expr)
+        head = head_of(expr)
         if expr.is_Symbol or isinstance(expr, sp.Indexed):
             return Variable(expr)
         if expr.is_Rational or expr.is_Float:

@@ -21,6 +21,7 @@ from bayes_sym.numerics import vectorise
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import closure
+from bayes_sym.sealing import cases
 
 Array = Any
 
@@ -68,7 +69,7 @@ class _Function:
         truth = sp.S.One
         with facts.under(facts.NO_FACTS):
             for condition in reversed([c for c in conditions if c.expr.free <= arguments]):
-                truth = sp.Piecewise((truth, Writer(exact=True).condition(condition)), (0, True), evaluate=False)
+                truth = cases((truth, Writer(exact=True).condition(condition)), (0, True))
         return vectorise(truth, self.sources, meant)
 
     def _are_whole(self, columns: list[Array], symbols: frozenset[Symbol], size: int) -> Array:

@@ -21,6 +21,7 @@ from bayes_sym.notation.mathml import mathml
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
+from bayes_sym.sealing import cases
 from bayes_sym.surfaces.columns import columns, symbol_in, symbols_of, unset, with_data
 
 DOUBLE_DIGITS = 17
@@ -67,7 +68,7 @@ def cell_of(result: Result, values: Values, digits: int) -> Any:
             there = result.with_values(own)
             if there.expr.free_symbols or there.conditions is not sp.true:
                 proviso = there.conditions
-                return there.expr if proviso is sp.true else sp.Piecewise((there.expr, proviso), evaluate=False)
+                return there.expr if proviso is sp.true else cases((there.expr, proviso))
             return there.evalf(digits)
         return result.evalf(digits, {symbol.source: textbook(value) for symbol, value in own.items()})
     except UndefinedError:
