@@ -46,6 +46,10 @@ class PoleError(ZeroDivisionError):
     """A formula was evaluated where it is infinite."""
 
 
+class DoubtfulPoleError(PoleError):
+    """A formula was evaluated where it could not be shown to be finite."""
+
+
 def intern(identity: Hashable, make: Callable[..., _Node], *args: Any) -> _Node:
     """The one base with this identity."""
     reference = _interned.get(identity)

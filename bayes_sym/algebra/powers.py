@@ -18,6 +18,7 @@ from bayes_sym.algebra.expr import (
     ZERO,
     Base,
     Call,
+    DoubtfulPoleError,
     E,
     Expr,
     Oriented,
@@ -117,7 +118,8 @@ def _power_of_zero(exponent: Expr) -> Expr:
     from bayes_sym.algebra.piecewise import when
 
     if facts.sign(exponent) & NEGATIVE:
-        raise PoleError("zero to a power that may be negative")
+        kind = PoleError if facts.is_negative(exponent) else DoubtfulPoleError
+        raise kind("zero to a power that may be negative")
     return when(facts.positive(exponent), ZERO, ONE)
 
 

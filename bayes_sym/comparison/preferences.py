@@ -26,6 +26,7 @@ from bayes_sym.engine.branching import without_failures
 from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.meaning import describe
 from bayes_sym.engine.primitive import evaluate
+from bayes_sym.engine.regimes import by_regime
 from bayes_sym.engine.regions import Limits, project
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import IMPROPER, Law, Mass
@@ -139,7 +140,7 @@ class MeanUtility:
 
     def value(self, values: Mapping[Symbol, Expr]) -> Expr:
         chance, mean = self._parts(values)
-        chance = without_failures(evaluate(chance))
+        chance = by_regime(without_failures(evaluate(chance)))
         if facts.decide(facts.positive(chance)):
             trace.note("ruin", "The utility is -∞ with a positive probability", None, None)
             return -INFINITY

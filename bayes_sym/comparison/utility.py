@@ -25,6 +25,7 @@ from bayes_sym.comparison.arguments import says
 from bayes_sym.comparison.counterexamples import positive_at
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of
 from bayes_sym.comparison.preferences import MeanUtility, Utility, at_worst, utility_of
+from bayes_sym.decisions.crossings import root_by_pieces
 from bayes_sym.engine import trace
 from bayes_sym.engine.deferred import deferred, root
 from bayes_sym.engine.regions import Axis, project
@@ -162,7 +163,8 @@ class _Indifference:
     def _search(self, rising: Expr, safe: list[Condition], may_be_flat: bool) -> Expr:
         """A search finds the least root, so the greatest fee is minus the least gift that makes up for playing."""
         if self.side < 0 or not may_be_flat:
-            return root(rising, project([Axis(self.unknown)], safe)[0][0])
+            [limits], _ = project([Axis(self.unknown)], safe)
+            return (root_by_pieces(rising, limits) if kinks(rising, self.unknown) else None) or root(rising, limits)
         gift = dummy("g", real=True)
         mirror = {self.unknown: -gift.expr}
         safe = [at(condition, mirror) for condition in safe]

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
-from bayes_sym.algebra.expr import Expr, PoleError
+from bayes_sym.algebra.expr import ONE, Expr, PoleError
 from bayes_sym.algebra.facts import nonnegative, positive
 from bayes_sym.algebra.piecewise import kinks, tests, when
 from bayes_sym.algebra.powers import NotRealError
@@ -55,7 +55,8 @@ def _first(rising: Expr, stretches: list[Limits]) -> Expr:
         if not is_smooth(piece := refine(rising), axis.variable):
             raise UnsolvedError
         start, end = (limit(piece, axis.variable, place) for place in (Place(lo, 1), Place(hi, -1)))
-    if start is None or end is None or (lo is None and not facts.is_negative(start)):
+    start, end = start or -ONE, end or ONE  # of an infinite limit only the sign matters
+    if lo is None and not facts.is_negative(start):
         raise UnsolvedError
     if hi is None and not facts.is_positive(end):
         raise UnsolvedError
@@ -77,9 +78,11 @@ def _first(rising: Expr, stretches: list[Limits]) -> Expr:
 def _only_zero(piece: Expr, limits: Limits) -> Expr:
     """The zero of a function that changes its sign in a range: the one root that is not shown to lie outside."""
     (v, _), lo, hi = limits
+    with facts.assuming(*limits.axis.within(lo, hi)):
+        solutions = solve(piece, v)
     roots = [
         value
-        for value, _ in solve(piece, v)
+        for value, _ in solutions
         if not (lo and facts.is_nonnegative(lo - value)) and not (hi and facts.is_positive(value - hi))
     ]
     if len(roots) != 1:

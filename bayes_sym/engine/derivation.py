@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain
 
 from bayes_sym.algebra import facts, gram, linear_facts, polynomial
-from bayes_sym.algebra.expr import CACHE_SIZE, ONE, ZERO, Expr, PoleError, Symbol
+from bayes_sym.algebra.expr import CACHE_SIZE, ONE, ZERO, DoubtfulPoleError, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import conjuncts, when
 from bayes_sym.algebra.powers import NotRealError
@@ -54,6 +54,8 @@ def _derive(definitions: Sequence[Expr], given: Facts, effort: int, special_case
             values = [by_regime(_worked_out(definition)) for definition in _by_equations(definitions, given)]
         except DivergentError as error:
             raise UndefinedError(f"the integral diverges: {describe(error)}") from None
+        except DoubtfulPoleError as error:
+            raise ModelError(f"at the edge of its range the formula holds {error}: put that value in the law") from None
         except (PoleError, NotRealError) as error:
             raise UndefinedError(f"the formula has no value there: {error}") from None
         known, conditions = facts.current(), log.requirements

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache, reduce
 from itertools import product
 
@@ -11,7 +12,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial, sampling
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ZERO, Expr, Symbol, dummy, number
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, dummy, number
 from bayes_sym.algebra.piecewise import kinks, tests
 from bayes_sym.algebra.reading import from_sympy
 from bayes_sym.algebra.signs import NEGATIVE, NIL
@@ -63,11 +64,33 @@ def _located(part: Part, searches: tuple[tuple[Symbol, Expr], ...], subject: Sub
     if len(variables) > 1:
         return _of_several(part, search, system, subject)
     [t] = variables
-    [rough] = _scanned([to_sympy(search[t])], subject)
+    try:
+        [rough] = _scanned([to_sympy(search[t])], subject)
+    except UndefinedError:
+        if (end := _approached_end(part, subject)) is None:
+            raise
+        return {t: end}
     if (corner := _corner_at(part, search[t], rough, system is not None)) is not None:
         return {t: corner}
     top = _polished(system, [rough], SCAN_DIGITS)
     return {t: top[0]} if top else search
+
+
+def _approached_end(part: Part, subject: Subject) -> Expr | None:
+    """A finite end at which the formula has no value, if the function rises there to a finite limit."""
+    [(axis, lo, hi)], others = project(part.axes, part.constraints)
+    t, formula = axis.variable, to_sympy(part.weight)
+    for side, end in ((1, lo), (-1, hi)):
+        if end is None or others:
+            continue
+        near, nearer = (end + side * (hi - lo if lo and hi else ONE) / 10**digits for digits in (9, 18))
+        shorter = replace(part, constraints=(*part.constraints, facts.positive((t.expr - near) * side)))
+        with suppress(NumericalError, UndefinedError):
+            first, second = (evaluate(formula, SCAN_DIGITS, {t.source: to_sympy(at)}) for at in (near, nearer))
+            if abs(second - first) < abs(first) / 10**CLIMB_DIGITS:
+                if _is_near(near, _scanned([to_sympy(searched(shorter)[t])], subject)[0]):
+                    return end
+    return None
 
 
 def _of_several(part: Part, search: Point, system: System | None, subject: Subject) -> Point:

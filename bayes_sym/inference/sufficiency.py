@@ -14,7 +14,7 @@ from bayes_sym.algebra.indexed import is_itemwise, markers_in, span_of
 from bayes_sym.algebra.powers import NotRealError, log_of_base
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.solving import UnsolvedError
-from bayes_sym.algebra.statistics import Statistic, flattened, statistics_in
+from bayes_sym.algebra.statistics import SUM, Statistic, flattened, statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.systems import solve_system
 from bayes_sym.algebra.writing import to_sympy
@@ -73,7 +73,8 @@ def sufficient_statistic(sample: Law, *params: Any, assume: Any = ()) -> Result:
         found = list(dict.fromkeys(found))
         for whole in (s for each in found for s in _of_data(each, sample)):
             if not whole.value.free.isdisjoint(parameters):
-                raise UndefinedError(
+                kind = UndefinedError if whole.kind is SUM else ModelError  # an extreme may hide a plain bound
+                raise kind(
                     "the factorisation gives no statistic of fixed dimension: the likelihood holds "
                     f"{formula(whole.value, as_latex=False)}, from which the parameters cannot be taken out"
                 )

@@ -12,7 +12,7 @@ from bayes_sym.numerics.balls import TWO, UNDERFLOW, ZERO, Ball, Number, ball, e
 from bayes_sym.numerics.brackets import Sample, hull, narrow_sign_change
 from bayes_sym.numerics.curves import Curve
 from bayes_sym.numerics.nodes import Env, Scope, upper_end_of
-from bayes_sym.numerics.precision import GUARD_BITS, state, working
+from bayes_sym.numerics.precision import GUARD_BITS, OutOfTime, state, working
 
 TIE_BITS = {True: 192, False: 2048}  # beyond the tolerance, with and without inner integrals, before a tie is called
 UNIT = arb(1)
@@ -104,7 +104,12 @@ class Crossing:
                 gap = (start - end) / TWO**octave
                 x = (end + gap.sgn() * abs(gap).max(abs(ball(end)) / TWO ** (self.bits + 2))).mid()
             self.doubt = arb(0)
-            outer = Sample(x, self.value(x))
+            try:
+                outer = Sample(x, self.value(x))
+            except NumericalError as error:
+                if end != 0 or octave <= self.bits or isinstance(error, OutOfTime):
+                    raise
+                break  # a formula that is 0/0 at the root cancels beside it
             if is_infinite(end) and self.doubt > 0 and (self.doubt < UNDERFLOW or octave > 2**7):
                 continue  # it has faded away, which is no change of sign
             if end == 0 and self.doubt > 0 and octave > self.bits:

@@ -99,6 +99,8 @@ def _at_a_time(sample: Sample, item: Law, time: Any) -> CensoredSample:
     [variable], known = item.variables, item.stated
     with facts.under(known):
         end = inputs.expression(time, "the censoring time")
+        if end.number is not None and end.integer is None and item.given.is_integer(variable.expr):
+            raise ModelError(f"the lifetimes are whole numbers, so the censoring time must be one, and not {time}")
         starts = _starts(item.parts[0], known) if items_in(end, sample.index) else []  # one unit may leave before
         limits = [at(c, {variable: end}) for c in common_constraints(item.parts) if c not in starts]
         if any(facts.decide(limit) is False for limit in limits):

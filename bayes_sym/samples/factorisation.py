@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import cos, sin
 from bayes_sym.algebra.indexed import Generic, Says, Span, Tag, at_any_item, for_every, items_in, markers_in
@@ -61,14 +61,15 @@ def _as_one_part(item: Law) -> tuple[Part, list[Expr]]:
             density = when(facts.zero(variable.expr - value), weight, density)
         region = _with_atoms(region if spread else None, variable, list(atoms))
         if calls_in(density, Choice):
-            density, support = without_zeros(density, variable)
+            with facts.assuming(*region):
+                density, support = without_zeros(density, variable)
             region += conjuncts(facts.positive(support))
         return Part(density, axes, tuple(region)), [v for v in atoms if not (discrete and facts.is_integer(v))]
 
 
 def without_zeros(density: Expr, variable: Symbol) -> tuple[Expr, Expr]:
     """The density with its choices outermost and no branch of zero, and the indicator of where it is not zero."""
-    choice = next((c for c in reversed(calls_in(density, Choice)) if variable in c.args[0].free), None)
+    choice = next((c for c in reversed(calls_in(density, Choice)) if _may_cut(c, density, variable)), None)
     if choice is None:
         return density, ZERO if density is ZERO else ONE
     test, branches = condition_of(choice), []
@@ -78,6 +79,16 @@ def without_zeros(density: Expr, variable: Symbol) -> tuple[Expr, Expr]:
     (then, here), (otherwise, there) = branches
     value = otherwise if here is ZERO else then if there is ZERO else when(test, then, otherwise)
     return value, when(test, here, there)
+
+
+def _may_cut(choice: Call, density: Expr, variable: Symbol) -> bool:
+    """Whether a choice is about the variable, or has a branch that rules some of its values out."""
+    if variable in choice.args[0].free:
+        return True
+    with suppress(PoleError, NotRealError):
+        cases = [substitute(density, {choice: branch}) for branch in choice.args[1:] if not branch.free]
+        return any(variable in c.args[0].free for case in cases for c in calls_in(case, Choice))
+    return False
 
 
 def few_values(part: Part) -> list[Expr]:

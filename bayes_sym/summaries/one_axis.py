@@ -98,9 +98,14 @@ def _maximised_out(part: Part, axis: Axis, subject: Subject, clip: bool) -> tupl
         if not others:
             _require_real(part.weight, limits)
         if axis.discrete:
-            if others or not is_interval:
+            if not is_interval:
                 raise UnsolvedError
-            return last_rise(part.weight, limits, through_ties=subject.bounded), Part(ONE)
+            best = last_rise(part.weight, limits, through_ties=subject.bounded)
+            if not others:
+                return best, Part(ONE)
+            if best not in limits[1:]:
+                raise UnsolvedError
+            return best, Part(substitute(part.weight, {t: best}), others, (*elsewhere, *outer))
         if (middle := _median(part.weight, limits, subject) if is_interval else None) is not None:
             return middle, Part(substitute(part.weight, {t: middle}), others, (*elsewhere, *outer))
         if not others:

@@ -91,3 +91,9 @@ def test_the_greatest_fee_under_a_utility_with_a_flat_part(prizes, utility, weal
 def test_flat_utilities_of_a_density_and_of_a_sure_gain():
     assert float(bs.fair_price(bs.Uniform(x, 2, 3), sp.Min(r, 1), wealth=5)) == pytest.approx(6)
     assert float(bs.certainty_equivalent(bs.atoms(x, {2: 1, 3: 1}), sp.Min(r, 1), wealth=5)) == pytest.approx(-4)
+
+
+def test_a_utility_with_two_slopes_has_a_formula():
+    gain = sp.Symbol("gain")
+    sure = bs.certainty_equivalent(bs.Normal(gain, 0, sd=1), lambda z: sp.Piecewise((z, z > 0), (2 * z, True)))
+    assert sp.simplify(sure.expr + 1 / (2 * sp.sqrt(2 * sp.pi))) == 0

@@ -87,3 +87,7 @@ def test_a_range_restricts_a_hyperparameter():
 def test_solve_for_must_name_hyperparameters(solve_for):
     with pytest.raises(bs.ModelError, match="solve_for"):
         bs.empirical_bayes(NORMAL, bs.Normal(t, 0, variance=v), solve_for)
+
+
+def test_a_laplace_prior_shrinks_to_a_point_for_a_small_observation():
+    assert bs.empirical_bayes(NORMAL, bs.Laplace(t, 0, b), solve_for=[b], data=0.5).weights == {0: 1}

@@ -246,3 +246,13 @@ def test_a_likelihood_with_a_pole_inside_the_range_is_unbounded():
 def test_degrees_of_freedom_that_run_off():
     with pytest.raises(bs.UndefinedError, match="keeps rising"):
         bs.mle(bs.Student(x, t**2, -2, 5), (t, 0, sp.oo), data=[0, -2])
+
+
+def test_both_ends_of_a_range_of_whole_numbers():
+    lo, hi = sp.symbols("lo hi", integer=True)
+    assert list(bs.mle(bs.DiscreteUniform(x, lo, hi), lo, hi, data=[3, -2, 9]).expr) == [-2, 9]
+
+
+def test_an_end_at_which_the_density_is_only_a_limit():
+    tilted = bs.density(t * sp.exp(-t * x) / (1 - sp.exp(-t)), (x, 0, 1))
+    assert bs.mle(tilted, (t, 0, 5), data=[0.8, 0.7]).expr == 0

@@ -195,3 +195,10 @@ def test_an_improper_prior_gives_no_average():
     for name in ("average_type_I", "bayes_factor"):
         with pytest.raises(bs.UndefinedError, match="improper"):
             getattr(test, name)
+
+
+def test_the_uniform_test_has_a_formula_and_its_level():
+    size, end, seen = sp.Symbol("n", positive=True, integer=True), sp.Symbol("t"), sp.Symbol("x")
+    test = bs.bayes_test(bs.iid(bs.Uniform(seen, 0, end), size), bs.density(1 / end, (end, 0, sp.oo)), end <= 1, a0=19)
+    assert test.type_I.closed_form
+    assert float(test.type_I.evalf(subs={size: 10, end: 1})) == pytest.approx(0.05)

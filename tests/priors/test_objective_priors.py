@@ -158,3 +158,8 @@ def test_simplexes_of_symbolic_size(count):
     explicit = bs.fisher_information(bs.Dirichlet(sp.symbols(f"x:{count}"), shapes), *shapes).expr.det()
     point = {shape: 0.7 + j for j, shape in enumerate(shapes)}
     assert float(general.subs(point)) ** 2 == pytest.approx(float(explicit.subs(point)))
+
+
+def test_a_die_whose_mean_is_the_fair_one():
+    face, mean = sp.Symbol("k", integer=True), sp.Symbol("m")
+    assert float(bs.maxent_prior((face, 1, 6), {face: mean}).subs(mean, 3.5).mean().evalf()) == pytest.approx(3.5)

@@ -4,7 +4,7 @@ import math
 
 import pytest
 import sympy as sp
-from scipy import integrate
+from scipy import integrate, stats
 
 import bayes_sym as bs
 
@@ -59,3 +59,24 @@ def test_a_symbolic_censoring_time_that_may_equal_the_data():
     belief = bs.posterior(test, bs.Uniform(start, 0, 5), data=[2, 2])
     assert float(belief.evalf(subs={start: 3, end: 2})) == pytest.approx(float(2 / (7 - sp.exp(-4))))
     assert float(belief.evalf(subs={start: 1, end: 3})) == pytest.approx(float(2 * sp.exp(2) / (sp.exp(4) - 1)))
+
+
+def test_the_count_of_failures_stays_bound_inside_a_condition():
+    rate, decision = sp.symbols("rate decision")
+    lives = bs.iid(bs.Exponential(x, rate=rate), n).censor(time=2)
+    miss = sp.Piecewise((1, sp.Ne(decision, sp.Piecewise((1, rate > 1), (0, True)))), (0, True))
+    rule = bs.bayes_estimator(lives, bs.Gamma(rate, 1, rate=1), bs.Loss(miss, decision))
+    entry = sp.IndexedBase(x)
+    for times, failures in (([0.1, 0.2, 0.3], 3), ([0.1, 2, 2], 1), ([0.1, 0.1, 2], 2), ([0.1, 0.1, 1.9], 3)):
+        value = rule.expr.subs(n, 3).doit().subs({entry[k + 1]: time for k, time in enumerate(times)})
+        assert value == int(stats.gamma.sf(1, 1 + failures, scale=1 / (1 + sum(times))) >= 0.5)
+
+
+def test_whole_lifetimes_are_censored_at_a_whole_time():
+    with pytest.raises(bs.ModelError, match="whole numbers"):
+        bs.iid(bs.Geometric(x, m), n).censor(time=1.5)
+
+
+def test_a_bound_hidden_by_censoring_is_not_said_to_leave_no_statistic():
+    with pytest.raises(bs.ModelError, match="factorisation"):
+        bs.sufficient_statistic(bs.iid(bs.Uniform(x, 0, m), n).censor(time=2), m)

@@ -32,3 +32,10 @@ def test_the_information_in_an_autoregression():
     chain = bs.plate(bs.Normal(X[i], t * X[i - 1], sd=s), (i, 1, n))
     assert bs.fisher_information(chain, s).expr == 2 * n / s**2
     assert float(bs.fisher_information(chain, t).evalf(subs={n: 2, t: 0.5, s: 1, X[0]: 1})) == pytest.approx(2.25)
+
+
+@pytest.mark.parametrize(("stays", "chance"), [(1, sp.Rational(7, 8)), (0, sp.Rational(3, 8))])
+def test_a_state_whose_next_step_is_certain(stays, chance):
+    state, step = sp.IndexedBase("state"), sp.Symbol("step", integer=True)
+    law = bs.Bernoulli(state[step], sp.Piecewise((stays, sp.Eq(state[step - 1], 1)), (sp.S.Half, True)))
+    assert bs.expectation(state[3], bs.plate(law, (step, 1, 3))).subs({state[0]: 0}).expr == chance

@@ -73,3 +73,9 @@ def test_ranks_of_a_bounded_count_at_a_symbolic_size(law, counts):
     for rank, at_four in ((2, 2), (n - 1, 3)):
         truth = stats.binom.cdf(at_four - 1, 4, counts.cdf(np.arange(7))).sum()
         assert float(bs.expectation(sample.order(rank), sample).evalf(subs={n: 4})) == pytest.approx(truth)
+
+
+def test_the_mean_of_the_least_of_three_counts():
+    counts = bs.iid(bs.Poisson(x, 2), 3)
+    truth = sum(stats.poisson.sf(k, 2) ** 3 for k in range(40))
+    assert float(bs.expectation(counts.min(), counts).evalf()) == pytest.approx(truth)
