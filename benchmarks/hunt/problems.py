@@ -17,7 +17,7 @@ from hunt.formulas import Unsure, filled, precise
 from hunt.oracle import REACH, integral, series
 
 t, d = sp.symbols("t d", real=True)
-PLAIN = "xtduv"  # the symbols without assumptions
+PLAIN = "xytduv"  # the symbols without assumptions
 MOST_SYMBOLS = 4  # among the constants: with more, most of the time goes on telling cases apart
 ORDINARY = S("[1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 1/2, 1/2, 3/2, 3/2, 5/2, 7/2, 1/3, 2/3, 7/5, 9/4]")
 TRAITS = {"real": "real=True", "positive": "positive=True", "unit": "positive=True", "count": "integer=True"}

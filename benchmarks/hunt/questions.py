@@ -61,6 +61,27 @@ def probability(problem: Problem):
     return problem.asking("probability", problem.text(event), law), lambda precisely: mean(indicator, precisely)
 
 
+def quantile(problem: Problem):
+    law, _, mean = _belief(problem)
+    level = problem.constant("unit", "q")
+
+    def truth(is_precise: bool) -> Callable:
+        share = Estimate(-number(problem.filled(level)))
+        return lambda at: mean(Piecewise((1, t <= sp.Float(at, 30)), (0, True)), is_precise) + share
+
+    return f"{law}.quantile({problem.text(level)})", truth
+
+
+def transformed(problem: Problem):
+    """The distribution function of a function, whose constants are numbers."""
+    law, kind, mean = _belief(problem)
+    problem.numeric = 1
+    function, bound = problem.instance(OF_KIND[kind], t), problem.constant("real", "e")
+    indicator = Piecewise((1, function <= bound), (0, True))
+    call = f"{law}.transform(y, {problem.text(function)}).cdf({problem.text(bound)})"
+    return call, lambda precisely: mean(indicator, precisely)
+
+
 def marginal(problem: Problem):
     arguments, _, prior, likelihood = problem.update()
 
@@ -154,6 +175,7 @@ def information(problem: Problem):
 
 
 QUESTIONS = [*[expectation] * 6, *[probability, marginal, estimator, risk] * 3, information, information, bayes_risk]
+QUESTIONS += [quantile, transformed] * 2
 
 
 def drawn(seed: str) -> Problem:
