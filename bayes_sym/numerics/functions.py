@@ -160,22 +160,15 @@ def _harmonic(n: Number, order: Number = ONE) -> Number:
     return _zeta(order) - (ZERO if is_infinite(n) else _zeta(order, n + 1))
 
 
-def _has_large_shape(a: Number, x: Number) -> bool:
-    """Whether Arb's own incomplete gamma function may fail, slowly."""
-    return acb not in (type(a), type(x)) and a > 100 and x > 0
-
-
 def _lower_gamma(a: Number, x: Number) -> Number:
-    if _has_large_shape(a, x):
-        if not x <= a - 3 * ball(a).sqrt():
+    if acb not in (type(a), type(x)) and a > 100 and x > 0:  # where Arb's own method fails, slowly
+        if x > a - 3 * ball(a).sqrt():
             return _gamma(a) - _upper_gamma(a, x)
         return balls.power(x, a) * ball(-x).exp() / a * positive_series([ONE], [a + 1], x)
     return _gamma(a) if is_infinite(x) and x > 0 else _method("gamma_lower", True)(a, x)
 
 
 def _upper_gamma(a: Number, x: Number) -> Number:
-    if _has_large_shape(a, x) and 2 * x < a - 6 * ball(a).sqrt():
-        return _gamma(a) - _lower_gamma(a, x)
     return ZERO if is_infinite(x) and x > 0 else _method("gamma_upper", True)(a, x)
 
 

@@ -1,7 +1,10 @@
 """Roots and minimisers against answers that are known in closed form."""
 
 import pytest
+import sympy as sp
+from scipy import stats
 
+import bayes_sym as bs
 from bayes_sym.errors import NumericalError
 from bayes_sym.numerics import evaluate
 
@@ -96,3 +99,12 @@ def test_an_irrational_parameter(check):
 def test_failures_say_why(parse, search, cause):
     with pytest.raises(NumericalError, match=cause):
         evaluate(parse(search), 15)
+
+
+@pytest.mark.parametrize("size", [300, 3000, 10**5])
+def test_quantiles_of_laws_with_a_large_shape(size):
+    value = sp.Symbol("value")
+    assert float(bs.Poisson(value, size).quantile(0.975).evalf()) == stats.poisson.ppf(0.975, size)
+    assert float(bs.Gamma(value, size, rate=100).quantile(0.025).evalf()) == pytest.approx(
+        stats.gamma.ppf(0.025, size) / 100
+    )
