@@ -207,7 +207,14 @@ class OrderStatistic(_Extreme):
     """`OrderStatistic(body, (i, lo, hi), r)` is the r-th least value of the body over the integers i from lo to hi."""
 
     def __new__(cls, body: Any, limit: Iterable[Any], rank: Any) -> OrderStatistic:
-        made: OrderStatistic = sp.Expr.__new__(cls, sp.sympify(body), sp.Tuple(*limit), sp.sympify(rank))
+        body, (index, lo, hi), rank = sp.sympify(body), limit, sp.sympify(rank)
+        if index in rank.free_symbols:  # the rank stands outside the reach of the index
+            taken = {str(each) for each in sp.Tuple(body, lo, hi, rank).atoms(sp.Symbol)}
+            other = sp.Symbol(
+                next(name for name in ("j", "k", max(taken, key=len) + "_") if name not in taken), integer=True
+            )
+            body, index = body.xreplace({index: other}), other
+        made: OrderStatistic = sp.Expr.__new__(cls, body, sp.Tuple(index, lo, hi), rank)
         return made
 
     @property

@@ -11,7 +11,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial, powers, reasoner
 from bayes_sym.algebra.expr import CACHE_SIZE, ONE, PI, ZERO, Base, Call, Expr
-from bayes_sym.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, POSITIVE, of_number
+from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, POSITIVE, of_number
 
 if TYPE_CHECKING:
     from bayes_sym.algebra.reasoner import Bound
@@ -78,8 +78,8 @@ def call_sign(call: Call, sign: Sign) -> int:
             return all_positive(PI - args[0])
         case "cos":
             return all_positive(PI / 2 - args[0], PI / 2 + args[0])
-        case "floor" if not sign(args[0]) & NEGATIVE:
-            return NONNEGATIVE
+        case "floor":
+            return (signs := sign(args[0])) | NIL * bool(signs & POSITIVE)
     return sign(args[0]) if head in _ODD_INCREASING else ANY
 
 

@@ -13,7 +13,7 @@ from bayes_sym.algebra.indexed import (
     at_any_item,
 )
 from bayes_sym.algebra.reading import READERS, from_sympy
-from bayes_sym.algebra.statistics import GREATEST, LEAST, ORDERED, aggregate, ordered
+from bayes_sym.algebra.statistics import GREATEST, LEAST, ORDERED, aggregate, apart_from, ordered
 from bayes_sym.errors import ModelError
 
 
@@ -21,6 +21,18 @@ def runs_over_entries(expr: sp.Expr) -> bool:
     """Whether a SymPy sum's index picks entries of a vector."""
     indices = [limit[0] for limit in expr.args[1:]]
     return any(k.has(*indices) for entry in expr.args[0].atoms(sp.Indexed) for k in entry.indices)
+
+
+def unsorted(expr: sp.Expr) -> sp.Expr:
+    """A sum or a product over every rank, as one over the observations, if their order plays no other part."""
+    body, (index, *ends), *others = expr.args
+    found = [each for each in body.atoms(ORDERED) if each.rank == index and list(each.limits[0][1:]) == ends]
+    if others or len(found) != 1:
+        return expr
+    if index in body.xreplace({found[0]: sp.Dummy()}).free_symbols | found[0].function.free_symbols:
+        return expr
+    term = found[0].function.xreplace({found[0].limits[0][0]: index})
+    return expr.func(apart_from(body, index).xreplace({found[0]: term}), *expr.args[1:])
 
 
 def read_aggregate(expr: sp.Expr) -> Expr:
@@ -46,7 +58,7 @@ def _read_ordered(expr: sp.Expr) -> Expr:
 
 
 def _read_product(expr: sp.Product) -> Expr:
-    if runs_over_entries(expr):
+    if runs_over_entries(expr := unsorted(expr)):
         return read_aggregate(expr)
     if (closed := expr.doit()).has(sp.Product):
         raise ModelError(f"the product {expr} has no closed form: write it as the exponential of a sum")

@@ -297,6 +297,8 @@ def _irreducible(kind: type, index: Symbol, span: Span, term: Expr) -> Expr:
 
 
 def summed(term: Expr, index: Symbol, span: Span) -> Expr:
+    if span.size is ZERO:
+        return ZERO
     return sum_over(term, items_in(term, index), span.size, partial(_irreducible, SUM, index, span))
 
 

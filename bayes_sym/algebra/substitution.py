@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import sympy as sp
 
-from bayes_sym.algebra import facts, functions, powers
+from bayes_sym.algebra import facts, functions, polynomial, powers
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import (
     ZERO,
@@ -17,6 +17,7 @@ from bayes_sym.algebra.expr import (
     Expr,
     Operand,
     Oriented,
+    PoleError,
     Sum,
     Symbol,
     call_base,
@@ -25,6 +26,7 @@ from bayes_sym.algebra.expr import (
 )
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, when
+from bayes_sym.algebra.shifts import gamma_factors
 from bayes_sym.algebra.signs import NEGATIVE
 
 _Replaced = TypeVar("_Replaced", bound=Base)
@@ -113,6 +115,14 @@ class _Substitution(Rewriter):
         self.others = len(self.symbols) < len(values)
         if self.others:  # a plain sum can stand wherever its symbols do
             self.symbols.update(*(base.free for base in values if isinstance(base, Sum)))
+
+    def __call__(self, expr: Expr) -> Expr:
+        try:
+            return super().__call__(expr)
+        except PoleError:  # a + b/Γ(z) is held as (a Γ(z) + b)/Γ(z), which has a pole that its terms have not
+            if any(power < 0 for power in gamma_factors(expr).values()) and len(terms := polynomial.terms(expr)) > 1:
+                return add(map(super().__call__, terms))
+            raise
 
     def touches(self, node: Expr | Base) -> bool:
         return not self.symbols.isdisjoint(node.free) or (self.others and (node.delicate or node in self.values))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.piecewise import kinks, tests
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
@@ -37,7 +38,8 @@ class Region:
                 there = Condition(substitute(condition.expr, self.pinned), condition.signs)
                 if (holds := facts.decide(there)) is False:
                     return None
-            known = known if holds else known.given(there)
+                whole = [s for s in there.expr.free if _says_whole(there, s)]
+            known = known if holds else known.with_integers(whole) if whole else known.given(there)
         return Region(known, self.pinned, (*self.path, *conditions)).solved()
 
     def solved(self) -> Region | None:
@@ -55,6 +57,10 @@ class Region:
         with facts.under(known):
             pinned = {symbol: substitute(value, values) for symbol, value in self.pinned.items()}
         return replace(self, known=known, pinned=pinned | values).solved()
+
+
+def _says_whole(condition: Condition, symbol: Symbol) -> bool:
+    return condition.signs == NIL and condition.expr.unit is (symbol.expr - floor(symbol.expr)).unit
 
 
 def _fixed_by(condition: Condition) -> dict[Symbol, Expr]:

@@ -12,12 +12,14 @@ import sympy as sp
 from bayes_sym import numerics
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
+from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.piecewise import kinks, tests
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import NEGATIVE, NIL
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.claims.cases import Region, unsettled
+from bayes_sym.claims.edges import jump_edges, kink_edges, stepped, with_insides
 from bayes_sym.claims.effort import QUADRATURE, Effort, effort_for
 from bayes_sym.claims.points import Point, Probe
 from bayes_sym.claims.values import Pair, exact_value, value_at
@@ -27,7 +29,6 @@ from bayes_sym.results.result import Result
 from bayes_sym.results.setting import at, described
 from bayes_sym.results.verdict import Verdict, Witness
 
-FLOAT_DIGITS = 13  # to which a formula that holds a long float is compared
 FEWEST_POINTS = 3
 
 
@@ -37,6 +38,7 @@ class Comparison:
 
     With `over`, they may differ by a positive factor that is free of those symbols. `densities` are continuous
     variables, at whose edges a value means nothing. With `must_exist`, a point without a true value refutes the claim.
+    A claim that holds a rounded number is compared to `float_digits`.
     """
 
     truth: Result
@@ -44,7 +46,7 @@ class Comparison:
     region: Region
     over: Sequence[Symbol] = ()
     densities: Sequence[Symbol] = ()
-    inexact: bool = False
+    float_digits: int | None = None
     must_exist: bool = False
     _anchors: dict[tuple[Expr, ...], Point | None] = field(default_factory=dict, init=False)
     _unreached: str = field(default="", init=False)
@@ -64,7 +66,7 @@ class Comparison:
     @cached_property
     def tests(self) -> list[Expr]:
         """What changes sign from one regime of either formula to the next."""
-        return list(dict.fromkeys(t.expr for value in self.formulas for kink in kinks(value) for t in tests(kink)))
+        return kink_edges(self.formulas)
 
     def verdict(self) -> Verdict:
         doubts = self._doubts()
@@ -92,7 +94,7 @@ class Comparison:
 
     def _gap(self, point: Point, pair: Pair) -> Any:
         """A difference too small for the digits to show, which the normal form has kept apart from the rest."""
-        if self.over or self.inexact or self.effort is QUADRATURE or not pair.is_ordinary:
+        if self.over or self.float_digits or self.effort is QUADRATURE or not pair.is_ordinary:
             return None
         with facts.under(self.region.known):
             difference = to_sympy(self.formulas[1] - self.formulas[0])
@@ -101,7 +103,7 @@ class Comparison:
 
     @property
     def _digits(self) -> int:
-        return FLOAT_DIGITS if self.inexact else self.effort.digits
+        return self.float_digits or self.effort.digits
 
     def _doubts(self) -> list[Region]:
         """The parts of the region on which there is no exact proof."""
@@ -147,13 +149,22 @@ class Comparison:
             return
         limits = [c.expr for c in self.region.known.conditions] + [s.expr for s in probe.symbols]
         yield from ((point, False) for point in probe.edges([*self.tests, *limits], starts, effort.gap, effort.rounds))
+        yield from ((point, False) for point in probe.edges(self._other_edges(starts), starts, effort.gap, 1))
         yield from ((point, False) for size in effort.sizes for point in probe.extremes(starts[0], size))
         for condition in (c for regime in missed for c in regime.path if c.signs != NIL):
             if not list(probe.around(condition.expr, starts[0], effort.gap)) and condition.expr in probe.unsolved:
                 self._unreached = f"a regime could not be reached, on one side of {shown(condition)}"
 
+    def _other_edges(self, starts: Sequence[Point]) -> list[Expr]:
+        """The jumps, near the first point and one of each regime, and the kinks inside sums and integrals."""
+        parts = [part for value in self.formulas for part in with_insides(value)]
+        near = [self.probe.completed(point) for point in (starts[0], *starts[self.effort.ordinary :: FEWEST_POINTS])]
+        edges = (*kink_edges(parts), *jump_edges(parts, near))
+        return [edge for edge in edges if edge.free <= near[0].keys() and edge not in self.tests]
+
     def _is_on_a_jump(self, point: Point) -> bool:
-        edges = (test for test in self.tests if not test.free.isdisjoint(self.densities))
+        steps = (step - floor(step) for step in stepped(self.formulas))
+        edges = (edge for edge in (*self.tests, *steps) if not edge.free.isdisjoint(self.densities))
         return any(facts.decide(at(facts.zero(edge), self.probe.completed(point))) for edge in edges)
 
     def _is_exceptional(self, point: Point) -> bool:
@@ -194,7 +205,7 @@ class Comparison:
 
     def refutes(self, pair: Pair) -> bool:
         if pair.derived is None:
-            return self.must_exist and pair.claimed is not None
+            return self.must_exist and pair.claimed not in (None, sp.oo)  # oo is how a claim says that it diverges
         return not pair.agrees(self._digits)
 
     def refutation(self, point: Point, pair: Pair) -> Verdict:

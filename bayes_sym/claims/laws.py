@@ -72,6 +72,8 @@ def judge_law(truth: Law, claim: Law, terms: Terms) -> Verdict:
         raise ModelError(f"the result is a law of {_names(truth)}, and the claim is a law of {_names(claim)}")
     if _kinds(truth) != _kinds(claim):
         witness = judge(truth, _on_support(claim, truth), terms).witness
+        if terms.stated and not witness:
+            return Verdict("undecided", "one has atoms, which may have no mass under the claim's conditions")
         return Verdict("refuted", "one has a density where the other has atoms", witness)
     if claim.mass is Mass.ONE and truth.mass is not Mass.KERNEL and truth.proper is not False and not terms.over:
         # Both have mass 1, so a claim that is right on the true support has none left for elsewhere.

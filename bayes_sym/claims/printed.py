@@ -22,7 +22,7 @@ class Printed(NamedTuple):
     @classmethod
     def of(cls, number: Any) -> Printed | None:
         """A `Decimal` as it is written; a float by its shortest spelling, of which 15 digits count at most."""
-        if isinstance(number, float) or (isinstance(number, sp.Float) and number._prec <= 53):
+        if isinstance(number, float) or (isinstance(number, sp.Float) and number._prec == 53):
             decimal, most = Decimal(repr(float(number))), DOUBLE_DIGITS
         elif isinstance(number, sp.Float | Decimal):
             decimal, most = Decimal(str(number)), None
@@ -33,7 +33,13 @@ class Printed(NamedTuple):
         place, value = int(decimal.as_tuple().exponent), sp.Rational(*decimal.as_integer_ratio())
         if most and len(decimal.as_tuple().digits) > most:
             return cls(value, sp.Integer(10) ** (decimal.adjusted() - most + 1))
-        return cls(value, sp.Integer(10) ** place / 2)
+        slack = sp.Integer(10) ** place / 2
+        if (
+            isinstance(number, sp.Float) and value and not most
+        ):  # it was rounded to its bits before it was to its digits
+            last_bit = sp.Integer(2) ** (number._mpf_[2] + number._mpf_[3] - number._prec)
+            slack = max(slack, abs(sp.Rational(number) - value) + last_bit / 2)
+        return cls(value, slack)
 
     @property
     def digits(self) -> int:

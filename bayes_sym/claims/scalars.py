@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import sympy as sp
+from mpmath.libmp import prec_to_dps
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import EVERY, mentions
+from bayes_sym.algebra.indexed import EVERY, markers_in, mentions
 from bayes_sym.algebra.piecewise import kinks, tests, when
 from bayes_sym.algebra.reading import meant_by
 from bayes_sym.algebra.statistics import statistics_in
@@ -23,24 +24,37 @@ from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.claims.cases import Region
 from bayes_sym.claims.comparison import Comparison
 from bayes_sym.claims.points import Probe
+from bayes_sym.claims.sizes import trials
 from bayes_sym.errors import BayesSymError, ModelError, NumericalError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import free_indices
 from bayes_sym.results.result import INFINITY, Result
-from bayes_sym.results.small_samples import LARGEST, MOST_DISTINCT, in_scalars, is_about_samples, written_out
+from bayes_sym.results.setting import Values, at, described
+from bayes_sym.results.small_samples import in_scalars, is_about_samples
 from bayes_sym.results.verdict import Verdict, worst
 
-SIZES = (2, 1, 3, 5)  # of the samples on which a claim is tried
+FLOAT_DIGITS = 13  # to which a formula that holds a long float is compared
 _INFINITE = sp.Dummy("oo")
 
 
 @dataclass(frozen=True)
 class Terms:
-    """The terms of a claim: the conditions that it `stated`, and the symbols `over` which it is only proportional."""
+    """The terms of a claim: the conditions that it `stated`, and the symbols `over` which it is only proportional.
+
+    If it was written by `cases`, they are the conditions of each.
+    """
 
     stated: tuple[Condition, ...] = ()
     over: tuple[Symbol, ...] = ()
+    cases: tuple[tuple[Condition, ...], ...] = ()
+
+    def written_out(self, sizes: Values, symbols: Iterable[Symbol]) -> Terms:
+        """The terms for a sample of some sizes, which has these symbols. Conditions on its items are left out."""
+        over = (s for s in symbols if any(mentions(s.expr, [v]) for v in self.over))
+        stated = (at(c, sizes) for c in self.stated if not markers_in(c.expr.free))
+        cases = (case for case in self.cases if not any(markers_in(c.expr.free) for c in case))
+        return Terms(tuple(stated), tuple(over), tuple(tuple(at(c, sizes) for c in case) for case in cases))
 
 
 def as_result(value: Any, known: Facts, what: str) -> Result:
@@ -61,9 +75,11 @@ def _with_named_infinity(formula: sp.Expr) -> sp.Expr:
     return _INFINITE if formula is sp.oo else formula
 
 
-def _has_long_float(claim: Any) -> bool:
+def _float_digits(claim: Any) -> int | None:
+    """How many digits a formula is good for, if it holds a long float."""
     floats = () if isinstance(claim, Result) else inputs.sympy_of(claim, "the claim").atoms(sp.Float)
-    return any(not meant_by(number)[1] for number in floats)
+    digits = [prec_to_dps(number._prec) - 1 for number in floats if not meant_by(number)[1]]
+    return max(2, min(FLOAT_DIGITS, *digits)) if digits else None
 
 
 def density_variables(truth: Result) -> Sequence[Symbol]:
@@ -75,39 +91,37 @@ def density_variables(truth: Result) -> Sequence[Symbol]:
 
 def judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] | None = None) -> Verdict:
     """The verdict on a formula, wherever the truth's own conditions hold."""
+    if truth.outcome.conditions:
+        terms = replace(terms, cases=tuple(_cases_of(claim)))
     if not is_about_samples(truth) and not getattr(claim, "has", lambda _: False)(sp.Indexed):
         return _judge(truth, claim, terms, densities)
     claimed = _claimed(_with_indices_of(truth, claim), truth.given.given(*terms.stated))
     if not is_about_samples(truth, claimed):
         return _judge(truth, claim, terms, densities)
     # What holds for unrelated statistics holds for any sample. What fails for them may still hold for every sample.
-    wholes, sizes_tried = statistics_in(truth.symbols | claimed.symbols), list(SIZES)
+    wholes, doubt = statistics_in(truth.symbols | claimed.symbols), {}
     with suppress(BayesSymError):
         general = _judge(truth, claimed, terms, densities)
         if general.status == "proved" or (general and not any(whole.params for whole in wholes)):
             return general
-        doubt = general.witness.point if general.witness else {}
-        large = [int(doubt[s.source]) for w in wholes for s in w.span.size.free if doubt.get(s.source, 0) > max(SIZES)]
-        if large and max(large) > LARGEST:
-            return Verdict("undecided", f"they may differ on a sample of {max(large)}, which is too large to write out")
-        sizes_tried[:0] = large[:1]
+        doubt = dict(general.witness.point) if general.witness else {}
     densities, verdicts = density_variables(truth) if densities is None else densities, []
     stated = truth.as_formula().with_facts(lambda given: given.given(*terms.stated))
-    for sizes, sides in written_out([stated, claimed], sizes_tried):
+    for sizes, sides, ties in trials([stated, claimed], doubt):
+        if sides is None:
+            place = described(sizes, sizes)
+            verdicts.append(Verdict("undecided", f"they may differ at {place}, where a sample cannot be written out"))
+            continue
         small, small_claim = map(in_scalars, sides)
-        over = [s for s in small.symbols if any(mentions(s.expr, [v]) for v in terms.over)]
-        verdict = _judge(small, small_claim, Terms((), tuple(over)), densities)
+        verdict = _judge(small, small_claim, terms.written_out(sizes, small.symbols), densities)
         if verdict.witness:
             point = {s.source: to_sympy(value) for s, value in sizes.items()}
             point |= {key: value for key, value in verdict.witness.point.items() if not key.has(EVERY.source)}
-            repeats = any((substitute(whole.span.size, sizes).integer or 0) > MOST_DISTINCT for whole in wholes)
-            reason = verdict.reason + " on a sample that repeats three values in turn" * repeats
-            return replace(verdict, reason=reason, witness=replace(verdict.witness, point=point))
+            witness = replace(verdict.witness, point=point)
+            return replace(verdict, reason=verdict.reason + ties, witness=witness, conditions=sp.true)
         if sizes and verdict:
             verdict = replace(verdict, status="supported", reason="it agrees on samples of several small sizes")
         verdicts.append(verdict)
-        if len(verdicts) > 2 and any(whole.params for whole in wholes):
-            break
     return (
         worst(verdicts) if verdicts else Verdict("undecided", "the two sides could not be compared on a small sample")
     )
@@ -130,17 +144,29 @@ def _judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] 
     claimed = _claimed(claim, known)
     inputs.check_names(truth.symbols | claimed.symbols)
     densities = density_variables(truth) if densities is None else densities
-    whole = Comparison(truth, claimed, base, terms.over, densities, _has_long_float(claim))
+    whole = Comparison(truth, claimed, base, terms.over, densities, _float_digits(claim))
     inside = base.within(*omitted)
     if inside is None or (omitted and terms.stated and not _is_reached(inside)):
         return replace(whole, must_exist=True).verdict()
     verdict = replace(whole, region=inside).verdict()
     if not verdict or not omitted:
         return verdict
+    for case in terms.cases:  # one that lies wholly outside the conditions gives a value for where they fail
+        if (part := base.within(*case)) and part.within(*omitted) is None:
+            if (found := replace(whole, region=part, must_exist=True).verdict()).status == "refuted":
+                return found
     elsewhere = {condition: _outside(whole, condition, terms) for condition in omitted}
     verdict = worst([verdict, *(found for found in elsewhere.values() if found is not None)])
     with facts.under(known):
         return replace(verdict, conditions=statement([c for c, found in elsewhere.items() if not found]))
+
+
+def _cases_of(claim: Any) -> Iterator[tuple[Condition, ...]]:
+    """Where each branch of a claim that was written by cases applies."""
+    for choice in sp.ordered(claim.atoms(sp.Piecewise)) if isinstance(claim, sp.Basic) else ():
+        if choice.free_symbols <= claim.free_symbols:
+            conditions = [inputs.event(pair.cond) for pair in choice.args]
+            yield from ((*(~c for c in conditions[:place]), own) for place, own in enumerate(conditions))
 
 
 def _claimed(claim: Any, known: Facts) -> Result:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
@@ -15,14 +16,16 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Symbol, symbol
 from bayes_sym.algebra.indexed import markers_in, shown_index
 from bayes_sym.algebra.piecewise import conjuncts
+from bayes_sym.claims.cases import Region
 from bayes_sym.claims.families import read_law
 from bayes_sym.claims.laws import judge_density, judge_law
 from bayes_sym.claims.matrices import has_matrices, judge_matrices, parts_of
 from bayes_sym.claims.printed import Printed
 from bayes_sym.claims.scalars import Terms, as_result, judge
 from bayes_sym.claims.sets import DIGITS, judge_set, same_end
+from bayes_sym.claims.verdicts import judge_verdict
 from bayes_sym.engine.totals import is_open
-from bayes_sym.errors import ModelError
+from bayes_sym.errors import BayesSymError, ModelError
 from bayes_sym.inference.sufficiency import SufficientStatistic
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
@@ -31,6 +34,10 @@ from bayes_sym.results.verdict import Verdict, Witness, worst
 from bayes_sym.summaries.credible import CredibleSet, QuantileInterval
 
 _LISTS = list | tuple | sp.MatrixBase | sp.Tuple
+_NO_RANGES = (
+    " (a SymPy statement does not know a model's ranges: if this point is impossible, give them in `assume`, "
+    "such as Contains(x, Integers), or verify the test in place of its region)"
+)
 
 
 def verify(
@@ -51,7 +58,8 @@ def verify(
         raise ModelError(f"`where` is a dict from names to what they stand for, not {where!r}")
     names = {str(name): value for name, value in (where or {}).items()}
     with facts.under(facts.NO_FACTS):
-        return _Reading(names, inputs.listed_facts(assume), proportional).verdict(result, claim)
+        stated = [_defined(fact, names) for fact in inputs.listed_facts(assume)]
+        return _Reading(names, stated, proportional).verdict(result, claim)
 
 
 @dataclass(frozen=True)
@@ -62,15 +70,15 @@ class _Reading:
 
     def verdict(self, result: Any, claim: Any) -> Verdict:
         if isinstance(result, Verdict):
-            return _of_verdict(result, claim)
+            return judge_verdict(result, claim, self.assume)
         if isinstance(result, Mapping) or isinstance(claim, Mapping):
             return self._by_key(result, claim)
         if isinstance(claim, sp.Set) or isinstance(result, sp.Set | CredibleSet):
-            return self._sets(result, claim)
+            return self._sets(result, _defined(claim, self.where))
         if isinstance(claim, str | notation.TexEquation):
             verdict = self._latex(result, claim)
         else:
-            verdict = self._value(result, self._defined(claim))
+            verdict = self._value(result, _defined(claim, self.where))
         if verdict.status == "refuted" and verdict.correct is None:
             return replace(verdict, correct=_right_formula(result))
         return verdict
@@ -95,16 +103,10 @@ class _Reading:
             )
         return judge_set(result if isinstance(result, sp.Set) else result.evalf(DIGITS), claim)
 
-    def _defined(self, claim: Any) -> Any:
-        """A SymPy claim, with what `where` says of its symbols."""
-        if not isinstance(claim, sp.Basic | sp.MatrixBase):
-            return claim
-        named = (symbol for symbol in claim.free_symbols if str(symbol) in self.where)
-        return claim.xreplace({s: inputs.sympy_of(self.where[str(s)], f"the value of {s}") for s in named})
-
     def _value(self, result: Any, claim: Any, printed: Printed | None = None) -> Verdict:
         """The verdict on a claim that is no longer text."""
         if isinstance(result, SufficientStatistic) and not isinstance(claim, Law):
+            result = result.with_facts(lambda given: inputs.with_assumptions(given, self.assume))
             with facts.under(result.given):
                 entries = [inputs.expression(entry, "the claim") for entry in _entries(claim)]
             if result.is_equivalent_to(entries):
@@ -122,15 +124,18 @@ class _Reading:
             return judge_law(truth, claim, terms)
         printed = printed or Printed.of(claim)
         claim = sp.Rational(*claim.as_integer_ratio()) if isinstance(claim, Decimal) and printed else claim
-        if printed and not terms.over and not truth.outcome.values[0].free and not truth.outcome.conditions:
-            exact = truth.outcome.values[0].number is not None and judge(truth, claim, terms)
-            return exact if exact and exact.status == "proved" else printed.verdict(truth)
+        if printed and not terms.over:
+            outcome = (constant := _pinned(truth, terms)).outcome
+            if not outcome.values[0].free and not outcome.conditions:
+                exact = outcome.values[0].number is not None and judge(truth, claim, terms)
+                return exact if exact and exact.status == "proved" else printed.verdict(constant)
         if isinstance(truth, Law):
             return judge_density(truth, claim, terms)
         verdict = judge(truth, claim, terms)
         if verdict.witness and not isinstance(result, Result) and not isinstance(sp.sympify(result), sp.Expr):
             point, *truths = verdict.witness.point, verdict.witness.derived, verdict.witness.claimed
-            return replace(verdict, witness=Witness(point, *({0: sp.false, 1: sp.true}.get(v, v) for v in truths)))
+            witness = Witness(point, *({0: sp.false, 1: sp.true}.get(v, v) for v in truths))
+            return replace(verdict, reason=verdict.reason + _NO_RANGES * bool(point), witness=witness)
         return verdict
 
     def _by_entry(self, result: Any, claim: Any) -> Verdict:
@@ -192,13 +197,22 @@ class _Reading:
                 reference, reading = as_result(side.expr, known, "the claim"), replace(self, proportional=False)
 
 
-def _of_verdict(result: Verdict, claim: Any) -> Verdict:
-    if not isinstance(claim, bool):
-        raise ModelError("a verdict can be claimed only to be True or False")
-    if result.status == "undecided" or bool(result) == claim:
-        status = "proved" if result.status == "refuted" else result.status
-        return Verdict(status, result.reason, conditions=result.conditions)
-    return Verdict("refuted", f"the verdict is {result.status}: {result.reason}", result.witness)
+def _defined(claim: Any, where: Mapping[str, Any]) -> Any:
+    """A claim or a condition that is not text, with what `where` says of its symbols."""
+    if not isinstance(claim, sp.Basic | sp.MatrixBase | Result):
+        return claim
+    symbols = [each.source for each in claim.symbols] if isinstance(claim, Result) else claim.free_symbols
+    values = {s: inputs.sympy_of(where[str(s)], f"the value of {s}") for s in symbols if str(s) in where}
+    return claim if not values else claim.subs(values) if isinstance(claim, Result) else claim.xreplace(values)
+
+
+def _pinned(truth: Result, terms: Terms) -> Result:
+    """The result at the numbers that the claim's equations fix."""
+    region = Region(truth.given).within(*terms.stated) if terms.stated else None
+    values = {s: value for s, value in (region.pinned if region else {}).items() if not value.free}
+    with suppress(BayesSymError):
+        return truth.with_values(values) if values and not isinstance(truth, Law) else truth
+    return truth
 
 
 def _about(place: str, verdict: Verdict) -> Verdict:

@@ -14,7 +14,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr
 from bayes_sym.algebra.solving import solve
 from bayes_sym.algebra.tidy import statement
-from bayes_sym.comparison.arguments import Argued, Argument, Theorem, concluded, introduced, says
+from bayes_sym.comparison.arguments import Argued, Argument, Theorem, concluded, introduced, repeatable, says
 from bayes_sym.comparison.bayes_theorems import BayesProblem
 from bayes_sym.comparison.classes import DELTA
 from bayes_sym.comparison.dominance import Dominance
@@ -90,6 +90,7 @@ class Admissibility(Argued):
         return [*rival, *super().details(show)]
 
 
+@repeatable
 def admissible(
     model: Law, prior: Any, loss: Loss | None = None, assume: Any = (), parameters: Any = None
 ) -> Admissibility:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, wraps
+from inspect import signature
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import sympy as sp
 
@@ -15,6 +16,7 @@ from bayes_sym.algebra.expr import Expr
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.engine.trace import Line
 from bayes_sym.laws.law import Law
+from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label, Step, explain, formula, steps_of
 from bayes_sym.results.verdict import Verdict
@@ -28,6 +30,7 @@ class Argued(Verdict):
 
     argument: Argument = ()
     theorem: str = ""
+    ask: Callable[[Sequence[Any]], Argued] | None = field(default=None, kw_only=True)  # again, with more assumed
 
     @property
     def lines(self) -> Iterator[Line]:
@@ -46,6 +49,25 @@ class Argued(Verdict):
         if self.conditions is sp.true:
             return ""
         return f"this holds when {show(self.conditions) if show else formula(self.conditions, as_latex=False)}"
+
+
+_Arguments = ParamSpec("_Arguments")
+_Answer = TypeVar("_Answer", bound=Argued)
+
+
+def repeatable(question: Callable[_Arguments, _Answer]) -> Callable[_Arguments, _Answer]:
+    """A question with `assume`, whose verdicts can `ask` it again."""
+
+    @wraps(question)
+    def asked(*args: _Arguments.args, **keywords: _Arguments.kwargs) -> _Answer:
+        verdict = question(*args, **keywords)
+        return replace(verdict, ask=partial(_again, asked, signature(question).bind(*args, **keywords).arguments))
+
+    return asked
+
+
+def _again(question: Callable[..., Argued], arguments: dict[str, Any], assume: Sequence[Any]) -> Argued:
+    return question(**arguments | {"assume": [*inputs.listed_facts(arguments.get("assume", ())), *assume]})
 
 
 class Theorem(NamedTuple):

@@ -17,7 +17,7 @@ from bayes_sym.algebra.signs import POSITIVE
 from bayes_sym.algebra.smoothness import smooth_pieces
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.tidy.special import simplest
-from bayes_sym.comparison.arguments import Argued, Argument, concluded, introduced, renamed, says, sentence
+from bayes_sym.comparison.arguments import Argued, Argument, concluded, introduced, renamed, repeatable, says, sentence
 from bayes_sym.comparison.counterexamples import GRID, is_clearly_negative
 from bayes_sym.comparison.inequalities import FAILURES, is_unwieldy
 from bayes_sym.comparison.problem import Case, Problem, cases, complement, problem_of
@@ -104,6 +104,7 @@ class Dominance(Argued):
         yield from (says(sentence(words), where) for words, where in self._crossing())
 
 
+@repeatable
 def dominates(model: Law, first: Any, second: Any, loss: Any, assume: Any = (), parameters: Any = None) -> Dominance:
     """Whether the risk of `first` is nowhere above that of `second`, and is somewhere below it.
 

@@ -16,7 +16,7 @@ from bayes_sym.algebra.indexed import Generic, Span
 from bayes_sym.algebra.piecewise import indicator, kinks, when
 from bayes_sym.algebra.reading import READERS, from_sympy
 from bayes_sym.algebra.signs import ANY, NONNEGATIVE, POSITIVE
-from bayes_sym.algebra.statistic_reading import read_aggregate, runs_over_entries
+from bayes_sym.algebra.statistic_reading import read_aggregate, runs_over_entries, unsorted
 from bayes_sym.algebra.statistic_values import written_out
 from bayes_sym.algebra.statistics import OVER_INDEX, SUM
 from bayes_sym.algebra.writing import Writer
@@ -109,7 +109,7 @@ def read_limit(end: Any, side: int) -> Expr | None:
 
 
 def _read(expr: sp.Integral | sp.Sum) -> Expr:
-    if isinstance(expr, sp.Sum) and runs_over_entries(expr):
+    if isinstance(expr, sp.Sum) and runs_over_entries(expr := unsorted(expr)):
         return read_aggregate(expr)
     value = None
     for limit in expr.limits:

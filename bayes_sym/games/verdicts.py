@@ -16,7 +16,7 @@ from bayes_sym.algebra.expr import ZERO, Symbol, dummy, symbol
 from bayes_sym.algebra.indexed import USUAL_INDEX, Generic, entry_of, span_of, tag_of
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.writing import to_sympy
-from bayes_sym.comparison.arguments import Argued, Argument, introduced, says
+from bayes_sym.comparison.arguments import Argued, Argument, introduced, repeatable, says
 from bayes_sym.comparison.dominance import compare
 from bayes_sym.comparison.problem import privilege
 from bayes_sym.comparison.ranges import Point, by_name, inner_points
@@ -180,6 +180,7 @@ def _rule_at(rule: Any, point: Point) -> Any:
     return inputs.sympy_of(rule, "the estimator").subs({s.source: to_sympy(value) for s, value in point.items()})
 
 
+@repeatable
 def is_minimax(
     model: Law,
     estimator: Any,

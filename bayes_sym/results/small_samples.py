@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import cycle, islice
@@ -12,7 +12,7 @@ from bayes_sym.algebra.expr import Expr, Symbol, number
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.indexed import Says, Span, Tag, entry_of, markers_in, tags
 from bayes_sym.algebra.solving import linear_solution
-from bayes_sym.algebra.statistics import statistics_in
+from bayes_sym.algebra.statistics import ORDERED, statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.deferred import provided
 from bayes_sym.engine.meaning import Meaning
@@ -20,6 +20,7 @@ from bayes_sym.engine.plates.whole import plate_spans
 from bayes_sym.errors import BayesSymError
 from bayes_sym.results.filling import Data, free_indices, reach, with_data
 from bayes_sym.results.result import Result
+from bayes_sym.results.setting import Values
 
 LARGEST = 100_000  # a sample whose size is a greater number is not written out
 MOST_DISTINCT = 12  # a larger sample repeats its first three values
@@ -33,17 +34,32 @@ def _integrated_spans(result: Result) -> list[Span]:
     return [span for definition in result.definitions for span in plate_spans(definition)]
 
 
-def written_out(results: Sequence[Result], sizes: Sequence[int]) -> Iterator[tuple[dict[Symbol, Expr], list[Result]]]:
-    """The sizes that were put in, and the results there, for each size that their facts and conditions allow."""
+def most_distinct(symbols: Iterable[Symbol]) -> int:
+    """An order statistic of more than three values is too long a formula."""
+    return 3 if any(each.kind is ORDERED for each in statistics_in(symbols)) else MOST_DISTINCT
+
+
+def spans_of(results: Sequence[Result]) -> list[Span]:
+    extents = tags(results[0].given.conditions, Says.EXTENT)
+    wholes = statistics_in(frozenset[Symbol]().union(*(result.symbols for result in results)))
+    spans = [*(Span(*call.args[1:]) for call in extents), *(each.span for each in wholes)]
+    return spans + [span for result in results for span in _integrated_spans(result)]
+
+
+def written_out(
+    results: Sequence[Result], sizes: Sequence[int], fixed: Values | None = None, cut: int = 0
+) -> Iterator[tuple[dict[Symbol, Expr], list[Result]]]:
+    """The sizes that were put in, and the results there, for each size that their facts and conditions allow.
+
+    The symbols that are `fixed` keep those values. With a `cut`, so many items share one value, and the rest another.
+    """
     from bayes_sym.data.table import read_column
 
     symbols, known = frozenset[Symbol]().union(*(result.symbols for result in results)), results[0].given
-    extents = tags(known.conditions, Says.EXTENT)
-    spans = [*(Span(*call.args[1:]) for call in extents), *(each.span for each in statistics_in(symbols))]
-    spans += [span for result in results for span in _integrated_spans(result)]
+    spans = spans_of(results)
     indices = [index for result in results for index in free_indices(result)]
     for size in sizes if any(span.size.free for span in spans) else sizes[:1]:
-        values: dict[Symbol, Expr] = {}
+        values = dict(fixed or {})
         for span in spans:
             if found := linear_solution(substitute(span.size, values) - size - len(values)):
                 values[found[0]] = found[1]
@@ -55,8 +71,11 @@ def written_out(results: Sequence[Result], sizes: Sequence[int]) -> Iterator[tup
                 return
             length = hi + after + 1 - lo - before
             entries = [
-                entry_of(marker, number(lo + before + k)) for k in range(3 if length > MOST_DISTINCT else length)
+                entry_of(marker, number(lo + before + k))
+                for k in range(3 if length > most_distinct(symbols) else length)
             ]
+            if 0 < cut < length:
+                entries = [entry_of(marker, number(lo + before + cut * (k >= cut))) for k in range(length)]
             column = read_column(list(islice(cycle(entry.source for entry in entries), length)), marker.name)
             data.append(Tag(Says.DATA, Data(marker.name, column, lo + before)).on(marker))
             integers += entries if known.is_integer(marker.expr) else []
