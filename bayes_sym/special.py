@@ -138,6 +138,10 @@ class _Search(sp.Expr):
         """False, so that SymPy does not start a search to learn a sign."""
         return False
 
+    def has(self, *patterns: Any) -> bool:
+        """It owns to no `Piecewise`, which SymPy would fold out of the range of the bound variables."""
+        return patterns != (sp.Piecewise,) and bool(super().has(*patterns))
+
     def _eval_subs(self, old: sp.Basic, new: sp.Basic) -> sp.Expr:
         function, variables = self.function, self.bound_symbols
         if not old.free_symbols & set(variables) and function.has(*old.free_symbols or [old]):

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+import sympy as sp
+
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import Call, Expr, Symbol
 from bayes_sym.algebra.facts import Condition
@@ -82,3 +84,9 @@ def positive_parts(expr: Expr, variable: Symbol, counts: bool = False) -> Iterat
         if not hasattr(getattr(base, "head", None), "bound"):
             for child in children:
                 yield from positive_parts(child, variable)
+
+
+def real_parts(expr: Expr, *variables: Symbol) -> list[Condition]:
+    """The positive parts, and that the argument of each inverse sine or error function lies between -1 and 1."""
+    needs = [need for variable in variables for need in positive_parts(expr, variable)]
+    return needs + [facts.positive(1 - call.args[0] ** 2) for call in polynomial.calls_in(expr, sp.asin, sp.erfinv)]

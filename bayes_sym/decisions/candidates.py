@@ -38,7 +38,7 @@ def on_closed_interval(objective: Objective, slope: Expr) -> list[Expr]:
     d, (_, lo, hi) = objective.d, objective.box[0]
     if lo is None or hi is None or kinks(slope, d) or not all(condition.signs & NIL for condition in objective.domain):
         return []
-    if waves_in(slope, d) or (objective.is_convex and d in slope.free):
+    if waves_in(slope, d) or objective.rims or (objective.is_convex and d in slope.free):
         return []
     roots = solve(slope, d)
     if any(root.conditions for root in roots) or poles(slope, d):
@@ -119,6 +119,8 @@ def among_named_values(objective: Objective) -> Expr:
     values = [r.value for test in objective.equality_tests for r in solve(test, d)]
     if not any(mentions(value, law.variables) for value in values):
         return least(objective, values)
+    if objective.has_level_estimand and any(not axis.discrete for part in law.parts for axis in part.axes):
+        raise ModelError("the estimand has atoms, and their law is out of reach: list the values of the decision")
     atoms = [dict(part.points) for part in law.parts if not part.axes]
     if atoms and not any(axis.discrete for part in law.parts for axis in part.axes):
         return least(objective, [substitute(value, atom) for value in values for atom in atoms])

@@ -78,6 +78,8 @@ def _around_atoms(objective: Objective, single: Minimise) -> Expr:
     spread = tuple(part for part in law.parts if part.axes)
     if objective.slope is not ZERO or not spread or any(p.is_atom or any(a.discrete for a in p.axes) for p in spread):
         raise UnsolvedError
+    if objective.has_level_estimand:
+        raise UnsolvedError
     if law.free or objective.loss.free.difference([d], law.variables):
         raise ModelError("a loss in steps, under atoms beside a density, needs values for the data and the parameters")
     with facts.under(facts.current().without(d)):

@@ -81,8 +81,9 @@ class Loss:
         for node in nodes:
             if isinstance(node, sp.Piecewise) or not node.has(*self.decisions):
                 nodes.skip()
-            elif isinstance(node, sp.log) or (node.is_Pow and not node.exp.is_integer):
-                inside = facts.current().reduced(facts.positive(inputs.expression(node.args[0], "the loss")))
+                continue
+            for need in _needs(node):
+                inside = facts.current().reduced(need)
                 if inside.expr.free.isdisjoint(parameters) and not inside.expr.free.isdisjoint(self.symbols):
                     found += [] if facts.has_one_sign(inside.expr) else conjuncts(inside)
         with facts.assuming(*found):
@@ -114,6 +115,17 @@ class Loss:
 
     def _repr_latex_(self) -> str:
         return f"$\\displaystyle L = {formula(self.expr, as_latex=True)}$"
+
+
+def _needs(node: sp.Basic) -> list[Condition]:
+    """Where a function is real and finite, given that its argument is."""
+    is_root, is_angle = node.is_Pow and not node.exp.is_integer, isinstance(node, sp.asin | sp.acos)
+    if not (is_root or is_angle or isinstance(node, sp.log)):
+        return []
+    inside = inputs.expression(node.args[0], "the loss")
+    if is_angle:
+        return [facts.nonnegative(1 + inside), facts.nonnegative(1 - inside)]
+    return [facts.nonnegative(inside) if is_root and node.exp.is_positive else facts.positive(inside)]
 
 
 def _of_whole_vector(prior: Law) -> Loss | None:

@@ -12,7 +12,7 @@ from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, leading, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ZERO, Call, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.matrices import leading_minors, solve_linear
 from bayes_sym.algebra.piecewise import Choice, kinks
@@ -37,7 +37,7 @@ from bayes_sym.decisions.symmetry import centre_of_symmetry
 from bayes_sym.decisions.windows import best_window
 from bayes_sym.engine import trace
 from bayes_sym.engine.convergence import DivergentError
-from bayes_sym.engine.deferred import argmin, deferred, root
+from bayes_sym.engine.deferred import Search, argmin, deferred, root
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.meaning import describe
 from bayes_sym.engine.primitive import evaluate
@@ -240,8 +240,16 @@ def _among_integers(objective: Objective) -> Expr:
         relaxed = replace(objective, loss=substitute(objective.loss, {d: real.expr}), decisions=(real,), domain=domain)
         if not relaxed.is_convex:
             raise ModelError(f"the decision {d.source} is an integer, which needs a convex loss or a short range")
-        below = functions.floor(_single(relaxed))
-    return least(objective, [below, below + 1])
+        best = _single(relaxed)
+    if not polynomial.calls_in(best, Search):
+        return least(objective, [functions.floor(best), functions.floor(best) + 1])
+    step, finite = _mean_and_range(objective, substitute(objective.loss, {d: d.expr + 1}) - objective.loss)
+    if finite:
+        raise ModelError(f"the expected loss is infinite at some integers: restrict {d.source} to the others")
+    trace.note("root", "The best integer is the first from which a step up does not lower the loss", None, None)
+    with facts.assuming(*domain):
+        rising = substitute(step, {d: functions.floor(real.expr)})
+    return functions.floor(root(rising, Limits(Axis(real), lo, hi)) + ONE / 2)  # rounding makes the number exact
 
 
 def _gradient(objective: Objective) -> list[Expr]:

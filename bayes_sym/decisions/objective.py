@@ -10,14 +10,15 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import derivative
+from bayes_sym.algebra.domains import real_parts
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import mentions
-from bayes_sym.algebra.piecewise import Choice, condition_of, kinks, tests
+from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, kinks, tests
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
-from bayes_sym.algebra.signs import NIL
-from bayes_sym.algebra.smoothness import poles
+from bayes_sym.algebra.signs import NIL, NONNEGATIVE, NONPOSITIVE
+from bayes_sym.algebra.smoothness import moving_symbols, poles, smooth_pieces
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, refine_given, substitute
 from bayes_sym.engine import trace
@@ -46,6 +47,19 @@ class Objective:
     @cached_property
     def box(self) -> list[Limits]:
         return project([Axis(d) for d in self.decisions], self.domain)[0]
+
+    @cached_property
+    def rims(self) -> list[Condition]:
+        """The inner sides of the closed ends past which the loss is not real, as with √d at 0."""
+        with self.on_support():
+            known = facts.current().without(self.d)
+            needs = [part for need in real_parts(self.loss, self.d) for part in conjuncts(need)]
+        sides = {end: Condition(end.expr, end.signs ^ NIL) for end in self.domain if end.signs in (NONNEGATIVE, NONPOSITIVE)}
+        return [
+            side
+            for end, side in sides.items()
+            if any(_implies(known, side, c) and not _implies(known, end, c) for c in needs)
+        ]
 
     def on_support(self) -> facts.under:
         known = self.law.own_axes(facts.current().without(*self.law.variables))
@@ -102,7 +116,27 @@ class Objective:
 
     def is_smoothed(self, test: Expr) -> bool:
         """Whether averaging over the law removes a kink or a jump of the loss at this test."""
-        return not self.has_atoms and not test.free.isdisjoint(self.law.variables)
+        return not self.has_atoms and not test.free.isdisjoint(self.law.variables) and not self._is_level(test)
+
+    def _is_level(self, test: Expr) -> bool:
+        """Whether one decision may make the test vanish on a whole range of the parameters, as d - max(t, 0) does."""
+        with self.on_support():
+            factors = (base.expr for _, piece in smooth_pieces(test) for base in piece.factors if self.d in base.free)
+            return any(moving_symbols(factor).isdisjoint(self.law.variables) for factor in factors)
+
+    @cached_property
+    def _tests(self) -> list[Expr]:
+        return [test.expr for kink in kinks(self.loss, self.d) for test in tests(kink)]
+
+    @cached_property
+    def keeps_kinks(self) -> bool:
+        """Whether some kink or jump of the loss may survive averaging."""
+        return not all(map(self.is_smoothed, self._tests))
+
+    @cached_property
+    def has_level_estimand(self) -> bool:
+        """Whether the decision is compared with a function of the parameters that has atoms of its own."""
+        return any(map(self._is_level, self._tests))
 
     @cached_property
     def slope(self) -> Expr:
@@ -162,6 +196,11 @@ class Objective:
         found = [condition_of(c) for c in polynomial.calls_in(self.loss, Choice) if self.d in c.args[0].free]
         only = bool(found) and all(condition.signs == NIL for condition in found) and self.slope is ZERO
         return list(dict.fromkeys(condition.expr for condition in found)) if only else []
+
+
+def _implies(known: facts.Facts, premise: Condition, conclusion: Condition) -> bool:
+    with facts.under(known.given(premise)):
+        return bool(facts.decide(conclusion))
 
 
 def _never_negative(expr: Expr, variable: Symbol) -> bool:

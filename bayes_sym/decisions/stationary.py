@@ -21,6 +21,7 @@ from bayes_sym.algebra.smoothness import divisors, poles
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.trigonometry import in_terms_of, waves_in
+from bayes_sym.decisions.candidates import least
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.engine import deferred, trace
 from bayes_sym.engine.regions import Axis, Limits, project
@@ -81,9 +82,14 @@ def stationary_point(objective: Objective, slope: Expr, finite: tuple[Condition,
     if not closed:
         return _in_open_range(objective, slope, finite, is_whole=True)
     # The minimum is sought without the closed ends, as far as the nearest poles, and then brought within them.
-    sides = [*(c for c in objective.domain if c not in closed), *_sides_of_poles(slope, d)]
+    sides = [*(c for c in objective.domain if c not in closed), *objective.rims, *_sides_of_poles(slope, d)]
     wide = replace(objective, domain=tuple(dict.fromkeys(sides)))
     with facts.under(facts.current().without(d).given(*wide.domain)):
+        if objective.rims and not objective.keeps_kinks and (signs := facts.sign(slope)) in (POSITIVE, NEGATIVE):
+            _, lo, hi = objective.box[0]
+            if (end := lo if signs == POSITIVE else hi) is not None:
+                trace.note("minimum", "It has one sign, so the minimum is at the end", d.expr, end)
+                return least(objective, [end])
         value = _in_open_range(wide, slope, finite, is_whole=False)
     with facts.under(facts.current().without(d)):
         return _clipped(d, value, closed)
@@ -109,7 +115,7 @@ def _in_open_range(objective: Objective, slope: Expr, finite: tuple[Condition, .
             raise UndefinedError("the expected loss has no minimum: its derivative is never zero")
         if len(stretches) > 1 and is_convex:
             candidates += _corners(objective, slope, stretches)
-        elif not all(map(objective.is_smoothed, (t.expr for k in kinks(objective.loss, d) for t in tests(k)))):
+        elif objective.keeps_kinks:
             raise UnsolvedError
         if not candidates:
             raise UnsolvedError
@@ -132,7 +138,7 @@ def numeric_root(objective: Objective, slope: Expr, finite: tuple[Condition, ...
     d, region = objective.d, (*objective.domain, *finite)
     with suppress(UnsolvedError, PoleError, NotRealError), facts.assuming(*region):
         moving = [stretch for stretch in _stretches(slope, d) if d in stretch.slope.free]
-        if len(moving) == 1 and not objective.has_atoms and not region and _is_coercive(objective):
+        if len(moving) == 1 and not objective.keeps_kinks and not region and _is_coercive(objective):
             slope, region = moving[0].slope, moving[0].conditions
     return deferred.root(slope, project([Axis(d)], region)[0][0])
 
@@ -140,7 +146,7 @@ def numeric_root(objective: Objective, slope: Expr, finite: tuple[Condition, ...
 def _corners(objective: Objective, slope: Expr, stretches: list[Stretch]) -> Iterator[Candidate]:
     """The decisions at which the slope may jump across zero."""
     d = objective.d
-    if all(objective.is_smoothed(test.expr) for kink in kinks(objective.loss, d) for test in tests(kink)):
+    if not objective.keeps_kinks:
         return
     if any(axis.discrete for part in objective.law.parts for axis in part.axes):
         raise UnsolvedError

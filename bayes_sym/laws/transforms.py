@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial, sampling
-from bayes_sym.algebra.domains import positive_parts
+from bayes_sym.algebra.domains import real_parts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol, dummy
 from bayes_sym.algebra.facts import Facts, positive
 from bayes_sym.algebra.signs import NIL
@@ -124,9 +124,7 @@ def _with_points(part: Part, values: dict[Symbol, Expr]) -> Part:
 
 
 def _require_real(value: Expr, variables: Sequence[Symbol]) -> None:
-    needs = [need for variable in variables for need in positive_parts(value, variable)]
-    needs += [positive(1 - call.args[0] ** 2) for call in polynomial.calls_in(value, sp.asin, sp.erfinv)]
-    for need in needs:
+    for need in real_parts(value, *variables):
         if not facts.is_nonnegative(need.expr):
             points = sampling.points(need.expr.free, facts.current().given(positive(-need.expr)), TRIAL_POINTS)
             if next(points, None) is not None:
