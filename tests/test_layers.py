@@ -36,6 +36,7 @@ LAYERS = [
 ]
 DISPATCHERS = {
     "decisions/candidates.py",
+    "decisions/estimands.py",
     "decisions/windows.py",
     "games/least_favorable.py",
     "laws/law.py",

@@ -86,6 +86,9 @@ def condition_from_sympy(statement: sp.Basic) -> Condition:
         for part in map(condition_from_sympy, statement.args):
             truth = when(part, truth) if every else when(part, ONE, truth)
         return facts.positive(truth)
+    if isinstance(statement, sp.ITE):
+        test, *branches = map(condition_from_sympy, statement.args)
+        return facts.positive(when(test, *(when(branch, ONE) for branch in branches)))
     if isinstance(statement, sp.logic.boolalg.BooleanFunction):
         return condition_from_sympy(statement.to_nnf(simplify=False))
     raise ModelError(f"{statement} is not an inequality, an equation, or a combination of them")

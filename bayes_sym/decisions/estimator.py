@@ -7,7 +7,7 @@ from typing import Any
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.indexed import mentions
-from bayes_sym.decisions.estimands import in_its_estimand
+from bayes_sym.decisions.estimands import by_its_estimand
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.decisions.minimiser import Minimiser
 from bayes_sym.engine.deferred import deferred
@@ -60,11 +60,10 @@ def best_decision(belief: Law, loss: Loss, label: Label) -> Result:
     inputs.check_names(belief.symbols | function.free)
     law = replace(belief, stated=belief.stated.without(*decisions))
     expected = conditional_label("E", r"\operatorname{E}", loss.expr, law)
-    if len(decisions) == 1:
-        with facts.under(law.stated.given(*domain)):
-            law, function = in_its_estimand(law, function, *decisions)
     minimisers = [Minimiser(law, function, decisions, tuple(dict.fromkeys(domain)), i) for i in range(len(decisions))]
     definitions = [deferred(minimiser, minimiser.free) for minimiser in minimisers]
+    if len(decisions) == 1 and (reduced := by_its_estimand(minimisers[0])):
+        law, definitions = reduced[0], [reduced[1]]
     rho = Label("ρ(%s)", r"\rho(%s)", (list(loss.decisions),))
     opening = Line("objective", "The decision minimises the expected loss", rho, expected, law.stated)
     shape = (len(decisions), 1) if len(decisions) > 1 else None

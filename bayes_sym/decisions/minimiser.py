@@ -10,7 +10,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, leading, limit
+from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition, positive
@@ -31,6 +31,7 @@ from bayes_sym.decisions.candidates import (
     on_closed_interval,
 )
 from bayes_sym.decisions.cuts import across_a_jump, over_intervals
+from bayes_sym.decisions.divergence import among_finite
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.decisions.stationary import numeric_root, slope_label, stationary_point
 from bayes_sym.decisions.symmetry import centre_of_symmetry
@@ -39,7 +40,6 @@ from bayes_sym.engine import trace
 from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.deferred import Search, argmin, deferred, root
 from bayes_sym.engine.derivation import derive
-from bayes_sym.engine.meaning import describe
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.engine.totals import is_open
@@ -97,7 +97,7 @@ class Minimiser:
                 with attempt():
                     best = _several(objective, self.index) if len(self.decisions) > 1 else _single(objective)
             except DivergentError as error:
-                best = _only_finite_decision(objective, error)
+                best = among_finite(objective, error)
             log.provisos[start:] = [p for p in log.provisos[start:] if p.free.isdisjoint(self.decisions)]
         return cancel_gammas(best)
 
@@ -287,24 +287,3 @@ def _several(objective: Objective, index: int) -> Expr:
         "minimum", "The gradient is linear and the Hessian positive definite, so its zero is the minimum", None, None
     )
     return solve_linear(hessian, [-substitute(slope, dict.fromkeys(decisions, ZERO)) for slope in slopes], index)
-
-
-def _only_finite_decision(objective: Objective, error: DivergentError) -> Expr:
-    """Where the expected loss diverges, one decision may still make the loss vanish fast enough there."""
-    failure = UndefinedError(f"no decision has a finite expected loss: {describe(error)}")
-    if len(objective.decisions) > 1 or error.variable not in objective.law.variables:
-        raise failure from None
-    d = objective.d
-    try:
-        with objective.on_support():
-            roots = solve(leading(objective.loss, error.variable, error.place)[0].coefficient, d)
-        with facts.under(facts.current().without(d)):
-            for value, conditions in roots:
-                if not conditions and value.free.isdisjoint(objective.law.variables):
-                    if all(facts.decide(at(condition, {d: value})) for condition in objective.domain):
-                        objective.mean(substitute(objective.loss, {d: value}))
-                        trace.note("finite", "The expected loss is infinite for every decision but", d.expr, value)
-                        return value
-    except (UnknownOrderError, UnsolvedError, DivergentError, PoleError, NotRealError):
-        pass
-    raise failure from None

@@ -17,7 +17,7 @@ from bayes_sym.algebra.indexed import mentions
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, kinks, tests
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
-from bayes_sym.algebra.signs import NIL, NONNEGATIVE, NONPOSITIVE
+from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.smoothness import moving_symbols, poles, smooth_pieces
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, refine_given, substitute
@@ -28,6 +28,7 @@ from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, common_signs
 from bayes_sym.laws.properties import conditional_label
+from bayes_sym.results.setting import interior
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,11 @@ class Objective:
         with self.on_support():
             known = facts.current().without(self.d)
             needs = [part for need in real_parts(self.loss, self.d) for part in conjuncts(need)]
-        sides = {end: Condition(end.expr, end.signs ^ NIL) for end in self.domain if end.signs in (NONNEGATIVE, NONPOSITIVE)}
+        ends = (end for end in self.domain if interior(end) != end)
         return [
-            side
-            for end, side in sides.items()
-            if any(_implies(known, side, c) and not _implies(known, end, c) for c in needs)
+            interior(end)
+            for end in ends
+            if any(_implies(known, interior(end), need) and not _implies(known, end, need) for need in needs)
         ]
 
     def on_support(self) -> facts.under:

@@ -19,6 +19,7 @@ from bayes_sym.algebra.sealed import Sealed, sealed_if_unwieldy
 from bayes_sym.algebra.statistics import Statistic, replacements
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.decisions.asides import BiasAndVariance, MeanOfTheRisk
+from bayes_sym.decisions.ends import with_jumps_at_ends
 from bayes_sym.decisions.estimator import estimator_of
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.engine.meaning import Kind, Meaning
@@ -144,7 +145,8 @@ def risk(model: Law, estimator: Any, loss: Loss, assume: Any = ()) -> Result:
     if model.vectors and not isinstance(estimator, Law) and [d.is_Symbol for d in loss.decisions] == [True]:
         with facts.under(known.merged(model.given)):
             asides = [BiasAndVariance(model, loss.read(), *next(iter(rule_of(estimator, loss).items())), known)]
-    return _averaged(model, function, known, label, "risk", tuple(asides))
+    found = _averaged(model, function, known, label, "risk", tuple(asides))
+    return with_jumps_at_ends(found, model, function, _facts(facts.NO_FACTS, estimator, loss, assume, model.variables))
 
 
 def bayes_risk(model: Law, prior: Law, loss: Loss | None = None, estimator: Any = None, assume: Any = ()) -> Result:

@@ -21,12 +21,11 @@ from bayes_sym.algebra.smoothness import divisors, poles
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.trigonometry import in_terms_of, waves_in
-from bayes_sym.decisions.candidates import least
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.engine import deferred, trace
 from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.errors import UndefinedError
-from bayes_sym.results.setting import at, closure
+from bayes_sym.results.setting import at, closure, interior
 from bayes_sym.results.steps import Label
 
 MOST_STRETCHES = 24
@@ -79,20 +78,29 @@ def stationary_point(objective: Objective, slope: Expr, finite: tuple[Condition,
     if waves_in(slope, d):
         return trough(slope, objective.box[0])
     closed = tuple(c for c in objective.domain if c.signs & NIL)
+    if (closed or finite) and all(c.signs & NIL for c in finite) and not objective.keeps_kinks:
+        with facts.assuming(*(interior(c) for c in (*closed, *finite))):
+            slope = slope if objective.is_convex else refine(slope)
+            end = _downhill_end(slope, project([Axis(d)], (*objective.domain, *finite))[0][0])
+        with facts.under(facts.current().without(d)):
+            if end is not None and all(facts.decide(at(c, {d: end})) for c in objective.domain):
+                trace.note("minimum", "It has one sign, so the minimum is at the end", d.expr, end)
+                return end
     if not closed:
         return _in_open_range(objective, slope, finite, is_whole=True)
     # The minimum is sought without the closed ends, as far as the nearest poles, and then brought within them.
     sides = [*(c for c in objective.domain if c not in closed), *objective.rims, *_sides_of_poles(slope, d)]
     wide = replace(objective, domain=tuple(dict.fromkeys(sides)))
     with facts.under(facts.current().without(d).given(*wide.domain)):
-        if objective.rims and not objective.keeps_kinks and (signs := facts.sign(slope)) in (POSITIVE, NEGATIVE):
-            _, lo, hi = objective.box[0]
-            if (end := lo if signs == POSITIVE else hi) is not None:
-                trace.note("minimum", "It has one sign, so the minimum is at the end", d.expr, end)
-                return least(objective, [end])
         value = _in_open_range(wide, slope, finite, is_whole=False)
     with facts.under(facts.current().without(d)):
         return _clipped(d, value, closed)
+
+
+def _downhill_end(slope: Expr, limits: Limits) -> Expr | None:
+    """The end towards which the expected loss never rises, if there is one."""
+    ends = (end for end, side in ((limits.lo, 1), (limits.hi, -1)) if facts.is_nonnegative(slope * side))
+    return None if poles(slope, limits.axis.variable) else next((end for end in ends if end is not None), None)
 
 
 def _sides_of_poles(slope: Expr, d: Symbol) -> Iterator[Condition]:

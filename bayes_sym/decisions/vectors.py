@@ -70,7 +70,7 @@ def best_vectors(belief: Law, loss: Loss, label: Label, best_scalar: Callable[[L
 def in_scalars(belief: Law, loss: Loss) -> tuple[Law, Loss]:
     """A loss with kinks and the law of what it mentions, if that is scalars or one linear function of a vector."""
     is_window = loss.expr.is_Piecewise and all(value.is_number and not on.has(sp.Eq) for value, on in loss.expr.args)
-    if is_window or not loss.expr.has(sp.Abs, sp.Piecewise, sp.Max, sp.Min):
+    if (is_window and not loss.expr.has(sp.Max, sp.Min, sp.sign, sp.floor)) or not loss.expr.has(sp.Abs, sp.Piecewise, sp.Max, sp.Min):
         return belief, loss  # the integrals over the vector serve as they are
     vectors = [each.source for each in markers_in(belief.variables)]
     scalars = [each for each in belief.variables if not each.source.is_Matrix and loss.expr.has(each.source)]
@@ -87,7 +87,9 @@ def in_scalars(belief: Law, loss: Loss) -> tuple[Law, Loss]:
     g, spare = sp.Dummy("g", real=True), sp.Dummy()
     rest, moving = estimand.xreplace({forms[0]: spare}).as_independent(spare, as_Add=True)
     reduced = loss.expr.xreplace({forms[0]: (g - rest) / (moving / spare)})
-    if not reduced.has(spare, *vectors):
+    if reduced.has(spare):  # the estimand is a function of the form
+        estimand, reduced = forms[0], loss.expr.xreplace({forms[0]: g})
+    if not reduced.has(*vectors):
         with suppress(ModelError):  # the estimand is not linear
             law = _worked_out(law_of_function(belief, inputs.variable(g), estimand))
             named = Line("estimand", "The loss depends on the parameters only through", g, estimand, belief.stated)

@@ -30,6 +30,11 @@ def closure(condition: Condition) -> Condition:
     return condition if condition.signs == NONZERO else Condition(condition.expr, condition.signs | NIL)
 
 
+def interior(condition: Condition) -> Condition:
+    """The condition without its boundary. An equation stays."""
+    return Condition(condition.expr, condition.signs & NONZERO or NIL)
+
+
 def described(values: Values, symbols: Iterable[Symbol]) -> str:
     from bayes_sym.notation import text
 
