@@ -11,6 +11,8 @@ from mpmath.libmp import prec_to_dps
 from sympy.core.function import ArgumentIndexError
 from sympy.printing.precedence import PRECEDENCE
 
+from bayes_sym.cases import with_cases_open, with_cases_shut
+
 
 def _evalf(expr: sp.Expr, bits: int) -> sp.Expr | None:
     """Serve SymPy's `evalf` from the numerics layer, which imports this module."""
@@ -115,7 +117,7 @@ class _Search(sp.Expr):
 
     @property
     def function(self) -> sp.Expr:
-        return self.args[0]
+        return with_cases_open(self.args[0])
 
     @property
     def limits(self) -> tuple[sp.Tuple, ...]:
@@ -137,10 +139,6 @@ class _Search(sp.Expr):
     def is_number(self) -> bool:
         """False, so that SymPy does not start a search to learn a sign."""
         return False
-
-    def has(self, *patterns: Any) -> bool:
-        """It owns to no `Piecewise`, which SymPy would fold out of the range of the bound variables."""
-        return patterns != (sp.Piecewise,) and bool(super().has(*patterns))
 
     def _eval_subs(self, old: sp.Basic, new: sp.Basic) -> sp.Expr:
         function, variables = self.function, self.bound_symbols
@@ -253,7 +251,7 @@ class Root(_Search):
 
     def __new__(cls, g: Any, limit: Iterable[Any]) -> Root:
         variable, lo, hi = limit
-        root: Root = sp.Expr.__new__(cls, sp.sympify(g), sp.Tuple(variable, lo, hi))
+        root: Root = sp.Expr.__new__(cls, with_cases_shut(sp.sympify(g)), sp.Tuple(variable, lo, hi))
         return root
 
     @property
@@ -269,7 +267,7 @@ class ArgMin(_Search):
 
     def __new__(cls, objective: Any, limits: Iterable[Iterable[Any]], index: Any = 0) -> ArgMin:
         box = sp.Tuple(*(sp.Tuple(*limit) for limit in limits))
-        argmin: ArgMin = sp.Expr.__new__(cls, sp.sympify(objective), box, sp.Integer(index))
+        argmin: ArgMin = sp.Expr.__new__(cls, with_cases_shut(sp.sympify(objective)), box, sp.Integer(index))
         return argmin
 
     @property
@@ -284,19 +282,6 @@ class ArgMin(_Search):
         return ArgMin(function, limits, self.index)
 
 
-class _Cases(sp.Expr):
-    """A `Piecewise` that SymPy cannot fold out of the sum in which its conditions have their meaning."""
-
-    is_commutative = True
-
-    @classmethod
-    def of(cls, pieces: sp.Piecewise) -> _Cases:
-        return cls(*(sp.Tuple(*branch.args) for branch in pieces.args))
-
-    def opened(self) -> sp.Piecewise:
-        return sp.Piecewise(*(branch.args for branch in self.args), evaluate=False)
-
-
 class DataSum(sp.Expr):
     """`DataSum(term, symbols, rows)` is the sum of a term over rows of values for the symbols. `doit` writes it out."""
 
@@ -304,13 +289,13 @@ class DataSum(sp.Expr):
     is_real = True
 
     def __new__(cls, term: Any, symbols: Iterable[sp.Symbol], rows: sp.Atom) -> DataSum:
-        term = sp.sympify(term).replace(lambda part: isinstance(part, sp.Piecewise), _Cases.of)
+        term = with_cases_shut(sp.sympify(term))
         total: DataSum = sp.Expr.__new__(cls, term, sp.Tuple(*symbols), rows)
         return total
 
     @property
     def function(self) -> sp.Expr:
-        return self.args[0].replace(lambda part: isinstance(part, _Cases), _Cases.opened)
+        return with_cases_open(self.args[0])
 
     @property
     def bound_symbols(self) -> list[sp.Symbol]:

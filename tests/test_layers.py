@@ -12,6 +12,7 @@ PACKAGE = Path(__file__).parents[1] / "bayes_sym"
 LAYERS = [
     "errors",
     "limits",
+    "cases",
     "special",
     "numerics",
     "notation",

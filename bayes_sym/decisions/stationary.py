@@ -78,12 +78,12 @@ def stationary_point(objective: Objective, slope: Expr, finite: tuple[Condition,
     if waves_in(slope, d):
         return trough(slope, objective.box[0])
     closed = tuple(c for c in objective.domain if c.signs & NIL)
-    if (closed or finite) and all(c.signs & NIL for c in finite) and not objective.keeps_kinks:
-        with facts.assuming(*(interior(c) for c in (*closed, *finite))):
+    if (ends := [*closed, *(c for c in finite if c.signs & NIL)]) and not objective.keeps_kinks:
+        with facts.assuming(*finite, *map(interior, ends)):
             slope = slope if objective.is_convex else refine(slope)
             end = _downhill_end(slope, project([Axis(d)], (*objective.domain, *finite))[0][0])
         with facts.under(facts.current().without(d)):
-            if end is not None and all(facts.decide(at(c, {d: end})) for c in objective.domain):
+            if end is not None and all(facts.decide(at(c, {d: end})) for c in (*objective.domain, *finite)):
                 trace.note("minimum", "It has one sign, so the minimum is at the end", d.expr, end)
                 return end
     if not closed:

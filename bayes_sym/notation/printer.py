@@ -183,11 +183,11 @@ class Printer(MatrixPrinter):
         )
 
     def _Root(self, root: sp.Expr) -> Box:
-        reached = self.relation([root.args[0], ">=", sp.S.Zero]).text
+        reached = self.relation([root.function, ">=", sp.S.Zero]).text
         return Box(self.mark("inf") + self.fence("{", f"{self._ranges(root.args[1:])} : {reached}", "}"), Level.POWER)
 
     def _ArgMin(self, node: sp.Expr) -> Box:
-        objective, limits, index = node.args
+        objective, (limits, index) = node.function, node.args[1:]
         best = f"{self.under(self.mark('argmin'), self._ranges(limits))} {self.show(objective, Level.OPEN)}"
         if len(limits) == 1:
             return Box(best, Level.OPEN)
