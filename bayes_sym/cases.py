@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -25,7 +26,7 @@ def with_cases_shut(expr: sp.Basic) -> Any:
     return _rebuilt(expr, [with_cases_shut(arg) for arg in expr.args])
 
 
-@sp.cacheit
+@lru_cache(1024)
 def with_cases_open(expr: sp.Basic) -> Any:
     if isinstance(expr, _Cases):
         return sp.Piecewise(*(tuple(map(with_cases_open, branch.args)) for branch in expr.args), evaluate=False)

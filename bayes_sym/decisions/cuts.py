@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any, TypeVar
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
@@ -13,16 +14,21 @@ from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, dummy
 from bayes_sym.algebra.piecewise import condition_of, kinks, tests
 from bayes_sym.algebra.solving import UnsolvedError
 from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.decisions.candidates import least
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.decisions.regions import edge_points, smooth_ranges
 from bayes_sym.engine import trace
+from bayes_sym.engine.deferred import Search
 from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.results.inputs import shown
 from bayes_sym.results.setting import closure
 
+DIGITS = 15
+
 Minimise = Callable[[Objective], Expr]
+_Key = TypeVar("_Key")
 
 
 def over_intervals(objective: Objective, single: Minimise) -> Expr:
@@ -92,7 +98,24 @@ def _around_atoms(objective: Objective, single: Minimise) -> Expr:
                     "at its jump the loss must take the lower of its two values, or it may have no minimum"
                 )
     smooth = replace(objective, law=replace(law, parts=spread))
-    return least(objective, [_within(smooth, span, single) for _, span in ranges])
+    return least(objective, _contenders(objective, [_within(smooth, span, single) for _, span in ranges]))
+
+
+def _contenders(objective: Objective, candidates: list[Expr]) -> list[Expr]:
+    """Numbers, without those whose expected loss is plainly not the least. A formula that compared searches is huge."""
+    if not any(polynomial.calls_in(candidate, Search) for candidate in candidates):
+        return candidates
+    from bayes_sym.numerics import evaluate
+
+    with facts.under(facts.current().without(objective.d)):
+        expected = to_sympy(objective.mean(objective.loss))
+    return lowest({each: evaluate(expected, DIGITS, {objective.d.source: to_sympy(each)}) for each in candidates})
+
+
+def lowest(costs: Mapping[_Key, Any]) -> list[_Key]:
+    """The keys whose costs, of `DIGITS` digits, cannot be told from the least."""
+    best = min(costs.values())
+    return [key for key, cost in costs.items() if cost - best <= abs(best) / 10 ** (DIGITS - 2)]
 
 
 def _within(objective: Objective, span: Limits, single: Minimise) -> Expr:

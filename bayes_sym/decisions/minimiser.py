@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import sympy as sp
 
@@ -12,7 +13,7 @@ from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.expr import HALF, ZERO, Call, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.matrices import leading_minors, solve_linear
 from bayes_sym.algebra.piecewise import Choice, kinks
@@ -30,6 +31,7 @@ from bayes_sym.decisions.candidates import (
     listed_decisions,
     on_closed_interval,
 )
+from bayes_sym.decisions.cusps import best_cusp
 from bayes_sym.decisions.cuts import across_a_jump, over_intervals
 from bayes_sym.decisions.divergence import among_finite
 from bayes_sym.decisions.objective import Objective
@@ -61,6 +63,7 @@ class Minimiser:
     decisions: tuple[Symbol, ...]
     domain: tuple[Condition, ...]
     index: int = 0
+    unreached: ClassVar[str] = "there is no single best decision"
 
     @property
     def free(self) -> frozenset[Symbol]:
@@ -146,6 +149,8 @@ def _single(objective: Objective) -> Expr:
             return least(objective, breakpoints(objective))
         if objective.is_convex and derivative(objective.slope, d) is ZERO:
             return least(objective, _about_the_bottom(objective, breakpoints(objective)))
+    if (cusp := best_cusp(objective, _single)) is not None:
+        return cusp
     jumps = [c for c in polynomial.calls_in(objective.loss, Choice) if d in c.args[0].free]
     if not objective.is_continuous and (rough := [c for c in jumps if not objective.is_smoothed(c.args[0])]):
         return across_a_jump(objective, rough[0], _single)
@@ -249,7 +254,7 @@ def _among_integers(objective: Objective) -> Expr:
     trace.note("root", "The best integer is the first from which a step up does not lower the loss", None, None)
     with facts.assuming(*domain):
         rising = substitute(step, {d: functions.floor(real.expr)})
-    return functions.floor(root(rising, Limits(Axis(real), lo, hi)) + ONE / 2)  # rounding makes the number exact
+    return functions.floor(root(rising, Limits(Axis(real), lo, hi)) + HALF)  # rounding makes the number exact
 
 
 def _gradient(objective: Objective) -> list[Expr]:

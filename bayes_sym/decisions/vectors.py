@@ -70,7 +70,9 @@ def best_vectors(belief: Law, loss: Loss, label: Label, best_scalar: Callable[[L
 def in_scalars(belief: Law, loss: Loss) -> tuple[Law, Loss]:
     """A loss with kinks and the law of what it mentions, if that is scalars or one linear function of a vector."""
     is_window = loss.expr.is_Piecewise and all(value.is_number and not on.has(sp.Eq) for value, on in loss.expr.args)
-    if (is_window and not loss.expr.has(sp.Max, sp.Min, sp.sign, sp.floor)) or not loss.expr.has(sp.Abs, sp.Piecewise, sp.Max, sp.Min):
+    if (is_window and not loss.expr.has(sp.Max, sp.Min, sp.sign, sp.floor)) or not loss.expr.has(
+        sp.Abs, sp.Piecewise, sp.Max, sp.Min
+    ):
         return belief, loss  # the integrals over the vector serve as they are
     vectors = [each.source for each in markers_in(belief.variables)]
     scalars = [each for each in belief.variables if not each.source.is_Matrix and loss.expr.has(each.source)]

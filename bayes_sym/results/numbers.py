@@ -16,7 +16,7 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.derivation import Outcome, derive
 from bayes_sym.engine.totals import is_open
-from bayes_sym.errors import ModelError, NumericalError
+from bayes_sym.errors import ModelError, NotAttainedError, NumericalError, TieError, UndefinedError
 from bayes_sym.results.setting import Values, at, facts_at
 
 if TYPE_CHECKING:
@@ -24,6 +24,17 @@ if TYPE_CHECKING:
 
 
 def number_at(result: Result, values: Values, digits: int) -> Any:
+    """The number. A computation may name, as `unreached`, what it means that its search finds no one point."""
+    try:
+        return _number_at(result, values, digits)
+    except (TieError, NotAttainedError) as error:
+        computation = getattr(getattr(result.definitions[0].base, "head", None), "computation", None)
+        if words := getattr(computation, "unreached", None):
+            raise UndefinedError(f"{words} ({error})") from None
+        raise
+
+
+def _number_at(result: Result, values: Values, digits: int) -> Any:
     if statistics_in(values):
         return result.with_values(values).number_at({}, digits)
     given, on_boundary = facts_at(result.given, values, result.observed)

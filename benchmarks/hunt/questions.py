@@ -35,6 +35,13 @@ LOSSES = [
     Piecewise(((d - x) ** 2, Abs(d - x) < a), (2 * a * Abs(d - x) - a**2, True)),
     Piecewise(((d - x) ** 2, d > x), (a * (d - x) ** 2, True)),
 ]
+LEVEL_LOSSES = [  # the estimand has an atom
+    Abs(d - Max(x, m)),
+    Abs(d - Min(x, a)),
+    Abs(d - Min(x, p)),
+    Abs(d - Piecewise((x, Abs(x) > p), (0, True))),
+    Max(a * (d - Max(x, p)), Max(x, p) - d),
+]
 SCALE_LOSSES = [(d / x - 1) ** 2, x**m * (d - x) ** 2, (d - 1 / x) ** 2, (d - log(x)) ** 2]
 POSITIVE_LOSSES = [d / x - log(d / x) - 1, x / d - log(x / d) - 1, (log(d) - log(x)) ** 2]
 
@@ -80,7 +87,7 @@ def _slope(loss: sp.Expr) -> sp.Expr:
 
 def estimator(problem: Problem):
     arguments, kind, prior, likelihood = problem.update()
-    losses = LOSSES + (SCALE_LOSSES + POSITIVE_LOSSES) * (kind in ("positive", "unit"))
+    losses = LOSSES + LEVEL_LOSSES + (SCALE_LOSSES + POSITIVE_LOSSES) * (kind in ("positive", "unit"))
     loss, mean = problem.instance(losses, t), problem.mean(prior, likelihood)
     slope = _slope(loss)
     arguments.insert(2, f"bs.Loss({problem.text(loss)}, d)")
