@@ -54,7 +54,7 @@ def best_decision(belief: Law, loss: Loss, label: Label) -> Result:
         )
     belief, decisions = _about_estimand(belief, loss), loss.symbols
     with facts.under(belief.given.given(*common_signs(belief.parts, belief.variables, belief.given))):
-        domain = [*about(belief.stated, decisions), *loss.domain(belief.variables)]
+        domain = [*about(belief.stated, decisions), *loss.domain(belief.variables, with_rims=True)]
         facts.learn(*domain)
         function = loss.read()
     inputs.check_names(belief.symbols | function.free)

@@ -22,6 +22,7 @@ from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
+from bayes_sym.results.setting import interior
 from bayes_sym.results.steps import formula
 
 
@@ -74,8 +75,11 @@ class Loss:
             sp.Add(*(s * term for s, term in zip(slopes, terms, strict=True))), *self.decisions, assume=self.assumed
         )
 
-    def domain(self, parameters: Sequence[Symbol]) -> list[Condition]:
-        """Where the loss is real as it was written, as far as that does not depend on the parameters."""
+    def domain(self, parameters: Sequence[Symbol], with_rims: bool = False) -> list[Condition]:
+        """Where the loss is real as it was written, as far as that does not depend on the parameters.
+
+        The rims, such as 0 for √d, are left out unless asked for, because the slope may be infinite there.
+        """
         found = [Condition(d.expr, d.signs) for d in self.symbols if d.signs != ANY]
         nodes = sp.preorder_traversal(self.expr)
         for node in nodes:
@@ -83,7 +87,7 @@ class Loss:
                 nodes.skip()
                 continue
             for need in _needs(node):
-                inside = facts.current().reduced(need)
+                inside = facts.current().reduced(need if with_rims else interior(need))
                 if inside.expr.free.isdisjoint(parameters) and not inside.expr.free.isdisjoint(self.symbols):
                     found += [] if facts.has_one_sign(inside.expr) else conjuncts(inside)
         with facts.assuming(*found):
