@@ -7,6 +7,7 @@ from typing import Any
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.indexed import mentions
+from bayes_sym.decisions.estimands import by_its_estimand
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.decisions.minimiser import Minimiser
 from bayes_sym.engine.deferred import deferred
@@ -53,14 +54,16 @@ def best_decision(belief: Law, loss: Loss, label: Label) -> Result:
         )
     belief, decisions = _about_estimand(belief, loss), loss.symbols
     with facts.under(belief.given.given(*common_signs(belief.parts, belief.variables, belief.given))):
-        domain = [*about(belief.stated, decisions), *loss.domain(belief.variables)]
+        domain = [*about(belief.stated, decisions), *loss.domain(belief.variables, with_rims=True)]
         facts.learn(*domain)
         function = loss.read()
     inputs.check_names(belief.symbols | function.free)
     law = replace(belief, stated=belief.stated.without(*decisions))
+    expected = conditional_label("E", r"\operatorname{E}", loss.expr, law)
     minimisers = [Minimiser(law, function, decisions, tuple(dict.fromkeys(domain)), i) for i in range(len(decisions))]
     definitions = [deferred(minimiser, minimiser.free) for minimiser in minimisers]
-    expected = conditional_label("E", r"\operatorname{E}", loss.expr, law)
+    if len(decisions) == 1 and (reduced := by_its_estimand(minimisers[0])):
+        law, definitions = reduced[0], [reduced[1]]
     rho = Label("ρ(%s)", r"\rho(%s)", (list(loss.decisions),))
     opening = Line("objective", "The decision minimises the expected loss", rho, expected, law.stated)
     shape = (len(decisions), 1) if len(decisions) > 1 else None

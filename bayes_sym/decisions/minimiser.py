@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, leading, limit
+from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ZERO, Call, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.expr import HALF, ZERO, Call, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.matrices import leading_minors, solve_linear
 from bayes_sym.algebra.piecewise import Choice, kinks
@@ -30,16 +31,17 @@ from bayes_sym.decisions.candidates import (
     listed_decisions,
     on_closed_interval,
 )
+from bayes_sym.decisions.cusps import best_cusp
 from bayes_sym.decisions.cuts import across_a_jump, over_intervals
+from bayes_sym.decisions.divergence import among_finite
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.decisions.stationary import numeric_root, slope_label, stationary_point
 from bayes_sym.decisions.symmetry import centre_of_symmetry
 from bayes_sym.decisions.windows import best_window
 from bayes_sym.engine import trace
 from bayes_sym.engine.convergence import DivergentError
-from bayes_sym.engine.deferred import argmin, deferred, root
+from bayes_sym.engine.deferred import Search, argmin, deferred, root
 from bayes_sym.engine.derivation import derive
-from bayes_sym.engine.meaning import describe
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.engine.totals import is_open
@@ -61,6 +63,7 @@ class Minimiser:
     decisions: tuple[Symbol, ...]
     domain: tuple[Condition, ...]
     index: int = 0
+    unreached: ClassVar[str] = "there is no single best decision"
 
     @property
     def free(self) -> frozenset[Symbol]:
@@ -97,7 +100,7 @@ class Minimiser:
                 with attempt():
                     best = _several(objective, self.index) if len(self.decisions) > 1 else _single(objective)
             except DivergentError as error:
-                best = _only_finite_decision(objective, error)
+                best = among_finite(objective, error)
             log.provisos[start:] = [p for p in log.provisos[start:] if p.free.isdisjoint(self.decisions)]
         return cancel_gammas(best)
 
@@ -146,6 +149,8 @@ def _single(objective: Objective) -> Expr:
             return least(objective, breakpoints(objective))
         if objective.is_convex and derivative(objective.slope, d) is ZERO:
             return least(objective, _about_the_bottom(objective, breakpoints(objective)))
+    if (cusp := best_cusp(objective, _single)) is not None:
+        return cusp
     jumps = [c for c in polynomial.calls_in(objective.loss, Choice) if d in c.args[0].free]
     if not objective.is_continuous and (rough := [c for c in jumps if not objective.is_smoothed(c.args[0])]):
         return across_a_jump(objective, rough[0], _single)
@@ -240,8 +245,16 @@ def _among_integers(objective: Objective) -> Expr:
         relaxed = replace(objective, loss=substitute(objective.loss, {d: real.expr}), decisions=(real,), domain=domain)
         if not relaxed.is_convex:
             raise ModelError(f"the decision {d.source} is an integer, which needs a convex loss or a short range")
-        below = functions.floor(_single(relaxed))
-    return least(objective, [below, below + 1])
+        best = _single(relaxed)
+    if not polynomial.calls_in(best, Search):
+        return least(objective, [functions.floor(best), functions.floor(best) + 1])
+    step, finite = _mean_and_range(objective, substitute(objective.loss, {d: d.expr + 1}) - objective.loss)
+    if finite:
+        raise ModelError(f"the expected loss is infinite at some integers: restrict {d.source} to the others")
+    trace.note("root", "The best integer is the first from which a step up does not lower the loss", None, None)
+    with facts.assuming(*domain):
+        rising = substitute(step, {d: functions.floor(real.expr)})
+    return functions.floor(root(rising, Limits(Axis(real), lo, hi)) + HALF)  # rounding makes the number exact
 
 
 def _gradient(objective: Objective) -> list[Expr]:
@@ -279,24 +292,3 @@ def _several(objective: Objective, index: int) -> Expr:
         "minimum", "The gradient is linear and the Hessian positive definite, so its zero is the minimum", None, None
     )
     return solve_linear(hessian, [-substitute(slope, dict.fromkeys(decisions, ZERO)) for slope in slopes], index)
-
-
-def _only_finite_decision(objective: Objective, error: DivergentError) -> Expr:
-    """Where the expected loss diverges, one decision may still make the loss vanish fast enough there."""
-    failure = UndefinedError(f"no decision has a finite expected loss: {describe(error)}")
-    if len(objective.decisions) > 1 or error.variable not in objective.law.variables:
-        raise failure from None
-    d = objective.d
-    try:
-        with objective.on_support():
-            roots = solve(leading(objective.loss, error.variable, error.place)[0].coefficient, d)
-        with facts.under(facts.current().without(d)):
-            for value, conditions in roots:
-                if not conditions and value.free.isdisjoint(objective.law.variables):
-                    if all(facts.decide(at(condition, {d: value})) for condition in objective.domain):
-                        objective.mean(substitute(objective.loss, {d: value}))
-                        trace.note("finite", "The expected loss is infinite for every decision but", d.expr, value)
-                        return value
-    except (UnknownOrderError, UnsolvedError, DivergentError, PoleError, NotRealError):
-        pass
-    raise failure from None

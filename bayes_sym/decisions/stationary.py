@@ -25,7 +25,7 @@ from bayes_sym.decisions.objective import Objective
 from bayes_sym.engine import deferred, trace
 from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.errors import UndefinedError
-from bayes_sym.results.setting import at, closure
+from bayes_sym.results.setting import at, closure, interior
 from bayes_sym.results.steps import Label
 
 MOST_STRETCHES = 24
@@ -78,15 +78,29 @@ def stationary_point(objective: Objective, slope: Expr, finite: tuple[Condition,
     if waves_in(slope, d):
         return trough(slope, objective.box[0])
     closed = tuple(c for c in objective.domain if c.signs & NIL)
+    if (ends := [*closed, *(c for c in finite if c.signs & NIL)]) and not objective.keeps_kinks:
+        with facts.assuming(*finite, *map(interior, ends)):
+            slope = slope if objective.is_convex else refine(slope)
+            end = _downhill_end(slope, project([Axis(d)], (*objective.domain, *finite))[0][0])
+        with facts.under(facts.current().without(d)):
+            if end is not None and all(facts.decide(at(c, {d: end})) for c in (*objective.domain, *finite)):
+                trace.note("minimum", "It has one sign, so the minimum is at the end", d.expr, end)
+                return end
     if not closed:
         return _in_open_range(objective, slope, finite, is_whole=True)
     # The minimum is sought without the closed ends, as far as the nearest poles, and then brought within them.
-    sides = [*(c for c in objective.domain if c not in closed), *_sides_of_poles(slope, d)]
+    sides = [*(c for c in objective.domain if c not in closed), *objective.rims, *_sides_of_poles(slope, d)]
     wide = replace(objective, domain=tuple(dict.fromkeys(sides)))
     with facts.under(facts.current().without(d).given(*wide.domain)):
         value = _in_open_range(wide, slope, finite, is_whole=False)
     with facts.under(facts.current().without(d)):
         return _clipped(d, value, closed)
+
+
+def _downhill_end(slope: Expr, limits: Limits) -> Expr | None:
+    """The end towards which the expected loss never rises, if there is one."""
+    ends = (end for end, side in ((limits.lo, 1), (limits.hi, -1)) if facts.is_nonnegative(slope * side))
+    return None if poles(slope, limits.axis.variable) else next((end for end in ends if end is not None), None)
 
 
 def _sides_of_poles(slope: Expr, d: Symbol) -> Iterator[Condition]:
@@ -109,7 +123,7 @@ def _in_open_range(objective: Objective, slope: Expr, finite: tuple[Condition, .
             raise UndefinedError("the expected loss has no minimum: its derivative is never zero")
         if len(stretches) > 1 and is_convex:
             candidates += _corners(objective, slope, stretches)
-        elif not all(map(objective.is_smoothed, (t.expr for k in kinks(objective.loss, d) for t in tests(k)))):
+        elif objective.keeps_kinks:
             raise UnsolvedError
         if not candidates:
             raise UnsolvedError
@@ -132,7 +146,7 @@ def numeric_root(objective: Objective, slope: Expr, finite: tuple[Condition, ...
     d, region = objective.d, (*objective.domain, *finite)
     with suppress(UnsolvedError, PoleError, NotRealError), facts.assuming(*region):
         moving = [stretch for stretch in _stretches(slope, d) if d in stretch.slope.free]
-        if len(moving) == 1 and not objective.has_atoms and not region and _is_coercive(objective):
+        if len(moving) == 1 and not objective.keeps_kinks and not region and _is_coercive(objective):
             slope, region = moving[0].slope, moving[0].conditions
     return deferred.root(slope, project([Axis(d)], region)[0][0])
 
@@ -140,7 +154,7 @@ def numeric_root(objective: Objective, slope: Expr, finite: tuple[Condition, ...
 def _corners(objective: Objective, slope: Expr, stretches: list[Stretch]) -> Iterator[Candidate]:
     """The decisions at which the slope may jump across zero."""
     d = objective.d
-    if all(objective.is_smoothed(test.expr) for kink in kinks(objective.loss, d) for test in tests(kink)):
+    if not objective.keeps_kinks:
         return
     if any(axis.discrete for part in objective.law.parts for axis in part.axes):
         raise UnsolvedError
