@@ -289,33 +289,19 @@ class ArgMin(_Search):
         return ArgMin(function, limits, self.index)
 
 
-class _Cases(sp.Expr):
-    """A `Piecewise` that SymPy cannot fold out of the sum in which its conditions have their meaning."""
-
-    is_commutative = True
-
-    @classmethod
-    def of(cls, pieces: sp.Piecewise) -> _Cases:
-        return cls(*(sp.Tuple(*branch.args) for branch in pieces.args))
-
-    def opened(self) -> sp.Piecewise:
-        return sp.Piecewise(*(branch.args for branch in self.args), evaluate=False)
-
-
-class DataSum(sp.Expr):
+class DataSum(Sealed, sp.Expr):
     """`DataSum(term, symbols, rows)` is the sum of a term over rows of values for the symbols. `doit` writes it out."""
 
     is_commutative = True
     is_real = True
 
     def __new__(cls, term: Any, symbols: Iterable[sp.Symbol], rows: sp.Atom) -> DataSum:
-        term = sp.sympify(term).replace(lambda part: isinstance(part, sp.Piecewise), _Cases.of)
-        total: DataSum = sp.Expr.__new__(cls, term, sp.Tuple(*symbols), rows)
+        total: DataSum = sp.Expr.__new__(cls, sp.sympify(term), sp.Tuple(*symbols), rows)
         return total
 
     @property
     def function(self) -> sp.Expr:
-        return self.args[0].replace(lambda part: isinstance(part, _Cases), _Cases.opened)
+        return self.args[0]
 
     @property
     def bound_symbols(self) -> list[sp.Symbol]:

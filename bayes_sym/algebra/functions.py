@@ -14,7 +14,21 @@ import sympy as sp
 from bayes_sym import special
 from bayes_sym.algebra import facts, piecewise, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, Call, Expr, Operand, PoleError, call_base, lift, number, symbol
+from bayes_sym.algebra.expr import (
+    HALF,
+    ONE,
+    PI,
+    ZERO,
+    Call,
+    E,
+    Expr,
+    Operand,
+    PoleError,
+    call_base,
+    lift,
+    number,
+    symbol,
+)
 from bayes_sym.algebra.powers import exp, log, sqrt
 from bayes_sym.algebra.shifts import cancel_gammas, rising
 from bayes_sym.algebra.signs import ANY, POSITIVE
@@ -191,8 +205,8 @@ def lerch(z: Expr, s: Expr, start: Expr) -> Expr:
 @builds(sp.LambertW)
 def lambert(z: Expr, branch: Expr = ZERO) -> Expr:
     """W(c exp(c)) is c, on the branch that c lies on."""
-    c = number(z.coefficient)
-    if z is c * exp(c) and branch is (ZERO if z.coefficient > -1 else -ONE):
+    c = z.factors.get(E, ZERO)
+    if z is c * exp(c) and facts.is_nonnegative(c + 1 if branch is ZERO else -1 - c):
         return c
     return _by_sympy(sp.LambertW, z, branch)
 

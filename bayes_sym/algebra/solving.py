@@ -12,7 +12,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Call, Expr, Oriented, PoleError, Sum, Symbol, number, product
+from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Call, E, Expr, Oriented, PoleError, Sum, Symbol, number, product
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.powers import NotRealError, exp, inside_bars, is_log, log, log_of_base, sqrt, value_of
 from bayes_sym.algebra.substitution import substitute
@@ -223,7 +223,9 @@ def _lambert_branches(z: Expr) -> list[Solution]:
     def branch(index: int) -> Callable[[], list[Solution]]:
         return lambda: [Solution(functions.call(sp.LambertW, z, number(index)))]
 
-    return _given(nonnegative(z + exp(-ONE)), lambda: branch(0)() + _given(positive(-z), branch(-1)))
+    power = z.factors.get(E, ZERO)
+    exists = nonnegative(ONE if z is power * exp(power) else z + exp(-ONE))
+    return _given(exists, lambda: branch(0)() + _given(positive(-z), branch(-1)))
 
 
 def linear_solution(equation: Expr, avoid: frozenset[Symbol] = frozenset()) -> tuple[Symbol, Expr] | None:

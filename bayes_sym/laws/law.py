@@ -18,15 +18,16 @@ from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, free_of, symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import Generic, Says, entry_of, mentions, shown_index, span_of, tags
-from bayes_sym.algebra.sample_facts import relations
+from bayes_sym.algebra.indexed import Generic, Says, entry_of, is_itemwise, mentions, shown_index, span_of, tags
+from bayes_sym.algebra.sample_facts import for_all, relations
+from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement, textbook
-from bayes_sym.engine.derivation import simplified
+from bayes_sym.engine.derivation import Outcome, simplified
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
-from bayes_sym.laws.parts import Part, common_constraints, density_of
+from bayes_sym.laws.parts import Part, common_constraints, density_of, with_atoms_apart
 from bayes_sym.results import inputs
 from bayes_sym.results.labels import in_few_digits, is_long_number
 from bayes_sym.results.result import Result
@@ -107,6 +108,11 @@ class Law(Result):
         with facts.under(self.given):
             return (density_of(self.parts) * self.normaliser,)
 
+    def _derived(self, effort: int) -> Outcome:
+        outcome = super()._derived(effort)
+        with facts.under(outcome.known):
+            return replace(outcome, values=(with_atoms_apart(outcome.values[0], self.parts),))
+
     @property
     def normaliser(self) -> Expr:
         """The factor that makes the parts a probability law, if they have finite mass."""
@@ -185,7 +191,10 @@ class Law(Result):
 
     def _outside(self, values: Values) -> bool:
         with facts.under(self.stated.without(*values)):
-            if any(facts.decide(closure(at(c, values))) is False for c in common_constraints(self.parts)):
+            region = list(common_constraints(self.parts))
+            if self.vectors and statistics_in(values):
+                region += [for_all(c, span_of(self.vectors[0], region)) for c in region if is_itemwise(c)]
+            if any(facts.decide(closure(at(c, values))) is False for c in region):
                 return True
         return any(self.given.is_integer(v.expr) and (values.get(v, ZERO).number or 0) % 1 for v in self.variables)
 
@@ -201,11 +210,11 @@ class Law(Result):
     @cached_property
     def proper(self) -> Any:
         """Whether the mass is finite: True, False, or the SymPy condition for it."""
-        if self.mass is Mass.ONE:
+        if self.mass is Mass.ONE and (not self.update or self.update[0].proper is True):
             return True
         from bayes_sym.laws.properties import has_finite_mass
 
-        return has_finite_mass(self)
+        return has_finite_mass(replace(self, mass=Mass.RAW, scale=ONE) if self.mass is Mass.ONE else self)
 
     @cached_property
     def is_kernel(self) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bayes_sym.algebra import facts
@@ -10,10 +11,11 @@ from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import Generic, is_itemwise, markers_in, span_of
-from bayes_sym.algebra.piecewise import indicator, when
+from bayes_sym.algebra.piecewise import Choice, indicator, when
+from bayes_sym.algebra.polynomial import calls_in
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.sample_facts import for_all
-from bayes_sym.algebra.signs import NEGATIVE, NONZERO, POSITIVE
+from bayes_sym.algebra.signs import NEGATIVE, NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.regions import Axis
@@ -140,7 +142,20 @@ def density_of(parts: Sequence[Part]) -> Expr:
     for _, group in sorted(by_dimension.items(), reverse=True):
         regions = [indicator(c for c in (*part.equations, *part.constraints) if c not in common) for part in group]
         here = add(_on(region, part.weight) for region, part in zip(regions, group, strict=True))
+        here = group[0].weight if len(group) == 1 and density is not ZERO else here
         density = when(facts.positive(add(regions)), here, density) if density is not ZERO else here
+    return density
+
+
+def with_atoms_apart(density: Expr, parts: Sequence[Part]) -> Expr:
+    """An atom keeps a case of its own, even if its weight happens to equal the density around it."""
+    atoms = [part for part in parts if not part.axes]
+    if not 0 < len(atoms) < len(parts) or any(axis.discrete for part in parts for axis in part.axes):
+        return density
+    tested = {choice.args[0].unit for choice in calls_in(density, Choice) if choice.head.signs == NIL}
+    for atom in (atom for atom in atoms if tested.isdisjoint(equation.expr.unit for equation in atom.equations)):
+        with suppress(PoleError, NotRealError):
+            density = when(facts.positive(indicator(atom.equations)), substitute(density, dict(atom.points)), density)
     return density
 
 

@@ -41,7 +41,8 @@ def completed(problem: Problem) -> Square | None:
     height = slope * slope / (2 * precision)
     variable, centre = textbook(t.expr), textbook(slope / precision)
     square = sp.Pow(_held(sp.Add, variable, *sp.Add.make_args(-centre)), 2, evaluate=False)
-    square = _held(sp.Mul, -sp.S.Half, textbook(precision), square)
+    halved = [-sp.S.Half, textbook(precision)] if precision.coefficient % 2 else [textbook(-precision / 2)]
+    square = _held(sp.Mul, *halved, square)
     integral = textbook(problem.expr)
     if not isinstance(integral, sp.Integral):
         return None

@@ -42,6 +42,7 @@ _REASONS = {
     "Damped wave": "Integrate the damped wave by parts",
     "Products of waves": "Turn the products of sines and cosines into sums",
     "Rational sum": "Split into partial fractions, which sum to polygamma functions",
+    "Summation by parts": "Sum by parts",
     "Zeta sum": "By the series of the zeta function",
     "Split the powers": "Split the term into single powers",
 }

@@ -73,6 +73,7 @@ def summit(part: Part, subject: Subject, settle: Settle) -> Point:
                 if is_open(best):
                     return settle(part, {axis.variable: best})
                 found = summit(rest, subject, settle)
+                _refuse_level_axis(part, axis, rest, found, subject)
                 return {**found, axis.variable: refine(substitute(best, found))}
         except NO_FORMULA:
             continue
@@ -80,6 +81,16 @@ def summit(part: Part, subject: Subject, settle: Settle) -> Point:
         return top
     trace.note("search", f"The {subject.answer} has no closed form, so it is left to a numerical search", None, None)
     return settle(part, searched(part))
+
+
+def _refuse_level_axis(part: Part, axis: Axis, rest: Part, found: Point, subject: Subject) -> None:
+    """At an end of the others' ranges an axis may cease to matter, as p does in t p at t = 0."""
+    t, ends = axis.variable, {end for limits in project(rest.axes, rest.constraints)[0] for end in limits[1:]}
+    at_ends = {variable: value for variable, value in found.items() if value in ends}
+    if at_ends and subject.bounded and all(c.expr.free.isdisjoint(found) for c in part.constraints if t in c.expr.free):
+        with suppress(*NO_FORMULA), facts.under(part.inside(facts.current()).without(*at_ends)):
+            if (there := substitute(part.weight, at_ends)) is not ZERO and t not in there.free:
+                raise subject.missing(f"is constant in {t.source} where {described(at_ends, at_ends)}", single=True)
 
 
 def is_curved(condition: Condition, variables: Sequence[Symbol]) -> bool:

@@ -96,7 +96,7 @@ class _Quantile:
             return minimum(*(when(enough, atom, maximum(*atoms)) for enough, atom in zip(reached, atoms, strict=True)))
         if len(law.parts) == 1 and is_countable(law) and (found := _by_inverting(law, scale, q)) is not None:
             return found
-        trace.note("root", "The quantile is the least value at which the cdf reaches", None, q)
+        trace.note("root", "The quantile is the least value at which the cdf reaches the level", None, q)
         is_smooth = len(law.parts) == 1 and not kinks(law.parts[0].weight, *law.variables)
         if is_closed and not is_smooth and not is_countable(law) and (found := _by_pieces(law, scale, q)) is not None:
             return found

@@ -256,3 +256,15 @@ def test_both_ends_of_a_range_of_whole_numbers():
 def test_an_end_at_which_the_density_is_only_a_limit():
     tilted = bs.density(t * sp.exp(-t * x) / (1 - sp.exp(-t)), (x, 0, 1))
     assert bs.mle(tilted, (t, 0, 5), data=[0.8, 0.7]).expr == 0
+
+
+def test_a_ratio_of_rates_has_no_estimate_when_the_first_is_zero():
+    with pytest.raises(bs.UndefinedError, match="constant in p"):
+        bs.mle(bs.Poisson(x, t) * bs.Poisson(y, t * p), t, p, data={x: 0, y: 0})
+
+
+def test_the_zero_truncated_poisson_has_a_short_formula():
+    best = bs.mle(bs.Poisson(x, t).truncate(lo=1), t)
+    assert len(str(best)) < 100
+    rate = float(best.expr.subs(x, 3))
+    assert rate / -np.expm1(-rate) == pytest.approx(3)
