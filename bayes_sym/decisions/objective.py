@@ -123,7 +123,8 @@ class Objective:
         """Whether one decision may make the test vanish on a whole range of the parameters, as d - max(t, 0) does."""
         with self.on_support():
             factors = (base.expr for _, piece in smooth_pieces(test) for base in piece.factors if self.d in base.free)
-            return any(moving_symbols(factor).isdisjoint(self.law.variables) for factor in factors)
+            variables = self.law.variables
+            return not all(any(mentions(s.expr, variables) for s in moving_symbols(each)) for each in factors)
 
     @cached_property
     def _tests(self) -> list[Expr]:
