@@ -25,5 +25,9 @@ class NotAttainedError(NumericalError):
     """A search ran to an end, or to a pole, without reaching a root or a minimum."""
 
 
+class EscapeError(NotAttainedError):
+    """A search was still descending as it ran off to infinity."""
+
+
 class ModelError(BayesSymError):
     """The input is malformed."""

@@ -189,7 +189,9 @@ def last_rise(mass: Expr, limits: Limits, through_ties: bool = False, stride: Ex
     with facts.under(facts.current().without(k)):
         best = functions.floor(crossing) + 1 if through_ties else functions.ceiling(crossing)
         best = best if hi is None else minimum(best, hi)
-        return best if lo is None else maximum(best, lo)
+        edged = facts.NO_FACTS.given(*map(closure, facts.current().conditions))
+        with facts.under(facts.current() if through_ties else edged):  # a ceiling drops where a chance reaches 0
+            return best if lo is None else maximum(best, lo)
 
 
 def _with_mass(mass: Expr, limits: Limits) -> Limits:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import TypeAlias
 
-from flint import arb, arb_mat
+from flint import arb, arb_mat, fmpq
 
-from bayes_sym.errors import NotAttainedError, NumericalError, TieError
+from bayes_sym.errors import EscapeError, NotAttainedError, NumericalError, TieError
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import INFINITY, NAN, TWO, Ball, Number, ball, is_infinite, shown
 from bayes_sym.numerics.nodes import Env, Scope
@@ -20,6 +20,8 @@ Point: TypeAlias = list[Number]
 SHRINKAGE = 2**-10  # of the simplex, at which its search stops
 MAX_MOVES = 400
 ESCAPE = 2**80  # in first steps, the distance at which a search is running off to infinity
+HALVINGS = 48  # of the step towards a jump, at least
+SLIGHT = 2**-20  # of the rise over the first step, below which what is left of it is no jump
 
 
 class Objective:
@@ -28,6 +30,8 @@ class Objective:
         ends = [balls.real(end.value(env)) for end in scope.args]
         self.box = list(zip(ends[::2], ends[1::2], strict=True))
         self.costly = any(map(self.node.costs_quadrature, self.variables))
+        parts = (getattr(node, "body", node) for variable in self.variables for node in self.node.walk(variable))
+        self.jumps = not self.costly and any(part.jumps for part in parts)  # in a sum over rows, too
 
     def environment(self, point: Point) -> Env:
         return {**self.env, **dict(zip(self.variables, point, strict=True))}
@@ -45,6 +49,10 @@ class Objective:
         except NumericalError:
             return NAN
 
+    def beside(self, point: Point) -> Ball:
+        """The value at a minimiser. Its ball may straddle a jump, with the midpoint on the lower side."""
+        return self([balls.midpoint(x) for x in point] if self.jumps else point)
+
     def clip(self, axis: int, x: Number) -> Number:
         lo, hi = self.box[axis]
         return lo if x <= lo else hi if x >= hi else x
@@ -61,6 +69,11 @@ class Valley:
     def adjoins(self, other: Valley) -> bool:
         gaps = zip(self.point, other.point, self.steps, other.steps, strict=True)
         return self.escapes == other.escapes and all(abs(a - b) <= min(s, t) for a, b, s, t in gaps)
+
+    def covers(self, other: Valley) -> bool:
+        """Whether another is a view of the same place that is no lower."""
+        gaps = zip(self.point, other.point, self.steps, other.steps, strict=True)
+        return not (other.escapes or other.height < self.height) and all(abs(a - b) <= s + t for a, b, s, t in gaps)
 
 
 def simplex_search(objective: Objective, valley: Valley) -> Valley:
@@ -106,40 +119,66 @@ def simplex_search(objective: Objective, valley: Valley) -> Valley:
 def polish(objective: Objective, valley: Valley) -> Point:
     """The valley's minimiser to the tolerance in force."""
     point = _newton(objective, valley) if len(valley.point) > 1 else None
-    if point is not None:
+    if point is not None and not (objective.jumps and objective.attempt(point) > valley.height):
         return point
     try:
         point = _profile(objective, valley, [])
-        if objective(point) > valley.height + valley.depth / 256:  # a jump has misled the slopes
+        if objective.beside(point) > valley.height + valley.depth / 256:  # a jump has misled the slopes
             raise NumericalError(f"no minimum was found near {objective.variables[0]} = {shown(valley.point[0])}")
     except OutOfTime:
         raise
     except NumericalError:
-        if len(valley.point) > 1 or objective.costly or (edge := _at_a_jump(objective, valley)) is None:
+        if len(valley.point) > 1 or objective.costly or (edge := _at_a_jump(objective, valley, [])) is None:
             raise
-        return [edge]
+        return edge
     _require_strict(objective, valley, point)
     return point
 
 
-def _at_a_jump(objective: Objective, valley: Valley) -> Number | None:
-    """The minimiser by comparing values alone, if the objective falls to a jump there."""
-    [x], [step], bits = valley.point, valley.steps, state.tolerance
-    with aiming_at(4 * bits + 64):
-        heights = [objective.attempt([x])]
-        for _ in range(2 * bits):
-            tries = [(heights[-1], x)]
-            for place in (objective.clip(0, balls.midpoint(x + side * step)) for side in (-1, 1)):
-                tries += [(height, place)] if (height := objective.attempt([place])) < heights[-1] else []
-            least, x = min(tries, key=lambda pair: pair[0].mid())
-            heights.append(least)
-            step /= 2
-        if not heights[bits] - heights[-1] <= (heights[0] - heights[bits]) / 2**16:
+def _at_a_jump(objective: Objective, valley: Valley, known: Point) -> Point | None:
+    """The least of the profile along the next coordinate by comparing values alone, if it falls to a jump there."""
+    axis, bits = len(known), state.tolerance
+    x, step = valley.point[axis], valley.steps[axis] * 16**axis
+
+    def height(x: Number) -> Ball:
+        found = objective.attempt(_profile(objective, valley, [*known, balls.midpoint(x)]))
+        return found if found.is_finite() else INFINITY
+
+    with aiming_at(2 * bits + 64 if axis + 1 == len(valley.point) else bits + 32):
+        heights, slight, strides = [height(x)], None, 0
+        while len(heights) < HALVINGS + 2 * bits * (not step < abs(x) * TWO ** -(bits + 8)):
+            places = [objective.clip(axis, balls.midpoint(x + side * step)) for side in (-1, 1)]
+            (low, place), (high, _) = sorted(((height(at), at) for at in places), key=lambda pair: pair[0].mid())
+            if len(heights) == 1 and low < heights[0] and strides < HALVINGS:  # it has yet to be bracketed
+                heights, x, step, strides = [low], place, step * 2, strides + 1
+                continue
+            if slight is None and high.is_finite():
+                slight = (high - heights[-1]) * SLIGHT
+            if slight is not None and not (low < heights[-1] or high - heights[-1] > slight):
+                return None
+            heights.append(low if low < heights[-1] else heights[-1])
+            x, step = place if heights[-1] is low else x, step / 2
+        first, middle, last = heights[0], heights[len(heights) // 2], heights[-1]
+        if middle - last > (first - middle) / 64 and first > middle:
             raise NotAttainedError(f"there is no minimum: the objective falls without bound near {shown(x)}")
-        if not any(objective.attempt([x + side * 4 * step]) > least + valley.depth / 2**16 for side in (-1, 1)):
+        if not last.is_finite():
             return None
-        found = ball(x) + arb(0, 4 * step)
-    return balls.ZERO if found.contains(0) else found
+        error = arb(0, (4 * step).max(abs(ball(x)) * TWO ** -(bits + 8)))
+        later = _profile(objective, valley, [*known, balls.midpoint(x)])[axis + 1 :]
+        is_wall = any(x is wall for wall in objective.box[axis])
+        return [*known, x if is_wall else ball(x) + error, *(y if type(y) is fmpq else y + 16 * error for y in later)]
+
+
+def is_level(objective: Objective, valley: Valley) -> bool:
+    """Whether a valley in one variable is a step of a staircase."""
+    if not objective.jumps or len(valley.point) > 1:
+        return False
+    [x], [step] = valley.point, valley.steps
+    with aiming_at(2 * state.tolerance + 64):
+        here = objective.attempt([x])
+        sides = ([objective.clip(0, x + side * step / k) for k in (16, 256)] for side in (-1, 1))
+        rises = ([objective.attempt([at]) - here for at in side] for side in sides if not side[1] == x)
+        return any(all(rise.is_finite() and rise.contains(0) for rise in side) for side in rises)
 
 
 def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
@@ -147,6 +186,8 @@ def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
     axis = len(known)
     if axis == len(valley.point):
         return known
+    if objective.jumps and (edge := _at_a_jump(objective, valley, known)) is not None:
+        return edge
     bits, centre, radius = state.tolerance, valley.point[axis], valley.steps[axis] * 16**axis
 
     def completed(x: Number) -> Point:
@@ -154,7 +195,7 @@ def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
 
     def slope(x: Number) -> Ball:  # changes sign within `step` of the minimiser
         step = (abs(ball(x)) if x != 0 else radius) / TWO ** (bits + 1)
-        return (objective(completed(x + step)) - objective(completed(x - step))) / step
+        return (objective.beside(completed(x + step)) - objective.beside(completed(x - step))) / step
 
     for _ in range(12):
         ends = [objective.clip(axis, balls.midpoint(centre + side * radius)) for side in (-1, 1)]
@@ -165,11 +206,14 @@ def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
             return _profile(objective, valley, [*known, found])
         if not any(ball(found).overlaps(ball(end)) for end in ends if not any(end is wall for wall in walls)):
             found += arb(0, abs(ball(found)) / TWO**bits)
+            if objective.jumps:  # the midpoint must stay on the lower side
+                middle = zip(*map(completed, (found, found.lower(), found.upper())), strict=True)
+                return [x if a is b or a == b else x + arb(0, abs(ball(a - b))) for x, a, b in middle]
             pairs = zip(completed(found.lower()), completed(found.upper()), strict=True)
             return [a if a is b or a == b else ball(a).union(ball(b)) for a, b in pairs]
         radius *= 8
     if is_infinite(objective.box[axis][bool(found > centre)]):
-        raise NotAttainedError("there is no minimum: the objective keeps falling towards an infinite end")
+        raise EscapeError("there is no minimum: the objective keeps falling towards an infinite end")
     raise NumericalError(f"no minimum was found near {objective.variables[axis]} = {shown(centre)}")
 
 
@@ -195,6 +239,8 @@ def _require_strict(objective: Objective, valley: Valley, point: Point) -> None:
                 f"there is no minimum: the objective has no value at {shown(point[0])}, where it is least"
             )
         for axis, step in enumerate(valley.steps):
+            is_on_jump = objective.jumps and axis + 1 < len(point)  # the depth may be the jump's, and not the step's
+            step = step.max(abs(ball(exact[axis])).max(1) * TWO ** (8 - bits // 2)) if is_on_jump else step
             moved = objective.clip(axis, balls.midpoint(exact[axis] + step / 256))
             if moved == exact[axis]:
                 continue

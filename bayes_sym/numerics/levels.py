@@ -137,7 +137,7 @@ def highest_set(
     An end that is an end of the range is exact.
     """
     variable, lo, hi = limit
-    k, mass = sp.Dummy("k", positive=True), level * total
+    k, mass = sp.Dummy("k", positive=True), sp.Mul(level, total, evaluate=False)
     for spare in SPARE_DIGITS:
         relief = _relief(density, variable, lo, hi, digits + spare)
         pieces = relief.stretches
@@ -145,18 +145,27 @@ def highest_set(
         ends = [lo] * (pieces[0].direction < 0) + crossings + [hi] * (pieces[-1].direction > 0)
         held = sp.Add(*(integral(density, variable, *pair) for pair in zip(ends[::2], ends[1::2], strict=True)))
         threshold = _by_flanks(relief, mass, level, digits + spare) or sp.Rational(
-            evaluate(Root(mass - held, (k, 0, sp.oo)), digits + spare)
+            evaluate(Root(sp.Add(mass, -held, evaluate=False), (k, 0, sp.oo)), digits + spare)
         )
         nudge = sp.Rational(1, 10 ** (digits + spare - 1))
         wider, narrower = (
             [_end(end, {k: threshold * (1 + side * nudge)}, (lo, hi), digits + 2) for end in ends] for side in (-1, 1)
         )
-        pairs = [(i, i + 1) for i in range(0, len(ends), 2) if not _agree(wider[i], wider[i + 1], digits + 1)]
+        pairs = _filled(wider, digits)
         if pairs and all(_agree(wider[i], narrower[i], digits) for pair in pairs for i in pair):
             return _joined([(wider[i], wider[j]) for i, j in pairs], digits)
         if any(not _agree(wider[i], narrower[i], 2) for i in range(len(ends))) and spare > SPARE_DIGITS[0]:
+            for side, found in ((1, narrower), (-1, wider)):  # the level may be just that of the steps above one
+                there = evaluate(held, digits + 6, {k: threshold * (1 + side * nudge)})
+                if _agree(there, evaluate(mass, digits + 6), digits + 3):
+                    return _joined([(found[i], found[j]) for i, j in _filled(found, digits)], digits)
             raise UndefinedError("the set of highest density is not unique: the density is level at its threshold")
     raise NumericalError("the ends of the set of highest density could not be located to that many digits")
+
+
+def _filled(ends: list[Any], digits: int) -> list[tuple[int, int]]:
+    """The positions of the ends of each interval that is more than a point."""
+    return [(i, i + 1) for i in range(0, len(ends), 2) if not _agree(ends[i], ends[i + 1], digits + 1)]
 
 
 def integral(density: sp.Expr, variable: sp.Symbol, lo: sp.Expr, hi: sp.Expr, kind: type = sp.Integral) -> sp.Expr:

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise, product
+from typing import Any
 
 import sympy as sp
 from flint import arb
 
-from bayes_sym.errors import NotAttainedError, NumericalError, TieError
+from bayes_sym.errors import EscapeError, NotAttainedError, NumericalError, TieError
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balancing import log_of
 from bayes_sym.numerics.balls import INFINITY, TWO, Ball, Number, ball, is_infinite, shown
 from bayes_sym.numerics.curves import ROUGH, Curve, fixed
-from bayes_sym.numerics.descent import Objective, Point, Valley, polish, simplex_search
+from bayes_sym.numerics.descent import Objective, Point, Valley, is_level, polish, simplex_search
 from bayes_sym.numerics.flattening import factors_of, limits_of, with_marginal_peaks
 from bayes_sym.numerics.landmarks import Survey
 from bayes_sym.numerics.nodes import Env, Mul, Scope
@@ -26,6 +27,7 @@ GRID_POINTS = {False: (1500, 70, 20), True: (100, 15, 7)}  # along an axis, by c
 FARTHEST = 64  # octaves beyond the last landmark at which the scan stops
 MAX_VALLEYS = 8
 SIFTED_DEPTH = 2  # above the lowest value, within which a valley is worth a closer look
+LEAST_STEP = 2.0**-32  # relative, beside a jump that was located in doubles
 
 
 def minimise(scope: Scope, env: Env) -> list[Number]:
@@ -35,35 +37,41 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
     objective, bits = Objective(scope, env), state.tolerance
     if objective.costly and len(scope.variables) == 1:
         [limit] = limits_of(scope.variables, [scope.args], env)
-        depth = scope.body.source
-        height = (
-            log_of(depth)
-            if depth.is_Mul and depth.args[0].is_negative and not isinstance(depth.args[1], sp.log)
-            else -depth
-        )
-        objective.env = with_marginal_peaks(height, limit, env)
+        objective.env = with_marginal_peaks(_as_height(scope.body.source), limit, env)
     for tolerance in SCAN_TOLERANCES:
         with aiming_at(tolerance):
             axes = [_axis(objective, axis) for axis in range(len(scope.variables))]
             valleys = _valleys(objective, axes)
             valleys += _sifted(objective, scope)
-            if valleys:
-                valleys = _contenders([simplex_search(objective, valley) for valley in valleys])
+            cliffs = _at_cliffs(objective, scope)
+            if valleys or cliffs:
+                valleys = [simplex_search(objective, valley) for valley in valleys]
+                valleys = _contenders(cliffs + [v for v in valleys if not any(cliff.covers(v) for cliff in cliffs)])
                 break
     else:
         raise NotAttainedError("there is no single minimum: the objective diverges everywhere, or is constant")
-    points = [polish(objective, valley) for valley in valleys if not valley.escapes]
+    levels = [valley for valley in valleys if not valley.escapes and is_level(objective, valley)]
+    points = [polish(objective, v) for v in valleys if not v.escapes and not any(v is level for level in levels)]
     with aiming_at(bits + 32):
         found = [(objective([balls.midpoint(x) for x in point]), point) for point in points]
         found.sort(key=lambda pair: pair[0].mid())
+        for level in levels:
+            if not any(height < level.height for height in [*(h for h, _ in found), *(v.height for v in valleys)]):
+                raise TieError(f"the minimum is not unique: points near {_shown(level.point)} are tied")
         if not found or any(valley.escapes and not found[0][0] < valley.height for valley in valleys):
-            raise NotAttainedError("there is no minimum: the objective keeps falling towards an infinite end")
+            raise EscapeError("there is no minimum: the objective keeps falling towards an infinite end")
         least, best = found[0]
         for height, point in found[1:]:
             distinct = not all(ball(a).overlaps(ball(b)) for a, b in zip(point, best, strict=True))
             if distinct and not height - least > max(valley.depth for valley in valleys) * TWO ** (8 - bits):
                 raise TieError(f"the minimum is not unique: {_shown(best)} and {_shown(point)} are tied")
-    return best
+    return [balls.ZERO if (objective.jumps or len(best) == 1) and ball(x).contains(0) else x for x in best]
+
+
+def _as_height(depth: sp.Expr) -> sp.Expr:
+    """What is greatest where the objective is least: the logarithm, if that is minus a product."""
+    is_product = depth.is_Mul and depth.args[0].is_negative and not isinstance(depth.args[1], sp.log)
+    return log_of(depth) if is_product else -depth
 
 
 def _sifted(objective: Objective, scope: Scope) -> Iterator[Valley]:
@@ -73,16 +81,45 @@ def _sifted(objective: Objective, scope: Scope) -> Iterator[Valley]:
         return
     from bayes_sym.numerics.sieve import summits
 
-    limits = limits_of(scope.variables, list(zip(scope.args[::2], scope.args[1::2], strict=True)), objective.env)
-    for top in summits(-scope.body.source, limits, objective.env, SIFTED_DEPTH).found[:MAX_VALLEYS]:
+    for top in summits(-scope.body.source, _limits(objective, scope), objective.env, SIFTED_DEPTH).found[:MAX_VALLEYS]:
         point, steps = list(map(arb, top.point)), [arb(width) / 4 for width in top.widths]
         height = objective.attempt(point)
-        beside = (
-            objective.attempt([objective.clip(k, x + side * steps[k] * (k == axis)) for k, x in enumerate(point)])
-            for axis, side in product(range(len(point)), (-1, 1))
-        )
-        if (rise := max(abs(other - height).mid() for other in beside)) > 0:
+        if (rise := max(abs(other - height).mid() for other, _ in _around(objective, point, steps))) > 0:
             yield Valley(point, height, steps, rise, escapes=False)
+
+
+def _limits(objective: Objective, scope: Scope) -> list[Any]:
+    return limits_of(scope.variables, list(zip(scope.args[::2], scope.args[1::2], strict=True)), objective.env)
+
+
+def _around(objective: Objective, point: Point, steps: list[Ball]) -> Iterator[tuple[Ball, Point]]:
+    """The points one step away along an axis, each after its height."""
+    for axis, side in product(range(len(point)), (-1, 1)):
+        other = [objective.clip(k, (x + side * steps[k] * (k == axis)).mid()) for k, x in enumerate(point)]
+        yield objective.attempt(other), other
+
+
+def _at_cliffs(objective: Objective, scope: Scope) -> list[Valley]:
+    """The lowest valleys of an objective that jumps, which a scan and a sieve can both pass over."""
+    if not objective.jumps or not all(lo < hi for lo, hi in objective.box):
+        return []
+    from bayes_sym.numerics.cliffs import highest_places
+
+    depth, valleys = scope.body.source, []
+    for form in dict.fromkeys([_as_height(depth), *[-depth] * (not depth.has(DataSum))]):  # a product may change sign
+        for place, widths in highest_places(form, _limits(objective, scope), objective.env)[:MAX_VALLEYS]:
+            point: Point = list(map(arb, place))
+            steps = [arb(max(width, max(abs(x), 1) * LEAST_STEP)) for x, width in zip(place, widths, strict=True)]
+            with aiming_at(state.tolerance + 64):
+                near = [(objective.attempt(point), point), *_around(objective, point, steps)]
+            if near := sorted((pair for pair in near if pair[0].is_finite()), key=lambda pair: pair[0].mid()):
+                (height, point), (highest, _) = near[0], near[-1]
+                valleys += [Valley(point, height, steps, (highest - height).mid(), False)] * (highest > height)
+    kept: list[Valley] = []
+    for valley in sorted(valleys, key=lambda valley: valley.height.mid()):
+        if not kept or (valley.height < kept[0].height + kept[0].depth / 1024 and not kept[0].covers(valley)):
+            kept.append(valley)
+    return kept
 
 
 def _shown(point: Point) -> str:

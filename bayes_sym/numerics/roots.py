@@ -73,8 +73,13 @@ class Crossing:
         try:
             return (ZERO, hi) if self.value(arb(0)) < 0 else (lo, ZERO)
         except NumericalError:
-            near = arb(2) ** -self.tie_tolerance
-            return (ZERO, hi) if self.value(near) < 0 else (ZERO, ZERO) if self.value(-near) < 0 else (lo, ZERO)
+            for octave in (self.bits, self.tie_tolerance):  # nearer still, its terms may cancel beyond all precision
+                left, right = (side * abs(ball(end) / 2).min(TWO**-octave).mid() for side, end in ((-1, lo), (1, hi)))
+                if self.value(right) < 0:
+                    return ZERO, hi
+                if not self.value(left) < 0:
+                    return lo, ZERO
+            return ZERO, ZERO
 
     def solve(self, lo: Number, hi: Number) -> Number:
         if not lo < hi:

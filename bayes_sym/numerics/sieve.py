@@ -69,7 +69,7 @@ def _summits(
         return _climbed(terrain, *_starts(boxes), are_all), are_all and terrain.is_exact, 4 * terrain.blur
 
 
-class _Boxes(NamedTuple):
+class Boxes(NamedTuple):
     lo: Array
     hi: Array
     ceiling: Array
@@ -77,16 +77,25 @@ class _Boxes(NamedTuple):
     doubts: Array  # how much of the range of heights is due to each coordinate
     age: Array  # the number of cuts
 
-    def taken(self, which: Array) -> _Boxes:
-        return _Boxes(*(column[which] for column in self))
+    def taken(self, which: Array) -> Boxes:
+        return Boxes(*(column[which] for column in self))
+
+    def joined(self, other: Boxes) -> Boxes:
+        return Boxes(*map(np.concatenate, zip(self, other, strict=True)))
 
 
-def _sifted(terrain: Terrain, depth: float, jacobian: bool) -> tuple[_Boxes, bool]:
-    """The boxes that may hold a peak, and whether all of them are small."""
+def first_boxes(terrain: Terrain) -> tuple[Array, Array, Array]:
+    """The corners and the ages of some boxes that cover the whole range."""
     lo, hi = (np.array([ends]) for ends in zip(*terrain.reach, strict=True))
-    age, kept = np.zeros(1), None
+    age = np.zeros(1)
     for _ in range(min(2 * terrain.size + 2, 9)):
         lo, hi, age = _halved(lo, hi, age, (age % terrain.size).astype(int))
+    return lo, hi, age
+
+
+def _sifted(terrain: Terrain, depth: float, jacobian: bool) -> tuple[Boxes, bool]:
+    """The boxes that may hold a peak, and whether all of them are small."""
+    (lo, hi, age), kept = first_boxes(terrain), None
     budget = min(MOST_BOXES, MOST_WORK / terrain.rows / len(terrain.steps) * (3 if terrain.size == 1 else 1))
     batch, highest, heaviest = int(np.clip(budget / 100, 24, BATCH)), -np.inf, -np.inf
     for _ in range(MOST_ROUNDS):
@@ -95,9 +104,9 @@ def _sifted(terrain: Terrain, depth: float, jacobian: bool) -> tuple[_Boxes, boo
         value, centre, slope = terrain.over(lo, hi)
         highest = max(highest, value.lo[value.lo < np.inf].max(initial=-np.inf))
         heaviest = max(heaviest, np.where(value.lo < np.inf, value.lo + np.log(hi - lo).sum(axis=1), -np.inf).max())
-        new = _Boxes(lo, hi, value.hi, centre, (slope.hi - slope.lo) * (hi - lo), age)
+        new = Boxes(lo, hi, value.hi, centre, (slope.hi - slope.lo) * (hi - lo), age)
         new = new.taken(((slope.lo <= 0) & (slope.hi >= 0)).all(axis=1))
-        kept = new if kept is None else _Boxes(*map(np.concatenate, zip(kept, new, strict=True)))
+        kept = new if kept is None else kept.joined(new)
         is_heavy = jacobian & (kept.ceiling + np.log(kept.hi - kept.lo).sum(axis=1) > heaviest - depth - 8)
         kept = kept.taken(is_heavy | (kept.ceiling > highest - depth - WIDTH_ALLOWANCE))
         can_cut = kept.hi - kept.lo > np.maximum(-kept.lo, kept.hi) * 2.0**-46
@@ -107,18 +116,25 @@ def _sifted(terrain: Terrain, depth: float, jacobian: bool) -> tuple[_Boxes, boo
         waiting = np.flatnonzero(is_open & ~is_lost)
         if not len(waiting) or budget < 0:
             break
-        # The most promising, the best so far and the least explored, so that none of them starves the others.
-        ranks = (-kept.ceiling[waiting], -kept.centre[waiting], kept.age[waiting])
-        chosen = np.unique([waiting[np.lexsort((kept.age[waiting], rank))[: batch // 3]] for rank in ranks])
-        lo, hi, age, doubts = kept.lo[chosen], kept.hi[chosen], kept.age[chosen], doubts[chosen]
-        for _ in range(2 if len(chosen) * terrain.rows > 2000 else 3):
-            turns = (np.arange(terrain.size) - age[:, None]) % terrain.size  # unbounded coordinates take turns
-            axes = np.where(doubts < np.inf, np.minimum(doubts, 1e300), 2e300 + turns * 1e300).argmax(axis=1)
-            doubts[np.arange(len(axes)), axes] /= 3
-            (lo, hi, age), doubts = _halved(lo, hi, age, axes), np.vstack([doubts, doubts])
-        kept = kept.taken(np.setdiff1d(np.arange(len(kept.age)), chosen))
+        kept, (lo, hi, age) = cut_further(terrain, kept, waiting, doubts, batch)
     assert kept is not None
     return kept, not is_open.any()
+
+
+def cut_further(
+    terrain: Terrain, kept: Boxes, waiting: Array, doubts: Array, batch: int
+) -> tuple[Boxes, tuple[Array, Array, Array]]:
+    """The boxes that stay whole, and the corners and ages of the pieces of a batch of those that are waiting."""
+    # The most promising, the best so far and the least explored, so that none of them starves the others.
+    ranks = (-kept.ceiling[waiting], -kept.centre[waiting], kept.age[waiting])
+    chosen = np.unique([waiting[np.lexsort((kept.age[waiting], rank))[: batch // 3]] for rank in ranks])
+    lo, hi, age, doubts = kept.lo[chosen], kept.hi[chosen], kept.age[chosen], doubts[chosen]
+    for _ in range(2 if len(chosen) * terrain.rows > 2000 else 3):
+        turns = (np.arange(terrain.size) - age[:, None]) % terrain.size  # unbounded coordinates take turns
+        axes = np.where(doubts < np.inf, np.minimum(doubts, 1e300), 2e300 + turns * 1e300).argmax(axis=1)
+        doubts[np.arange(len(axes)), axes] /= 3
+        (lo, hi, age), doubts = _halved(lo, hi, age, axes), np.vstack([doubts, doubts])
+    return kept.taken(np.setdiff1d(np.arange(len(kept.age)), chosen)), (lo, hi, age)
 
 
 def _halved(lo: Array, hi: Array, age: Array, axes: Array) -> tuple[Array, Array, Array]:
@@ -132,13 +148,18 @@ def _halved(lo: Array, hi: Array, age: Array, axes: Array) -> tuple[Array, Array
     return np.vstack([lo, above]), np.vstack([below, hi]), np.tile(age + 1, 2)
 
 
-def _starts(boxes: _Boxes) -> tuple[Array, Array]:
-    """The middles and the radii of the boxes that touch no higher one."""
-    boxes = boxes.taken(np.argsort(-boxes.centre)[: min(MOST_COMPARED, np.isfinite(boxes.centre).sum())])
+def touching(boxes: Boxes) -> Array:
+    """For each box, which of those before it it touches."""
     touch = np.tri(len(boxes.lo), k=-1, dtype=bool)
     for lo, hi in zip(boxes.lo.T, boxes.hi.T, strict=True):
         touch &= (lo[:, None] <= hi) & (hi[:, None] >= lo)
-    tops = boxes.taken(np.flatnonzero(~touch.any(axis=1))[: MOST_CLIMBS[boxes.lo.shape[1] > 1]])
+    return touch
+
+
+def _starts(boxes: Boxes) -> tuple[Array, Array]:
+    """The middles and the radii of the boxes that touch no higher one."""
+    boxes = boxes.taken(np.argsort(-boxes.centre)[: min(MOST_COMPARED, np.isfinite(boxes.centre).sum())])
+    tops = boxes.taken(np.flatnonzero(~touching(boxes).any(axis=1))[: MOST_CLIMBS[boxes.lo.shape[1] > 1]])
     return (tops.lo + tops.hi) / 2, (tops.hi - tops.lo) / 2
 
 

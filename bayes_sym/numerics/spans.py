@@ -173,10 +173,21 @@ def log_sum(radii: Array | None, *logs: Jet) -> Jet:
 def select(jumps: bool, test: Jet, a: Jet, b: Jet) -> Jet:
     """`a` where the test is positive, and `b` elsewhere."""
     always, never = test.value.lo > 0, test.value.hi <= 0
-    either = Jet(a.value.hull(b.value), None, EVERYTHING if jumps else a.slope.hull(b.slope))
+    either = Jet(a.value.hull(b.value), None, a.slope.hull(b.slope).plus(_across(test) if jumps else NIL))
     value, slope = (_where(always, a[k], _where(never, b[k], either[k])) for k in (0, 2))
     is_fixed = all(jet.slope is NIL for jet in (test, a, b))
     return Jet(value, np.where(test.centre > 0, a.centre, b.centre), NIL if is_fixed else slope)
+
+
+def _across(test: Jet) -> Span:
+    """The slope of a jump: unbounded in each coordinate that moves the test."""
+    return _where((test.slope.lo == 0) & (test.slope.hi == 0), NIL, EVERYTHING)
+
+
+def staircase(rising: Callable[[Array], Array], a: Jet) -> Jet:
+    """A function that is level between its jumps."""
+    value = a.value.through(rising)
+    return Jet(value, rising(a.centre), NIL if a.slope is NIL else _where(value.lo == value.hi, NIL, _across(a)))
 
 
 def sampled(function: Callable[..., Array], *args: Jet) -> Jet:

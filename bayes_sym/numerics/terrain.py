@@ -39,10 +39,11 @@ class Terrain:
     """The `height`, with each range stretched onto the line by a logarithm or a logit.
 
     With the `jacobian` it is a log density, and stays one. Terms for which there are no bounds are left out.
+    If it must be `whole`, no rows are thinned, and staircases have bounds.
     """
 
-    def __init__(self, height: sp.Expr, limits: Sequence[Limit], env: Env, jacobian: bool) -> None:
-        self.env, self.size = env, len(limits)
+    def __init__(self, height: sp.Expr, limits: Sequence[Limit], env: Env, jacobian: bool, whole: bool = False) -> None:
+        self.env, self.size, self.whole = env, len(limits), whole
         self.coordinates = [sp.Dummy() for _ in limits]
         self.columns: dict[sp.Symbol, Array] = {}
         self.weights: dict[sp.Symbol, Array] = {}  # of the rows of a sum, under its first column
@@ -110,7 +111,7 @@ class Terrain:
     def _tabled(self, total: DataSum) -> DataSum:
         """The sum in symbols of its own, each of which stands for an array."""
         rows, counts = total.rows.tally
-        stride = -(-rows.size // MOST_ROWS[min(self.size, 3) - 1])
+        stride = 1 if self.whole else -(-rows.size // MOST_ROWS[min(self.size, 3) - 1])
         chosen = rows.columns[0].numerators.argsort()[stride // 2 :: stride]
         names = [sp.Dummy() for _ in rows.columns]
         for name, column in zip(names, rows.columns, strict=True):
@@ -156,6 +157,8 @@ class Terrain:
             return partial(spans.select, False), [a - b if head is sp.Max else b - a, a, b]
         if head is sp.Piecewise:
             return _branches(expr, sp.Id)
+        if head in _STAIRCASES and self.whole:
+            return partial(spans.staircase, _STAIRCASES[head]), args[:1]
         if head in _OPERATIONS:
             return _OPERATIONS[head], args
         return _special(head, logarithm=False), args
@@ -169,7 +172,7 @@ class Terrain:
             return LogSum(*logs)
         if isinstance(expr, sp.Piecewise):
             return _branches(expr, lambda value: -sp.oo if value == 0 else log_of(value))
-        is_special = expr.is_Function and type(expr) not in (*_OPERATIONS, sp.log, sp.Max, sp.Min)
+        is_special = expr.is_Function and type(expr) not in (*_OPERATIONS, *_STAIRCASES, sp.log, sp.Max, sp.Min)
         return (_special(type(expr), logarithm=True), expr.args) if is_special else (spans.log, [expr])
 
     def _run(self, lo: Array, hi: Array, last: int, slopes: bool) -> list[Jet]:
@@ -226,7 +229,7 @@ def _total(weights: Array, term: Jet) -> Jet:
 
 
 def _special(head: Any, logarithm: bool) -> Callable[..., Jet]:
-    if head not in OPERATIONS or head in (sp.floor, sp.ceiling, sp.sign, sp.Heaviside, sp.tan):
+    if head not in OPERATIONS or head in (*_STAIRCASES, sp.tan):
         raise _UnboundedError
 
     def function(*args: Array) -> Array:
@@ -236,6 +239,12 @@ def _special(head: Any, logarithm: bool) -> Callable[..., Jet]:
     return partial(spans.sampled, function)
 
 
+_STAIRCASES: Mapping[Any, Callable[[Array], Array]] = {
+    sp.floor: np.floor,
+    sp.ceiling: np.ceil,
+    sp.sign: np.sign,
+    sp.Heaviside: lambda x: np.heaviside(x, 0.5),
+}
 _OPERATIONS: Mapping[Any, Callable[..., Jet]] = {
     sp.Mul: spans.multiply,
     sp.exp: spans.exp,

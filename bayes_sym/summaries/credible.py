@@ -79,10 +79,12 @@ def _share_below(law: Law) -> tuple[Expr, str] | None:
     try:
         with facts.under(law.given):
             kernel = refine(part.weight).split(t)[1]
+            if _may_jump(kernel, law):
+                return None
             slope = trend(kernel, t)
             if slope is ZERO:
                 return ONE / 2, "The density is constant, so a central interval is as good as any"
-            if not _may_jump(kernel, law) and facts.has_one_sign(slope):
+            if facts.has_one_sign(slope):
                 if facts.is_nonnegative(slope):
                     return ONE, "The density rises throughout, so the set is one-sided"
                 return ZERO, "The density falls throughout, so the set is one-sided"
@@ -103,7 +105,7 @@ def _may_jump(kernel: Expr, law: Law) -> bool:
 
 def _is_a_symmetric_peak(law: Law, kernel: Expr) -> bool:
     [t], (_, lo, hi) = law.variables, hull(law)
-    if (lo is None) != (hi is None) or _may_jump(kernel, law):
+    if (lo is None) != (hi is None):
         return False
     centre = (lo + hi) / 2 if lo and hi else mode(law).outcome.values[0]
     if is_open(centre):
@@ -273,7 +275,7 @@ class HighestSet(CredibleSet):
             scale = sp.sign(rough) * sp.exp(int(sp.log(abs(rough))))
             density = sp.Mul(scale, to_sympy(kernel), evaluate=False)
             is_known = self.law.mass is Mass.ONE and not is_open(constant)
-            total = scale * to_sympy(1 / constant) if is_known else integral(density, *limit)
+            total = sp.Mul(scale, to_sympy(1 / constant), evaluate=False) if is_known else integral(density, *limit)
         found = highest_set(density, limit, to_sympy(self.level), total, digits)
         return sp.Union(*(sp.Interval(*pair) for pair in found))
 

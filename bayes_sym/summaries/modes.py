@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
@@ -11,22 +13,26 @@ from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, dummy, product
 from bayes_sym.algebra.piecewise import indicator, when
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.decisions.candidates import last_rise
 from bayes_sym.decisions.minimiser import Minimiser
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.independence import MANY_AXES, Group, grouped
 from bayes_sym.engine.primitive import evaluate
-from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.engine.regions import project
+from bayes_sym.errors import EscapeError, ModelError, NotAttainedError, NumericalError, TieError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import normalised
 from bayes_sym.laws.parts import Part, common_constraints, density_of
 from bayes_sym.laws.properties import assumed
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
+from bayes_sym.results.setting import Values
 from bayes_sym.results.steps import Label
 from bayes_sym.summaries.counting import heaviest
 from bayes_sym.summaries.heights import Subject
+from bayes_sym.summaries.one_axis import kernel_of
 from bayes_sym.summaries.peaks import NO_FORMULA
 from bayes_sym.summaries.profiles import summit
 from bayes_sym.summaries.searches import Point, searched
@@ -45,7 +51,31 @@ def mode(law: Law, interior: bool = False) -> Result:
     label = Label("mode(%s)", r"\operatorname{mode}(%s)", ([variable.expr for variable in law.variables],))
     if law.has_columns:
         return highest_point(law, law.variables, label, lambda scalars: mode(scalars, interior))
-    return Result(definitions, known, label, law.preface, (count, 1) if count > 1 else None, law.observed).derived()
+    return _Searched(definitions, known, label, law.preface, (count, 1) if count > 1 else None, law.observed).derived()
+
+
+class _Searched(Result):
+    """A mode, of which a numerical search may yet find that there is none."""
+
+    @classmethod
+    def of(cls, result: Result) -> _Searched:
+        return cls(result.definitions, result.given, result.label, result.preface, result.shape, result.observed)
+
+    def afresh(self, values: Values) -> Result:
+        return self.of(super().afresh(values))
+
+    def __getitem__(self, index: int | tuple[int, int]) -> Result:
+        return self.of(super().__getitem__(index))
+
+    def number_at(self, values: Values, digits: int) -> Any:
+        try:
+            return super().number_at(values, digits)
+        except TieError as error:
+            raise Subject().tied(f"several points ({str(error).split(': ')[-1]})") from None
+        except EscapeError:
+            raise Subject().missing("keeps rising towards an infinite end") from None
+        except NotAttainedError as error:
+            raise NumericalError("the search for the mode met no peak at which the density has a value") from error
 
 
 def as_one_part(law: Law) -> Part:
@@ -171,6 +201,12 @@ def _on_integers(law: Law) -> Part:
 
 def _among_integers(law: Law) -> Expr:
     [variable], d = law.variables, dummy("d", real=True)
+    part, *others = law.parts
+    if law.free and not others and not part.points and len(part.axes) == 1:
+        [limits], gaps = project(part.axes, part.constraints)
+        if not gaps and limits.lo and limits.hi and ((limits.hi - limits.lo).integer or 0) > 1:
+            with suppress(*NO_FORMULA), trace.attempt():  # shorter than comparing each value with the others
+                return last_rise(kernel_of(part).weight, limits)
     try:
         if len(law.parts) == 1:
             with trace.attempt():

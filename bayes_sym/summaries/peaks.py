@@ -5,6 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 from itertools import permutations
 
+import sympy as sp
+
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative, log_derivative
@@ -35,6 +37,8 @@ def trend(kernel: Expr, variable: Symbol) -> Expr:
     bases = [base for base in kernel.factors if variable in base.free]
     if len(bases) > MOST_FACTORS or any(base.delicate and len(base.key) > LONGEST_FACTOR for base in bases):
         raise UnsolvedError
+    if any(variable in call.free for call in polynomial.calls_in(refine(kernel), sp.floor)):
+        raise UnsolvedError  # the slope says nothing of the steps
     short = facts.current().signed(refine(log_derivative(refine(kernel), variable)))
     return short / variable.expr if short.unit is variable.expr and facts.is_positive(variable.expr) else short
 

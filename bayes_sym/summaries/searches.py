@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sympy as sp
+
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import HALF, ONE, ZERO, E, Expr, Sum, Symbol, dummy
 from bayes_sym.algebra.functions import floor
@@ -30,6 +32,8 @@ def searched(part: Part) -> Point:
     box, others = project(part.axes, part.constraints)
     variables, places, ranges = [limits.axis.variable for limits in box], Point(), []
     dents, wholes = ONE, Point()
+    steps = polynomial.calls_in(part.weight, sp.floor)
+    stepped = {v for v, discrete in part.axes if not discrete and any(v in step.free for step in steps)}
     for axis, lo, hi in box:
         u = dummy("u", real=True)
         is_fixed = all(end is None or end.free.isdisjoint(variables) for end in (lo, hi))
@@ -40,7 +44,8 @@ def searched(part: Part) -> Point:
             dents *= 1 - (u.expr - places[axis.variable]) ** 2
             ranges.append(Limits(Axis(u), lo, hi))
         elif is_fixed:
-            ranges.append(Limits(axis, lo, hi))
+            margin = ONE if axis.variable in stepped else ZERO
+            ranges.append(Limits(axis, lo and lo - margin, hi and hi + margin))
         else:
             place = lo + (hi - lo) * u.expr if lo and hi else lo + u.expr if lo else (hi or ZERO) - u.expr
             places[axis.variable] = substitute(place, places)
@@ -48,8 +53,10 @@ def searched(part: Part) -> Point:
     inner = [c for c in others if not c.expr.free.isdisjoint(variables)]
     if dents is ONE and any(t.signs == NIL for c in inner for t in (c, *(t for k in kinks(c.expr) for t in tests(k)))):
         raise ModelError("a search cannot find single values: give them as atoms of a prior, for bs.map_estimator")
+    # A step that begins at an open end does not count, so such ends lie inside the box.
+    inner += [c for c in part.constraints if c not in inner and not c.expr.free.isdisjoint(stepped)]
     with facts.under(part.inside(facts.current())):
-        is_plain = not inner and dents is ONE and not polynomial.calls_in(part.weight, Choice)
+        is_plain = not inner and dents is ONE and not polynomial.calls_in(part.weight, Choice, sp.floor)
         divisors = polynomial.fraction(part.weight.factors.get(E, ONE))[1].factors
         is_plain &= sum(isinstance(base, Sum) for base in divisors) < 2  # or each logarithm is multiplied by them all
         depth = -log(part.weight) if is_plain and facts.is_nonnegative(part.weight) else None

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import sympy as sp
 from mpmath import mp
-from sympy import Abs, Max, Piecewise, S, atan, exp, log, oo, sqrt
+from sympy import Abs, Max, Piecewise, S, atan, ceiling, exp, floor, log, oo, sqrt
 
 import bayes_sym as bs
 from hunt.bodies import Body, Density
@@ -21,8 +21,12 @@ FACTORS = [
     *[exp(-((x**2 - a) ** 2)), exp(m * atan(x)), exp(atan(1 / (x - m))), exp(-a * exp(x)), exp(m * x / (1 + x**2))],
     *[Abs(x - m) ** a, Abs(x) ** m, Abs(x - m) ** -p, (x - m) ** 2, x**-2, a + x**2, sqrt(a + x**2), 1 + a * exp(-x)],
     *[Max(x, a), a + Abs(x - m), Piecewise((a, x < m), (1, True)), Piecewise((exp(x), x <= m), (a, True))],
+    *[a + floor(x) ** 2, exp(-a * Abs(floor(x - m))), 1 / (a + ceiling(a * x) ** 2), exp(m * ceiling(x))],
 ]
-OF_POSITIVE = [x**m, x**a, x**a, (x + a) ** m, exp(-a * sqrt(x)), exp(-((log(x) - m) ** 2)), log(1 + x), 1 - exp(-x)]
+OF_POSITIVE = [
+    *[x**m, x**a, x**a, (x + a) ** m, exp(-a * sqrt(x)), exp(-((log(x) - m) ** 2)), log(1 + x), 1 - exp(-x)],
+    *[a + floor(x), ceiling(a * x)],
+]
 OF_COUNTS = [
     *[p**x, p**x, a**x / sp.gamma(x + 1), (x + a) ** m, (x + 1) ** a, exp(-a * (x - m) ** 2), exp(m / (x + 1))],
     *[exp(-a * Abs(x - m)), 1 / (a + (x - m) ** 2), sp.gamma(x + a) / sp.gamma(x + 1), exp((x - m) ** 3), Max(x, a)],
