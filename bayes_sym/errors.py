@@ -26,7 +26,7 @@ class NotAttainedError(NumericalError):
 
 
 class EscapeError(NotAttainedError):
-    """A search was still descending as it ran off to infinity."""
+    """A search ran off to infinity."""
 
 
 class ModelError(BayesSymError):

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from flint import arb, arb_mat, fmpq
 
 from bayes_sym.errors import EscapeError, NotAttainedError, NumericalError, TieError
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import INFINITY, NAN, TWO, Ball, Number, ball, is_infinite, shown
-from bayes_sym.numerics.nodes import Env, Scope
+from bayes_sym.numerics.nodes import JUMPING, Env, Node, Piecewise, Scope
 from bayes_sym.numerics.precision import OutOfTime, aiming_at, check_time, state
 from bayes_sym.numerics.roots import Crossing
+from bayes_sym.special import DataSum
+
+if TYPE_CHECKING:
+    from bayes_sym.numerics.row_sums import RowSum
 
 Point: TypeAlias = list[Number]
 
@@ -24,14 +28,26 @@ HALVINGS = 48  # of the step towards a jump, at least
 SLIGHT = 2**-20  # of the rise over the first step, below which what is left of it is no jump
 
 
+def _jumping(root: Node) -> frozenset[Any]:
+    """The symbols along which a node may jump, in the terms of its sums over rows too."""
+    found = frozenset[Any]()
+    for node in root.walk():
+        if node.head is DataSum:
+            found |= _jumping(cast("RowSum", node).body)
+        elif node.head in JUMPING:
+            found = (
+                found.union(*(test.free for test in node.args[1::2])) if type(node) is Piecewise else found | node.free
+            )
+    return found
+
+
 class Objective:
     def __init__(self, scope: Scope, env: Env) -> None:
         self.node, self.variables, self.env = scope.body, scope.variables, env
         ends = [balls.real(end.value(env)) for end in scope.args]
         self.box = list(zip(ends[::2], ends[1::2], strict=True))
         self.costly = any(map(self.node.costs_quadrature, self.variables))
-        parts = (getattr(node, "body", node) for variable in self.variables for node in self.node.walk(variable))
-        self.jumps = not self.costly and any(part.jumps for part in parts)  # in a sum over rows, too
+        self.jumps = frozenset() if self.costly else _jumping(self.node).intersection(self.variables)
 
     def environment(self, point: Point) -> Env:
         return {**self.env, **dict(zip(self.variables, point, strict=True))}
@@ -141,32 +157,44 @@ def _at_a_jump(objective: Objective, valley: Valley, known: Point) -> Point | No
     x, step = valley.point[axis], valley.steps[axis] * 16**axis
 
     def height(x: Number) -> Ball:
-        found = objective.attempt(_profile(objective, valley, [*known, balls.midpoint(x)]))
+        found = objective.attempt([*known, x, *valley.point[axis + 1 :]])
         return found if found.is_finite() else INFINITY
 
-    with aiming_at(2 * bits + 64 if axis + 1 == len(valley.point) else bits + 32):
-        heights, slight, strides = [height(x)], None, 0
-        while len(heights) < HALVINGS + 2 * bits * (not step < abs(x) * TWO ** -(bits + 8)):
-            places = [objective.clip(axis, balls.midpoint(x + side * step)) for side in (-1, 1)]
-            (low, place), (high, _) = sorted(((height(at), at) for at in places), key=lambda pair: pair[0].mid())
-            if len(heights) == 1 and low < heights[0] and strides < HALVINGS:  # it has yet to be bracketed
-                heights, x, step, strides = [low], place, step * 2, strides + 1
+    with aiming_at(2 * bits + 64):
+        least, lows, slight, strides = height(x), list[Ball](), None, 0
+        while len(lows) < HALVINGS + 2 * bits * (not step < abs(x) * TWO ** -(bits + 8)):
+            places = (objective.clip(axis, balls.midpoint(x + side * step)) for side in (-1, 1))
+            beside = sorted(((height(at), at) for at in places if abs(at - x) > 0), key=lambda pair: pair[0].mid())
+            if not beside:
+                return None
+            (low, place), (high, _) = beside[0], beside[-1]
+            if not lows and low < least and strides < HALVINGS:  # it has yet to be bracketed
+                least, x, step, strides = low, place, step * 2, strides + 1
                 continue
             if slight is None and high.is_finite():
-                slight = (high - heights[-1]) * SLIGHT
-            if slight is not None and not (low < heights[-1] or high - heights[-1] > slight):
+                slight = (high - least) * SLIGHT
+            if low < least:
+                least, x = low, place
+            elif slight is not None and not high - least > slight:
                 return None
-            heights.append(low if low < heights[-1] else heights[-1])
-            x, step = place if heights[-1] is low else x, step / 2
-        first, middle, last = heights[0], heights[len(heights) // 2], heights[-1]
-        if middle - last > (first - middle) / 64 and first > middle:
-            raise NotAttainedError(f"there is no minimum: the objective falls without bound near {shown(x)}")
-        if not last.is_finite():
+            lows.append(low.mid())
+            step /= 2
+        if not least.is_finite():
             return None
+        early, late = (max(half) - min(half) for half in (lows[: len(lows) // 2], lows[len(lows) // 2 :]))
+        if late > early / 64 + 4 * least.rad():  # beside a jump the values settle, and beside a pole they do not
+            raise NotAttainedError(f"there is no minimum: the objective falls without bound near {shown(x)}")
         error = arb(0, (4 * step).max(abs(ball(x)) * TWO ** -(bits + 8)))
-        later = _profile(objective, valley, [*known, balls.midpoint(x)])[axis + 1 :]
-        is_wall = any(x is wall for wall in objective.box[axis])
-        return [*known, x if is_wall else ball(x) + error, *(y if type(y) is fmpq else y + 16 * error for y in later)]
+        edge = x if any(x is wall for wall in objective.box[axis]) else ball(x) + error
+    if axis + 1 == len(valley.point):
+        return [*known, edge]
+    # The later coordinates were held still. The jump must stay when they follow, as one that lies aslant does not.
+    places = (x, *(objective.clip(axis, balls.midpoint(x + side * valley.steps[axis] * SLIGHT)) for side in (-1, 1)))
+    point, *others = (_profile(objective, valley, [*known, balls.midpoint(at)]) for at in places)
+    rises = [objective.attempt(other) - objective.attempt(point) for other in others]
+    if any(rise < 0 for rise in rises) or all(rise < (high - least) / 2 for rise in rises):
+        return None
+    return [*known, edge, *(y if type(y) is fmpq else y + 16 * error for y in point[axis + 1 :])]
 
 
 def is_level(objective: Objective, valley: Valley) -> bool:
@@ -177,7 +205,7 @@ def is_level(objective: Objective, valley: Valley) -> bool:
     with aiming_at(2 * state.tolerance + 64):
         here = objective.attempt([x])
         sides = ([objective.clip(0, x + side * step / k) for k in (16, 256)] for side in (-1, 1))
-        rises = ([objective.attempt([at]) - here for at in side] for side in sides if not side[1] == x)
+        rises = ([objective.attempt([at]) - here for at in side] for side in sides if abs(side[1] - x) > 0)
         return any(all(rise.is_finite() and rise.contains(0) for rise in side) for side in rises)
 
 
@@ -186,7 +214,7 @@ def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
     axis = len(known)
     if axis == len(valley.point):
         return known
-    if objective.jumps and (edge := _at_a_jump(objective, valley, known)) is not None:
+    if objective.variables[axis] in objective.jumps and (edge := _at_a_jump(objective, valley, known)) is not None:
         return edge
     bits, centre, radius = state.tolerance, valley.point[axis], valley.steps[axis] * 16**axis
 

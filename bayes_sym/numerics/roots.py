@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from flint import arb, ctx, fmpq
 
-from bayes_sym.errors import NotAttainedError, NumericalError
+from bayes_sym.errors import EscapeError, NumericalError
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import TWO, UNDERFLOW, ZERO, Ball, Number, ball, exponent, is_infinite, shown
 from bayes_sym.numerics.brackets import Sample, hull, narrow_sign_change
@@ -101,7 +101,7 @@ class Crossing:
         for octave in OCTAVES:
             if is_infinite(end):
                 if octave > 2**12:
-                    raise NotAttainedError(f"no root: the sign does not change as {self.name} tends to {shown(end)}")
+                    raise EscapeError(f"no root: the sign does not change as {self.name} tends to {shown(end)}")
                 x = (start + end.sgn() * abs(start) * (TWO**octave - 1)).mid()
             elif end != 0 and exponent(inner.x - end) < exponent(end) - self.bits:
                 return end if self._holds_at(end, rising) else arb.union(inner.x, ball(end))

@@ -75,7 +75,9 @@ class _Searched(Result):
         except EscapeError:
             raise Subject().missing("keeps rising towards an infinite end") from None
         except NotAttainedError as error:
-            raise NumericalError("the search for the mode met no peak at which the density has a value") from error
+            raise NumericalError(
+                "the search for the mode found no finite peak: the density may be unbounded"
+            ) from error
 
 
 def as_one_part(law: Law) -> Part:

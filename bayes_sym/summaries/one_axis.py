@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
+import sympy as sp
+
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place
 from bayes_sym.algebra.calculus import log_derivative
@@ -173,7 +175,8 @@ def _along(kernel: Expr, limits: Limits, awkward: list[Condition] | None, subjec
             if awkward is None:
                 return curve.peak()
     except NO_FORMULA:
-        if not kinks(kernel, t) and not cuts:
+        is_stepped = not subject.bounded and polynomial.calls_in(kernel, sp.floor)  # a closed end may be a step alone
+        if not kinks(kernel, t) and not cuts and not is_stepped:
             raise
     sides = product(*((positive(pole), positive(-pole)) for pole in cuts))
     ranges = [each for side in sides for each in smooth_ranges(kernel, limits.axis, (*region, *side))]

@@ -24,6 +24,12 @@ from bayes_sym.laws.parts import Part
 Point = dict[Symbol, Expr]
 
 
+def stepped_axes(part: Part) -> set[Symbol]:
+    """The continuous variables that stand in a floor."""
+    steps = polynomial.calls_in(part.weight, sp.floor)
+    return {v for v, discrete in part.axes if not discrete and any(v in step.free for step in steps)}
+
+
 def searched(part: Part) -> Point:
     """The highest point as a search of a box.
 
@@ -32,8 +38,7 @@ def searched(part: Part) -> Point:
     box, others = project(part.axes, part.constraints)
     variables, places, ranges = [limits.axis.variable for limits in box], Point(), []
     dents, wholes = ONE, Point()
-    steps = polynomial.calls_in(part.weight, sp.floor)
-    stepped = {v for v, discrete in part.axes if not discrete and any(v in step.free for step in steps)}
+    stepped = stepped_axes(part)
     for axis, lo, hi in box:
         u = dummy("u", real=True)
         is_fixed = all(end is None or end.free.isdisjoint(variables) for end in (lo, hi))

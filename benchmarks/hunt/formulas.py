@@ -62,7 +62,8 @@ DOUBLES = _COMMON | {
     "polygamma": lambda order, z: special.polygamma(int(order), z),
     "besseli": special.iv,
     "atan": np.arctan,
-    **{name: getattr(np, name) for name in ("exp", "log", "sin", "cos", "sign")},
+    "ceiling": np.ceil,
+    **{name: getattr(np, name) for name in ("exp", "log", "sin", "cos", "sign", "floor")},
 }
 PRECISE = _COMMON | {
     "Pow": _power,

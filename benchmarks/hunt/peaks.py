@@ -43,13 +43,14 @@ class Landscape(Body):
     hi: mp.mpf = mp.inf
     is_whole: bool = False
     may_be_infinite: bool = False  # at its highest point
+    is_open: bool = False  # so that a step which begins at an end does not count
 
     def at(self, points):
         total = sum(part(points) + 0 * points for part in self.parts)
         return np.where(total == total, total, -np.inf)
 
     def height(self, point) -> mp.mpf:
-        if not self.lo <= point <= self.hi:
+        if not self.lo <= point <= self.hi or (self.is_open and point in (self.lo, self.hi)):
             return mp.ninf
         return mp.mpf(self.exact.at(self.exact.numbers([point]))[0])
 
@@ -75,6 +76,15 @@ class Landscape(Body):
             found += [mp.mpf(points[best]) * (1 + nudge) for nudge in (0, *[1e-13, -1e-13] * (not self.is_whole))]
         return found
 
+    def _steps_near(self, places: list) -> set:
+        """The jumps of each staircase around some places, which a coarse grid passes over."""
+        found = set()
+        for step in self.function.atoms(floor, ceiling):
+            start, end = (number(step.args[0].xreplace({t: S(at)}).doit()) for at in (0, 1))
+            levels = {mp.floor(start + (end - start) * place) + k for place in places for k in range(-25, 26)}
+            found |= {(level - start) / (end - start) for level in levels}
+        return {place for place in found if self.lo < place < self.hi}
+
     def _limit(self, near, nearer) -> mp.mpf:
         first, second = self.height(near), self.height(nearer)
         if not first > -1e8 < second:
@@ -91,6 +101,7 @@ class Landscape(Body):
         near, nearer = number(NEAR), number(NEARER)
         found = [(self.height(place), place) for place in self._summits(marks)]
         if not self.is_whole:
+            marks += self._steps_near([place for _, place in sorted(found)[-3:] if abs(place) < 1e9])
             found += [(self._limit(mark + s * near, mark + s * nearer), mark) for mark in marks for s in (1, -1)]
         found += [(self._limit(s / near, s / nearer), s * mp.inf) for s in (1, -1)]
         return sorted((each for each in found if each[0] > mp.ninf), reverse=True)
@@ -115,7 +126,9 @@ class Landscape(Body):
             is_single &= all(abs(self.height(place) - self.tops[0][0]) > 1e-40 for place in beside)
             is_barred = self.tops[0][0] == mp.inf and not self.may_be_infinite
             if isinstance(answer, Exception):
-                if any(reason in str(answer) for reason in ("improper", "at its jump", "does not mention")):
+                if any(
+                    reason in str(answer) for reason in ("improper", "at its jump", "does not mention", "rounds its")
+                ):
                     raise Unsure("the question is refused")
                 if is_single and not self._is_top(self.height(places[0])):
                     raise Unsure("the highest value may be only a limit")
@@ -171,7 +184,7 @@ def mode(problem: Problem):
     kind = problem.dice.choice(["real", "real", "positive", "positive", "count"])
     (kernel, logarithm), ends = _kernel(problem, kind), _range(problem, kind)
     law = problem.asking("mass" if kind == "count" else "density", problem.text(kernel), _span(problem, t, ends))
-    traits = {"is_whole": kind == "count", "may_be_infinite": True}
+    traits = {"is_whole": kind == "count", "may_be_infinite": True, "is_open": kernel.has(floor, ceiling)}
     return f"{law}.mode()", lambda _: _landscape(problem, [], logarithm, ends, **traits)
 
 

@@ -117,3 +117,13 @@ def test_every_digit_of_a_narrow_peak(by_flanks, monkeypatch):
 
         assert abs(density(lo) / density(hi) - 1) < 1e-15
         assert abs(20 * mpmath.quad(density, mpmath.linspace(lo, hi, 5)) - 19) < 1e-15
+
+
+def test_a_removable_singularity_at_the_peak():
+    found = bs.credible_set(bs.density((1 - sp.exp(-(t**2))) / t**2, (t, -sp.oo, sp.oo)), 0.9).evalf()
+    assert float(found.sup) == pytest.approx(10 / float(sp.sqrt(sp.pi)))  # each tail holds 1/(2 √π t)
+
+
+def test_a_huge_constant_is_not_multiplied_out():
+    found = bs.credible_set(bs.Gamma(t, 10**7, rate=10**7), 0.95).evalf()
+    assert float(found.measure) == pytest.approx(2 * 1.959964 / 10**3.5)

@@ -128,3 +128,11 @@ def test_an_end_of_unknown_sign_under_a_power():
     lo, shape = sp.Symbol("lo"), sp.Symbol("shape", positive=True)
     top = bs.density(t**shape * sp.exp(-t), (t, lo, 10)).mode()
     assert [float(top.evalf(subs={lo: 2, shape: value})) for value in (1, 3, 12)] == [2, 3, 10]
+
+
+@pytest.mark.parametrize("size", [4, sp.Symbol("n", positive=True, integer=True)])
+def test_a_binomial_mode_is_one_line_that_holds_at_the_edges(size):
+    count, chance = sp.symbols("x p")
+    found = bs.Binomial(count, size, chance).mode().expr
+    assert len(str(found)) < 50
+    assert [found.subs(chance, edge) for edge in (0, 1)] == [0, size]
