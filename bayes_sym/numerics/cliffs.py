@@ -46,7 +46,7 @@ def _unbeaten(terrain: Terrain) -> Boxes:
         highest = max(highest, value.lo[value.lo < np.inf].max(initial=-np.inf))
         rises, falls = slope.lo > 0, slope.hi < 0
         lo, hi = np.where(rises, hi, lo), np.where(falls, lo, hi)
-        can_cut = hi - lo > np.maximum(-lo, hi).clip(min=NARROWEST) * NARROWEST
+        can_cut = hi - lo > np.maximum(np.abs(lo), np.abs(hi)).clip(min=NARROWEST) * NARROWEST
         doubts = np.where(can_cut, np.maximum(-slope.lo, slope.hi) * (hi - lo), 0.0)
         new = Boxes(lo, hi, value.hi, centre, doubts, age)
         new = new.taken(~(rises & (hi < last) | falls & (lo > first)).any(axis=1))

@@ -189,8 +189,8 @@ def _at_a_jump(objective: Objective, valley: Valley, known: Point) -> Point | No
     if axis + 1 == len(valley.point):
         return [*known, edge]
     # The later coordinates were held still. The jump must stay when they follow, as one that lies aslant does not.
-    places = (x, *(objective.clip(axis, balls.midpoint(x + side * valley.steps[axis] * SLIGHT)) for side in (-1, 1)))
-    point, *others = (_profile(objective, valley, [*known, balls.midpoint(at)]) for at in places)
+    nearby = (x, *(objective.clip(axis, balls.midpoint(x + side * valley.steps[axis] * SLIGHT)) for side in (-1, 1)))
+    point, *others = (_profile(objective, valley, [*known, balls.midpoint(at)]) for at in nearby)
     rises = [objective.attempt(other) - objective.attempt(point) for other in others]
     if any(rise < 0 for rise in rises) or all(rise < (high - least) / 2 for rise in rises):
         return None
