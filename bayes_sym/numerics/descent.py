@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from flint import arb, arb_mat, fmpq
+from flint import arb, arb_mat, ctx, fmpq
 
 from bayes_sym.errors import EscapeError, NotAttainedError, NumericalError, TieError
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import INFINITY, NAN, TWO, Ball, Number, ball, is_infinite, shown
 from bayes_sym.numerics.nodes import JUMPING, Env, Node, Piecewise, Scope
-from bayes_sym.numerics.precision import OutOfTime, aiming_at, check_time, state
+from bayes_sym.numerics.precision import OutOfTime, aiming_at, check_time, state, working
 from bayes_sym.numerics.roots import Crossing
 from bayes_sym.special import DataSum
 
@@ -24,7 +24,8 @@ Point: TypeAlias = list[Number]
 SHRINKAGE = 2**-10  # of the simplex, at which its search stops
 MAX_MOVES = 400
 ESCAPE = 2**80  # in first steps, the distance at which a search is running off to infinity
-HALVINGS = 48  # of the step towards a jump, at least
+HALVINGS = 32  # of the step towards a jump, at least
+FIRST_TOLERANCE = 36  # bits, at which a sum over rows is taken in doubles
 SLIGHT = 2**-20  # of the rise over the first step, below which what is left of it is no jump
 
 
@@ -155,12 +156,14 @@ def _at_a_jump(objective: Objective, valley: Valley, known: Point) -> Point | No
     """The least of the profile along the next coordinate by comparing values alone, if it falls to a jump there."""
     axis, bits = len(known), state.tolerance
     x, step = valley.point[axis], valley.steps[axis] * 16**axis
+    tolerance, full = FIRST_TOLERANCE, 2 * bits + 64
 
     def height(x: Number) -> Ball:
-        found = objective.attempt([*known, x, *valley.point[axis + 1 :]])
+        with working(ctx.prec, tolerance):
+            found = objective.attempt([*known, x, *valley.point[axis + 1 :]])
         return found if found.is_finite() else INFINITY
 
-    with aiming_at(2 * bits + 64):
+    with aiming_at(full):
         least, lows, slight, strides = height(x), list[Ball](), None, 0
         while len(lows) < HALVINGS + 2 * bits * (not step < abs(x) * TWO ** -(bits + 8)):
             places = (objective.clip(axis, balls.midpoint(x + side * step)) for side in (-1, 1))
@@ -177,6 +180,10 @@ def _at_a_jump(objective: Objective, valley: Valley, known: Point) -> Point | No
                 least, x = low, place
             elif slight is not None and not high - least > slight:
                 return None
+            elif tolerance < full and low.overlaps(least):
+                tolerance = min(2 * tolerance, full)
+                least = height(x)
+                continue
             lows.append(low.mid())
             step /= 2
         if not least.is_finite():
