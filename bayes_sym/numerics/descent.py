@@ -164,13 +164,17 @@ def _at_a_jump(objective: Objective, valley: Valley, known: Point) -> Point | No
         return found if found.is_finite() else INFINITY
 
     with aiming_at(full):
-        least, lows, slight, strides = height(x), list[Ball](), None, 0
+        least, lows, rise, slight, strides = height(x), list[Ball](), valley.depth, None, 0
         while len(lows) < HALVINGS + 2 * bits * (not step < abs(x) * TWO ** -(bits + 8)):
             places = (objective.clip(axis, balls.midpoint(x + side * step)) for side in (-1, 1))
             beside = sorted(((height(at), at) for at in places if abs(at - x) > 0), key=lambda pair: pair[0].mid())
             if not beside:
                 return None
             (low, place), (high, _) = beside[0], beside[-1]
+            if tolerance < full and low.overlaps(least) and not rise < 256 * least.rad():  # a jump may be out of sight
+                tolerance = min(2 * tolerance, full)
+                least = height(x)
+                continue
             if not lows and low < least and strides < HALVINGS:  # it has yet to be bracketed
                 least, x, step, strides = low, place, step * 2, strides + 1
                 continue
@@ -180,10 +184,8 @@ def _at_a_jump(objective: Objective, valley: Valley, known: Point) -> Point | No
                 least, x = low, place
             elif slight is not None and not high - least > slight:
                 return None
-            elif tolerance < full and low.overlaps(least):
-                tolerance = min(2 * tolerance, full)
-                least = height(x)
-                continue
+            else:
+                rise = high - least
             lows.append(low.mid())
             step /= 2
         if not least.is_finite():

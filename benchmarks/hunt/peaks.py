@@ -120,6 +120,8 @@ class Landscape(Body):
                 return True
             if not self.tops or self.tops[0][0] < -1e8:
                 raise Unsure("the heights are out of reach")
+            if self.function.has(floor) and self.function.has(ceiling):
+                raise Unsure("a single point may stand above both of its sides")
             places = [place for height, place in self.tops if self._is_top(height)]
             is_single = all(_is_near(place, places[0]) for place in places) and mp.isfinite(places[0])
             beside = (places[0] + side * (1 if self.is_whole else 1e-4 * (1 + abs(places[0]))) for side in (1, -1))

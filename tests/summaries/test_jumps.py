@@ -16,7 +16,7 @@ CUT_OFF = bs.mixture((HALF, bs.Uniform(x, 0, t)), (HALF, bs.Exponential(x, rate=
 WINDOW = bs.mixture((HALF, bs.Uniform(x, t - 1, t + 1)), (HALF, bs.Normal(x, 0, sd=10)))
 
 
-@pytest.mark.parametrize("size", [3, 10, 31])
+@pytest.mark.parametrize("size", [3, 10, 31, 60])
 def test_a_peak_at_the_last_observation(size):
     data = [3 + Rational(j, 10) for j in range(size)]
     assert bs.posterior(CUT_OFF, bs.Exponential(t, rate=1), data=data).mode().evalf() == pytest.approx(data[-1])
