@@ -279,7 +279,7 @@ def _require_strict(objective: Objective, valley: Valley, point: Point) -> None:
             is_on_jump = objective.jumps and axis + 1 < len(point)  # the depth may be the jump's, and not the step's
             step = step.max(abs(ball(exact[axis])).max(1) * TWO ** (8 - bits // 2)) if is_on_jump else step
             moved = objective.clip(axis, balls.midpoint(exact[axis] + step / 256))
-            if moved == exact[axis]:
+            if not moved > exact[axis]:  # at the upper end, which may be irrational
                 continue
             with aiming_at(bits):
                 other = _profile(objective, valley, [*exact[:axis], moved])

@@ -136,3 +136,10 @@ def test_a_binomial_mode_is_one_line_that_holds_at_the_edges(size):
     found = bs.Binomial(count, size, chance).mode().expr
     assert len(str(found)) < 50
     assert [found.subs(chance, edge) for edge in (0, 1)] == [0, size]
+
+
+def test_a_searched_mode_at_an_irrational_end():
+    seen, angle = sp.symbols("x t")
+    prior = bs.VonMises(angle, -sp.S.Half, sp.Rational(7, 5))
+    found = bs.map_estimator(bs.Normal(seen, angle, variance=10**4), prior, data=10**4)
+    assert float(found.evalf()) == pytest.approx(float(sp.pi))
