@@ -4,22 +4,42 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from flint import arb, arb_mat
+from flint import arb, arb_mat, ctx, fmpq
 
-from bayes_sym.errors import NotAttainedError, NumericalError, TieError
+from bayes_sym.errors import EscapeError, NotAttainedError, NumericalError, TieError
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import INFINITY, NAN, TWO, Ball, Number, ball, is_infinite, shown
-from bayes_sym.numerics.nodes import Env, Scope
-from bayes_sym.numerics.precision import OutOfTime, aiming_at, check_time, state
+from bayes_sym.numerics.nodes import JUMPING, Env, Node, Piecewise, Scope
+from bayes_sym.numerics.precision import OutOfTime, aiming_at, check_time, state, working
 from bayes_sym.numerics.roots import Crossing
+from bayes_sym.special import DataSum
+
+if TYPE_CHECKING:
+    from bayes_sym.numerics.row_sums import RowSum
 
 Point: TypeAlias = list[Number]
 
 SHRINKAGE = 2**-10  # of the simplex, at which its search stops
 MAX_MOVES = 400
 ESCAPE = 2**80  # in first steps, the distance at which a search is running off to infinity
+HALVINGS = 32  # of the step towards a jump, at least
+FIRST_TOLERANCE = 36  # bits, at which a sum over rows is taken in doubles
+SLIGHT = 2**-20  # of the rise over the first step, below which what is left of it is no jump
+
+
+def _jumping(root: Node) -> frozenset[Any]:
+    """The symbols along which a node may jump, in the terms of its sums over rows too."""
+    found = frozenset[Any]()
+    for node in root.walk():
+        if node.head is DataSum:
+            found |= _jumping(cast("RowSum", node).body)
+        elif node.head in JUMPING:
+            found = (
+                found.union(*(test.free for test in node.args[1::2])) if type(node) is Piecewise else found | node.free
+            )
+    return found
 
 
 class Objective:
@@ -28,6 +48,7 @@ class Objective:
         ends = [balls.real(end.value(env)) for end in scope.args]
         self.box = list(zip(ends[::2], ends[1::2], strict=True))
         self.costly = any(map(self.node.costs_quadrature, self.variables))
+        self.jumps = frozenset() if self.costly else _jumping(self.node).intersection(self.variables)
 
     def environment(self, point: Point) -> Env:
         return {**self.env, **dict(zip(self.variables, point, strict=True))}
@@ -45,6 +66,10 @@ class Objective:
         except NumericalError:
             return NAN
 
+    def beside(self, point: Point) -> Ball:
+        """The value at a minimiser. Its ball may straddle a jump, with the midpoint on the lower side."""
+        return self([balls.midpoint(x) for x in point] if self.jumps else point)
+
     def clip(self, axis: int, x: Number) -> Number:
         lo, hi = self.box[axis]
         return lo if x <= lo else hi if x >= hi else x
@@ -61,6 +86,11 @@ class Valley:
     def adjoins(self, other: Valley) -> bool:
         gaps = zip(self.point, other.point, self.steps, other.steps, strict=True)
         return self.escapes == other.escapes and all(abs(a - b) <= min(s, t) for a, b, s, t in gaps)
+
+    def covers(self, other: Valley) -> bool:
+        """Whether another is a view of the same place that is no lower."""
+        gaps = zip(self.point, other.point, self.steps, other.steps, strict=True)
+        return not (other.escapes or other.height < self.height) and all(abs(a - b) <= s + t for a, b, s, t in gaps)
 
 
 def simplex_search(objective: Objective, valley: Valley) -> Valley:
@@ -106,40 +136,86 @@ def simplex_search(objective: Objective, valley: Valley) -> Valley:
 def polish(objective: Objective, valley: Valley) -> Point:
     """The valley's minimiser to the tolerance in force."""
     point = _newton(objective, valley) if len(valley.point) > 1 else None
-    if point is not None:
+    if point is not None and not (objective.jumps and objective.attempt(point) > valley.height):
         return point
     try:
         point = _profile(objective, valley, [])
-        if objective(point) > valley.height + valley.depth / 256:  # a jump has misled the slopes
+        if objective.beside(point) > valley.height + valley.depth / 256:  # a jump has misled the slopes
             raise NumericalError(f"no minimum was found near {objective.variables[0]} = {shown(valley.point[0])}")
     except OutOfTime:
         raise
     except NumericalError:
-        if len(valley.point) > 1 or objective.costly or (edge := _at_a_jump(objective, valley)) is None:
+        if len(valley.point) > 1 or objective.costly or (edge := _at_a_jump(objective, valley, [])) is None:
             raise
-        return [edge]
+        return edge
     _require_strict(objective, valley, point)
     return point
 
 
-def _at_a_jump(objective: Objective, valley: Valley) -> Number | None:
-    """The minimiser by comparing values alone, if the objective falls to a jump there."""
-    [x], [step], bits = valley.point, valley.steps, state.tolerance
-    with aiming_at(4 * bits + 64):
-        heights = [objective.attempt([x])]
-        for _ in range(2 * bits):
-            tries = [(heights[-1], x)]
-            for place in (objective.clip(0, balls.midpoint(x + side * step)) for side in (-1, 1)):
-                tries += [(height, place)] if (height := objective.attempt([place])) < heights[-1] else []
-            least, x = min(tries, key=lambda pair: pair[0].mid())
-            heights.append(least)
+def _at_a_jump(objective: Objective, valley: Valley, known: Point) -> Point | None:
+    """The least of the profile along the next coordinate by comparing values alone, if it falls to a jump there."""
+    axis, bits = len(known), state.tolerance
+    x, step = valley.point[axis], valley.steps[axis] * 16**axis
+    tolerance, full = FIRST_TOLERANCE, 2 * bits + 64
+
+    def height(x: Number) -> Ball:
+        with working(ctx.prec, tolerance):
+            found = objective.attempt([*known, x, *valley.point[axis + 1 :]])
+        return found if found.is_finite() else INFINITY
+
+    with aiming_at(full):
+        least, lows, rise, slight, strides = height(x), list[Ball](), valley.depth, None, 0
+        while len(lows) < HALVINGS + 2 * bits * (not step < abs(x) * TWO ** -(bits + 8)):
+            places = (objective.clip(axis, balls.midpoint(x + side * step)) for side in (-1, 1))
+            beside = sorted(((height(at), at) for at in places if abs(at - x) > 0), key=lambda pair: pair[0].mid())
+            if not beside:
+                return None
+            (low, place), (high, _) = beside[0], beside[-1]
+            if tolerance < full and low.overlaps(least) and not rise < 256 * least.rad():  # a jump may be out of sight
+                tolerance = min(2 * tolerance, full)
+                least = height(x)
+                continue
+            if not lows and low < least and strides < HALVINGS:  # it has yet to be bracketed
+                least, x, step, strides = low, place, step * 2, strides + 1
+                continue
+            if slight is None and high.is_finite():
+                slight = (high - least) * SLIGHT
+            if low < least:
+                least, x = low, place
+            elif slight is not None and not high - least > slight:
+                return None
+            else:
+                rise = high - least
+            lows.append(low.mid())
             step /= 2
-        if not heights[bits] - heights[-1] <= (heights[0] - heights[bits]) / 2**16:
-            raise NotAttainedError(f"there is no minimum: the objective falls without bound near {shown(x)}")
-        if not any(objective.attempt([x + side * 4 * step]) > least + valley.depth / 2**16 for side in (-1, 1)):
+        if not least.is_finite():
             return None
-        found = ball(x) + arb(0, 4 * step)
-    return balls.ZERO if found.contains(0) else found
+        early, late = (max(half) - min(half) for half in (lows[: len(lows) // 2], lows[len(lows) // 2 :]))
+        if late > early / 64 + 4 * least.rad():  # beside a jump the values settle, and beside a pole they do not
+            raise NotAttainedError(f"there is no minimum: the objective falls without bound near {shown(x)}")
+        error = arb(0, (4 * step).max(abs(ball(x)) * TWO ** -(bits + 8)))
+        edge = x if any(x is wall for wall in objective.box[axis]) else ball(x) + error
+    if axis + 1 == len(valley.point):
+        return [*known, edge]
+    # The later coordinates were held still. The jump must stay when they follow, as one that lies aslant does not.
+    nearby = (x, *(objective.clip(axis, balls.midpoint(x + side * valley.steps[axis] * SLIGHT)) for side in (-1, 1)))
+    point, *others = (_profile(objective, valley, [*known, balls.midpoint(at)]) for at in nearby)
+    rises = [objective.attempt(other) - objective.attempt(point) for other in others]
+    if any(rise < 0 for rise in rises) or all(rise < (high - least) / 2 for rise in rises):
+        return None
+    return [*known, edge, *(y if type(y) is fmpq else y + 16 * error for y in point[axis + 1 :])]
+
+
+def is_level(objective: Objective, valley: Valley) -> bool:
+    """Whether a valley in one variable is a step of a staircase."""
+    if not objective.jumps or len(valley.point) > 1:
+        return False
+    [x], [step] = valley.point, valley.steps
+    with aiming_at(2 * state.tolerance + 64):
+        here = objective.attempt([x])
+        sides = ([objective.clip(0, x + side * step / k) for k in (16, 256)] for side in (-1, 1))
+        rises = ([objective.attempt([at]) - here for at in side] for side in sides if abs(side[1] - x) > 0)
+        return any(all(rise.is_finite() and rise.contains(0) for rise in side) for side in rises)
 
 
 def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
@@ -147,6 +223,8 @@ def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
     axis = len(known)
     if axis == len(valley.point):
         return known
+    if objective.variables[axis] in objective.jumps and (edge := _at_a_jump(objective, valley, known)) is not None:
+        return edge
     bits, centre, radius = state.tolerance, valley.point[axis], valley.steps[axis] * 16**axis
 
     def completed(x: Number) -> Point:
@@ -154,7 +232,7 @@ def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
 
     def slope(x: Number) -> Ball:  # changes sign within `step` of the minimiser
         step = (abs(ball(x)) if x != 0 else radius) / TWO ** (bits + 1)
-        return (objective(completed(x + step)) - objective(completed(x - step))) / step
+        return (objective.beside(completed(x + step)) - objective.beside(completed(x - step))) / step
 
     for _ in range(12):
         ends = [objective.clip(axis, balls.midpoint(centre + side * radius)) for side in (-1, 1)]
@@ -165,11 +243,14 @@ def _profile(objective: Objective, valley: Valley, known: Point) -> Point:
             return _profile(objective, valley, [*known, found])
         if not any(ball(found).overlaps(ball(end)) for end in ends if not any(end is wall for wall in walls)):
             found += arb(0, abs(ball(found)) / TWO**bits)
+            if objective.jumps:  # the midpoint must stay on the lower side
+                middle = zip(*map(completed, (found, found.lower(), found.upper())), strict=True)
+                return [x if a is b or a == b else x + arb(0, abs(ball(a - b))) for x, a, b in middle]
             pairs = zip(completed(found.lower()), completed(found.upper()), strict=True)
             return [a if a is b or a == b else ball(a).union(ball(b)) for a, b in pairs]
         radius *= 8
     if is_infinite(objective.box[axis][bool(found > centre)]):
-        raise NotAttainedError("there is no minimum: the objective keeps falling towards an infinite end")
+        raise EscapeError("there is no minimum: the objective keeps falling towards an infinite end")
     raise NumericalError(f"no minimum was found near {objective.variables[axis]} = {shown(centre)}")
 
 
@@ -195,8 +276,10 @@ def _require_strict(objective: Objective, valley: Valley, point: Point) -> None:
                 f"there is no minimum: the objective has no value at {shown(point[0])}, where it is least"
             )
         for axis, step in enumerate(valley.steps):
+            is_on_jump = objective.jumps and axis + 1 < len(point)  # the depth may be the jump's, and not the step's
+            step = step.max(abs(ball(exact[axis])).max(1) * TWO ** (8 - bits // 2)) if is_on_jump else step
             moved = objective.clip(axis, balls.midpoint(exact[axis] + step / 256))
-            if moved == exact[axis]:
+            if not moved > exact[axis]:  # at the upper end, which may be irrational
                 continue
             with aiming_at(bits):
                 other = _profile(objective, valley, [*exact[:axis], moved])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from flint import arb, ctx, fmpq
 
-from bayes_sym.errors import NotAttainedError, NumericalError
+from bayes_sym.errors import EscapeError, NumericalError
 from bayes_sym.numerics import balls
 from bayes_sym.numerics.balls import TWO, UNDERFLOW, ZERO, Ball, Number, ball, exponent, is_infinite, shown
 from bayes_sym.numerics.brackets import Sample, hull, narrow_sign_change
@@ -73,8 +73,13 @@ class Crossing:
         try:
             return (ZERO, hi) if self.value(arb(0)) < 0 else (lo, ZERO)
         except NumericalError:
-            near = arb(2) ** -self.tie_tolerance
-            return (ZERO, hi) if self.value(near) < 0 else (ZERO, ZERO) if self.value(-near) < 0 else (lo, ZERO)
+            for octave in (self.bits, self.tie_tolerance):  # nearer still, its terms may cancel beyond all precision
+                left, right = (side * abs(ball(end) / 2).min(TWO**-octave).mid() for side, end in ((-1, lo), (1, hi)))
+                if self.value(right) < 0:
+                    return ZERO, hi
+                if not self.value(left) < 0:
+                    return lo, ZERO
+            return ZERO, ZERO
 
     def solve(self, lo: Number, hi: Number) -> Number:
         if not lo < hi:
@@ -96,7 +101,7 @@ class Crossing:
         for octave in OCTAVES:
             if is_infinite(end):
                 if octave > 2**12:
-                    raise NotAttainedError(f"no root: the sign does not change as {self.name} tends to {shown(end)}")
+                    raise EscapeError(f"no root: the sign does not change as {self.name} tends to {shown(end)}")
                 x = (start + end.sgn() * abs(start) * (TWO**octave - 1)).mid()
             elif end != 0 and exponent(inner.x - end) < exponent(end) - self.bits:
                 return end if self._holds_at(end, rising) else arb.union(inner.x, ball(end))

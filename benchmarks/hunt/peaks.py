@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import sympy as sp
 from mpmath import mp
-from sympy import Abs, Max, Piecewise, S, atan, exp, log, oo, sqrt
+from sympy import Abs, Max, Piecewise, S, atan, ceiling, exp, floor, log, oo, sqrt
 
 import bayes_sym as bs
 from hunt.bodies import Body, Density
@@ -21,8 +21,12 @@ FACTORS = [
     *[exp(-((x**2 - a) ** 2)), exp(m * atan(x)), exp(atan(1 / (x - m))), exp(-a * exp(x)), exp(m * x / (1 + x**2))],
     *[Abs(x - m) ** a, Abs(x) ** m, Abs(x - m) ** -p, (x - m) ** 2, x**-2, a + x**2, sqrt(a + x**2), 1 + a * exp(-x)],
     *[Max(x, a), a + Abs(x - m), Piecewise((a, x < m), (1, True)), Piecewise((exp(x), x <= m), (a, True))],
+    *[a + floor(x) ** 2, exp(-a * Abs(floor(x - m))), 1 / (a + ceiling(a * x) ** 2), exp(m * ceiling(x))],
 ]
-OF_POSITIVE = [x**m, x**a, x**a, (x + a) ** m, exp(-a * sqrt(x)), exp(-((log(x) - m) ** 2)), log(1 + x), 1 - exp(-x)]
+OF_POSITIVE = [
+    *[x**m, x**a, x**a, (x + a) ** m, exp(-a * sqrt(x)), exp(-((log(x) - m) ** 2)), log(1 + x), 1 - exp(-x)],
+    *[a + floor(x), ceiling(a * x)],
+]
 OF_COUNTS = [
     *[p**x, p**x, a**x / sp.gamma(x + 1), (x + a) ** m, (x + 1) ** a, exp(-a * (x - m) ** 2), exp(m / (x + 1))],
     *[exp(-a * Abs(x - m)), 1 / (a + (x - m) ** 2), sp.gamma(x + a) / sp.gamma(x + 1), exp((x - m) ** 3), Max(x, a)],
@@ -39,13 +43,14 @@ class Landscape(Body):
     hi: mp.mpf = mp.inf
     is_whole: bool = False
     may_be_infinite: bool = False  # at its highest point
+    is_open: bool = False  # so that a step which begins at an end does not count
 
     def at(self, points):
         total = sum(part(points) + 0 * points for part in self.parts)
         return np.where(total == total, total, -np.inf)
 
     def height(self, point) -> mp.mpf:
-        if not self.lo <= point <= self.hi:
+        if not self.lo <= point <= self.hi or (self.is_open and point in (self.lo, self.hi)):
             return mp.ninf
         return mp.mpf(self.exact.at(self.exact.numbers([point]))[0])
 
@@ -71,6 +76,15 @@ class Landscape(Body):
             found += [mp.mpf(points[best]) * (1 + nudge) for nudge in (0, *[1e-13, -1e-13] * (not self.is_whole))]
         return found
 
+    def _steps_near(self, places: list) -> set:
+        """The jumps of each staircase around some places, which a coarse grid passes over."""
+        found = set()
+        for step in self.function.atoms(floor, ceiling):
+            start, end = (number(step.args[0].xreplace({t: S(at)}).doit()) for at in (0, 1))
+            levels = {mp.floor(start + (end - start) * place) + k for place in places for k in range(-25, 26)}
+            found |= {(level - start) / (end - start) for level in levels}
+        return {place for place in found if self.lo < place < self.hi}
+
     def _limit(self, near, nearer) -> mp.mpf:
         first, second = self.height(near), self.height(nearer)
         if not first > -1e8 < second:
@@ -87,6 +101,7 @@ class Landscape(Body):
         near, nearer = number(NEAR), number(NEARER)
         found = [(self.height(place), place) for place in self._summits(marks)]
         if not self.is_whole:
+            marks += self._steps_near([place for _, place in sorted(found)[-3:] if abs(place) < 1e9])
             found += [(self._limit(mark + s * near, mark + s * nearer), mark) for mark in marks for s in (1, -1)]
         found += [(self._limit(s / near, s / nearer), s * mp.inf) for s in (1, -1)]
         return sorted((each for each in found if each[0] > mp.ninf), reverse=True)
@@ -105,13 +120,17 @@ class Landscape(Body):
                 return True
             if not self.tops or self.tops[0][0] < -1e8:
                 raise Unsure("the heights are out of reach")
+            if self.function.has(floor) and self.function.has(ceiling):
+                raise Unsure("a single point may stand above both of its sides")
             places = [place for height, place in self.tops if self._is_top(height)]
             is_single = all(_is_near(place, places[0]) for place in places) and mp.isfinite(places[0])
             beside = (places[0] + side * (1 if self.is_whole else 1e-4 * (1 + abs(places[0]))) for side in (1, -1))
             is_single &= all(abs(self.height(place) - self.tops[0][0]) > 1e-40 for place in beside)
             is_barred = self.tops[0][0] == mp.inf and not self.may_be_infinite
             if isinstance(answer, Exception):
-                if any(reason in str(answer) for reason in ("improper", "at its jump", "does not mention")):
+                if any(
+                    reason in str(answer) for reason in ("improper", "at its jump", "does not mention", "rounds its")
+                ):
                     raise Unsure("the question is refused")
                 if is_single and not self._is_top(self.height(places[0])):
                     raise Unsure("the highest value may be only a limit")
@@ -167,7 +186,7 @@ def mode(problem: Problem):
     kind = problem.dice.choice(["real", "real", "positive", "positive", "count"])
     (kernel, logarithm), ends = _kernel(problem, kind), _range(problem, kind)
     law = problem.asking("mass" if kind == "count" else "density", problem.text(kernel), _span(problem, t, ends))
-    traits = {"is_whole": kind == "count", "may_be_infinite": True}
+    traits = {"is_whole": kind == "count", "may_be_infinite": True, "is_open": kernel.has(floor, ceiling)}
     return f"{law}.mode()", lambda _: _landscape(problem, [], logarithm, ends, **traits)
 
 
