@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from bayes_sym.algebra import facts
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.domains import signs_in_doubt
 from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition
@@ -103,6 +103,7 @@ class Loss:
         if not poles or len(self.decisions) > 1:
             return []
         [d], function = self.symbols, self.read()
+        poles = [pole for pole in poles if pole.base in polynomial.fraction(function)[1].factors]
         try:
             ideals = [p.expr for p in parameters if substitute(function, {d: p.expr}) is ZERO]
             ideals = ideals or [root.value for root in solve(function, d)]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import sympy as sp
 
@@ -46,7 +45,7 @@ from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import attempt
-from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.errors import ModelError, NotAttainedError, TieError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.results.inputs import shown
 from bayes_sym.results.setting import at
@@ -63,7 +62,9 @@ class Minimiser:
     decisions: tuple[Symbol, ...]
     domain: tuple[Condition, ...]
     index: int = 0
-    unreached: ClassVar[str] = "there is no single best decision"
+
+    def unreached(self, error: TieError | NotAttainedError) -> UndefinedError:
+        return UndefinedError(f"there is no single best decision ({error})")
 
     @property
     def free(self) -> frozenset[Symbol]:
@@ -219,8 +220,22 @@ def _by_search(objective: Objective, index: int = 0) -> Expr:
     expected, finite = _mean_and_range(objective, objective.loss)
     if expected.free == {objective.d} and not finite and not is_open(expected):
         _refuse_endless_fall(expected, objective.box[0])
+        if len(zeros := _zeros(expected, objective)) == 1:
+            trace.note("minimum", "The expected loss is never negative, and is zero only at", objective.d.expr, zeros[0])
+            return zeros[0]
     trace.note("search", "The minimum has no closed form, so it is left to a numerical search", None, None)
     return argmin(expected, project([limits.axis for limits in objective.box], (*objective.domain, *finite))[0], index)
+
+
+def _zeros(expected: Expr, objective: Objective) -> list[Expr]:
+    """The decisions that cost nothing, if none costs less. A search can miss one at the tip of a cusp."""
+    d = objective.d
+    with suppress(UnsolvedError, PoleError, NotRealError):
+        roots = solve(expected, d) if facts.is_nonnegative(expected) else []
+        with facts.under(facts.current().without(d)):
+            allowed = (r.value for r in roots if all(facts.decide(at(c, {d: r.value})) for c in objective.domain))
+            return [value for value in allowed if substitute(expected, {d: value}) is ZERO]
+    return []
 
 
 def _refuse_endless_fall(expected: Expr, limits: Limits) -> None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+import sympy as sp
+
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
@@ -28,7 +30,8 @@ def log_terms(weight: Expr, variables: Sequence[Symbol]) -> list[Expr]:
 @lru_cache(16)
 def is_log_concave(weight: Expr, variables: tuple[Symbol, ...], known: Facts) -> bool:
     with facts.under(known):
-        if kinks(weight, *variables):
+        steps = polynomial.calls_in(weight, sp.floor)
+        if kinks(weight, *variables) or any(not step.free.isdisjoint(variables) for step in steps):
             return False
         try:
             bends = [_bend(each, variables) for term in log_terms(weight, variables) for each in _per_item(term)]

@@ -31,7 +31,7 @@ from bayes_sym.special import ArgMin, DataSum
 from bayes_sym.summaries.heights import Subject, TiedPeaksError
 from bayes_sym.summaries.peaks import LONGEST_FACTOR
 from bayes_sym.summaries.profiles import COMPARED_DIGITS, MOST_LISTED
-from bayes_sym.summaries.searches import Point, searched
+from bayes_sym.summaries.searches import Point, searched, stepped_axes
 
 SCANNED_AXES = 3  # the most that a scan covers
 SCAN_DIGITS = 10
@@ -150,10 +150,8 @@ def _is_near(exact: Expr, rough: sp.Expr, digits: int = SCAN_DIGITS) -> bool:
 def _scanned(searches: Sequence[sp.Expr], subject: Subject) -> list[sp.Expr]:
     try:
         return [evaluate(search, SCAN_DIGITS) for search in searches]
-    except TieError as error:
-        raise subject.tied(f"several points ({str(error).split(': ')[-1]})") from None
-    except NotAttainedError:
-        raise subject.missing("keeps rising towards an end of the range") from None
+    except (TieError, NotAttainedError) as error:
+        raise subject.unreached(error) from None
 
 
 def _corner_at(part: Part, search: Expr, rough: sp.Expr, is_smooth: bool) -> Expr | None:
@@ -171,7 +169,7 @@ def _corner_at(part: Part, search: Expr, rough: sp.Expr, is_smooth: bool) -> Exp
 
 def _score_equations(part: Part, variables: list[Symbol], is_concave: bool) -> System | None:
     """That the slopes of the logarithm of the weight are zero, if it is smooth."""
-    if kinks(part.weight, *variables) or is_open(part.weight):
+    if kinks(part.weight, *variables) or stepped_axes(part) or is_open(part.weight):
         return None
     terms = [-term for term in log_terms(part.weight, variables)]
     orders = [(), *((v,) for v in variables), *(product(variables, repeat=2) if is_concave else ())]

@@ -16,7 +16,7 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.derivation import Outcome, derive
 from bayes_sym.engine.totals import is_open
-from bayes_sym.errors import ModelError, NotAttainedError, NumericalError, TieError, UndefinedError
+from bayes_sym.errors import ModelError, NotAttainedError, NumericalError, TieError
 from bayes_sym.results.setting import Values, at, facts_at
 
 if TYPE_CHECKING:
@@ -24,13 +24,13 @@ if TYPE_CHECKING:
 
 
 def number_at(result: Result, values: Values, digits: int) -> Any:
-    """The number. A computation may name, as `unreached`, what it means that its search finds no one point."""
+    """The number. A computation may say, by `unreached`, what it means that its search finds no one point."""
     try:
         return _number_at(result, values, digits)
     except (TieError, NotAttainedError) as error:
         computation = getattr(getattr(result.definitions[0].base, "head", None), "computation", None)
-        if words := getattr(computation, "unreached", None):
-            raise UndefinedError(f"{words} ({error})") from None
+        if unreached := getattr(computation, "unreached", None):
+            raise unreached(error) from None
         raise
 
 

@@ -12,7 +12,15 @@ from bayes_sym.algebra.expr import Expr
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.powers import log
 from bayes_sym.engine import trace
-from bayes_sym.errors import ImpossibleError, UndefinedError
+from bayes_sym.errors import (
+    BayesSymError,
+    EscapeError,
+    ImpossibleError,
+    NotAttainedError,
+    NumericalError,
+    TieError,
+    UndefinedError,
+)
 from bayes_sym.results.steps import formula
 
 
@@ -42,6 +50,14 @@ class Subject:
 
     def unbounded(self, where: str, single: bool = False) -> UndefinedError:
         return self.missing(f"is unbounded {where}", single, UnboundedError)
+
+    def unreached(self, error: TieError | NotAttainedError) -> BayesSymError:
+        """What it means that a search found no one point."""
+        if isinstance(error, TieError):
+            return self.tied(f"several points ({str(error).split(': ')[-1]})")
+        if self.bounded or isinstance(error, EscapeError):
+            return self.missing("keeps rising towards an end of the range")
+        return NumericalError(f"the search for the {self.answer} found no peak: the {self.noun} may be unbounded")
 
     def impossible(self) -> UndefinedError:
         return self.missing("is zero throughout, so the data are impossible", kind=ImpossibleError)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
@@ -21,14 +20,19 @@ from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.independence import MANY_AXES, Group, grouped
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import project
-from bayes_sym.errors import EscapeError, ModelError, NotAttainedError, NumericalError, TieError, UndefinedError
+from bayes_sym.errors import (
+    BayesSymError,
+    ModelError,
+    NotAttainedError,
+    TieError,
+    UndefinedError,
+)
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import normalised
 from bayes_sym.laws.parts import Part, common_constraints, density_of
 from bayes_sym.laws.properties import assumed
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
-from bayes_sym.results.setting import Values
 from bayes_sym.results.steps import Label
 from bayes_sym.summaries.counting import heaviest
 from bayes_sym.summaries.heights import Subject
@@ -51,33 +55,7 @@ def mode(law: Law, interior: bool = False) -> Result:
     label = Label("mode(%s)", r"\operatorname{mode}(%s)", ([variable.expr for variable in law.variables],))
     if law.has_columns:
         return highest_point(law, law.variables, label, lambda scalars: mode(scalars, interior))
-    return _Searched(definitions, known, label, law.preface, (count, 1) if count > 1 else None, law.observed).derived()
-
-
-class _Searched(Result):
-    """A mode, of which a numerical search may yet find that there is none."""
-
-    @classmethod
-    def of(cls, result: Result) -> _Searched:
-        return cls(result.definitions, result.given, result.label, result.preface, result.shape, result.observed)
-
-    def afresh(self, values: Values) -> Result:
-        return self.of(super().afresh(values))
-
-    def __getitem__(self, index: int | tuple[int, int]) -> Result:
-        return self.of(super().__getitem__(index))
-
-    def number_at(self, values: Values, digits: int) -> Any:
-        try:
-            return super().number_at(values, digits)
-        except TieError as error:
-            raise Subject().tied(f"several points ({str(error).split(': ')[-1]})") from None
-        except EscapeError:
-            raise Subject().missing("keeps rising towards an infinite end") from None
-        except NotAttainedError as error:
-            raise NumericalError(
-                "the search for the mode found no finite peak: the density may be unbounded"
-            ) from error
+    return Result(definitions, known, label, law.preface, (count, 1) if count > 1 else None, law.observed).derived()
 
 
 def as_one_part(law: Law) -> Part:
@@ -102,6 +80,9 @@ class Mode:
     law: Law
     variable: Symbol
     subject: Subject
+
+    def unreached(self, error: TieError | NotAttainedError) -> BayesSymError:
+        return self.subject.unreached(error)
 
     def settle(self, part: Part, search: Point) -> Point:
         """What stands for a search that has no closed form."""

@@ -40,7 +40,7 @@ from bayes_sym.results.steps import formula
 from bayes_sym.summaries.heights import Subject, UnboundedError, exceeds
 from bayes_sym.summaries.one_axis import kernel_of, maximised_out_by_cases
 from bayes_sym.summaries.peaks import NO_FORMULA
-from bayes_sym.summaries.searches import Point, searched, stepped_axes
+from bayes_sym.summaries.searches import Point, searched
 
 Settle = Callable[[Part, Point], Point]  # what becomes of a search for the highest point of a part
 MOST_LISTED = 500  # values of a whole number, for each of which the other variables are maximised out
@@ -80,7 +80,7 @@ def summit(part: Part, subject: Subject, settle: Settle) -> Point:
     if counts and not jumps and (top := _listed(part, counts[0], subject, settle)):
         return top
     trace.note("search", f"The {subject.answer} has no closed form, so it is left to a numerical search", None, None)
-    return searched(part) if stepped_axes(part) else settle(part, searched(part))  # slopes cannot settle steps
+    return settle(part, searched(part))
 
 
 def _refuse_level_axis(part: Part, axis: Axis, rest: Part, found: Point, subject: Subject) -> None:
