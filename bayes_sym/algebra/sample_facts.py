@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 from bayes_sym.algebra import facts
@@ -53,6 +53,14 @@ def for_all(condition: Condition, span: Span) -> Condition:
         if len(terms) == 2 and ONE not in terms:  # x_i < t z_i is x_i/z_i < t
             term /= next((key for key, factor in terms.items() if factor.free and facts.is_positive(key)), ONE)
         return Condition(aggregate(GREATEST if signs & NEGATIVE else LEAST, term, ITEM, span), signs)
+
+
+def on_extremes(conditions: Iterable[Condition], extents: Sequence[Condition]) -> Iterator[Condition]:
+    """The conditions, with `for_all` applied to those on every item. The tags among `extents` give the spans."""
+    for condition in conditions:
+        own = [tag for marker in markers_in(condition.expr.free) for tag in tags(extents, Says.EXTENT, marker)]
+        spans = own or tags(extents, Says.EXTENT)
+        yield for_all(condition, Span(*spans[0].args[1:])) if spans and is_itemwise(condition) else condition
 
 
 def facts_at_entries(known: Facts, exprs: Iterable[Expr]) -> Facts:

@@ -9,7 +9,7 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, E, Symbol, free_of, monomial
 from bayes_sym.algebra.indexed import markers_in, mentions
 from bayes_sym.algebra.powers import exp
-from bayes_sym.algebra.sample_facts import relations
+from bayes_sym.algebra.sample_facts import on_extremes, relations
 from bayes_sym.algebra.signs import POSITIVE
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.engine.meaning import Kind, Meaning
@@ -118,9 +118,11 @@ def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) ->
                 Line("kernel", "Its kernel, without constant factors", label, parts[0].weight, known, cuts, "∝")
             )
     law = renormalised(prior, parts, stated, EVIDENCE)
-    return replace(
-        law, observed=observed, label=label, preface=tuple(preface), update=(prior, found.value, found.constraints)
-    )
+    region = found.constraints
+    if model.vectors and not prior.vectors:  # what a sample's data need of the parameters is among the facts
+        with facts.under(found.known):
+            region = tuple(on_extremes(region, region) if data is None else about(found.known, prior.variables))
+    return replace(law, observed=observed, label=label, preface=tuple(preface), update=(prior, found.value, region))
 
 
 def posterior(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Law:

@@ -12,20 +12,18 @@ import sympy as sp
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
-from bayes_sym.algebra import facts
-from bayes_sym.algebra.reading import from_sympy
-from bayes_sym.algebra.statistics import GREATEST, LEAST, ORDERED, PRODUCT, SUM, Statistic, statistics_in
-from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.notation import text
-from bayes_sym.notation.normal_cdf import with_normal_cdf
 from bayes_sym.notation.spelling import ACCENT_NAMES, GREEK_NAMES
 from bayes_sym.results.result import Result
+from bayes_sym.surfaces.scalar_forms import scalar_form
+from bayes_sym.surfaces.stable_forms import LARGE
 
 _ALIKE = ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "sign")
 # By the name of the SymPy class: the pattern in Python, and in base R if it has one.
 # SciPy's 2F1, U and parabolic cylinder functions are left out: they give wrong digits at ordinary arguments.
+# Its zeta has no value below 1.
 _PATTERNS: dict[str, tuple[str, str | None]] = {
     **{name: (f"np.{name}({{0}})", f"{name}({{0}})") for name in _ALIKE},
     **{f"a{name}": (f"np.arc{name}({{0}})", f"a{name}({{0}})") for name in _ALIKE[3:9]},
@@ -52,6 +50,7 @@ _PATTERNS: dict[str, tuple[str, str | None]] = {
     "binomial": ("special.binom({0}, {1})", "choose({0}, {1})"),
     "polygamma": ("special.polygamma({0}, {1})", "psigamma({1}, {0})"),
     "NormalCdf": ("special.ndtr({0})", "pnorm({0})"),
+    "normal_between": ("normal_between({0}, {1})", "normal_between({0}, {1})"),
     "erf": ("special.erf({0})", "(2*pnorm(sqrt(2)*({0})) - 1)"),
     "erfc": ("special.erfc({0})", "(2*pnorm(-sqrt(2)*({0})))"),
     "erfinv": ("special.erfinv({0})", "(qnorm((1 + {0})/2)/sqrt(2))"),
@@ -66,7 +65,7 @@ _PATTERNS: dict[str, tuple[str, str | None]] = {
     "besselj": ("special.jv({0}, {1})", "besselJ({1}, {0})"),
     "erfi": ("special.erfi({0})", None),
     "Ei": ("special.expi({0})", None),
-    "zeta": ("special.zeta({0}, {1})", None),
+    "hurwitz": ("special.zeta({0}, {1})", None),
     "owens_t": ("special.owens_t({0}, {1})", None),
     "hyper01": ("special.hyp0f1({0}, {1})", None),
     "hyper11": ("special.hyp1f1({0}, {1}, {2})", None),
@@ -74,64 +73,15 @@ _PATTERNS: dict[str, tuple[str, str | None]] = {
 _R_HELPERS = {
     "where": "where <- function(test, yes, no) ifelse(rep_len(test, max(lengths(list(test, yes, no)))), yes, no)",
     "xlogy": "xlogy <- function(x, y) x*log(y + (x == 0))",
+    "normal_between": "normal_between <- function(a, b) { s <- 1 - 2*(a > -b); s*(pnorm(s*b) - pnorm(s*a)) }",
 }
+_NORMAL_BETWEEN = [
+    "def normal_between(a, b):  # Φ(b) - Φ(a), from the nearer tail",
+    "    s = np.where(a > -b, -1, 1)",
+    "    return s*(special.ndtr(s*b) - special.ndtr(s*a))",
+]
 _R_WORDS = "if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA pi"
 _RESERVED = {*keyword.kwlist, *_R_WORDS.split(), "np", "special", "float", *_R_HELPERS}
-_LARGE = 10**15
-
-
-def _call(name: str, *args: Any) -> sp.Expr:
-    return sp.Function(name)(*args)
-
-
-def _is_positive(*values: sp.Expr) -> bool:
-    return all(facts.is_positive(from_sympy(value)) for value in values)
-
-
-def _by_shares(expr: Any) -> Any:
-    """Incomplete Gamma and Beta functions in terms of the regularised ones, which both languages have."""
-    name, args = type(expr).__name__, expr.args
-    if name in ("lowergamma", "uppergamma") and _is_positive(args[0]):
-        return sp.gamma(args[0]) * _call(name[:5] + "_share", *args)
-    if name.startswith("betainc") and _is_positive(*args[:2]):
-        share = _call("beta_share", *args[:2], args[3]) - (_call("beta_share", *args[:3]) if args[2] != 0 else 0)
-        return share * (sp.beta(*args[:2]) if name == "betainc" else 1)
-    return expr
-
-
-def _log_of_large(factor: sp.Expr) -> sp.Expr | None:
-    """The logarithm of a positive factor that soon overflows: a Gamma or Bessel function, or a long number."""
-    base, power = factor.as_base_exp()
-    if factor.is_Rational and max(abs(factor.p), factor.q) > _LARGE and factor > 0:
-        return sp.log(factor.evalf(30)).evalf(17)
-    if isinstance(base, sp.beta) and _is_positive(*base.args):
-        return power * _call("logbeta", base.args[0], base.args[-1])
-    if isinstance(base, sp.besseli | sp.besselk) and _is_positive(base.order + 1, base.argument):
-        return power * _call(f"log_{type(base).__name__}", *base.args)
-    if isinstance(base, sp.binomial):
-        gammas = {base.args[0] + 1: 1, base.args[1] + 1: -1, base.args[0] - base.args[1] + 1: -1}
-        gammas = gammas if len(gammas) == 3 else {}
-    else:
-        gammas = (
-            {base.args[0] + isinstance(base, sp.factorial) * 1: 1} if isinstance(base, sp.gamma | sp.factorial) else {}
-        )
-    if gammas and _is_positive(*gammas):
-        return power * sp.Add(*(sign * _call("loggamma", argument) for argument, sign in gammas.items()))
-    return None
-
-
-def _in_logarithms(product: sp.Expr) -> sp.Expr:
-    """A product with large factors as one exponential, together with the powers that would cancel them."""
-    logarithms = {factor: found for factor in product.args if (found := _log_of_large(factor)) is not None}
-    for factor in product.args if logarithms else ():
-        base, power = factor.as_base_exp()
-        if base is sp.E:
-            logarithms[factor] = power
-        elif factor not in logarithms and not (power.is_Rational and abs(power) < 9):
-            if not base.atoms(sp.core.function.AppliedUndef) and _is_positive(base):
-                logarithms[factor] = _call("xlogy", power, base)
-    rest = [factor for factor in product.args if factor not in logarithms]
-    return sp.Mul(*rest, _call("exp", sp.Add(*logarithms.values()))) if len(logarithms) > 1 else product
 
 
 class _Printer(StrPrinter):
@@ -147,9 +97,9 @@ class _Printer(StrPrinter):
 
     def _print(self, expr: Any, **_: Any) -> str:
         name = type(expr).__name__
-        if isinstance(expr, sp.Symbol):
+        if isinstance(expr, sp.Symbol | sp.Indexed):
             return self.names[expr]
-        if isinstance(expr, sp.Rational) and max(abs(expr.p), expr.q) > _LARGE:
+        if isinstance(expr, sp.Rational) and max(abs(expr.p), expr.q) > LARGE:
             return str(super()._print(expr.evalf(17)))
         if isinstance(expr, sp.Add | sp.Mul | sp.Rational | sp.Float):
             return str(super()._print(expr))
@@ -170,9 +120,7 @@ class _Printer(StrPrinter):
             return self.call(name, [expr.args[0], expr.func(*expr.args[1:], evaluate=False)])
         if isinstance(expr, sp.hyper):
             return self.call(f"hyper{len(expr.ap)}{len(expr.bq)}", [*expr.ap, *expr.bq, expr.argument])
-        return self.call(
-            name, [*expr.args, expr.args[0] if name == "beta" else sp.S.One] if name in ("beta", "zeta") else expr.args
-        )
+        return self.call(name, [*expr.args, expr.args[0]] if name == "beta" else expr.args)
 
     def _cases(self, branches: Sequence[Any]) -> str:
         if not branches or branches[0][1] is sp.true:
@@ -196,18 +144,6 @@ def _identifiers(symbols: Sequence[sp.Symbol], taken: set[str]) -> dict[sp.Symbo
     return names
 
 
-def _guarded(result: Result, entry: sp.Expr) -> sp.Expr:
-    """The entry in stable form: 0 outside a law's support, and `nan` where the conditions fail."""
-    with facts.under(result.outcome.known):
-        entry = with_normal_cdf(entry, {}).replace(lambda node: node.is_Function, _by_shares)
-        entry = entry.replace(lambda node: node.is_Mul, lambda node: _in_logarithms(sp.Mul(*node.args)))
-    if isinstance(result, Law):
-        whole = [v.source for v in result.variables if result.given.is_integer(v.expr)]
-        inside = sp.And(result.support, *(sp.Eq(v, _call("floor", v), evaluate=False) for v in whole))
-        entry = entry if inside is sp.true else _call("where", inside, entry, 0)
-    return entry if result.conditions is sp.true else _call("where", result.conditions, entry, sp.nan)
-
-
 def code(result: Result, language: str = "python", name: str = "f") -> str:
     """A function of a law's variables and then of the other symbols, in alphabetical order."""
     if not isinstance(language, str) or language.lower() not in ("python", "r"):
@@ -216,32 +152,26 @@ def code(result: Result, language: str = "python", name: str = "f") -> str:
         raise ModelError(f"{name!r} cannot name a function: use letters, digits and _, and no reserved word")
     if not result.closed_form or isinstance(result.expr, sp.Set):
         raise ModelError("only a closed formula can be written as code: use .lambdify for this result")
-    if wholes := [s for s in statistics_in(s for value in result.outcome.values for s in value.free) if not s.params]:
-        result = result.subs({whole.source: _argument_for(whole) for whole in wholes})
-    entries = [_guarded(result, entry) for entry in (result.expr if result.shape else [result.expr])]
-    own = [variable.source for variable in getattr(result, "variables", ())]
-    others = sorted(set().union(*(entry.free_symbols for entry in entries)).difference(own), key=str)
-    names, is_r = _identifiers([*own, *others], _RESERVED), language.lower() == "r"
+    entries, arguments = scalar_form(result)
+    names, is_r = _identifiers(list(arguments), _RESERVED), language.lower() == "r"
     printer = _Printer(is_r, names)
     cells = [printer.doprint(entry) for entry in entries]
-    comment = "# " + " ".join((repr(result) if isinstance(result, Law) else text(result.expr)).split())
+    notes = [repr(result) if isinstance(result, Law) else text(result.expr)]
+    notes += [f"{names[each]}: {meaning}" for each, meaning in arguments.items() if names[each] != str(meaning)]
+    comments = ["# " + " ".join(note.split()) for note in notes]
     write = _r if is_r else _python
-    return write(name, list(names.values()), cells, result.shape, comment)
+    return write(name, list(names.values()), cells, result.shape, comments)
 
 
-def _argument_for(whole: Statistic) -> sp.Symbol:
-    """Σx_i² becomes the argument sum_x_2."""
-    kind = {SUM: "sum", PRODUCT: "prod", GREATEST: "max", LEAST: "min", ORDERED: "ordered"}[whole.kind]
-    body = to_sympy(whole.body).replace(sp.Indexed, lambda base, *_: base.label)
-    return sp.Symbol("_".join([kind, *re.findall("[A-Za-z0-9]+", str(body))]), real=True)
-
-
-def _python(name: str, arguments: list[str], cells: list[str], shape: tuple[int, int] | None, comment: str) -> str:
+def _python(
+    name: str, arguments: list[str], cells: list[str], shape: tuple[int, int] | None, comments: list[str]
+) -> str:
     value = cells[0]
     if shape:
         outer = f"np.broadcast({', '.join(arguments or ['0'])}).shape"
         value = f"np.stack(np.broadcast_arrays({', '.join(cells)}), -1).reshape({outer} + {shape})"
     body = [f"{each} = np.asarray({each}, dtype=float)" for each in arguments]
+    body += _NORMAL_BETWEEN * ("normal_between(" in value)
     if "np.where" in value:
         body += [
             'with np.errstate(all="ignore"):  # a branch that is not taken may have no value',
@@ -249,16 +179,17 @@ def _python(name: str, arguments: list[str], cells: list[str], shape: tuple[int,
         ]
     else:
         body.append(f"return {value}")
-    imports = "import numpy as np\n" + "from scipy import special\n" * ("special." in value)
-    return f"{imports}\n\ndef {name}({', '.join(arguments)}):\n" + "".join(f"    {line}\n" for line in (comment, *body))
+    imports = "import numpy as np\n" + "from scipy import special\n" * any("special." in line for line in body)
+    lines = "".join(f"    {line}\n" for line in (*comments, *body))
+    return f"{imports}\n\ndef {name}({', '.join(arguments)}):\n{lines}"
 
 
-def _r(name: str, arguments: list[str], cells: list[str], shape: tuple[int, int] | None, comment: str) -> str:
+def _r(name: str, arguments: list[str], cells: list[str], shape: tuple[int, int] | None, comments: list[str]) -> str:
     value = f"matrix(c({', '.join(cells)}), nrow = {shape[0]}, byrow = TRUE)" if shape else cells[0]
     helpers = [source for helper, source in _R_HELPERS.items() if f"{helper}(" in value]
     value = f"suppressWarnings({value})" if "where(" in value else value
     return (
         f"{name} <- function({', '.join(arguments)}) {{\n"
-        + "".join(f"  {line}\n" for line in (comment, *helpers, value))
+        + "".join(f"  {line}\n" for line in (*comments, *helpers, value))
         + "}\n"
     )

@@ -9,8 +9,10 @@ import sympy as sp
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Symbol
+from bayes_sym.algebra.statistics import KINDS
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
+from bayes_sym.notation import text
 from bayes_sym.results import inputs
 from bayes_sym.results.labels import formula
 from bayes_sym.results.result import Result
@@ -69,3 +71,15 @@ def with_data(named: dict[str, Result], subs: Any) -> tuple[dict[str, Result], A
         return named, subs
     pairs = {name: result.with_data(subs) for name, result in named.items()}
     return {name: result for name, (result, _) in pairs.items()}, min((left for _, left in pairs.values()), key=len)
+
+
+def by_statistics(named: dict[str, Result], axes: Iterable[Any]) -> tuple[dict[str, Result], list[Any]]:
+    """The results and the axes, with a symbol in place of each axis that is a statistic, such as `sample.sum()`."""
+    axes = list(axes)
+    names = {key: sp.Symbol(text(key), real=True) for key in axes if isinstance(key, sp.Expr) and key.has(*KINDS)}
+    if not names:
+        return named, axes
+    if any(isinstance(result, Law) and result.vectors for result in named.values()):
+        raise ModelError("a statistic cannot be an axis for the law of a sample: take the sample's .law_of it")
+    named = {name: result.subs(names) if result.has_entries else result for name, result in named.items()}
+    return named, [names.get(key, key) if isinstance(key, sp.Expr) else key for key in axes]

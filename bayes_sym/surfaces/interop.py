@@ -136,5 +136,5 @@ def to_stats(law: Law) -> Any:
         return stats.FiniteRV(symbol, law.weights)
     if lo.is_Integer and hi.is_Integer:
         return stats.FiniteRV(symbol, {k: law.subs({symbol: k}).expr for k in range(lo, hi + 1)})
-    region = {(0, sp.oo): sp.S.Naturals0, (1, sp.oo): sp.S.Naturals}.get((lo, hi)) or sp.Range(lo, hi + 1)
-    return stats.DiscreteRV(symbol, law.expr, region)
+    named = {(0, sp.oo): sp.S.Naturals0, (1, sp.oo): sp.S.Naturals, (-sp.oo, sp.oo): sp.S.Integers}
+    return stats.DiscreteRV(symbol, law.expr, named.get((lo, hi)) or sp.Range(lo, hi + 1))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -23,7 +22,8 @@ from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
 from bayes_sym.summaries.credible import credible_set
 from bayes_sym.summaries.support import is_continuous, is_countable
-from bayes_sym.surfaces.columns import columns, symbol_in, symbols_of, unset, with_data
+from bayes_sym.surfaces.columns import by_statistics, columns, symbol_in, symbols_of, unset, with_data
+from bayes_sym.surfaces.tracing import heights_of, traced
 from bayes_sym.surfaces.windows import Window, natural_window, window_of
 
 MOST_STEMS = 60
@@ -34,14 +34,21 @@ class _Curve(NamedTuple):
     name: str
     heights: Any
     artist: Any
+    top: float = -np.inf  # the height that the axis should show
 
 
 def plot(results: Any, *over: Any, subs: Mapping[Any, Any] | None = None, ax: Any = None, title: str = "") -> Any:
     """The named results against one symbol. Its range (t, lo, hi) may be left out where the results imply one."""
-    named, subs = with_data(columns(results), subs)
+    ranges = [limits for limits in over if isinstance(limits, tuple | list | sp.Tuple) and limits]
+    named, axes = by_statistics(columns(results), (limits[0] for limits in ranges))
+    if len(ranges) == len(over):
+        over = tuple((axis, *limits[1:]) for axis, limits in zip(axes, ranges, strict=True))
+    named, subs = with_data(named, subs)
     symbols = symbols_of(named.values())
     values = inputs.substitutions(subs, symbols)
     named = {name: _at(result, values) for name, result in named.items()}
+    if not over and any(isinstance(each, Law) and (each.vectors or each.variables[2:]) for each in named.values()):
+        raise ModelError("a picture shows a law of one or two variables: take its .marginal first")
     if len(over) == 2 or (not over and any(len(getattr(each, "variables", ())) == 2 for each in named.values())):
         if len(named) > 1:
             raise ModelError("a picture against two symbols shows one result")
@@ -69,8 +76,10 @@ def plot_result(
     title: str = "",
 ) -> Any:
     """A result's curve. A posterior comes with its prior, its likelihood and a credible set, unless `level` is None."""
+    if not isinstance(result, Law) or result.update is None or len(result.variables) > 1 or len(over) > 1:
+        return plot(result, *over, subs=subs, ax=ax, title=title)
     result, subs = result.with_data(subs)
-    if not isinstance(result, Law) or result.update is None or len(result.variables) > 1:
+    if not isinstance(result, Law) or result.update is None:
         return plot(result, *over, subs=subs, ax=ax, title=title)
     values = inputs.substitutions(subs, result.symbols)
     posterior = _at(result, values)
@@ -82,13 +91,11 @@ def plot_result(
         window = window.widened(prior)
     ax = _axes(ax)
     last = _draw(ax, "posterior", posterior, window, "C0")
-    peak = np.nanmax(last.heights)
+    peak = last.top
     if isinstance(prior, Law) and prior.proper is True:
         curves = [_draw(ax, "prior", prior, window, "C1", "--")]
     else:
-        curves = [
-            _draw(ax, "improper prior (scaled)", prior, window, "C1", "--", peak / 5)._replace(heights=np.array([]))
-        ]
+        curves = [_draw(ax, "improper prior (scaled)", prior, window, "C1", "--", peak / 5)._replace(top=0)]
     curves += [_likelihood(ax, result, values, window, peak), last]
     if level is not None and (is_continuous(posterior) or is_countable(posterior)):
         curves.append(_credible(ax, posterior, window, level, kind))
@@ -141,14 +148,6 @@ def _window(results: Sequence[Result], over: Sequence[Any], symbols: frozenset[S
     return Window(symbol, min(window.lo for window in found), max(window.hi for window in found))
 
 
-def _heights(result: Result, symbols: Sequence[Symbol], *grids: Any) -> Any:
-    """Where there is no finite value, the curve has a gap."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "nan in the result", RuntimeWarning)
-        heights = np.asarray(result.lambdify(*(symbol.source for symbol in symbols))(*grids), float)
-    return np.where(np.isfinite(heights), heights, np.nan)
-
-
 def _draw(
     ax: Any, name: str, result: Result, window: Window, colour: str, style: str = "-", typical: float = 0
 ) -> _Curve:
@@ -158,14 +157,11 @@ def _draw(
     """
     is_law = isinstance(result, Law) and result.variables == (window.symbol,)
     atoms = {float(v): float(w) for v, w in result.weights.items()} if isinstance(result, Law) and is_law else {}
-    heights, artist = np.array([]), None
+    heights, artist, top = np.array([]), None, -np.inf
     if not (isinstance(result, Law) and is_law and not any(part.axes for part in result.parts)):
-        whole = result.given.is_integer(window.symbol.expr)
-        grid = window.grid(whole, fine=result.closed_form)
-        grid = grid if whole else grid[~np.isin(grid, list(atoms))]
-        heights = _heights(result, [window.symbol], grid)
+        grid, heights, top = traced(result, window, without=list(atoms))
         heights *= typical / np.median(heights[heights > 0]) if typical else 1
-        if whole and len(grid) <= MOST_STEMS:
+        if result.given.is_integer(window.symbol.expr) and len(grid) <= MOST_STEMS:
             [artist] = ax.plot(grid, heights, "o", color=colour, markersize=4, linestyle=":", linewidth=0.8)
         else:
             [artist] = ax.plot(grid, heights, style, color=colour)
@@ -173,7 +169,8 @@ def _draw(
         ax.vlines(list(atoms), 0, list(atoms.values()), color=colour, linestyle=style)
         [dots] = ax.plot(list(atoms), list(atoms.values()), "o", color=colour)
         heights, artist = np.append(heights, list(atoms.values())), artist or dots
-    return _Curve(name + " (nowhere finite)" * bool(np.isnan(heights).all()), heights, artist)
+    name += " (nowhere finite)" * bool(np.isnan(heights).all())
+    return _Curve(name, heights, artist, max([top, *atoms.values()]))
 
 
 def _likelihood(ax: Any, posterior: Law, values: Values, window: Window, peak: float) -> _Curve:
@@ -186,10 +183,9 @@ def _likelihood(ax: Any, posterior: Law, values: Values, window: Window, peak: f
         if statistics_in(moving.free):
             moving -= expand_in(moving, window.symbol).get(ONE, ZERO)
         logarithm = _at(Result([moving], known), values)
-    grid = window.grid(logarithm.given.is_integer(window.symbol.expr), fine=logarithm.closed_form)
-    heights = _heights(logarithm, [window.symbol], grid)
-    heights = np.nan_to_num(np.exp(heights - np.nanmax(heights)) * peak)
-    return _Curve("likelihood (scaled)", heights, ax.plot(grid, heights, ":", color="C2", linewidth=1.8)[0])
+    grid, heights, top = traced(logarithm, window.within(_at(prior, values)), is_log=True)
+    heights *= peak / top if top > 0 else 0
+    return _Curve("likelihood (scaled)", heights, ax.plot(grid, heights, ":", color="C2", linewidth=1.8)[0], peak)
 
 
 def _credible(ax: Any, law: Law, window: Window, level: Any, kind: str) -> _Curve:
@@ -197,23 +193,13 @@ def _credible(ax: Any, law: Law, window: Window, level: Any, kind: str) -> _Curv
     name = f"{100 * float(level):g}% {'HPD' if kind == 'hpd' else 'equal-tailed'} set"
     if isinstance(region, sp.FiniteSet):
         members = np.array(sorted(map(float, region)))
-        heights = _heights(law, law.variables, members)
+        heights = heights_of(law, law.variables)(members)
         return _Curve(name, heights, ax.vlines(members, 0, heights, color="C0", alpha=0.3, linewidth=4))
     for piece in region.args if isinstance(region, sp.Union) else [region]:
         part = Window(window.symbol, max(float(piece.inf), window.lo), min(float(piece.sup), window.hi))
-        grid = part.grid(whole=False, fine=law.closed_form)
-        heights = _heights(law, law.variables, grid) * (part.lo < part.hi)
+        grid, heights, _ = traced(law, part) if part.lo < part.hi else ([], [], 0)
         artist = ax.fill_between(grid, heights, color="C0", alpha=0.2, linewidth=0)
     return _Curve(f"{name} {text(region.evalf(3))}", np.array([]), artist)
-
-
-def _top(heights: Any) -> float:
-    """The greatest height, unless that is a pole at an end of the range."""
-    finite = heights[np.isfinite(heights)]
-    if len(finite) > MOST_STEMS and finite.argmax() in (0, len(finite) - 1):
-        inner = finite[len(finite) // 50 : -len(finite) // 50].max()
-        return float(min(finite.max(), 2 * inner) if inner > 0 else finite.max())
-    return float(finite.max(initial=-np.inf))
 
 
 def _label(ax: Any, across: Symbol, up: Symbol | str, title: str) -> None:
@@ -230,7 +216,7 @@ def _label(ax: Any, across: Symbol, up: Symbol | str, title: str) -> None:
 
 def _finish(ax: Any, window: Window, curves: Sequence[_Curve], title: str, quantity: str) -> Any:
     _label(ax, window.symbol, quantity, title)
-    top = max(_top(curve.heights) for curve in curves)
+    top = max(curve.top for curve in curves)
     if top > 0 and not any((curve.heights < 0).any() for curve in curves):
         ax.set_ylim(0, top * 1.08)
     margin = (window.hi - window.lo) / 50
@@ -255,7 +241,7 @@ def _pair(result: Result, over: Sequence[Any], symbols: frozenset[Symbol]) -> li
 
 def _contours(name: str, result: Result, windows: Sequence[Window], ax: Any, title: str) -> Any:
     grids = [w.grid(result.given.is_integer(w.symbol.expr), fine=False) for w in windows]
-    heights = _heights(result, [window.symbol for window in windows], *np.meshgrid(*grids))
+    heights = heights_of(result, [window.symbol for window in windows])(*np.meshgrid(*grids))
     filled = ax.contourf(*grids, heights, levels=12, cmap="Blues")
     ax.figure.colorbar(filled, ax=ax).set_label(name, parse_math=False)
     _label(ax, windows[0].symbol, windows[1].symbol, title)

@@ -11,12 +11,21 @@ import numpy as np
 import sympy as sp
 from scipy import stats
 
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import symbol
+from bayes_sym.algebra.indexed import at_index, for_every, shown_index, span_of
+from bayes_sym.algebra.powers import log
+from bayes_sym.algebra.reading import from_sympy
+from bayes_sym.algebra.statistics import statistics_in
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.properties import expectation, probability
 from bayes_sym.results import inputs
+from bayes_sym.results.result import Result
 from bayes_sym.summaries.support import is_continuous
 from bayes_sym.surfaces.interop import Conversion, range_of, require_proper, same
+from bayes_sym.surfaces.tracing import heights_of
 from bayes_sym.vectors.frozen import frozen
 
 
@@ -57,6 +66,8 @@ _SCIPY: dict[str, tuple[str, Conversion]] = {
     "Uniform": ("uniform", lambda lo, hi: (lo, hi - lo)),
     "Weibull": ("weibull_min", lambda shape, scale: (shape, 0, scale)),
 }
+_OF_VECTORS = ("Dirichlet", "Multinomial")
+_TINY = 1e-300
 
 
 def to_scipy(law: Law, subs: Any = None) -> Any:
@@ -67,18 +78,33 @@ def to_scipy(law: Law, subs: Any = None) -> Any:
     law = law.with_parameters(
         {s: v for s, v in inputs.substitutions(subs, law.symbols).items() if s in law.symbols.difference(law.variables)}
     ).derived()
-    if law.free:
-        names = ", ".join(sorted(str(symbol.source) for symbol in law.free))
+    if law.vectors and (len(law.variables) > 1 or law.family not in _OF_VECTORS):
+        raise ModelError("SciPy has no law of a sample or a plate: convert the law of one item, or take a .marginal")
+    if law.unknowns:
+        plain = law.unknowns.difference(statistics_in(law.unknowns))
+        names = ", ".join(sorted(str(getattr(each.source, "base", each.source)) for each in plain))
         raise ModelError(f"a SciPy distribution needs values for {names}: pass them in subs")
     require_proper(law)
     if law.family in _SCIPY:
         name, arguments = _SCIPY[law.family]
-        return getattr(stats, name)(*arguments(*(np.array(value, float)[()] for value in law.parameters.values())))
+        return getattr(stats, name)(*arguments(*_parameters(law)))
     lo, hi = map(float, range_of(law, "SciPy"))
     if not any(part.axes for part in law.parts):
         return stats.rv_discrete(values=np.array(list(law.weights.items()), float).T)()
     base = stats.rv_continuous if is_continuous(law) else stats.rv_discrete
     return type("Derived", (base,), _methods(law))(a=lo, b=hi, name="derived")()
+
+
+def _parameters(law: Law) -> list[Any]:
+    """The family's parameters as floats. The last one of a vector's law has a value for each entry."""
+    values = list(law.parameters.values())
+    if law.vectors and not isinstance(values[-1], list):
+        span = span_of(law.vectors[0], law.parts[0].constraints)
+        index = symbol(shown_index(law.vectors[0], law.parts[0].constraints))
+        with facts.under(law.stated):
+            each = for_every(from_sympy(values[-1]), index)
+            values[-1] = [to_sympy(at_index(each, span.lo + k)) for k in range(int(span.size.coefficient))]
+    return [np.array(value, float)[()] for value in values]
 
 
 def _methods(law: Law) -> dict[str, Callable[..., Any]]:
@@ -88,6 +114,26 @@ def _methods(law: Law) -> dict[str, Callable[..., Any]]:
     def of_arrays(question: Callable[[], Any], argument: sp.Symbol = v) -> Callable[..., Any]:
         function = cache(lambda: question().lambdify(argument))
         return lambda self, values: function()(values)
+
+    def of_logs(question: Callable[[], Result], argument: sp.Symbol = v) -> Callable[..., Any]:
+        """The logarithm has a formula of its own for where the quantity underflows."""
+        plain = of_arrays(question, argument)
+
+        @cache
+        def exact() -> Callable[..., Any]:
+            result = question()
+            with facts.under(result.given):
+                logarithm = Result([log(result.outcome.values[0])], result.given)
+            return heights_of(logarithm, [symbol(argument)])
+
+        def method(self: Any, values: Any) -> Any:
+            with np.errstate(divide="ignore"):
+                found = np.array(np.log(plain(self, values)))
+            if (is_tiny := found < math.log(_TINY)).any():
+                found[is_tiny] = np.nan_to_num(exact()(np.asarray(values)[is_tiny]), nan=-np.inf)
+            return found
+
+        return method
 
     @cache
     def mean_of(g: sp.Expr) -> Any:
@@ -115,6 +161,9 @@ def _methods(law: Law) -> dict[str, Callable[..., Any]]:
         "_pdf" if is_continuous(law) else "_pmf": of_arrays(lambda: law, x),
         "_cdf": of_arrays(lambda: law.cdf(v)),
         "_sf": of_arrays(lambda: probability(x > v, law)),
+        "_logpdf" if is_continuous(law) else "_logpmf": of_logs(lambda: law, x),
+        "_logcdf": of_logs(lambda: law.cdf(v)),
+        "_logsf": of_logs(lambda: probability(x > v, law)),
         "_ppf": of_arrays(lambda: law.quantile(v)),
         "_isf": of_arrays(lambda: law.quantile(1 - v)),
         "_munp": lambda self, order: float(mean_of(x ** int(order))),

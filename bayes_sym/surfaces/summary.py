@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
@@ -21,6 +22,7 @@ from bayes_sym.vectors.moments import vector_of
 
 MOST_ROWS = 1000
 SPARE_DIGITS = 2  # beyond those shown, where each digit costs quadrature
+SPREAD_DIGITS = 2
 
 
 def summary(law: Law, quantiles: Any, names: Any, subs: Any, digits: int) -> Table:
@@ -39,14 +41,27 @@ def summary(law: Law, quantiles: Any, names: Any, subs: Any, digits: int) -> Tab
         names = [str(name) for name in names] if isinstance(names, Iterable) and not isinstance(names, str) else [names]
         if len(names) != len(entries):
             raise ModelError(f"names needs one name for each row: {', '.join(map(str, entries))}")
-    rows = []
+    rows, finer = [], {}
     for index, entry in enumerate(entries):
         margin = there if [v.source for v in there.variables] == [entry] else there.marginal(entry)
         questions = [partial(margin.mean), partial(_deviation, margin), *(partial(margin.quantile, q) for q in levels)]
         label = str(names[index]) if names else margin.variables[0].source
-        kept = digits + SPARE_DIGITS if any(map(is_open, margin.outcome.values)) else max(digits, DOUBLE_DIGITS)
-        rows.append((label, *(_cell(question, kept) for question in questions)))
-    return Table(("",), ("mean", "sd", *(f"{100 * float(level):g}%" for level in levels)), tuple(rows), digits)
+        least = 0 if any(map(is_open, margin.outcome.values)) else DOUBLE_DIGITS
+        cells = [_cell(question, max(digits + SPARE_DIGITS, least)) for question in questions]
+        for column, cell in enumerate(cells):
+            if (needed := _digits_to_see(cell, cells[1])) > max(digits, SPREAD_DIGITS):
+                cells[column] = cell if needed < least else _cell(questions[column], needed + SPARE_DIGITS)
+                finer[index, column + 1] = needed
+        rows.append((label, *cells))
+    heads = ("mean", "sd", *(f"{100 * float(level):g}%" for level in levels))
+    return Table(("",), heads, tuple(rows), digits, finer)
+
+
+def _digits_to_see(value: Any, deviation: Any) -> int:
+    """The digits of a value that reach the leading ones of the standard deviation."""
+    if not all(isinstance(each, sp.Float) and each for each in (value, deviation)):
+        return 0
+    return SPREAD_DIGITS + math.floor(sp.log(abs(value), 10.0)) - math.floor(sp.log(deviation, 10.0))
 
 
 def _entries(law: Law) -> Iterator[sp.Expr]:

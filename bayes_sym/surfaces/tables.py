@@ -7,7 +7,7 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import sympy as sp
@@ -22,7 +22,7 @@ from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
 from bayes_sym.sealing import cases
-from bayes_sym.surfaces.columns import columns, symbol_in, symbols_of, unset, with_data
+from bayes_sym.surfaces.columns import by_statistics, columns, symbol_in, symbols_of, unset, with_data
 
 DOUBLE_DIGITS = 17
 _GRID_DIGITS = 8
@@ -34,12 +34,13 @@ def table(results: Any, grid: Mapping[Any, Any], subs: Mapping[Any, Any] | None 
 
     A cell is a number shown to `digits`, or a formula if symbols are left in it.
     """
-    named, subs = with_data(columns(results), subs)
-    symbols = symbols_of(named.values())
     if not isinstance(grid, Mapping) or not grid:
         raise ModelError(f"the grid is a dict from symbols to their values, as in {{p: [0.1, 0.5]}}, not {grid!r}")
     checked_digits(digits)
-    keys, fixed = [symbol_in(key, symbols) for key in grid], inputs.substitutions(subs, symbols)
+    named, axes = by_statistics(columns(results), grid)
+    named, subs = with_data(named, subs)
+    symbols = symbols_of(named.values())
+    keys, fixed = [symbol_in(key, symbols) for key in axes], inputs.substitutions(subs, symbols)
     if twice := [key for key in keys if key in fixed]:
         raise ModelError(f"{twice[0].source} is both in the grid and in subs")
     rows, lists = [], [_listed(key, values) for key, values in grid.items()]
@@ -86,6 +87,7 @@ class Table:
     names: tuple[str, ...]
     rows: tuple[tuple[Any, ...], ...]
     digits: int = 4
+    finer: Mapping[tuple[int, int], int] = field(default_factory=dict)  # the digits of some cells, by row and column
 
     def _cells(self, words: Callable[[str], str], maths: Callable[[Any], str]) -> list[list[str]]:
         def cell(value: Any, digits: int) -> str:
@@ -98,7 +100,10 @@ class Table:
             return maths(rounded)
 
         digits = [max(self.digits, _GRID_DIGITS)] * len(self.symbols) + [self.digits] * len(self.names)
-        body = [list(map(cell, row, digits)) for row in self.rows]
+        body = [
+            [cell(value, self.finer.get((r, c), digits[c])) for c, value in enumerate(row)]
+            for r, row in enumerate(self.rows)
+        ]
         return [[cell(head, self.digits) for head in (*self.symbols, *self.names)], *body]
 
     def text(self) -> str:

@@ -39,6 +39,11 @@ class Window(NamedTuple):
         inset = (self.hi - self.lo) / 10**5
         return np.linspace(self.lo + inset, self.hi - inset, count)
 
+    def within(self, result: Result) -> Window:
+        """Its part in the range that a result gives the symbol."""
+        lo, hi = _ends(result, self.symbol)
+        return self._replace(lo=max(lo, self.lo), hi=min(hi, self.hi)) if lo < self.hi and self.lo < hi else self
+
     def widened(self, prior: Result) -> Window:
         """With room to see the prior and the likelihood beside a posterior."""
         lo, hi = _ends(prior, self.symbol)

@@ -13,6 +13,8 @@ x, p, t, lam = sp.symbols("x p θ lambda")
 n = sp.Symbol("n", positive=True, integer=True)
 a, b = sp.symbols("a b", positive=True)
 odd = sp.Symbol("x̄\n'); np", positive=True)
+i, X = sp.Symbol("i", integer=True), sp.IndexedBase("x")
+SCALED = bs.iid(bs.Uniform(x, t, 2 * t), n)
 
 # A result, the arguments of its function, and the true value there.
 CASES = {
@@ -36,6 +38,31 @@ CASES = {
     "maximum": (lambda: bs.bayes_estimator(bs.Uniform(x, 0, t), bs.Pareto(t, shape=a, scale=b)), (2, 1, 4), 6),
     "digamma": (lambda: bs.expectation(sp.log(p), bs.Beta(p, a, b)), (3, 1), -1 / 3),
     "bessel": (lambda: bs.VonMises(x, 0, a), (0.01, 800), stats.vonmises(800).pdf(0.01)),
+    "lags": (lambda: bs.mle(bs.plate(bs.Normal(X[i], t * X[i - 1], sd=1), (i, 1, n)), t), (4, 3), 0.75),
+    "columns": (
+        lambda: bs.mle(bs.plate(bs.Normal(X[i, 1], t * X[i, 2], sd=1), (i, 1, n)), t),
+        (3, 4),
+        0.75,
+    ),
+    "outside a marginal": (lambda: bs.marginal(SCALED, bs.density(1 / t, (t, 0, sp.oo))), (3, 1, 2), 0),
+    "outside a sample": (lambda: SCALED, (3, 2, 2, 1.2), 0),
+    "inside a sample": (lambda: SCALED, (3, 2, 2, 1.6), 1.6**-2),
+    "condition on extremes": (lambda: bs.mle(SCALED, t), (3, 1), math.nan),
+    "censored": (lambda: bs.mle(bs.iid(bs.Exponential(x, rate=t), n).censor(time=a), t), (5, 2, 6), 0.5),
+    "entry": (lambda: bs.Normal(x, a * X[i], sd=1).mean(), (2, 3), 6),
+    "rounded shares": (
+        lambda: bs.Dirichlet([x, p, t], [2, 3, 4]),
+        (0.7, 0.2, 0.1),
+        stats.dirichlet([2, 3, 4]).pdf([0.7, 0.2]),
+    ),
+    **{
+        f"tails at {at}": (
+            lambda: bs.posterior(bs.Normal(x, t, sd=1), bs.Uniform(t, -2, 2)).mean(),
+            (at,),
+            stats.truncnorm(-2 - at, 2 - at, at).mean(),
+        )
+        for at in (-10, 0.3, 10)
+    },
     "odd name": (lambda: bs.Beta(p, odd, 1).mean(), (3,), 0.75),
 }
 
@@ -76,3 +103,16 @@ def test_refusals():
         bs.expectation(sp.sin(p**p), bs.Beta(p, a, b)).code()
     with pytest.raises(bs.ModelError, match="no sound function"):
         bs.expectation((1 + t) ** -odd, bs.Gamma(t, a, rate=b)).code()
+
+
+def test_zeta_is_written_only_above_one():
+    assert function_of(bs.mass(x**-a, (x, 1, sp.oo)).mean())(4) == pytest.approx(stats.zipf(4).mean())
+    with pytest.raises(bs.ModelError, match="zeta"):
+        bs.expectation(x**a, bs.DiscreteUniform(x, 1, n)).code()
+
+
+def test_arguments_are_distinct_and_defined():
+    namesake = sp.Symbol("sum_x", positive=True)
+    source = bs.posterior(bs.iid(bs.Poisson(x, t), n), bs.Gamma(t, namesake, rate=1)).mean().code()
+    assert "def f(n, sum1, sum_x):" in source
+    assert "# sum1: Sum(x[i], (i, 1, n))" in source

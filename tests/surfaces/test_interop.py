@@ -133,3 +133,27 @@ def test_scipy_takes_a_normal_of_unlike_scales():
 )
 def test_supports_that_sympy_misstates(random, truth):
     assert float(bs.from_stats(random).mean()) == pytest.approx(truth)
+
+
+def test_vectors_to_scipy():
+    i, k = sp.symbols("i k", integer=True)
+    m, z = map(sp.IndexedBase, "mz")
+    assert list(bs.Dirichlet(m, 2, size=3).to_scipy().alpha) == [2, 2, 2]
+    assert list(bs.Dirichlet(m, z, size=k).to_scipy({z: [1, 2, 3]}).alpha) == [1, 2, 3]
+    assert list(bs.Multinomial(m, 4, z, size=k).to_scipy({z: [0.5, 0.25, 0.25]}).mean()) == [2, 1, 1]
+    belief = bs.posterior(bs.Multinomial(z, 6, m, size=k), bs.Dirichlet(m, 1, size=k), data=[1, 2, 3])
+    assert list(belief.to_scipy().alpha) == [2, 3, 4]
+    for law in (bs.iid(bs.Normal(x, 0, sd=1), 3), bs.plate(bs.Normal(m[i], i, sd=1), (i, 1, 3))):
+        with pytest.raises(bs.ModelError, match="sample or a plate"):
+            law.to_scipy()
+
+
+def test_logarithms_reach_far_into_a_tail():
+    half = bs.Normal(x, 0, sd=1).truncate(lo=0).to_scipy()
+    assert half.logpdf([-1, 1, 50]) == pytest.approx(scipy.stats.halfnorm.logpdf([-1, 1, 50]))
+    assert half.logsf(50) == pytest.approx(scipy.stats.norm.logsf(50) + math.log(2))
+
+
+def test_a_mass_on_all_integers_to_stats():
+    variable = bs.mass(2 ** -abs(x), (x, -sp.oo, sp.oo)).to_stats()
+    assert stats.density(variable)(-2) == sp.Rational(1, 12)

@@ -28,10 +28,10 @@ def legend(ax):
 
 def test_a_posterior_comes_with_its_prior_likelihood_and_credible_set(ax):
     bs.posterior(MODEL, PRIOR).plot(subs={n: 10, x: 7, a: 2, b: 3}, level=0.9, kind="equal_tailed", ax=ax)
-    (grid, posterior), (_, prior), (_, likelihood) = (line.get_data() for line in ax.lines)
+    (grid, posterior), (prior_grid, prior), (own_grid, likelihood) = (line.get_data() for line in ax.lines)
     assert posterior == pytest.approx(stats.beta(9, 6).pdf(grid))
-    assert prior == pytest.approx(stats.beta(2, 3).pdf(grid))
-    expected = stats.binom.pmf(7, 10, grid)
+    assert prior == pytest.approx(stats.beta(2, 3).pdf(prior_grid))
+    expected = stats.binom.pmf(7, 10, own_grid)
     assert likelihood == pytest.approx(expected / expected.max() * posterior.max())
     shaded = ax.collections[0].get_paths()[0].vertices[:, 0]
     assert (shaded.min(), shaded.max()) == pytest.approx(stats.beta(9, 6).interval(0.9), abs=1e-4)
@@ -51,6 +51,45 @@ def test_an_improper_prior_and_a_likelihood_with_an_edge(ax):
     assert not likelihood[grid < 3].any()
     assert likelihood[grid > 3].all()
     assert legend(ax)[0] == "improper prior (scaled)"
+
+
+@pytest.mark.parametrize("is_later", [False, True])
+@pytest.mark.parametrize(("item", "lo", "hi"), [(bs.Uniform(x, 0, t), 3, 99), (bs.Uniform(x, t - 2, t + 2), 1, 3)])
+def test_the_likelihood_of_a_sample_keeps_its_moving_support(ax, item, lo, hi, is_later):
+    model, prior = bs.iid(item, n), bs.Gamma(t, 4, rate=1)
+    posterior = bs.posterior(model, prior).subs({x: [1, 3]}) if is_later else bs.posterior(model, prior, data=[1, 3])
+    grid, likelihood = posterior.plot((t, 0, 9), ax=ax, level=None).lines[2].get_data()
+    assert not likelihood[(grid < lo) | (grid > hi)].any()
+    assert likelihood[(grid > lo) & (grid < hi)].all()
+
+
+@pytest.mark.parametrize(
+    ("narrow", "wide", "peak"),
+    [
+        (bs.Normal(x, 0, sd=0.01), bs.Normal(x, 1, sd=10), 19.967),
+        (bs.Normal(x, 300, sd=0.1), bs.Normal(x, -50, sd=1), 1.9947),
+        (bs.Uniform(x, 3, 3.001), bs.Normal(x, 1, sd=10), 500.02),
+        (bs.Exponential(x, rate=1000), bs.Exponential(x, rate=1), 500.5),
+        (bs.Poisson(x, 3), bs.DiscreteUniform(x, 0, 10000), 0.11207),
+    ],
+)
+def test_a_narrow_peak_is_drawn_in_full(ax, narrow, wide, peak):
+    bs.mixture((0.5, narrow), (0.5, wide)).plot(ax=ax)
+    assert np.nanmax(ax.lines[0].get_ydata()) == pytest.approx(peak, rel=1e-4)
+    assert ax.get_ylim()[1] > peak
+
+
+def test_a_pole_does_not_set_the_height(ax):
+    bs.posterior(MODEL, PRIOR).plot(subs={n: 10, x: 0, a: 0.5, b: 0.5}, ax=ax)
+    assert 10 < ax.get_ylim()[1] < 50
+
+
+def test_a_statistic_as_an_axis(ax):
+    sample = bs.iid(bs.Poisson(x, t), n)
+    mean = bs.posterior(sample, bs.Gamma(t, 2, rate=1)).mean()
+    assert [float(row[-1]) for row in bs.table(mean, {sample.sum(): [3, 8], n: [4]}).rows] == [1, 2]
+    grid, heights = mean.plot((sample.mean(), 0, 5), subs={n: 4}, ax=ax).lines[0].get_data()
+    assert heights == pytest.approx((2 + 4 * grid) / 5)
 
 
 def test_discrete_laws_and_atoms_are_dots(ax):
@@ -84,6 +123,7 @@ def test_a_risk_knows_its_range_and_two_ranges_give_contours(ax):
         (lambda: bs.plot({"text": "p + 1"}, (p, 0, 1)), "SymPy expression"),
         (lambda: bs.posterior(MODEL, PRIOR).plot(), "needs values for a, b, n, x"),
         (lambda: bs.density(1, (t, 0, sp.oo)).plot(), "has no end"),
+        (lambda: bs.Dirichlet([x, p, t], [2, 3, 4]).plot(), "one or two variables"),
         (lambda: bs.table(RISKS, {p: 0.5}), "list of values"),
         (lambda: bs.table(RISKS, {p: [2]}, {n: 3}), "out of range"),
         (lambda: bs.table(RISKS, {p: [0.5]}, {p: 0.5}), "both in the grid"),

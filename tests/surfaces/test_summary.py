@@ -74,3 +74,7 @@ def test_a_logistic_regression():
     mean, quantiles = slope @ grid, np.interp([0.025, 0.5, 0.975], slope.cumsum() - slope / 2, grid)
     expected = [mean, np.sqrt(slope @ (grid - mean) ** 2), *quantiles]
     np.testing.assert_allclose(np.array(belief.summary().rows[1][1:], float), expected, rtol=1e-4)
+
+
+def test_digits_reach_the_spread():
+    assert bs.Normal(x, 10**6, sd=0.01).summary().text().split()[-3::2] == ["999999.980", "1000000.020"]
