@@ -22,7 +22,7 @@ from bayes_sym.claims.cases import Region, unsettled
 from bayes_sym.claims.edges import jump_edges, kink_edges, stepped, with_insides
 from bayes_sym.claims.effort import QUADRATURE, Effort, effort_for
 from bayes_sym.claims.points import Point, Probe
-from bayes_sym.claims.values import Pair, exact_value, value_at
+from bayes_sym.claims.values import Pair, cannot_be_infinite, exact_value, value_at
 from bayes_sym.errors import NumericalError
 from bayes_sym.results.inputs import shown
 from bayes_sym.results.result import Result
@@ -179,7 +179,8 @@ class Comparison:
 
     def _raw(self, point: Point) -> Pair:
         values, digits = self.probe.completed(point), self.effort.digits + 3
-        return Pair(value_at(self.truth, values, digits), value_at(self.claimed, values, digits))
+        pair = Pair(value_at(self.truth, values, digits), value_at(self.claimed, values, digits))
+        return Pair(sp.nan, sp.oo) if pair == (None, sp.oo) and cannot_be_infinite(self.truth, values) else pair
 
     def pair(self, point: Point) -> Pair:
         """Both values at a point. A proportional claim is first scaled to be right at the point's anchor."""
@@ -228,7 +229,7 @@ class Comparison:
                 reason += f"; here the claim is scaled to fit at {described(self.probe.completed(anchor), self.over)}"
         else:
             claimed = exact_value(self.claimed, values, pair.claimed, claimed)
-        derived = exact_value(self.truth, values, pair.derived, derived)
+        derived = None if derived is sp.nan else exact_value(self.truth, values, pair.derived, derived)
         return Verdict("refuted", reason, Witness(_as_sympy(values), derived, claimed))
 
 

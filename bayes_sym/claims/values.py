@@ -11,7 +11,9 @@ from bayes_sym.algebra.piecewise import Choice
 from bayes_sym.algebra.polynomial import calls_in
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.engine.meaning import NegativePartError
 from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.laws.properties import NO_EXPECTATION
 from bayes_sym.results.result import INFINITY, Result
 from bayes_sym.results.setting import Values
 
@@ -20,7 +22,7 @@ LONGEST_FRACTION = 10**7
 
 
 class Pair(NamedTuple):
-    """Two SymPy numbers. Either may be `oo`, or None where there is no value."""
+    """Two SymPy numbers. Either may be `oo`, or None where there is no value: `nan` if not even `oo`."""
 
     derived: Any
     claimed: Any
@@ -54,6 +56,17 @@ def value_at(result: Result, values: Values, digits: int) -> Any:
         return result.number_at(values, digits)
     except (UndefinedError, ModelError):
         return None
+
+
+def cannot_be_infinite(result: Result, values: Values) -> bool:
+    """Whether an expectation that has no value is undefined or -oo, as the mean of a Cauchy law is."""
+    definition = result.definitions[0]
+    try:
+        if getattr(definition.base, "head", None) == NO_EXPECTATION:
+            result.afresh(values).derived()
+    except (UndefinedError, ModelError) as error:
+        return isinstance(error, NegativePartError)
+    return False
 
 
 def _substituted(result: Result, values: Values) -> Any:

@@ -188,11 +188,12 @@ def last_rise(mass: Expr, limits: Limits, through_ties: bool = False, stride: Ex
             raise UnsolvedError
     passes = "below" if through_ties else "at most"
     trace.note("mode", f"The greatest is at the first value where this ratio of neighbours is {passes} 1", ratio, None)
-    with facts.under(facts.current().without(k)):
-        best = functions.floor(crossing) + 1 if through_ties else crossing
+    outer = facts.current().without(k)
+    edged = facts.NO_FACTS.given(*map(closure, outer.conditions))  # a ceiling drops where a chance reaches 0
+    with facts.under(outer if through_ties else edged.with_integers(outer.integers)):
+        best = functions.floor(crossing) + 1 if through_ties else functions.ceiling(crossing)
         best = best if hi is None else minimum(best, hi)
-        best = best if lo is None else maximum(best, lo)
-        return best if through_ties else functions.ceiling(best)  # clipped first, it holds where a chance is 0 too
+        return best if lo is None else maximum(best, lo)
 
 
 def _with_mass(mass: Expr, limits: Limits) -> Limits:

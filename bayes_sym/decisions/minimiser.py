@@ -221,7 +221,7 @@ def _by_search(objective: Objective, index: int = 0) -> Expr:
     if expected.free == {objective.d} and not finite and not is_open(expected):
         _refuse_endless_fall(expected, objective.box[0])
         if len(zeros := _zeros(expected, objective)) == 1:
-            trace.note("minimum", "The expected loss is never negative, and is zero only at", objective.d.expr, zeros[0])
+            trace.note("minimum", "The expected loss is never negative, and zero only at", objective.d.expr, zeros[0])
             return zeros[0]
     trace.note("search", "The minimum has no closed form, so it is left to a numerical search", None, None)
     return argmin(expected, project([limits.axis for limits in objective.box], (*objective.domain, *finite))[0], index)

@@ -11,7 +11,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, linear_facts
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Sum, Symbol, call_base
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, when
-from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.signs import NEGATIVE, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import refine
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.algebra.writing import Writer
@@ -31,6 +31,10 @@ class Kind(Enum):
 
 class InfiniteError(UndefinedError):
     """A risk is infinite. That is its value, unless it stands inside another formula."""
+
+
+class NegativePartError(UndefinedError):
+    """An integral's negative part is infinite, so it cannot even be called +oo."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,8 @@ class Meaning:
                 return ONE
             if self.kind is Kind.RISK and error.signs & NEGATIVE:
                 raise UndefinedError(f"the loss has no mean, and is not bounded below: {describe(error)}") from None
-            failure = InfiniteError if self.kind is Kind.RISK else UndefinedError
+            falls = error.signs in (NEGATIVE, NONZERO)
+            failure = InfiniteError if self.kind is Kind.RISK else NegativePartError if falls else UndefinedError
             raise failure(f"{self.if_infinite}: {describe(error)}") from None
         if self.kind is Kind.MASS_IF_FINITE and value is ZERO and (needs := log.requirements[start[0] :]):
             log.roll_back(start)  # it is finite only where the range is empty, so elsewhere it is improper

@@ -30,8 +30,10 @@ GAIN = 1.2  # by which the cases must be shorter
 def by_regime(value: Expr) -> Expr:
     """The value with its choices outermost, and with mirror images joined by an absolute value."""
     for extreme in polynomial.calls_in(value, sp.Max)[:1] if polynomial.calls_in(value, sp.Min) else ():
+        if facts.has_one_sign((test := tests(extreme)[0]).expr):  # it was kept for the edge of the range
+            break
         with suppress(PoleError, NotRealError):
-            first, second = (refine_given(value, side) for side in (tests(extreme)[0], ~tests(extreme)[0]))
+            first, second = (refine_given(value, side) for side in (test, ~test))
             value = first if first is second else value  # max(a, b) + min(a, b) is a + b
     choices = polynomial.calls_in(value, Choice)
     if len({choice.args[0] for choice in choices}) > MOST_LIFTED_TESTS:

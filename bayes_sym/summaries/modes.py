@@ -187,7 +187,7 @@ def _among_integers(law: Law) -> Expr:
     part, *others = law.parts
     if law.free and not others and not part.points and len(part.axes) == 1:
         [limits], gaps = project(part.axes, part.constraints)
-        if not gaps and limits.lo and limits.hi and ((limits.hi - limits.lo).integer or 0) > 1:
+        if not gaps and limits.lo and limits.hi and (limits.hi - limits.lo).integer not in (0, 1):
             with suppress(*NO_FORMULA), trace.attempt():  # shorter than comparing each value with the others
                 return last_rise(kernel_of(part).weight, limits)
     try:

@@ -42,7 +42,7 @@ def scalar_form(result: Result) -> tuple[list[sp.Expr], dict[sp.Expr, sp.Expr]]:
     conditions = _on_statistics(outcome.conditions, result.given, result.given.conditions)
     used = [*outcome.values, *(condition.expr for condition in itertools.chain(conditions, *regions))]
     wholes = statistics_in({each for expr in used for each in expr.free})
-    values = {whole: symbol(name).expr for whole, name in zip(wholes, _names(wholes, result.symbols), strict=True)}
+    values: Values = {w: symbol(name).expr for w, name in zip(wholes, _names(wholes, result.symbols), strict=True)}
     with facts.under(_with(outcome.known, values)):
         written = list(result.expr) if isinstance(result.expr, sp.MatrixBase) else [result.expr]
         if any(entry.has(sp.MatrixExpr) for entry in written):

@@ -57,15 +57,15 @@ def traced(result: Result, window: Window, is_log: bool = False, without: Sequen
         poles = [] if whole else [x for x in (*ends, *turns) if _is_pole(at, x, window, is_log)]
         marks = np.union1d(ends, turns)  # a narrow plateau lies between two, and a narrow peak may be at an end
         insides = [end + (other - end) / 10**9 for end, other in (ends, ends[::-1]) if end not in poles]
-        turns = np.setdiff1d([*turns, *(marks[1:] + marks[:-1]) / 2, *insides], poles)
-        grid = np.union1d(grid, np.clip([np.floor(turns), np.ceil(turns)], grid[0], grid[-1]) if whole else turns)
+        extra = np.setdiff1d([*turns, *(marks[1:] + marks[:-1]) / 2, *insides], poles)
+        grid = np.union1d(grid, np.clip([np.floor(extra), np.ceil(extra)], grid[0], grid[-1]) if whole else extra)
     grid = grid if whole else np.setdiff1d(grid, without)
     values = at(grid)
     if shape is None and not whole and np.isfinite(values).any():  # a closer look would cost quadrature
         poles = [grid[end] for end in (0, -1) if values[end] == np.nanmax(values)]
     for halvings in range(_HALVINGS + 1):
         heights = np.nan_to_num(np.exp(values - np.fmax.reduce(values))) if is_log else values
-        is_far = (abs(grid[:, None] - poles) > _NEAR * (window.hi - window.lo)).all(axis=1)
+        is_far = abs(grid[:, None] - poles).min(axis=1, initial=np.inf) > _NEAR * (window.hi - window.lo)
         far = heights[is_far & np.isfinite(heights)]
         is_steep = (abs(np.diff(heights)) > _STEP * abs(far).max(initial=0)) & is_far[1:] & is_far[:-1]
         middles = (grid[1:] + grid[:-1])[is_steep] / 2
@@ -96,7 +96,7 @@ def _turns(expr: sp.Expr, window: Window) -> list[float]:
     gaps = (test.lhs - test.rhs for test in expr.atoms(Relational) if test.free_symbols == {x})
     places = [-gap.subs(x, 0) / gap.diff(x) for gap in gaps if gap.is_polynomial(x) and sp.degree(gap, x) == 1]
     with suppress(BayesSymError):
-        found = stretches(sp.Abs(expr, evaluate=False), x, *map(sp.Rational, (window.lo, window.hi)), 17)
+        found = stretches(sp.Abs(expr, evaluate=False), x, sp.Rational(window.lo), sp.Rational(window.hi), 17)
         places += [stretch.lo for stretch in found]
     return [place for place in map(float, places) if window.lo < place < window.hi]
 

@@ -120,3 +120,17 @@ def test_a_value_where_there_is_none(of_sample):
     assert bs.verify(mean, sp.Piecewise((formula, exists > 0)))
     assert bs.verify(mean, sp.Piecewise((formula, exists > 0), (sp.oo, True)))
     assert bs.verify(mean, sp.Piecewise((formula, exists > 1), (sp.expand(formula + 1) - 1, True)))
+
+
+def test_infinity_is_not_the_value_of_a_mean_that_falls_without_bound():
+    def with_infinity(formula, edge=1):
+        return sp.Piecewise((formula, a > edge), (sp.oo, True))
+
+    student, pareto = bs.Student(x, a), bs.Pareto(x, shape=a, scale=1)
+    verdict = bs.verify(student.mean(), with_infinity(0))
+    assert (verdict.status, verdict.witness.derived, verdict.witness.claimed) == ("refuted", None, sp.oo)
+    assert bs.verify(bs.expectation(-x, pareto), with_infinity(-a / (a - 1))).status == "refuted"
+    assert bs.verify(bs.expectation(3 - 2 * x, pareto), with_infinity(3 - 2 * a / (a - 1))).status == "refuted"
+    assert bs.verify(bs.expectation(x - 3, pareto), with_infinity(a / (a - 1) - 3))
+    assert bs.verify(bs.expectation(x**2, student), with_infinity(a / (a - 2), 2))
+    assert bs.verify(student.variance(), with_infinity(a / (a - 2), 2))

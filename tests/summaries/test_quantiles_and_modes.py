@@ -143,3 +143,12 @@ def test_a_searched_mode_at_an_irrational_end():
     prior = bs.VonMises(angle, -sp.S.Half, sp.Rational(7, 5))
     found = bs.map_estimator(bs.Normal(seen, angle, variance=10**4), prior, data=10**4)
     assert float(found.evalf()) == pytest.approx(float(sp.pi))
+
+
+def test_a_hypergeometric_mode_in_symbols():
+    population, marked = sp.symbols("N K", positive=True, integer=True)
+    found = bs.Hypergeometric(x, population, marked, n).mode()
+    assert found.closed_form
+    for size, good, draws in [(20, 7, 5), (10, 9, 8), (9, 1, 1), (50, 31, 17), (6, 6, 2)]:
+        masses = stats.hypergeom(size, good, draws).pmf(range(draws + 1)).round(12)
+        assert found.expr.subs({population: size, marked: good, n: draws}) == masses.argmax()
