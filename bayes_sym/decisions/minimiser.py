@@ -132,6 +132,9 @@ def _single(objective: Objective) -> Expr:
     d, law = objective.d, objective.law
     if (listed := listed_decisions(objective)) is not None:
         return least(objective, listed)
+    is_whole = facts.is_integer(d.expr) or d.integer
+    if not is_whole and any(d in call.free for call in polynomial.calls_in(objective.loss, sp.floor)):
+        raise ModelError(f"the loss rounds its decision: make {d.source} an integer symbol instead")
     if has_gaps(objective):
         return over_intervals(objective, _single)
     if objective.equality_tests:
@@ -141,10 +144,8 @@ def _single(objective: Objective) -> Expr:
     with suppress(UnsolvedError, UnknownOrderError):
         if (window := best_window(objective)) is not None:
             return window
-    if facts.is_integer(d.expr) or d.integer:
+    if is_whole:
         return _among_integers(objective)
-    if any(d in call.free for call in polynomial.calls_in(objective.loss, sp.floor)):
-        raise ModelError(f"the loss rounds its decision: make {d.source} an integer symbol instead")
     if all(not part.axes for part in law.parts) and kinks(objective.loss, d):
         if objective.slope is ZERO:
             return least(objective, breakpoints(objective))
