@@ -127,6 +127,13 @@ def tests(kink: Call | Oriented) -> list[Condition]:
     return [Condition(a - b, NONNEGATIVE) for i, a in enumerate(kink.args) for b in kink.args[:i]]
 
 
+def first_test(condition: Condition, choices_only: bool = False) -> Condition:
+    """The condition, or an open test in it that comes first. A branch's tests may mean nothing outside that branch."""
+    outer_first = reversed(polynomial.calls_in(condition.expr, Choice) if choices_only else kinks(condition.expr))
+    inner = next((test for kink in outer_first for test in tests(kink) if facts.decide(test) is None), None)
+    return condition if inner is None else first_test(inner, choices_only)
+
+
 def in_turn(conditions: Iterable[Condition], shortest_first: bool = False) -> list[Condition]:
     """The conditions, each simplified by those before it: 1/t > x is 1 > t x, where t > 0."""
     found: list[Condition] = []

@@ -12,6 +12,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, leading, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
+from bayes_sym.algebra.domains import real_parts
 from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, PoleError, Symbol, dummy, monomial, product
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
@@ -64,12 +65,20 @@ def _stretches(slope: Expr, d: Symbol, conditions: tuple[Condition, ...] = ()) -
 def _candidates(stretch: Stretch, d: Symbol, domain: tuple[Condition, ...]) -> Iterator[Candidate]:
     with facts.assuming(*domain, *stretch.conditions):
         roots = solve(stretch.slope, d)
-    for value, needs in roots:
+    is_real = all(facts.decide(need) for value, _ in roots for need in real_parts(value, *value.free))
+    for value, needs in roots if is_real or _is_inhabited(stretch, d) else ():
         with facts.assuming(*needs):
             inside = [at(closure(c), {d: value}) for c in stretch.conditions]
         conditions = [*needs, *inside]
         if not any(facts.decide(c) is False for c in (*conditions, *(at(c, {d: value}) for c in domain))):
             yield Candidate(value, tuple(c for c in conditions if not facts.decide(c)), stretch)
+
+
+def _is_inhabited(stretch: Stretch, d: Symbol) -> bool:
+    """It is asked first, since a root that was found in an empty stretch may not even be real."""
+    [(_, lo, hi)], others = project([Axis(d)], stretch.conditions)
+    needs = [*(c for c in others if d not in c.expr.free), *([positive(hi - lo)] if lo and hi else [])]
+    return all(map(trace.holds, needs))
 
 
 def stationary_point(objective: Objective, slope: Expr, finite: tuple[Condition, ...]) -> Expr:

@@ -8,10 +8,10 @@ from enum import Enum, auto
 
 import sympy as sp
 
-from bayes_sym.algebra import facts, linear_facts
+from bayes_sym.algebra import facts, linear_facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Sum, Symbol, call_base
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, when
-from bayes_sym.algebra.signs import NEGATIVE, NONZERO, POSITIVE
+from bayes_sym.algebra.signs import NEGATIVE, NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import refine
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.algebra.writing import Writer
@@ -100,6 +100,8 @@ class Meaning:
             trace.require(*conjuncts(facts.positive(alive)))
             mass = refine(mass)
         signs = facts.sign(mass)
+        if signs == NIL and any(facts.base_sign(base) == NIL for base in polynomial.fraction(mass)[1].factors):
+            return mass  # it is 0/0, and the derivation treats that case apart
         if not signs & POSITIVE:
             if signs & NEGATIVE:
                 raise ModelError("a density is negative: its integral is below zero")

@@ -9,7 +9,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol, monomial
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.piecewise import Choice, condition_of, kinks, maximum, minimum, tests, when
+from bayes_sym.algebra.piecewise import Choice, condition_of, first_test, maximum, minimum, tests, when
 from bayes_sym.algebra.powers import NotRealError, absolute
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL, NONZERO, POSITIVE
@@ -58,8 +58,7 @@ def _lifted(value: Expr, *extremes: type) -> Expr:
     def lifted(values: Values) -> Expr:
         here = refine(substitute(value, values))
         for choice in reversed(polynomial.calls_in(here, Choice)):
-            inner = [test for kink in kinks(choice.args[0]) for test in tests(kink)]
-            trace.holds(next((test for test in inner if facts.decide(test) is None), condition_of(choice)))
+            trace.holds(first_test(condition_of(choice)))
         for extreme in polynomial.calls_in(here, *extremes) if extremes else ():
             for test in tests(extreme):
                 trace.holds(test)
@@ -69,7 +68,7 @@ def _lifted(value: Expr, *extremes: type) -> Expr:
     lines = len(log.lines)
     try:
         return _merged(by_cases(lifted))
-    except NoRuleError:
+    except (NoRuleError, PoleError, NotRealError):  # a branch without a value may be one that is never taken
         return value
     finally:
         del log.lines[lines:]

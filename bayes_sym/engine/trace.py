@@ -17,7 +17,7 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import ZERO, Base, E, Expr, Sum, Symbol
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.piecewise import Choice, condition_of
+from bayes_sym.algebra.piecewise import first_test
 from bayes_sym.algebra.reasoner import Prover
 from bayes_sym.algebra.signs import NIL, NONNEGATIVE, NONZERO, POSITIVE
 from bayes_sym.algebra.smoothness import moving_symbols
@@ -157,8 +157,7 @@ def holds(condition: Condition) -> bool:
         if _fails_only_for_degenerate_data(side):
             require(side)
             return side is condition
-    inner = (condition_of(choice) for choice in polynomial.calls_in(condition.expr, Choice))
-    raise UndecidedError(next((test for test in inner if facts.decide(test) is None), condition))
+    raise UndecidedError(first_test(condition, choices_only=True))
 
 
 def _fails_only_at_points(condition: Condition) -> bool:

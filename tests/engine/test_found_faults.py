@@ -370,3 +370,35 @@ def test_a_special_case_outside_the_model_does_not_spoil_the_others():
         quad(lambda v, j=j: v ** (j - 2) * stats.chi2.pdf(v, 2), 1 / 3, np.inf) + 2.25 ** (j - 2) for j in (0, 1)
     )
     assert float(mean.evalf(subs={a: 1, shape: 2, df: 2, weight: 0.5, x: 3})) == pytest.approx(first / mass)
+
+
+def test_evidence_that_is_zero_over_zero_for_the_only_possible_data():
+    belief = bs.posterior(bs.Bernoulli(x, a / (a + t)), bs.density(1 / (b + t), (t, 0, sp.oo)))
+    assert float(belief.evalf(subs={a: 1, b: 2, x: 1, t: 3})) == pytest.approx(1 / (4 * 5 * math.log(2)))
+
+
+@pytest.mark.parametrize("end", [-5, -0.3, 0, 0.4, 6])
+@pytest.mark.parametrize("level", [0.1, 0.7, 0.99])
+@pytest.mark.parametrize("kernel", [(1 + abs(t)) ** -a, sp.exp(-abs(t))])
+def test_a_quantile_by_cases_is_real_in_each_case(kernel, level, end):
+    edge = sp.Symbol("e", real=True)
+    formula = bs.density(kernel, (t, -sp.oo, sp.oo)).truncate(-sp.oo, edge).quantile(b).expr
+    found, height = float(formula.subs({a: 4, b: level, edge: end})), sp.lambdify(t, kernel.subs(a, 4))
+    below, whole = (quad(height, -np.inf, min(v, 0)) + quad(height, 0, max(v, 0)) for v in (found, end))
+    assert below / whole == pytest.approx(level)
+
+
+def test_a_quantile_with_a_branch_that_is_never_taken():
+    law = bs.density(sp.exp(-1 / (2 + t) ** 2) / (2 + t) ** 3, (t, 0, a))
+    found = float(law.quantile(sp.Rational(1, 3)).evalf(subs={a: 3.5}))
+    below, whole = (quad(lambda v: math.exp(-1 / (2 + v) ** 2) / (2 + v) ** 3, 0, end) for end in (found, 3.5))
+    assert below / whole == pytest.approx(1 / 3)
+
+
+def test_a_square_is_completed_only_in_a_quadratic():
+    decision, gap = sp.Symbol("d"), sp.Rational(1, 3)
+    error = abs(decision - t)
+    loss = bs.Loss(sp.Piecewise((error**2, error < gap), (2 * gap * error - gap**2, True)), decision)
+    risk = bs.risk(bs.Lomax(x, 500000, t**2), a * x, loss, assume=[t > 0])
+    assert risk.expr.free_symbols == {a, t}
+    assert float(risk.evalf(subs={t: 0.05, a: 1})) == pytest.approx((1 / 20 - 1 / 400 / 499999) ** 2)

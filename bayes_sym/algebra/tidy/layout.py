@@ -244,8 +244,7 @@ def _groupings(value: Expr) -> Iterator[list[Expr]]:
             if shape not in seen and 1 < len(set(shape)) < len(terms):
                 seen.add(shape)
                 yield _grouped(terms, dict(zip(terms, shape, strict=True)).__getitem__)
-        if set(pattern) == {ZERO, ONE, number(2)}:
-            found = polynomial.powers_of(value, variable)
+        if set(pattern) == {ZERO, ONE, number(2)} and set(found := polynomial.powers_of(value, variable)) == {0, 1, 2}:
             square = found[2] * integer_power(variable.expr + found[1] / (2 * found[2]), 2)
             remainder = found[0] - found[1] * found[1] / (4 * found[2])
             if not any(power.coefficient < 0 and isinstance(b, Sum) for b, power in remainder.factors.items()):
