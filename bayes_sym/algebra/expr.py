@@ -47,7 +47,11 @@ class PoleError(ZeroDivisionError):
 
 
 class DoubtfulPoleError(PoleError):
-    """A formula was evaluated where it could not be shown to be finite."""
+    """Zero was raised to a power that could not be shown to be at least 0."""
+
+    def __init__(self, exponent: Expr) -> None:
+        super().__init__("zero to a power that may be negative")
+        self.exponent = exponent
 
 
 def intern(identity: Hashable, make: Callable[..., _Node], *args: Any) -> _Node:

@@ -117,9 +117,10 @@ def power(base: Expr, exponent: Expr) -> Expr:
 def _power_of_zero(exponent: Expr) -> Expr:
     from bayes_sym.algebra.piecewise import when
 
+    if facts.is_negative(exponent):
+        raise PoleError("zero to a negative power")
     if facts.sign(exponent) & NEGATIVE:
-        kind = PoleError if facts.is_negative(exponent) else DoubtfulPoleError
-        raise kind("zero to a power that may be negative")
+        raise DoubtfulPoleError(exponent)
     return when(facts.positive(exponent), ZERO, ONE)
 
 

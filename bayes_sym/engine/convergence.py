@@ -12,7 +12,20 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import SMALL, Leading, Place, UnknownOrderError, leading
-from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Call, E, Expr, Oriented, PoleError, Sum, Symbol
+from bayes_sym.algebra.expr import (
+    ONE,
+    PI,
+    ZERO,
+    Base,
+    Call,
+    DoubtfulPoleError,
+    E,
+    Expr,
+    Oriented,
+    PoleError,
+    Sum,
+    Symbol,
+)
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.piecewise import conjuncts, either, when
 from bayes_sym.algebra.powers import MINUS_ONE, NotRealError, absolute, exp, log
@@ -145,7 +158,9 @@ def _places(problem: Problem) -> list[Place]:
             try:
                 if point is not None and facts.is_integer(point):
                     substitute(problem.body, {problem.variable: point})
-            except PoleError:
+            except PoleError as error:
+                if isinstance(error, DoubtfulPoleError) and trace.holds(facts.nonnegative(error.exponent)):
+                    continue
                 place = Place(point, -1 if point is problem.hi else 1)
                 raise DivergentError(problem.variable, place, None, _sign_near(problem, place)) from None
         return [end for end in problem.ends if end.point is None]

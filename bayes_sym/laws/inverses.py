@@ -106,13 +106,15 @@ def _direction(part: Part, limits: Limits, function: Expr) -> int:
 def _inverted(part: Part, old: Symbol, new: Symbol, is_monotone: bool, lines: list[Line]) -> Iterator[Part]:
     function, (limits, others) = dict(part.points)[new], _range_of(part, old)
     outer = [condition for condition in others if old not in condition.expr.free]
-    direction, image = _direction(part, limits, function) if is_monotone else 0, None
+    direction, image, is_finite = _direction(part, limits, function) if is_monotone else 0, None, True
     with on(replace(part, constraints=tuple(outer))), suppress(*NO_INVERSE):
         if direction:
             ends = [limit(function, old, Place(*end)) for end in ((limits.lo, 1), (limits.hi, -1))[::direction]]
-            image = Limits(Axis(new), *ends)
+            image, is_finite = Limits(Axis(new), *ends), all(map(_is_finite, filter(None, ends)))
     with on(part):
         signs = facts.sign(function) & NONZERO
+        with suppress(*NO_INVERSE):  # an inverse can state a limit that is infinite for some parameters
+            image = None if not is_finite and solve(function - new.expr, old) else image
     bounds = [Condition(new.expr, signs)] * (signs != NONZERO) + [*(image.axis.within(*image[1:]) if image else ())]
     shell = Part(ONE, (*part.axes, Axis(new)), (*outer, *bounds))
     with on(shell):
@@ -135,6 +137,12 @@ def _inverted(part: Part, old: Symbol, new: Symbol, is_monotone: bool, lines: li
             lines += _steps(old, new, inverse, jacobian)
             moved = replace(moved, weight=_with_conjugates_joined(moved.weight * jacobian))
         yield moved
+
+
+def _is_finite(end: Expr) -> bool:
+    logarithms = (call.args[0] for call in polynomial.calls_in(end, sp.log))
+    below = (divisor for symbol in end.free for divisor in divisors(end, symbol))
+    return all(facts.decide(facts.nonzero(each)) for each in (*logarithms, *below))
 
 
 def _with_conjugates_joined(weight: Expr) -> Expr:

@@ -27,7 +27,7 @@ from bayes_sym.engine.derivation import Outcome, simplified
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
-from bayes_sym.laws.parts import Part, common_constraints, density_of, with_atoms_apart
+from bayes_sym.laws.parts import Part, common_constraints, density_of, require_limits, with_atoms_apart
 from bayes_sym.results import inputs
 from bayes_sym.results.labels import in_few_digits, is_long_number
 from bayes_sym.results.result import Result
@@ -174,6 +174,8 @@ class Law(Result):
         stated, _ = facts_at(self.stated, values, self.observed)
         with facts.under(self.own_axes(stated)), inputs.reading("the law"):
             parts = tuple(part.with_values(values) for part in self.parts)
+            if self.observed.isdisjoint(values):
+                require_limits(self.parts, parts, values)
             member = self.member and self.member.with_values(values)
             scale, update = substitute(self.scale, values), self.update
             if update:

@@ -167,3 +167,11 @@ def loosened(conditions: Iterable[Condition], part: Part) -> list[Condition]:
     """A parameter's range includes its ends, for a prior that puts mass there."""
     heavy = {variable for variable, _ in part.points if part.is_atom} | {a.variable for a in part.axes if a.discrete}
     return [condition if condition.expr.free.isdisjoint(heavy) else closure(condition) for condition in conditions]
+
+
+def require_limits(before: Sequence[Part], after: Sequence[Part], values: Values) -> None:
+    """Raise `PoleError` if a part became empty only because a limit of its region has no value."""
+    for old, new in zip(before, after, strict=True):
+        failed = [c for c, there in zip(old.constraints, new.constraints, strict=True) if there.expr is ZERO]
+        if len(failed) == 1 and sum(facts.decide(condition) is False for condition in new.constraints) == 1:
+            substitute(failed[0].expr, values)

@@ -402,3 +402,35 @@ def test_a_square_is_completed_only_in_a_quadratic():
     risk = bs.risk(bs.Lomax(x, 500000, t**2), a * x, loss, assume=[t > 0])
     assert risk.expr.free_symbols == {a, t}
     assert float(risk.evalf(subs={t: 0.05, a: 1})) == pytest.approx((1 / 20 - 1 / 400 / 499999) ** 2)
+
+
+@pytest.mark.parametrize(
+    ("law", "truth"),
+    [(bs.Poisson(t, 1), stats.poisson(1)), (bs.Binomial(t, 3, sp.S.Half), stats.binom(3, 0.5))],
+)
+def test_a_power_of_a_count_needs_only_an_exponent_that_zero_allows(law, truth):
+    order = sp.Symbol("m")
+    moment = bs.expectation(t**order, law)
+    assert moment.conditions == (order >= 0)
+    assert float(moment.evalf(subs={order: 2.5})) == pytest.approx(truth.expect(lambda v: v**2.5))
+    risk = bs.bayes_risk(bs.Normal(x, t, sd=1), law, bs.losses.weighted(t, t**order), x)
+    assert float(risk.evalf(subs={order: 2})) == pytest.approx(truth.moment(2))
+
+
+@pytest.mark.parametrize(
+    ("function", "value", "truth"),
+    [(sp.log(1 - t), -1.5, math.exp(-1.5)), (1 / (1 - t), 3, 2 / 3), (t / (1 - t), 3, 0.75)],
+)
+def test_a_transform_whose_support_becomes_infinite_at_an_edge(function, value, truth):
+    y = sp.Symbol("y")
+    stated = bs.Uniform(t, 0, a, assume=[a <= 1]).transform(y, function)
+    assert float(stated.cdf(value).evalf(subs={a: 1})) == pytest.approx(truth)
+    assert float(stated.subs(a, 1).cdf(value)) == pytest.approx(truth)
+    clipped = bs.posterior(bs.Uniform(x, t - 2, t + 2), bs.Beta(t, a, 1)).transform(y, function)
+    assert float(clipped.cdf(value).evalf(subs={a: 1, x: 0})) == pytest.approx(truth)
+
+
+def test_a_limit_without_a_value_does_not_empty_a_law():
+    law = bs.Uniform(t, 0, a, assume=[a <= 1]).transform(sp.Symbol("y"), sp.exp(t) / (1 - t) + t)
+    with pytest.raises(bs.ModelError, match="division by zero"):
+        law.subs(a, 1)
