@@ -9,6 +9,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.compound import Compound
+from bayes_sym.algebra.domains import real_parts
 from bayes_sym.algebra.expr import (
     INEXACT,
     ONE,
@@ -21,6 +22,7 @@ from bayes_sym.algebra.expr import (
     Prime,
     Sum,
     Symbol,
+    monomial,
     stays_a_power,
 )
 from bayes_sym.algebra.facts import Condition
@@ -53,6 +55,10 @@ class Writer:
         self.written: dict[Expr | Base, sp.Expr] = {}
 
     def __call__(self, expr: Expr) -> sp.Expr:
+        if expr not in self.written and self.exact and (mixed := _sum_beside_a_tower(expr)):
+            tower = monomial(1, {E: expr.factors[E]})
+            terms = _joined(sp.Add, [self(tower * term) for term in mixed.terms])
+            self.written[expr] = _joined(sp.Mul, [self(expr.without(E, mixed)), terms])
         if expr not in self.written:
             coefficient = expr.coefficient
             first = sp.Integer(coefficient) if isinstance(coefficient, int) else sp.Rational(coefficient)
@@ -150,7 +156,24 @@ class Writer:
         return _RELATIONS[signs](self(left), self(right), evaluate=False)
 
 
+def _sum_beside_a_tower(expr: Expr) -> Sum | None:
+    """The sum in exp(-eᵗ) (1 + exp(eᵗ)). A number needs the factor inside it, since each overflows alone."""
+    if not _is_tower(expr):
+        return None
+    sums = (base for base, power in expr.factors.items() if isinstance(base, Sum) and power is ONE)
+    return next((base for base in sums if any(map(_is_tower, base.terms))), None)
+
+
+def _is_tower(expr: Expr) -> bool:
+    exponent = expr.factors.get(E)
+    return exponent is not None and any(term.factors.get(E, ZERO).free for term in polynomial.terms(exponent))
+
+
 def _implies(inner: Condition, outer: Condition) -> bool:
+    """Whether a test makes an outer one needless. It must not rest on that one to be real."""
+    with facts.under(facts.NO_FACTS):
+        if not all(map(facts.decide, real_parts(inner.expr, *inner.expr.free))):
+            return False
     with facts.under(facts.NO_FACTS.given(inner)):
         return inner.expr.free == outer.expr.free and bool(facts.decide(outer))
 

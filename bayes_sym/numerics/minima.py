@@ -58,7 +58,11 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
         for level in levels:
             if not any(height < level.height for height in [*(h for h, _ in found), *(v.height for v in valleys)]):
                 raise TieError(f"the minimum is not unique: points near {_shown(level.point)} are tied")
-        if not found or any(valley.escapes and not found[0][0] < valley.height for valley in valleys):
+        outward = [_heights_beyond(objective, valley) for valley in valleys if valley.escapes]
+        outward = [heights for heights in outward if not found or not all(found[0][0] < each for each in heights)]
+        if any(near < far for heights in outward for near, far in pairwise(heights)):
+            raise NumericalError("the best value lies beyond the range that is searched: change the variable's scale")
+        if not found or outward:
             raise EscapeError("there is no minimum: the objective keeps falling towards an infinite end")
         least, best = found[0]
         for height, point in found[1:]:
@@ -66,6 +70,16 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
             if distinct and not height - least > max(valley.depth for valley in valleys) * TWO ** (8 - bits):
                 raise TieError(f"the minimum is not unique: {_shown(best)} and {_shown(point)} are tied")
     return [balls.ZERO if (objective.jumps or len(best) == 1) and ball(x).contains(0) else x for x in best]
+
+
+def _heights_beyond(objective: Objective, valley: Valley) -> list[Ball]:
+    """The height of a valley that leaves the scan, and in one variable the heights ever farther out."""
+    heights = [valley.height]
+    if len(valley.point) == 1 and not objective.costly and abs(start := ball(valley.point[0])) > TWO ** (FARTHEST / 2):
+        for octaves in (FARTHEST * 2**k for k in range(5)):
+            with aiming_at(state.tolerance + 2 * (FARTHEST + octaves)):
+                heights += filter(lambda height: height.is_finite(), [objective.attempt([start * TWO**octaves])])
+    return heights
 
 
 def _as_height(depth: sp.Expr) -> sp.Expr:

@@ -63,6 +63,14 @@ def _breaking(node: Node) -> list[Node]:
     return [hint for hint, breaks in node.hints().items() if breaks] if isinstance(node, Scope) else []
 
 
+def _bends(divisor: Node, variable: sp.Symbol) -> Iterator[Node]:
+    """Where one of two terms overtakes the other exponentially: a logistic curve turns there, however far out."""
+    for factor in _factors(divisor):
+        if factor.head is sp.Add and len(factor.args) == 2 and not factor.depth:
+            if any(node.head is sp.exp for node in factor.walk(variable)):
+                yield _difference(*factor.args)
+
+
 @lru_cache(maxsize=64)
 def critical_nodes(root: Node, variable: sp.Symbol) -> dict[Node, bool]:
     """The nodes whose zeros matter, and for each whether the integrand may break there."""
@@ -81,6 +89,7 @@ def critical_nodes(root: Node, variable: sp.Symbol) -> dict[Node, bool]:
             found.setdefault(hint, False)
         for breaking in _breaking(node):
             found.update(dict.fromkeys(_factors(breaking), True))
+            found.update(dict.fromkeys(_bends(breaking, variable), False))
     return {node: breaks for node, breaks in found.items() if variable in node.free}
 
 

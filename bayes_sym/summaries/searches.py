@@ -22,6 +22,7 @@ from bayes_sym.errors import ModelError
 from bayes_sym.laws.parts import Part
 
 Point = dict[Symbol, Expr]
+FEW_MIXTURES = 8  # more come from rows of data, whose product needs its logarithm
 
 
 def stepped_axes(part: Part) -> set[Symbol]:
@@ -64,7 +65,14 @@ def searched(part: Part) -> Point:
         is_plain = not inner and dents is ONE and not polynomial.calls_in(part.weight, Choice, sp.floor)
         divisors = polynomial.fraction(part.weight.factors.get(E, ONE))[1].factors
         is_plain &= sum(isinstance(base, Sum) for base in divisors) < 2  # or each logarithm is multiplied by them all
+        is_plain &= not 0 < _mixtures_in(part.weight, variables) <= FEW_MIXTURES
         depth = -log(part.weight) if is_plain and facts.is_nonnegative(part.weight) else None
     depth = substitute(depth or -part.weight * indicator(inner), places) * dents
     found = {limits.axis.variable: argmin(depth, ranges, index) for index, limits in enumerate(ranges)}
     return {variable: substitute((places | wholes).get(variable, variable.expr), found) for variable in variables}
+
+
+def _mixtures_in(weight: Expr, variables: list[Symbol]) -> int:
+    """The sums among its factors. A logarithm parts their terms from the common factor, which hides a distant peak."""
+    sums = (base for base, power in weight.factors.items() if isinstance(base, Sum) and power.coefficient > 0)
+    return sum(base.delicate and not base.free.isdisjoint(variables) for base in sums)
