@@ -46,6 +46,7 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
             cliffs = _at_cliffs(objective, scope)
             if valleys or cliffs:
                 valleys = [simplex_search(objective, valley) for valley in valleys]
+                escaping = [valley for valley in valleys if valley.escapes]
                 valleys = _contenders(cliffs + [v for v in valleys if not any(cliff.covers(v) for cliff in cliffs)])
                 break
     else:
@@ -58,7 +59,7 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
         for level in levels:
             if not any(height < level.height for height in [*(h for h, _ in found), *(v.height for v in valleys)]):
                 raise TieError(f"the minimum is not unique: points near {_shown(level.point)} are tied")
-        outward = [_heights_beyond(objective, valley) for valley in valleys if valley.escapes]
+        outward = [_heights_beyond(objective, valley) for valley in escaping]
         outward = [heights for heights in outward if not found or not all(found[0][0] < each for each in heights)]
         if any(near < far for heights in outward for near, far in pairwise(heights)):
             raise NumericalError("the best value lies beyond the range that is searched: change the variable's scale")

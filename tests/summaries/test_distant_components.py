@@ -54,3 +54,8 @@ def test_a_case_keeps_the_test_that_makes_it_real():
     edge = sp.Symbol("m", real=True)
     kernel = sp.Piecewise((sp.exp(t), t <= edge), (2, True)) * sp.exp(-((sp.log(t) - 1) ** 2))
     assert bs.density(kernel, (t, 0, sp.oo)).mode().expr.subs(edge, -2) == sp.E
+
+
+def test_a_far_step_of_a_density_that_keeps_rising_is_no_mode():
+    with pytest.raises(bs.UndefinedError, match="keeps rising"):
+        bs.density(t ** sp.Rational(21, 2) * sp.ceiling(3 * t), (t, 0, sp.oo)).mode().evalf()
