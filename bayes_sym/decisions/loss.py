@@ -10,12 +10,13 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.domains import signs_in_doubt
-from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
+from bayes_sym.algebra.expr import ZERO, E, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import shown_index, span_of
 from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import ANY, NEGATIVE, POSITIVE
+from bayes_sym.algebra.smoothness import divisors
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
@@ -103,7 +104,9 @@ class Loss:
         if not poles or len(self.decisions) > 1:
             return []
         [d], function = self.symbols, self.read()
-        poles = [pole for pole in poles if pole.base in polynomial.fraction(function)[1].factors]
+        bent = [function.factors.get(E, ZERO), *(call.args[0] for call in polynomial.calls_in(function, sp.atan))]
+        jumps = {divisor.unit for inner in bent for divisor in divisors(inner, d)}  # as in exp(1/d), which is no wall
+        poles = [pole for pole in poles if pole.unit not in jumps]
         try:
             ideals = [p.expr for p in parameters if substitute(function, {d: p.expr}) is ZERO]
             ideals = ideals or [root.value for root in solve(function, d)]

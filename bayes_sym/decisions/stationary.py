@@ -143,6 +143,9 @@ def _in_open_range(objective: Objective, slope: Expr, finite: tuple[Condition, .
         if len(candidates) == 1 and len(stretches) == 1:
             value = _only_root(objective, candidates[0], open_ends, is_whole)
         elif is_convex:
+            rivals = (c for c in candidates if sum(other.stretch is c.stretch for other in candidates) > 1)
+            if not all(_is_allowed(rival, d, open_ends) for rival in rivals):
+                raise UnsolvedError  # of two roots of one formula, one lies where the loss is not convex
             value = _root_of_convex(objective, candidates)
         else:
             value = _between_monotone_stretches(objective, candidates, stretches)
@@ -253,6 +256,11 @@ def _is_coercive(objective: Objective) -> bool:
             return [facts.sign(term.coefficient) for term in ends] == [NEGATIVE, POSITIVE]
     except UnknownOrderError:
         return False
+
+
+def _is_allowed(candidate: Candidate, d: Symbol, open_ends: tuple[Condition, ...]) -> bool:
+    with facts.assuming(*candidate.conditions):
+        return all(facts.decide(at(condition, {d: candidate.value})) for condition in open_ends)
 
 
 def _root_of_convex(objective: Objective, candidates: list[Candidate]) -> Expr:

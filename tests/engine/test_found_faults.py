@@ -434,3 +434,13 @@ def test_a_limit_without_a_value_does_not_empty_a_law():
     law = bs.Uniform(t, 0, a, assume=[a <= 1]).transform(sp.Symbol("y"), sp.exp(t) / (1 - t) + t)
     with pytest.raises(bs.ModelError, match="division by zero"):
         law.subs(a, 1)
+
+
+def test_a_decision_stays_on_the_side_of_a_pole_where_the_loss_vanishes():
+    d = sp.Symbol("d")
+    dose = bs.bayes_estimator(bs.Binomial(x, 4, t), bs.Uniform(t, 0, 1), bs.Loss((d - t) ** 2 / (d * (1 - d)), d))
+    assert float(dose.evalf(subs={x: 4})) == pytest.approx(1 / (1 + math.sqrt(2 / 30)))
+    assert float(dose.evalf(subs={x: 1})) == pytest.approx(1 / (1 + math.sqrt(20 / 6)))
+    fold = bs.Loss(sp.Max(d / t, t / d) - 1, d)
+    size = bs.bayes_estimator(bs.density(3 * x**2 / t**3, (x, 0, t)), bs.density(1 / t, (t, 0, sp.oo)), fold, data=1)
+    assert float(size) == pytest.approx(3**0.25)
