@@ -27,7 +27,7 @@ from bayes_sym.algebra.expr import (
     number,
 )
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.piecewise import kinks, tests
+from bayes_sym.algebra.piecewise import floors, kinks, tests
 from bayes_sym.algebra.powers import MINUS_ONE, NotRealError, exp, log, log_of_base, sqrt, value_of
 from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
 from bayes_sym.algebra.substitution import refine, substitute
@@ -109,6 +109,19 @@ class _Expansion:
             expr = refine(expr)
         return expr
 
+    def without_floors(self, expr: Expr) -> Expr:
+        """A floor whose argument has a limit is constant near it, at the level of the side that it comes from."""
+        for step in floors(expr, SMALL):
+            term = self.of(inside := self.without_kinks(step.args[0]))
+            if (trend := self.trend(term)) <= 0:
+                end = ZERO if trend else term.coefficient
+                level = functions.floor(end)
+                if facts.decide(facts.zero(level - end)) is not False and SMALL in inside.free:
+                    is_below = strict_sign(self.of(inside - end).coefficient) < 0
+                    level = functions.ceiling(end) - 1 if is_below else level
+                return self.without_floors(substitute(expr, {step: level}))
+        return expr
+
     def of(self, expr: Expr) -> Leading:
         constant, moving = expr.split(SMALL)
         term, exponents = Leading(constant), []
@@ -180,7 +193,7 @@ class _Expansion:
     def _by_derivative(self, expr: Expr) -> Leading:
         """L'Hôpital's rule, for an expression that tends to 0 or to infinity."""
         self.step()
-        if len(expr.key) > LONGEST_DIFFERENTIATED:
+        if len(expr.key) > LONGEST_DIFFERENTIATED or floors(expr, SMALL):
             raise UnknownOrderError
         slope = self.of(derivative(expr, SMALL))
         if slope.growth is not ZERO:
@@ -290,7 +303,8 @@ def leading(expr: Expr, variable: Symbol, place: Place) -> tuple[Leading, int]:
     expansion = _Expansion()
     with facts.under(facts.current().without(variable).given(facts.positive(1 - _U))):
         try:
-            term = expansion.of(expansion.without_kinks(substitute(expr, {variable: place.nearby})))
+            nearby = expansion.without_floors(substitute(expr, {variable: place.nearby}))
+            term = expansion.of(expansion.without_kinks(nearby))
             return term, 0 if term.growth is ZERO else expansion.trend(term)
         except (NoDerivativeError, PoleError, NotRealError) as error:
             raise UnknownOrderError from error
@@ -300,7 +314,7 @@ def limit(expr: Expr, variable: Symbol, place: Place) -> Expr | None:
     """The one-sided limit, or None if it is infinite."""
     if variable not in expr.free:
         return expr
-    if place.point is not None and not any(kinks(expr, variable)):
+    if place.point is not None and not kinks(expr, variable) and not floors(expr, variable):
         try:
             with facts.under(facts.current().without(variable)):
                 return substitute(expr, {variable: place.point})

@@ -86,6 +86,10 @@ def positive_parts(expr: Expr, variable: Symbol, counts: bool = False) -> Iterat
                 yield from positive_parts(child, variable)
 
 
+def is_surely_real(expr: Expr) -> bool:
+    return all(map(facts.decide, real_parts(expr, *expr.free)))
+
+
 def real_parts(expr: Expr, *variables: Symbol) -> list[Condition]:
     """The positive parts, and that the argument of each inverse sine or error function lies between -1 and 1."""
     needs = [need for variable in variables for need in positive_parts(expr, variable)]

@@ -403,6 +403,8 @@ def _register_plain_forms() -> None:
         sp.acsch: lambda z: call(sp.asinh, 1 / z),
         sp.elliptic_k: lambda m: PI / 2 * hyper([HALF, HALF], [ONE], m),
         sp.catalan: lambda z: gamma(2 * z + 1) / (gamma(z + 1) * gamma(z + 2)),  # SymPy turns B(z, z + 1) into it
+        sp.frac: lambda z: z - floor(z),
+        sp.Mod: lambda z, period: z - period * floor(z / period),
         sp.loggamma: lambda z: log(gamma(z)),
         sp.FallingFactorial: lambda n, k: binomial(n, k) * factorial(k),
         sp.harmonic: lambda n, s=ONE: polygamma(0, n + 1) + EULER if s is ONE else zeta(s, 1) - zeta(s, n + 1),

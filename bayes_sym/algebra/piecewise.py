@@ -118,6 +118,13 @@ def kinks(expr: Expr, *variables: Symbol) -> list[Call | Oriented]:
     ]
 
 
+def floors(expr: Expr, *variables: Symbol) -> list[Call]:
+    """The floors that hold one of the variables, inner ones first. Ceilings and remainders are floors too."""
+    return [
+        call for call in polynomial.calls_in(expr, sp.floor) if not variables or not call.free.isdisjoint(variables)
+    ]
+
+
 def tests(kink: Call | Oriented) -> list[Condition]:
     """The conditions that, once decided, remove a kink."""
     if isinstance(kink, Oriented):

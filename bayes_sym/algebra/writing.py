@@ -9,7 +9,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.compound import Compound
-from bayes_sym.algebra.domains import real_parts
+from bayes_sym.algebra.domains import is_surely_real
 from bayes_sym.algebra.expr import (
     INEXACT,
     ONE,
@@ -172,7 +172,7 @@ def _is_tower(expr: Expr) -> bool:
 def _implies(inner: Condition, outer: Condition) -> bool:
     """Whether a test makes an outer one needless. It must not rest on that one to be real."""
     with facts.under(facts.NO_FACTS):
-        if not all(map(facts.decide, real_parts(inner.expr, *inner.expr.free))):
+        if not is_surely_real(inner.expr):
             return False
     with facts.under(facts.NO_FACTS.given(inner)):
         return inner.expr.free == outer.expr.free and bool(facts.decide(outer))

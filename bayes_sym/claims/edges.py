@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-import sympy as sp
-
 from bayes_sym.algebra import polynomial
 from bayes_sym.algebra.expr import Call, Expr, PoleError
 from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.indexed import EVERY
-from bayes_sym.algebra.piecewise import kinks, tests
+from bayes_sym.algebra.piecewise import floors, kinks, tests
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
@@ -26,8 +24,7 @@ def kink_edges(values: Iterable[Expr]) -> list[Expr]:
 
 def stepped(values: Iterable[Expr]) -> list[Expr]:
     """What makes a formula jump whenever it is a whole number."""
-    calls = (call for value in values for call in polynomial.calls_in(value, sp.floor, sp.frac, sp.Mod))
-    return list(dict.fromkeys(c.args[0] / c.args[1] if c.head is sp.Mod else c.args[0] for c in calls if c.free))
+    return list(dict.fromkeys(step.args[0] for value in values for step in floors(value) if step.free))
 
 
 def jump_edges(values: Iterable[Expr], points: Sequence[Values]) -> Iterator[Expr]:

@@ -16,7 +16,7 @@ from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import CACHE_SIZE, HALF, ONE, ZERO, Call, Expr, PoleError, Sum, Symbol, dummy, monomial
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import markers_in
-from bayes_sym.algebra.piecewise import conjuncts, kinks
+from bayes_sym.algebra.piecewise import conjuncts, floors, kinks
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import (
     ANY,
@@ -83,7 +83,7 @@ def _signs_of(expr: Expr, strict: bool, _: facts.Facts) -> int:
 
 def is_unwieldy(expr: Expr) -> bool:
     """Whether a formula is too long, or has too many jumps, for calculus to be of use."""
-    return len(expr.key) > LONGEST * MOST_PIECES or bool(polynomial.calls_in(expr, sp.floor))
+    return len(expr.key) > LONGEST * MOST_PIECES or bool(floors(expr))
 
 
 def is_shown(condition: Condition) -> bool:

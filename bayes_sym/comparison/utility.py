@@ -8,15 +8,13 @@ from dataclasses import dataclass, replace
 from functools import cmp_to_key
 from typing import Any
 
-import sympy as sp
-
-from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra import facts
 from bayes_sym.algebra.asymptotics import Place, leading
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import Expr, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import mentions
-from bayes_sym.algebra.piecewise import kinks, maximum, minimum
+from bayes_sym.algebra.piecewise import floors, kinks, maximum, minimum
 from bayes_sym.algebra.signs import NEGATIVE, NONZERO, POSITIVE, of_number
 from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.solving import Solution, solve
@@ -119,7 +117,7 @@ def _may_be_flat(utility: Utility, values: Mapping[Symbol, Expr]) -> bool:
     """Whether a utility may be constant on a stretch, so that many prices are equally good."""
     with facts.assuming(*(at(condition, values) for condition in utility.domain)):
         value = substitute(utility.value, values)
-        if not kinks(value, utility.wealth) and not polynomial.calls_in(value, sp.floor):
+        if not kinks(value, utility.wealth) and not floors(value):
             return False
         with suppress(*FAILURES):
             return not is_shown(facts.positive(derivative(value, utility.wealth)))

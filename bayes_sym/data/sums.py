@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from bayes_sym import special
-from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import SMALL, Leading, Place, UnknownOrderError, leading
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol
 from bayes_sym.algebra.functions import atom
-from bayes_sym.algebra.piecewise import kinks
+from bayes_sym.algebra.piecewise import floors, kinks
 from bayes_sym.algebra.powers import exp
 from bayes_sym.algebra.ranges import alternatives
 from bayes_sym.algebra.signs import ANY, NONZERO
@@ -72,7 +72,7 @@ class SumOverRows:
         slopes = []
         for symbol, arg in zip(self.symbols, call.args, strict=True):
             if variable in arg.free:
-                if kinks(self.term, symbol) or any(symbol in c.free for c in polynomial.calls_in(self.term, sp.floor)):
+                if kinks(self.term, symbol) or floors(self.term, symbol):
                     raise NoDerivativeError(self)
                 with self.bulk.inside():
                     partial = self.bulk.total(derivative(self.term, symbol))

@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import combinations, pairwise
 
-import sympy as sp
-
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.calculus import derivative, log_derivative
 from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, Symbol, monomial
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.indexed import mentions
-from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
+from bayes_sym.algebra.piecewise import conjuncts, floors, indicator, kinks, maximum, minimum, tests, when
 from bayes_sym.algebra.powers import log
 from bayes_sym.algebra.shifts import cancel_gammas, gamma_factors
 from bayes_sym.algebra.signs import NIL, NONZERO
@@ -169,7 +167,7 @@ def last_rise(mass: Expr, limits: Limits, through_ties: bool = False, stride: Ex
     axis, lo, hi = _with_mass(mass, limits) if stride is ONE else limits
     k, hi = axis.variable, hi and hi - stride + 1
     with _within(Limits(axis, lo, hi and hi - 1)):
-        if kinks(mass, k) or polynomial.calls_in(mass, sp.floor):
+        if kinks(mass, k) or floors(mass):
             raise UnsolvedError
         ratio = cancel_gammas(substitute(mass, {k: k.expr + stride}) / mass)
         is_exponential = E in ratio.factors and k not in ratio.without(E).free and facts.is_positive(ratio)

@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import sympy as sp
-
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
@@ -15,7 +13,7 @@ from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import HALF, ZERO, Call, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.matrices import leading_minors, solve_linear
-from bayes_sym.algebra.piecewise import Choice, kinks
+from bayes_sym.algebra.piecewise import Choice, floors, kinks
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL
@@ -133,7 +131,7 @@ def _single(objective: Objective) -> Expr:
     if (listed := listed_decisions(objective)) is not None:
         return least(objective, listed)
     is_whole = facts.is_integer(d.expr) or d.integer
-    if not is_whole and any(d in call.free for call in polynomial.calls_in(objective.loss, sp.floor)):
+    if not is_whole and floors(objective.loss, d):
         raise ModelError(f"the loss rounds its decision: make {d.source} an integer symbol instead")
     if has_gaps(objective):
         return over_intervals(objective, _single)

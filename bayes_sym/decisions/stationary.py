@@ -12,7 +12,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, leading, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.domains import real_parts
+from bayes_sym.algebra.domains import is_surely_real
 from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, PoleError, Symbol, dummy, monomial, product
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.piecewise import conjuncts, indicator, kinks, maximum, minimum, tests, when
@@ -65,7 +65,7 @@ def _stretches(slope: Expr, d: Symbol, conditions: tuple[Condition, ...] = ()) -
 def _candidates(stretch: Stretch, d: Symbol, domain: tuple[Condition, ...]) -> Iterator[Candidate]:
     with facts.assuming(*domain, *stretch.conditions):
         roots = solve(stretch.slope, d)
-    is_real = all(facts.decide(need) for value, _ in roots for need in real_parts(value, *value.free))
+    is_real = all(is_surely_real(value) for value, _ in roots)
     for value, needs in roots if is_real or _is_inhabited(stretch, d) else ():
         with facts.assuming(*needs):
             inside = [at(closure(c), {d: value}) for c in stretch.conditions]

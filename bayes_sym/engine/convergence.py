@@ -25,10 +25,11 @@ from bayes_sym.algebra.expr import (
     PoleError,
     Sum,
     Symbol,
+    monomial,
 )
 from bayes_sym.algebra.facts import Condition, positive
-from bayes_sym.algebra.piecewise import conjuncts, either, when
-from bayes_sym.algebra.powers import MINUS_ONE, NotRealError, absolute, exp, log
+from bayes_sym.algebra.piecewise import conjuncts, either, floors, when
+from bayes_sym.algebra.powers import MINUS_ONE, NotRealError, absolute, exp, log, value_of
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import Solution, UnsolvedError, linear_solution, pinned_values, solve
@@ -91,7 +92,12 @@ def _pinned(side: Condition) -> dict[Symbol, Expr]:
 
 
 def _without_ripples(body: Expr, variable: Symbol) -> Expr:
-    """The body without a factor such as exp(c cos g), which stays between two positive bounds."""
+    """The body without a factor such as exp(c cos g) or q^(⌊g⌋ - g), which stays between two positive bounds."""
+    for step in floors(body, variable):
+        for base, power in body.factors.items():
+            rate = polynomial.powers_of(power, step).get(1, ZERO)
+            if variable not in base.free | rate.free and facts.is_positive(value_of(base)):
+                body *= monomial(1, {base: rate * (step.args[0] - step.expr)})
     exponent = body.factors.get(E, ZERO)
     if not (waves := polynomial.calls_in(exponent, sp.sin, sp.cos)):
         return body

@@ -15,7 +15,7 @@ from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Oriented, PoleError, Symbol, dummy, monomial, number
 from bayes_sym.algebra.facts import Condition, Facts, positive
 from bayes_sym.algebra.functions import ceiling, floor
-from bayes_sym.algebra.piecewise import Choice, kinks, maximum, minimum, tests
+from bayes_sym.algebra.piecewise import Choice, floors, kinks, maximum, minimum, tests
 from bayes_sym.algebra.powers import NotRealError, sqrt
 from bayes_sym.algebra.shifts import gamma_factors
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE, flipped
@@ -63,7 +63,7 @@ class Piece:
     def _impose(self, condition: Condition, body: Expr, rest: Sequence[Condition]) -> Expr:
         variable = self.axis.variable
         if not self.axis.discrete and variable in condition.expr.free and not kinks(condition.expr):
-            if steps := [call for call in polynomial.calls_in(condition.expr, sp.floor) if variable in call.free]:
+            if steps := floors(condition.expr, variable):
                 inside = refine_given(body, condition)
                 return self._either(inside, rest, *_without_floor(condition, steps[-1], variable))
             if is_rarely_zero(condition.expr, [variable]):
@@ -193,8 +193,8 @@ class Piece:
     def _step_by_step(self, body: Expr) -> Expr | None:
         """An integral with the floor of a line, if that jumps only a few times in the range."""
         variable = self.axis.variable
-        for step in polynomial.calls_in(body, sp.floor) if self.lows and self.highs else ():
-            if variable in step.free and (line := polynomial.linear(step.args[0], variable)):
+        for step in floors(body, variable) if self.lows and self.highs else ():
+            if line := polynomial.linear(step.args[0], variable):
                 with facts.under(self.outside):
                     ends = [(line[0] + line[1] * end).number for end in (maximum(*self.lows), minimum(*self.highs))]
                 if ends[0] is not None and ends[1] is not None:
@@ -233,7 +233,8 @@ class Piece:
                 if all(substitute(call.args[0], {variable: end}) is not ZERO for call in logs):
                     continue
                 substitute(substitute(body, dict.fromkeys(logs, dummy("l").expr)), {variable: end})  # no other pole
-                if (term := limit(body, variable, Place(end, side))) is not None:
+                levels = {step: substitute(step.expr, {variable: end}) for step in floors(body, variable)}
+                if (term := limit(substitute(body, levels), variable, Place(end, side))) is not None:
                     break
         else:
             return None

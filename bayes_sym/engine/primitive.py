@@ -17,6 +17,7 @@ from bayes_sym.engine.bulk import in_bulk
 from bayes_sym.engine.independence import MANY_AXES, Group
 from bayes_sym.engine.orders import axis_by_axis, roles_of
 from bayes_sym.engine.regions import Axis, project
+from bayes_sym.engine.staircases import floors_of, plainly_without_floors
 from bayes_sym.engine.totals import Total, is_open
 from bayes_sym.engine.trace import NoRuleError, attempt
 
@@ -110,6 +111,14 @@ def _close_total(call: Call) -> Expr:
             if len(axes) >= MANY_AXES and log.effort > 0:
                 with suppress(NoRuleError, *NONEXISTENT), attempt():  # a failure is put in words by the whole
                     return in_bulk(whole, call.head.signed)
-            return axis_by_axis(whole, call.head.signed)
+            return _with_floors(whole, call.head.signed) if floors_of(whole) else axis_by_axis(whole, call.head.signed)
     finally:
         log.roles = outer_roles
+
+
+def _with_floors(whole: Group, signed: bool) -> Expr:
+    """A few steps are taken as they stand. Otherwise the total may close once its floors are gone."""
+    value = axis_by_axis(whole, signed)
+    with suppress(NoRuleError, *NONEXISTENT), attempt():
+        return plainly_without_floors(whole, signed) if is_open(value) else value
+    return value

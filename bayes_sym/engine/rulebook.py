@@ -15,6 +15,7 @@ from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import UnknownOrderError
 from bayes_sym.algebra.calculus import NoDerivativeError
 from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.piecewise import floors
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.sealed import Sealed
 from bayes_sym.algebra.shifts import cancel_gammas
@@ -111,7 +112,7 @@ def close(problem: Problem) -> Expr:
     problem, examined = problem.of(moving), False
     if not log.depth and not problem.discrete and _is_unwieldy(problem):
         raise NoRuleError
-    if not problem.discrete and any(problem.variable in step.free for step in polynomial.calls_in(moving, sp.floor)):
+    if not problem.discrete and floors(moving, problem.variable):
         raise NoRuleError  # the rules are for smooth bodies
     is_sealed = _is_sealed(problem)
     with facts.assuming(*problem.axis.within(problem.lo, problem.hi)):

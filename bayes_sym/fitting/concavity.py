@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-import sympy as sp
-
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.piecewise import kinks
+from bayes_sym.algebra.piecewise import floors, kinks
 from bayes_sym.algebra.powers import log
 from bayes_sym.algebra.statistics import SUM, Aggregate, Statistic, statistics_in
 from bayes_sym.algebra.substitution import substitute
@@ -30,8 +28,7 @@ def log_terms(weight: Expr, variables: Sequence[Symbol]) -> list[Expr]:
 @lru_cache(16)
 def is_log_concave(weight: Expr, variables: tuple[Symbol, ...], known: Facts) -> bool:
     with facts.under(known):
-        steps = polynomial.calls_in(weight, sp.floor)
-        if kinks(weight, *variables) or any(not step.free.isdisjoint(variables) for step in steps):
+        if kinks(weight, *variables) or floors(weight, *variables):
             return False
         try:
             bends = [_bend(each, variables) for term in log_terms(weight, variables) for each in _per_item(term)]

@@ -13,7 +13,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial, sampling
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, dummy, number
-from bayes_sym.algebra.piecewise import kinks, tests
+from bayes_sym.algebra.piecewise import floors, kinks, tests
 from bayes_sym.algebra.reading import from_sympy
 from bayes_sym.algebra.signs import NEGATIVE, NIL
 from bayes_sym.algebra.substitution import substitute
@@ -220,7 +220,7 @@ def _among_integers(part: Part, subject: Subject) -> Point:
     count = (hi - lo).integer if lo and hi else None
     if lo is not None and count is not None and count < MOST_COUNTED:
         values = [lo + j for j in range(count + 1)]
-    elif others or polynomial.calls_in(part.weight, sp.floor) or kinks(part.weight, k):
+    elif others or floors(part.weight) or kinks(part.weight, k):
         raise NumericalError(f"{k.source} needs a range of at most {MOST_COUNTED} whole numbers to compare")
     else:
         region = Axis(real).within(lo, hi)

@@ -5,12 +5,11 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
-import sympy as sp
 
-from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra import facts
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import ZERO, Expr, Symbol
-from bayes_sym.algebra.piecewise import kinks
+from bayes_sym.algebra.piecewise import floors, kinks
 from bayes_sym.algebra.solving import solve
 from bayes_sym.decisions.candidates import listed_decisions
 from bayes_sym.decisions.objective import Objective
@@ -87,7 +86,7 @@ class Actions:
                 )
             values = distinct(compiled_places(named, t)(ts))
             return values[(values >= self._ends[0]) & (values <= self._ends[1])]
-        if polynomial.calls_in(objective.loss, sp.floor):
+        if floors(objective.loss):
             raise ModelError("the loss must not round: make the decision an integer symbol instead")
         if not facts.is_integer(d.expr):
             return None

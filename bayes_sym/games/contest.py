@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra import facts
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, leading, limit
 from bayes_sym.algebra.expr import ONE, Expr, Symbol, product
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import mentions
 from bayes_sym.algebra.solving import solve
-from bayes_sym.algebra.substitution import refine
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.comparison.arguments import Argued, Argument, says
 from bayes_sym.comparison.inequalities import is_shown
@@ -79,22 +78,12 @@ def require_hyperparameters(symbols: Sequence[Symbol], prior: Law, model: Law) -
         raise ModelError(f"{strangers[0].source} is not a hyperparameter: it must be in the prior and not in the model")
 
 
-def _limit(value: Expr, step: Approach) -> Expr | None:
-    """Only the last unit of the way matters, where ⌈b⌉ is 1 as b → 0."""
-    place, moving = step.place(), step.symbol.expr
-    if place.point is not None and polynomial.calls_in(value, sp.floor):
-        way = (moving - place.point) * place.side
-        with facts.assuming(facts.positive(way), facts.positive(1 - way)):
-            value = refine(value)
-    return limit(value, step.symbol, place)
-
-
 def in_the_limit(value: Expr, known: Facts, steps: Sequence[Approach], what: str) -> Expr:
     """The limits of a formula, one after the other."""
     for step in steps:
         with facts.under(known):
             try:
-                found = None if is_open(value) else _limit(value, step)
+                found = None if is_open(value) else limit(value, step.symbol, step.place())
             except UnknownOrderError:
                 raise UndecidedError(f"the limit of {what}, {formula(value, False)}, could not be found") from None
             if found is None and is_open(value):

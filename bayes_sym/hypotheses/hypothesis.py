@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import is_itemwise, markers_in, mentions, span_of, tag_of
-from bayes_sym.algebra.piecewise import indicator, kinks, when
+from bayes_sym.algebra.piecewise import floors, indicator, kinks, when
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.engine.meaning import Kind, Meaning
@@ -149,7 +149,7 @@ def restricted(law: Law, conditions: Sequence[Condition], known: Facts) -> Law:
 def _is_thin(condition: Condition, spread: set[Symbol]) -> bool:
     """Whether it is about the zeros of a smooth function of a continuous variable."""
     expr = condition.expr
-    return not expr.free.isdisjoint(spread) and not kinks(expr) and not polynomial.calls_in(expr, sp.floor)
+    return not expr.free.isdisjoint(spread) and not kinks(expr) and not floors(expr)
 
 
 def _of_parts(law: Law, parts: Sequence[Part]) -> Law:

@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-import sympy as sp
-
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.piecewise import conjuncts, kinks
+from bayes_sym.algebra.piecewise import conjuncts, floors, kinks
 from bayes_sym.algebra.powers import NotRealError, inside_bars, is_absolute, log
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import refine
@@ -71,7 +69,7 @@ def _dependence(kernel: Expr, support: Sequence[Condition], t: Symbol, x: Symbol
             return ANY, False
         spikes.append(found[1] * slopes(inside_bars(kink)))
         logarithm = found.get(0, ZERO)
-    if kinks(logarithm, t, x) or polynomial.calls_in(logarithm, sp.floor):
+    if kinks(logarithm, t, x) or floors(logarithm):
         return ANY, False
     signs = 0
     for part in (mixed(logarithm), *spikes):

@@ -10,7 +10,7 @@ from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import PI, Symbol, dummy
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
-from bayes_sym.algebra.piecewise import conjuncts, kinks, tests, when
+from bayes_sym.algebra.piecewise import conjuncts, floors, kinks, tests, when
 from bayes_sym.algebra.signs import NONZERO
 from bayes_sym.algebra.smoothness import is_rarely_zero
 from bayes_sym.algebra.solving import linear_solution
@@ -44,7 +44,7 @@ def _cut(part: Part) -> list[Part] | None:
                 test = next((test for test in tests(kink) if facts.decide(test) is None), tests(kink)[0])
                 sides = [[_almost(c, continuous) for c in conjuncts(side)] for side in (test, ~test)]
             return [smaller for side in sides for smaller in narrowed(part, *side)]
-        for step in (call for call in polynomial.calls_in(value, sp.floor) if not call.free.isdisjoint(variables)):
+        for step in floors(value, *variables):
             level = dummy("j", integer=True)
             points = tuple((y, substitute(each, {step: level.expr})) for y, each in part.points)
             rest = step.args[0] - level.expr

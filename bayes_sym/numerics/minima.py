@@ -43,7 +43,7 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
             axes = [_axis(objective, axis) for axis in range(len(scope.variables))]
             valleys = _valleys(objective, axes)
             valleys += _sifted(objective, scope)
-            cliffs = _at_cliffs(objective, scope)
+            cliffs, are_all = _at_cliffs(objective, scope)
             if valleys or cliffs:
                 valleys = [simplex_search(objective, valley) for valley in valleys]
                 escaping = [valley for valley in valleys if valley.escapes]
@@ -70,6 +70,8 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
             distinct = not all(ball(a).overlaps(ball(b)) for a, b in zip(point, best, strict=True))
             if distinct and not height - least > max(valley.depth for valley in valleys) * TWO ** (8 - bits):
                 raise TieError(f"the minimum is not unique: {_shown(best)} and {_shown(point)} are tied")
+    if not are_all:
+        raise NumericalError("too many steps of the function are nearly as good as the best one found to compare them")
     return [balls.ZERO if (objective.jumps or len(best) == 1) and ball(x).contains(0) else x for x in best]
 
 
@@ -114,15 +116,17 @@ def _around(objective: Objective, point: Point, steps: list[Ball]) -> Iterator[t
         yield objective.attempt(other), other
 
 
-def _at_cliffs(objective: Objective, scope: Scope) -> list[Valley]:
-    """The lowest valleys of an objective that jumps, which a scan and a sieve can both pass over."""
+def _at_cliffs(objective: Objective, scope: Scope) -> tuple[list[Valley], bool]:
+    """The lowest valleys of an objective that jumps, which a scan and a sieve can both pass over; and if it is all."""
     if not objective.jumps or not all(lo < hi for lo, hi in objective.box):
-        return []
+        return [], True
     from bayes_sym.numerics.cliffs import highest_places
 
-    depth, valleys = scope.body.source, []
+    depth, valleys, are_all = scope.body.source, [], False
     for form in dict.fromkeys([_as_height(depth), *[-depth] * (not depth.has(DataSum))]):  # a product may change sign
-        for place, widths in highest_places(form, _limits(objective, scope), objective.env)[:MAX_VALLEYS]:
+        places = highest_places(form, _limits(objective, scope), objective.env)
+        are_all |= places.are_all
+        for place, widths in places.found:
             point: Point = list(map(arb, place))
             steps = [arb(max(width, max(abs(x), 1) * LEAST_STEP)) for x, width in zip(place, widths, strict=True)]
             with aiming_at(state.tolerance + 64):
@@ -134,7 +138,7 @@ def _at_cliffs(objective: Objective, scope: Scope) -> list[Valley]:
     for valley in sorted(valleys, key=lambda valley: valley.height.mid()):
         if not kept or (valley.height < kept[0].height + kept[0].depth / 1024 and not kept[0].covers(valley)):
             kept.append(valley)
-    return kept
+    return kept, are_all
 
 
 def _shown(point: Point) -> str:

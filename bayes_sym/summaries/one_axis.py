@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
-import sympy as sp
-
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place
 from bayes_sym.algebra.calculus import log_derivative
@@ -15,6 +13,7 @@ from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, Oriented, Sum, Symbol, du
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.indexed import ITEM
 from bayes_sym.algebra.piecewise import (
+    floors,
     in_turn,
     kinks,
     maximum,
@@ -180,7 +179,7 @@ def _along(kernel: Expr, limits: Limits, awkward: list[Condition] | None, subjec
             if awkward is None:
                 return curve.peak()
     except NO_FORMULA:
-        is_stepped = not subject.bounded and polynomial.calls_in(kernel, sp.floor)  # a closed end may be a step alone
+        is_stepped = not subject.bounded and floors(kernel)  # a closed end may be a step alone
         if not kinks(kernel, t) and not cuts and not is_stepped:
             raise
     sides = product(*((positive(pole), positive(-pole)) for pole in cuts))

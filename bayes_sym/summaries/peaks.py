@@ -5,14 +5,12 @@ from __future__ import annotations
 from contextlib import suppress
 from itertools import permutations
 
-import sympy as sp
-
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative, log_derivative
 from bayes_sym.algebra.expr import ZERO, E, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
-from bayes_sym.algebra.piecewise import Choice, kinks, maximum, minimum, tests
+from bayes_sym.algebra.piecewise import Choice, floors, kinks, maximum, minimum, tests
 from bayes_sym.algebra.powers import NotRealError, log, sqrt
 from bayes_sym.algebra.smoothness import is_smooth, poles
 from bayes_sym.algebra.solving import UnsolvedError, solve
@@ -37,7 +35,7 @@ def trend(kernel: Expr, variable: Symbol) -> Expr:
     bases = [base for base in kernel.factors if variable in base.free]
     if len(bases) > MOST_FACTORS or any(base.delicate and len(base.key) > LONGEST_FACTOR for base in bases):
         raise UnsolvedError
-    if any(variable in call.free for call in polynomial.calls_in(refine(kernel), sp.floor)):
+    if floors(refine(kernel), variable):
         raise UnsolvedError  # the slope says nothing of the steps
     short = facts.current().signed(refine(log_derivative(refine(kernel), variable)))
     return short / variable.expr if short.unit is variable.expr and facts.is_positive(variable.expr) else short
@@ -62,7 +60,8 @@ class Curve:
         with facts.assuming(*self.within):
             self.whole = refine(kernel)
             self.kernel = self.whole.split(self.t)[1]
-            self.trend = trend(self.kernel, self.t)
+            self.steps = floors(self.kernel, self.t)
+            self.trend = ZERO if self.steps else trend(self.kernel, self.t)
             self.breaks = poles(self.kernel, self.t, inner=True)  # where the slope tells nothing
 
     def _is_never(self, sign: int, expr: Expr) -> bool:
@@ -71,7 +70,9 @@ class Curve:
 
     def peak(self) -> Expr:
         """The highest point. It raises one of NO_FORMULA."""
-        if self.breaks or any(self.t in c.args[0].free for c in polynomial.calls_in(self.kernel, Choice)):
+        if self.steps and self.whole.free == {self.t} and self.infinite_ends():
+            return self._highest_of(self.infinite_ends())
+        if self.breaks or self.steps or any(self.t in c.args[0].free for c in polynomial.calls_in(self.kernel, Choice)):
             raise UnsolvedError  # it may jump
         if self.trend is ZERO:
             raise self._level()
@@ -239,14 +240,17 @@ class Curve:
 
     def candidates(self) -> list[Candidate]:
         """The stationary points and the ends of a smooth kernel."""
-        if self.breaks:
+        if self.breaks or self.steps:
             raise UnsolvedError
         is_monotone = any(self._is_never(sign, self.trend) for sign in (1, -1))
         return self._candidates([] if is_monotone else self._stationary_points())
 
     def _highest(self, points: list[Expr]) -> Expr:
         """The highest of some inner points and the two ends."""
-        point, side = highest(self._candidates(points), self.subject).place
+        return self._highest_of(self._candidates(points))
+
+    def _highest_of(self, candidates: list[Candidate]) -> Expr:
+        point, side = highest(candidates, self.subject).place
         if point is None or side:
             return self.end(-side)
         trace.note("mode", "Of the stationary points and the ends, the highest is", self.t.expr, point)

@@ -9,6 +9,7 @@ from bayes_sym.algebra.expr import HALF, ONE, ZERO, E, Expr, Sum, Symbol, dummy
 from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.piecewise import (
     Choice,
+    floors,
     indicator,
     kinks,
     tests,
@@ -27,8 +28,7 @@ FEW_MIXTURES = 8  # more come from rows of data, whose product needs its logarit
 
 def stepped_axes(part: Part) -> set[Symbol]:
     """The continuous variables that stand in a floor."""
-    steps = polynomial.calls_in(part.weight, sp.floor)
-    return {v for v, discrete in part.axes if not discrete and any(v in step.free for step in steps)}
+    return {v for v, discrete in part.axes if not discrete and floors(part.weight, v)}
 
 
 def searched(part: Part) -> Point:

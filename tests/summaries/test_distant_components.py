@@ -57,5 +57,5 @@ def test_a_case_keeps_the_test_that_makes_it_real():
 
 
 def test_a_far_step_of_a_density_that_keeps_rising_is_no_mode():
-    with pytest.raises(bs.UndefinedError, match="keeps rising"):
+    with pytest.raises(bs.UndefinedError, match="rises"):
         bs.density(t ** sp.Rational(21, 2) * sp.ceiling(3 * t), (t, 0, sp.oo)).mode().evalf()

@@ -85,3 +85,28 @@ def test_the_highest_set_of_steps():
     assert (float(found.inf), found.sup) == (1, 3)
     with pytest.raises(bs.UndefinedError, match="not unique"):
         bs.credible_set(law, HALF).evalf()
+
+
+@pytest.mark.parametrize(
+    ("kernel", "end", "pole"),
+    [
+        (exp(-((t**2 - 10000) ** 2)) / t**2, 37, 0),
+        (1 / sp.sqrt(t), 370, 0),
+        (exp(-(t**2)) / sp.sqrt(abs(t - 100)), oo, 100),
+    ],
+)
+def test_a_pole_among_many_steps_is_the_mode(kernel, end, pole):
+    assert bs.density((1 + floor(t)) * kernel, (t, 0, end)).mode().expr == pole
+
+
+def test_thousands_of_steps_of_nearly_one_height_are_all_compared():
+    assert float(bs.density(sp.frac(t) * exp(-((t / 10**4 - 1) ** 2)), (t, 0, oo)).mode().evalf()) == 10**4
+    kernel = (t + 10**6 + HALF) ** 2 * exp(-(10**6) / (t - 1000)) / (7 * HALF + sp.ceiling(7 * t / 2) ** 2)
+    ends = [Rational(2 * k, 7) for k in range(3513900, 3514100)]
+    best = max(ends, key=lambda end: kernel.subs(t, end).evalf(40))
+    assert float(bs.density(kernel, (t, 10**6, oo)).mode().evalf()) == pytest.approx(float(best), rel=1e-14)
+
+
+def test_steps_too_many_to_compare_are_refused():
+    with pytest.raises(bs.NumericalError, match="too many steps"):
+        bs.density(floor(t) ** 3 * exp(-t / 10**8), (t, 0, oo)).mode().evalf()

@@ -12,7 +12,7 @@ from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol, dummy, product
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.functions import beta, call, factorial
-from bayes_sym.algebra.piecewise import kinks, when
+from bayes_sym.algebra.piecewise import floors, kinks, when
 from bayes_sym.algebra.ranks import term_and_rank
 from bayes_sym.algebra.statistics import GREATEST, LEAST, ORDERED, Statistic
 from bayes_sym.algebra.substitution import substitute
@@ -120,7 +120,7 @@ def _order(first: Expr, second: Expr) -> int:
 
 def _may_be_negative(whole: Expr) -> bool:
     """A whole number is not if it is above -1, as a median's ranks are shown to be by ⌊u⌋ > u - 1 and ⌊u⌋ ≤ u."""
-    for rounded in polynomial.calls_in(whole, sp.floor)[:1]:
+    for rounded in floors(whole)[:1]:
         if slope := polynomial.powers_of(whole, rounded).get(1, ZERO).number:
             least = substitute(whole, {rounded: rounded.args[0] - int(slope > 0)}) + 1
             return not (facts.is_nonnegative if slope > 0 else facts.is_positive)(least)
