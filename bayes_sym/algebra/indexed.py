@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -18,13 +18,11 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import ONE, Call, Expr, Symbol, call_base, intern, symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.polynomial import children
 from bayes_sym.algebra.reading import from_sympy
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import Writer, to_sympy
 from bayes_sym.errors import ModelError
-
-if TYPE_CHECKING:
-    pass
 
 EVERY = symbol(sp.Symbol("i", integer=True, generic=True))  # the index of a generic entry
 EVERY.key += "*"  # so that it is not mistaken for a second symbol named i
@@ -118,9 +116,20 @@ def reindexed(expr: Expr, index: Symbol, position: Expr) -> Expr:
 
 
 def is_itemwise(condition: Condition) -> bool:
-    """Whether a condition is about each item on its own."""
+    """Whether a condition is about each item in turn. It may compare the item with a statistic."""
     compounds = [s for s in condition.expr.free if isinstance(s, Compound)]
-    return bool(compounds) and all(isinstance(s, Generic) for s in compounds) and tag_of(condition) is None
+    if not compounds or tag_of(condition) is not None:
+        return False
+    return all(isinstance(s, Generic) for s in compounds) or _has_item(condition.expr)
+
+
+def _has_item(expr: Expr) -> bool:
+    """Whether a generic entry stands outside every statistic. `free` does not tell: it holds their markers too."""
+    for base, exponent in expr.factors.items():
+        is_binder = isinstance(base, Call) and hasattr(base.head, "bound")
+        if isinstance(base, Generic) or any(map(_has_item, (exponent, *(() if is_binder else children(base))))):
+            return True
+    return False
 
 
 def facts_at_index(known: Facts, index: Expr) -> Facts:

@@ -64,7 +64,7 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
     else:
         known, part = model.stated, Part(ONE)
     part = replace(part, constraints=tuple(c for c in part.constraints if not is_itemwise(c)))  # the data may fill it
-    refuse_spike(model, part, LIKELIHOOD)
+    scalar_region = part
     if markers := [vector for vector in vectors if vector]:
         region = tuple(dict.fromkeys((*part.constraints, *about(known, markers))))
         part = replace(part, axes=(*part.axes, *map(Axis, markers)), constraints=region)
@@ -74,6 +74,7 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
     cuts = [c for c in about(found.known, variables) if c not in known.conditions and c.signs not in (NIL, NONZERO)]
     cuts = cuts if model.vectors else []
     surface = surface_of(flat, replace(found, constraints=(*found.constraints, *cuts)), LIKELIHOOD)
+    refuse_spike(model, scalar_region, data, LIKELIHOOD)
     return _highest(surface, named, LIKELIHOOD, [model])
 
 
@@ -84,6 +85,8 @@ def map_estimator(model: Law, prior: Law, data: Any = None, assume: Any = ()) ->
     belief = posterior_law(model, prior, data, assume)
     if data is not None:
         refuse_ties_to_data(model, belief.variables, assume, prior)
+    if len(prior.parts) == 1:
+        refuse_spike(model, prior.parts[0], data, POSTERIOR)
     premises = [] if prior.mass is Mass.ONE else [belief.scale]
     return _highest(belief, belief.variables, POSTERIOR, [model, prior], premises)
 

@@ -10,12 +10,13 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.indexed import Generic, is_itemwise, markers_in, span_of
+from bayes_sym.algebra.indexed import Generic, Says, is_itemwise, markers_in, span_of, tags
 from bayes_sym.algebra.piecewise import Choice, indicator, when
 from bayes_sym.algebra.polynomial import calls_in
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONZERO, POSITIVE
+from bayes_sym.algebra.statistic_values import completed
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.regions import Axis
@@ -58,10 +59,19 @@ class Part:
                 return replace(self, weight=ZERO)
             facts.learn(*more)
             with inputs.reading("a density, at some of the values that it is given,"):
-                weight = refine(self.weight * (value := substitute(factor, points)))
+                weight = refine(self.weight * (value := substitute(self._at_sole_atoms(factor), points)))
             if value is not factor and facts.is_negative(value):
                 raise ModelError(f"a density is negative at {described(points, factor.free)}")
         return replace(self, weight=weight, constraints=(*self.constraints, *more))
+
+    def _at_sole_atoms(self, factor: Expr) -> Expr:
+        """A vector whose every item is one atom is known, and so are its statistics."""
+        for only in tags(self.constraints, Says.ONLY_ATOMS):
+            [marker] = markers_in(only.free)
+            atoms = tags(self.constraints, Says.ATOM, marker)
+            if len(atoms) == 1 and not tags(self.constraints, Says.OMITTED, marker):
+                factor = substitute(factor, completed({marker: atoms[0].args[1]}, factor.free))
+        return factor
 
     def _of_all_items(self, condition: Condition, others: Sequence[Condition]) -> Condition:
         """A condition on each item that bounds a scalar variable does so through an extreme."""

@@ -30,15 +30,20 @@ from bayes_sym.results import inputs
 from bayes_sym.results.filling import is_sequence
 from bayes_sym.results.setting import Values, at, closure
 from bayes_sym.samples.factorisation import without_zeros
-from bayes_sym.samples.sample import Sample, repeated
+from bayes_sym.samples.sample import Sample, item_at, repeated
 
 
 @dataclass(eq=False, repr=False)
 class CensoredSample(Sample):
-    """`failures` is the number of lifetimes that were seen to end; `time_on_test` is how long all the units ran."""
+    """`failures` is the number of lifetimes that were seen to end; `time_on_test` is how long all the units ran.
+
+    `lifetime` is the law of one unit before censoring, and `failed` is 1 if that unit was seen to end, or else 0.
+    """
 
     failures: sp.Expr = field(default=sp.S.Zero)
     time_on_test: sp.Expr = field(default=sp.S.Zero)
+    lifetime: Law | None = None
+    failed: sp.Expr = field(default=sp.S.One)
 
     @cached_property
     def recognised(self) -> None:
@@ -57,7 +62,8 @@ class CensoredSample(Sample):
     def with_parameters(self, values: Values) -> Law:
         put = {symbol.source: to_sympy(value) for symbol, value in values.items() if symbol.source.is_Symbol}
         law = super().with_parameters(values)
-        return replace(law, failures=self.failures.subs(put), time_on_test=self.time_on_test.subs(put))  # type: ignore[call-arg]
+        changes = {name: getattr(self, name).subs(put) for name in ("failures", "time_on_test", "failed")}
+        return replace(law, lifetime=self.lifetime and item_at(self.lifetime, values), **changes)  # type: ignore[call-arg]
 
 
 def _survival(item: Law, time: Expr, known: Facts) -> tuple[Expr, Facts]:
@@ -117,7 +123,8 @@ def _at_a_time(sample: Sample, item: Law, time: Any) -> CensoredSample:
     seen = replace(item, parts=parts, stated=known, scale=ONE, member=None, mass=Mass.ONE)
     whole = repeated(seen, sample.index, sample.span, known)
     running = sp.Piecewise((1, sp.Eq(variable.source, to_sympy(end))), (0, True))
-    return _as_censored(whole, failures=whole.size - whole.sum(running), time_on_test=whole.sum())
+    failures = whole.size - whole.sum(running)
+    return _as_censored(whole, failures=failures, time_on_test=whole.sum(), lifetime=item, failed=1 - running)
 
 
 def _at_a_failure(sample: Sample, item: Law, failures: Any) -> CensoredSample:
@@ -136,7 +143,7 @@ def _at_a_failure(sample: Sample, item: Law, failures: Any) -> CensoredSample:
         last = inputs.expression(seen.max(), "the last failure")
         parts = (seen.parts[0].scaled(binomial(size, count) * _survival(item, last, seen.given)[0] ** (size - count)),)
     total = seen.sum() + to_sympy(size - count) * seen.max()
-    return _as_censored(seen, parts=parts, item=None, failures=to_sympy(count), time_on_test=total)
+    return _as_censored(seen, parts=parts, item=None, failures=to_sympy(count), time_on_test=total, lifetime=item)
 
 
 def _by_events(sample: Sample, item: Law, observed: Any) -> CensoredSample:
@@ -154,7 +161,8 @@ def _by_events(sample: Sample, item: Law, observed: Any) -> CensoredSample:
     part = _with_event(part, item.normaliser, survival, event.expr, known)
     seen = replace(item, parts=(part,), stated=known, scale=ONE, member=None, mass=Mass.EVIDENCE)
     whole = repeated(seen, sample.index, sample.span, known)
-    return _as_censored(whole, item=None, failures=whole.sum(event.source), time_on_test=whole.sum())
+    totals = {"failures": whole.sum(event.source), "time_on_test": whole.sum()}
+    return _as_censored(whole, item=None, lifetime=item, failed=event.source, **totals)
 
 
 def _with_event(part: Part, normaliser: Expr, survival: Expr, event: Expr, known: Facts) -> Part:

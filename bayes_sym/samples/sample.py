@@ -174,8 +174,7 @@ class Sample(Law):
         law = super().with_parameters(values)
         if self.item is None or law is self:
             return law
-        own = {s: value for s, value in values.items() if s in self.item.symbols and s not in self.item.variables}
-        return replace(law, item=self.item.with_parameters(own))  # type: ignore[call-arg]
+        return replace(law, item=item_at(self.item, values))  # type: ignore[call-arg]
 
     def named(self, data: Any) -> Mapping[Any, Any]:
         """Data by the name of each vector."""
@@ -185,6 +184,11 @@ class Sample(Law):
 
     def as_definition(self) -> Expr:
         raise ModelError("a sample cannot stand for an expression: use one of its statistics, such as .sum(x)")
+
+
+def item_at(item: Law, values: Values) -> Law:
+    """The law of one observation, at those of a sample's values that are for its parameters."""
+    return item.with_parameters({s: value for s, value in values.items() if s in item.symbols - set(item.variables)})
 
 
 def _entry(variable: Symbol, index: Symbol) -> Symbol:
