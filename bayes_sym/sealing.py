@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 import sympy as sp
+from sympy.functions.elementary.piecewise import ExprCondPair
 
 
 class Sealed:
@@ -50,8 +51,12 @@ def binder(head: Any, *args: sp.Basic) -> sp.Expr:
 def _sealed(condition: Any) -> Any:
     if not isinstance(condition, sp.Basic) or not condition.has(sp.Piecewise):
         return condition
-    loose = (each for each in condition.atoms(*_SEALED) if each.has(sp.Piecewise))
-    return condition.xreplace({each: binder(_SEALED[type(each)], *each.args) for each in loose})
+    loose = {each: sp.Dummy() for each in condition.atoms(*_SEALED) if sp.Basic.has(each, sp.Piecewise)}
+    if not loose:
+        return condition
+    folded = ExprCondPair(0, condition.xreplace(loose)).cond  # with the sums in it, folding its own cases has no end
+    sealed = {name: binder(_SEALED[head_of(each)], *each.args) for each, name in loose.items()}
+    return folded.xreplace(sealed)
 
 
 def cases(*pairs: tuple[Any, Any]) -> sp.Expr:

@@ -25,6 +25,8 @@ def separated(term: Expr, items: Collection[Symbol]) -> dict[Expr, Expr]:
     for choice in polynomial.calls_in(term, Choice):
         if not choice.args[0].free.isdisjoint(items) and not _is_indicator(choice):
             test = condition_of(choice)
+            if (holds := facts.decide(test)) is not None:
+                return separated(substitute(term, {choice: choice.args[1 if holds else 2]}), items)
             then, otherwise = refine_given(term, test), refine_given(term, ~test)
             found, jump = dict(separated(otherwise, items)), then - otherwise
             if test.signs == NIL and (point := linear_solution(test.expr, test.expr.free - set(items))):

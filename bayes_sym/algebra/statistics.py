@@ -272,6 +272,12 @@ def flattened(expr: Expr) -> Expr:
     return substitute(expr, {call: call.args[0] for call in polynomial.calls_in(expr, Aggregate)})
 
 
+def unflattened(expr: Expr) -> Expr:
+    """Each statistic that has parameters as a function of them again."""
+    restored = {each: each.value for each in statistics_in(expr.free) if each.params}
+    return substitute(flattened(expr), restored) if restored else expr
+
+
 OVER_INDEX: dict[type, Callable[[Expr, Symbol, Span], Expr]] = {}  # for a term without entries; the engine adds SUM
 
 

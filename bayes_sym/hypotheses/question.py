@@ -209,7 +209,7 @@ class Question:
             return None
         if isinstance(whole := observed[0], Statistic):
             support = tuple(for_all(c, whole.span) if is_itemwise(c) else c for c in support)
-        with facts.under(one.known):
+        with facts.under(one.known.given(*one.bounds([gap, null, rest]))):
             gap, kernel = (refine(substitute(each, one.values)) for each in (gap, kernel))
             with facts.assuming(*about(self.known, prior.variables)):
                 shape = shape_of(kernel, [at(c, one.values) for c in support], prior, self.null, one.variable)

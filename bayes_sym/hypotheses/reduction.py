@@ -11,7 +11,8 @@ from bayes_sym.algebra.expr import ONE, ZERO, Base, Expr, PoleError, Sum, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import tag_of
 from bayes_sym.algebra.powers import NotRealError
-from bayes_sym.algebra.signs import ANY
+from bayes_sym.algebra.signs import ANY, NONZERO
+from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.regions import Axis, as_bound, project
@@ -34,6 +35,16 @@ class Reduction(NamedTuple):
     statistic: Expr
     known: facts.Facts
 
+    def bounds(self, formulas: Sequence[Expr]) -> Iterator[Condition]:
+        """A rate such as Σ log x - n log 2 is positive item by item. The formulas hold only where it stays so."""
+        for base in dict.fromkeys(base for each in formulas for base in _bases(each)):
+            if (signs := facts.sign(base.expr)) & NONZERO != NONZERO:
+                there = substitute(base.expr, self.values)
+                is_alone = set(statistics_in(there.free)) <= {self.variable}
+                if is_alone and self.variable in there.free and polynomial.linear(there, self.variable):
+                    if substitute(there, {self.variable: self.statistic}) is base.expr:
+                        yield Condition(there, signs)
+
 
 def reduction(formula: Expr, scores: Sequence[Expr], observed: Sequence[Symbol]) -> Reduction | None:
     """A sum within the formula or the likelihood's `scores`, if that is all that one of them needs of the data."""
@@ -42,7 +53,7 @@ def reduction(formula: Expr, scores: Sequence[Expr], observed: Sequence[Symbol])
     sums = [
         base.expr
         for base in dict.fromkeys(base for each in (*scores, formula) for base in _bases(each))
-        if not base.free.isdisjoint(observed)
+        if not base.delicate and not base.free.isdisjoint(observed)
     ]
     parts = [each - polynomial.expand_in(each, *observed).get(ONE, ZERO) for each in sums]
     units = dict.fromkeys(part.split(*observed)[1] for part in parts if part.free <= formula.free)
@@ -87,7 +98,7 @@ def _monic(expr: Expr, observed: Sequence[Symbol]) -> Expr:
 def _bases(expr: Expr) -> Iterator[Base]:
     """The sums at any depth."""
     for base, exponent in expr.factors.items():
-        yield from [base] if isinstance(base, Sum) and not base.delicate else []
+        yield from [base] if isinstance(base, Sum) else []
         for inner in (*polynomial.children(base), exponent):
             yield from _bases(inner)
 

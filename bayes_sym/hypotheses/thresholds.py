@@ -58,7 +58,7 @@ class Thresholds:
     @property
     def is_numeric(self) -> bool:
         ends = (end for end in self.limits[1:] if end)
-        return self.gap.free <= self.statistic.free and all(end.number is not None for end in ends)
+        return self.gap.free <= self.statistic.free and not any(end.free for end in ends)
 
     def region(self, shape: Shape | None) -> Region | None:
         with suppress(UnsolvedError, NumericalError):
@@ -91,7 +91,7 @@ class Thresholds:
 
     def _ends(self) -> tuple[Any, Any]:
         """The ends of the range, both excluded."""
-        lo, hi = (end and end.number for end in self.limits[1:])
+        lo, hi = (end and _just_inside(end, side) for end, side in zip(self.limits[1:], (1, -1), strict=True))
         step = int(self.limits.axis.discrete)
         return None if lo is None else lo - step, None if hi is None else hi + step
 
@@ -164,6 +164,14 @@ class Thresholds:
         last = number(middle[-1] + accepted) if len(runs) == 3 else None
         reason = "Try each value of the statistic"
         return Region(self.statistic.expr, number(middle[0] - accepted), last, not accepted, reason)
+
+
+def _just_inside(end: Expr, side: int) -> Rational:
+    """A rational number in the place of an end such as 6 log 2."""
+    if end.number is not None:
+        return end.number
+    near = Fraction(str(evaluate(to_sympy(end), 30)))
+    return near + side * abs(near) / 10**25
 
 
 @dataclass

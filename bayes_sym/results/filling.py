@@ -278,7 +278,9 @@ def with_data(result: Result, scalars: dict[Symbol, Expr], data: list[Condition]
         if (rest := _by_its_cases(result, scalars)) is None:
             raise ModelError(f"the formula cannot be evaluated at these data: {error}") from None
         there = rest if afresh else rest.derived()
-    spent = [m for m in markers if not any(mentions(definition, [m]) for definition in there.definitions)]
+    ties = (c.expr for c in there.given.conditions if is_itemwise(c) and set(markers_in(c.expr.free)) - set(markers))
+    uses = [*there.definitions, *ties]  # a bound such as x_i < u_i still needs the data
+    spent = [m for m in markers if not any(mentions(use, [m]) for use in uses)]
     if spent:
         there = there.with_facts(lambda stated: stated.without(*spent))
         there.observed = there.observed.difference(spent)

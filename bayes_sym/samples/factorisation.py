@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
@@ -15,6 +16,7 @@ from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicat
 from bayes_sym.algebra.polynomial import calls_in
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
+from bayes_sym.algebra.signs import NONZERO
 from bayes_sym.algebra.statistics import Aggregate, multiplied
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.trigonometry import in_terms_of, waves_in
@@ -128,17 +130,37 @@ def _with_atoms(region: list[Condition] | None, variable: Symbol, atoms: list[Ex
     return [facts.positive(add([*options, ZERO if region is None else indicator(region)]))]
 
 
+def _worked_out(item: Law) -> tuple[Law, list[Condition]]:
+    """The law with its scale in its weights, in closed form where that holds at every value; and what that needs."""
+    parts, needs = [], list[Condition]()
+    for part in item.parts:
+        with facts.under(inside := part.inside(facts.current())):
+            weight = part.weight * item.scale
+        if is_open(weight) and not is_open((outcome := derive([weight], inside)).values[0]):
+            own = [c for c in outcome.conditions if not c.expr.free.isdisjoint(item.variables)]
+            if all(c.signs == NONZERO and not any(axis.discrete for axis in part.axes) for c in own):
+                weight = outcome.values[0]
+                needs += [c for c in outcome.conditions if c not in own]
+        parts.append(replace(part, weight=weight))
+    return Law(item.variables, tuple(parts), item.stated, item.mass), needs
+
+
+def _atoms_apart(item: Law) -> list[Condition]:
+    """One density can hold the weights of several atoms only if they lie at different places."""
+    places = dict.fromkeys(part.points[0][1] for part in item.parts if not part.axes)
+    return [c for a, b in combinations(places, 2) if not facts.decide(c := facts.nonzero(a - b))]
+
+
 def factorised(item: Law, index: Symbol, span: Span, known: Facts) -> tuple[Part, Facts]:
     """The product over the span of a law in entries at the index, and the facts about its other symbols."""
     with facts.under(known), at_any_item(index, span):
+        item, needs = _worked_out(item)
+        needs += _atoms_apart(item)
+        facts.learn(*needs)
         part, atoms = _as_one_part(item)
-        inside = part.inside(facts.current())
+        known, inside = known.given(*needs), part.inside(facts.current())
     with facts.under(inside):
-        density = cancel_gammas(part.weight * item.scale)
-        if is_open(density) and not is_open((outcome := derive([density], inside)).values[0]):
-            density = outcome.values[0]
-            known = known.given(*(c for c in outcome.conditions if c.expr.free.isdisjoint(item.variables)))
-            facts.learn(*outcome.conditions)
+        density = cancel_gammas(part.weight)
         weight = multiplied(density, index, span)
         if calls_in(weight, Aggregate):
             with suppress(PoleError, NotRealError):
@@ -156,7 +178,7 @@ def factorised(item: Law, index: Symbol, span: Span, known: Facts) -> tuple[Part
         whole = [s for s in known.integers if items_in(s.expr, index)]
         stated = stated.without(*whole).with_integers(_marker(s, index) for s in whole if s is not index)
         stated = stated.given(*(Condition(for_every(c.expr, index), c.signs) for c in itemwise))
-        others = markers_in(for_every(part.weight * item.scale, index).free.union(*(c.expr.free for c in constraints)))
+        others = markers_in(for_every(part.weight, index).free.union(*(c.expr.free for c in constraints)))
         stated = stated.given(*(extent.on(marker, *span) for marker in others if marker not in own))
     return Part(weight, axes, tuple(constraints)), stated
 

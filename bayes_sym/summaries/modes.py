@@ -18,6 +18,7 @@ from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.independence import MANY_AXES, Group, grouped
+from bayes_sym.engine.plates.items import in_one_case
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import project
 from bayes_sym.errors import (
@@ -109,7 +110,7 @@ class Mode:
         if not self.subject.bounded and len(law.variables) == 1 and is_countable(law):
             if any(part.axes for part in law.parts):
                 return _among_integers(law)
-        sheets = [replace(part, weight=worked_out(part)) for part in _sheets(law)]
+        sheets = [replace(part, weight=worked_out(part)) for part in _sheets(_without_lost_atoms(law))]
         return evaluate(self._best([(part, summit(part, self.subject, self.settle)) for part in sheets]))
 
     def _at(self, values: Mapping[Symbol, Expr]) -> Law:
@@ -152,6 +153,21 @@ def _own_group(law: Law, variable: Symbol) -> Law:
         weight = fixed.body * own.body * (1 if facts.is_nonnegative(others) else -1)
     alone = Part(weight, own.axes, fixed.constraints + own.constraints)
     return Law(tuple(dict(own.axes)), (alone,), law.stated, observed=law.observed) if len(groups) > 1 else law
+
+
+def _without_lost_atoms(law: Law) -> Law:
+    """An atom outweighs a density only in the cases where it has mass, as when the data do not rule it out."""
+    if all(part.is_atom for part in law.parts):
+        return law
+    return replace(law, parts=tuple(part for part in law.parts if not part.is_atom or _has_mass(part)))
+
+
+def _has_mass(part: Part) -> bool:
+    def is_fixed(test: Expr) -> bool:
+        return all(axis.variable not in test.free for axis in part.axes)
+
+    is_possible = all(trace.holds(c) for c in part.constraints if is_fixed(c.expr))
+    return is_possible and in_one_case(part.weight, is_fixed) is not ZERO
 
 
 def _sheets(law: Law) -> list[Part]:

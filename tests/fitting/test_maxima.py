@@ -268,3 +268,9 @@ def test_the_zero_truncated_poisson_has_a_short_formula():
     assert len(str(best)) < 100
     rate = float(best.expr.subs(x, 3))
     assert rate / -np.expm1(-rate) == pytest.approx(3)
+
+
+def test_an_atom_that_the_data_rule_out_is_no_mode():
+    prior = bs.mixture((0.25, bs.atoms(t, {1: 1})), (0.75, bs.InverseGamma(t, 3, scale=1)))
+    best = bs.map_estimator(bs.Uniform(x, 0, t), prior)
+    assert [best.expr.subs(x, seen) for seen in (sp.S.Half, 2)] == [1, 2]

@@ -35,3 +35,43 @@ def test_empirical_bayes_pools_groups_that_vary_too_little():
     estimator = bs.bayes_estimator(GROUPS, prior)
     assert estimator.conditions is sp.true
     assert estimator.expr.args[-1].expr == GROUPS.mean()
+
+
+def test_data_bound_each_items_own_parameter():
+    model, prior = each(bs.Uniform(X[i], 0, U[i])), each(bs.Gamma(U[i], 2, rate=1))
+    belief = bs.posterior(model, prior, data=[1.25, 0.5])
+    assert bs.expectation(U[1], belief).evalf() == pytest.approx(2.25)  # the excess is exponential
+
+
+def test_items_whose_mass_has_cases():
+    model = each(bs.Uniform(X[i], 0, U[i]))
+    assert bs.verify(bs.bayes_estimator(model, each(bs.Pareto(U[i], shape=2, scale=v))), 3 * sp.Max(v, X[i]) / 2)
+    bounded = bs.expectation(U[1], bs.posterior(model, each(bs.Uniform(U[i], 0, 2))))
+    assert bounded.evalf(subs={X: [1, 1.5, 1, 1, 1]}) == pytest.approx(1 / float(sp.log(2)))
+    for data in ([3, 1], [1, 3]):
+        with pytest.raises(bs.UndefinedError, match="impossible"):
+            bounded.evalf(subs={X: data})
+
+
+@pytest.mark.parametrize("atoms", [{Z[i] / MEAN: 1}, {Z[i]: 0.25, 0.2: 0.75}])
+def test_an_atom_keeps_its_weight_wherever_it_lies(atoms):
+    prior = each(bs.mixture((0.25, bs.atoms(U[i], atoms)), (0.75, bs.Uniform(U[i], 0, 3))))
+    at_atoms = sum(weight * sp.S(place).subs(MEAN * n, 4).subs({n: 2, Z[i]: 1}) for place, weight in atoms.items())
+    assert bs.expectation(U[1], prior).evalf(subs={Z: [1, 3]}) == pytest.approx(float(at_atoms / 4 + 1.125))
+
+
+def test_one_item_of_a_sample_with_covariates():
+    chance = bs.probability(X[1] < 2, each(bs.Uniform(X[i], 0, t + Z[i])))
+    assert chance.evalf(subs={t: 3, Z: [1, 2]}) == pytest.approx(0.5)
+
+
+def test_cases_in_the_index_at_size_one():
+    model = bs.plate(bs.Normal(X[i], sp.Piecewise((t, i <= 1), (t + 1, True)), sd=1), (i, 1, 1))
+    assert bs.posterior(model, bs.Normal(t, 0, sd=1), data=[3]).mean().expr == sp.Rational(3, 2)
+
+
+def test_cases_within_cases_beside_a_sum_that_has_cases():
+    model = each(bs.Geometric(X[i], sp.Piecewise((t, Z[i] > 1), (t / 2, True))))
+    best = bs.map_estimator(model, bs.atoms(t, {1 / (2 + MEAN): 0.25, 0.2: 0.75}))
+    assert best.expr.has(sp.Piecewise)
+    assert best.evalf(subs={X: [0], Z: [2]}) == pytest.approx(0.2)  # 0.75 * 0.2 > 0.25 * 0.25

@@ -14,11 +14,11 @@ from bayes_sym.algebra.expr import ONE, PI, ZERO, E, Expr, PoleError, Sum, Symbo
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.functions import gamma
 from bayes_sym.algebra.indexed import EVERY, markers_in
-from bayes_sym.algebra.piecewise import kinks
+from bayes_sym.algebra.piecewise import kinks, tests
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, sqrt
 from bayes_sym.algebra.signs import ANY, POSITIVE
 from bayes_sym.algebra.statistics import GREATEST, OPPOSITE, SUM, Statistic
-from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.substitution import refine_given, substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.convergence import DivergentError
@@ -104,6 +104,8 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
         raise NoRuleError
     if (not discrete and (has_counts or kinks(terms[0]))) or (items.atoms and (discrete or len(wholes) > 1)):
         raise NoRuleError
+    if discrete and not all(_has_even_steps(terms[0], axis.variable) for axis in items.axes):
+        raise NoRuleError
     trace.require(facts.positive(items.count))
     if len(wholes) > 1 and not discrete and not trace.holds(facts.positive(items.count - 1)):
         function, wholes = substitute(function, {wholes[1]: wholes[0].expr}), wholes[:1]  # one item is both
@@ -135,6 +137,15 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
             trace.note("extreme", "Let", end, whole.expr)
         trace.note("extreme", "It lies within a bound when every item does, which gives its law", None, None)
         return [Image(substitute(function, dict(zip(wholes, ends, strict=True))), density, axes, tuple(region)), *jumps]
+
+
+def _has_even_steps(term: Expr, count: Symbol) -> bool:
+    """The values of a square lie ever further apart, and a sum over all integers would seem to end in a gap."""
+    if not (found := kinks(term, count)):
+        return polynomial.linear(term, count) is not None
+    test = tests(found[0])[0]
+    sides = (side for side in (test, ~test) if facts.decide(side) is not False)
+    return all((piece := refine_given(term, side)) is not term and _has_even_steps(piece, count) for side in sides)
 
 
 def range_of(items: Items, term: Expr, values: Sequence[Symbol]) -> list[Condition]:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import derivative
-from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, E, Expr, Symbol, dummy, monomial
+from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, E, Expr, Symbol, dummy, lift, monomial
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.functions import binomial, factorial, gamma, hyper
 from bayes_sym.algebra.powers import exp, log, log_of_base, sqrt, value_of
+from bayes_sym.algebra.signs import NEGATIVE, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.regions import Axis
@@ -77,7 +79,8 @@ def _gamma(transform: Expr, u: Symbol) -> Iterator[Measure]:
     if len(singular) != 1:
         raise NoRuleError
     [(base, power)] = singular.items()
-    intercept, slope = _polynomial(value_of(base), u, 1)
+    turn = _sign_where_finite(value_of(base))
+    intercept, slope = _polynomial(value_of(base) * turn, u, 1)
     side = 1 if trace.holds(facts.positive(slope)) else -1
     s, w = dummy("s", positive=True), dummy("w", positive=True)
     moved = {u: side * s.expr - intercept / slope}
@@ -91,7 +94,14 @@ def _gamma(transform: Expr, u: Symbol) -> Iterator[Measure]:
             terms.append(factor * w.expr ** (shape - 1) * _bessel_series(shape, centrality * w.expr))
     shift, rate = -side * exponent.get(1, ZERO), side * intercept / slope
     weight = (side * slope) ** power * exp(exponent.get(0, ZERO) - side * shift * rate - rate * w.expr) * add(terms)
-    yield Measure(weight, Axis(w), (facts.positive(w.expr),), shift + side * w.expr)
+    yield Measure(weight * lift(turn) ** power, Axis(w), (facts.positive(w.expr),), shift + side * w.expr)
+
+
+def _sign_where_finite(factor: Expr) -> int:
+    """On which side of a pole the transform converged. Its formula does not tell: each side has its own measure."""
+    if (signs := facts.sign(factor) & NONZERO) not in (POSITIVE, NEGATIVE):
+        raise NoRuleError
+    return 1 if signs == POSITIVE else -1
 
 
 def _bessel_series(shape: Expr, z: Expr) -> Expr:
@@ -148,6 +158,12 @@ def _lattice(transform: Expr, u: Symbol) -> Iterator[Measure]:
     """In z = exp(-h u) it is a generating function: exp(c z), or (a + b z)^N, times a polynomial."""
     if (step := min(_steps(transform, u), key=lambda h: (h.number or 0, h.key), default=None)) is None:
         raise NoRuleError
+    with suppress(NoRuleError), attempt():
+        return iter(list(_in_powers(transform, u, step)))
+    return _in_powers(transform, u, -step)
+
+
+def _in_powers(transform: Expr, u: Symbol, step: Expr) -> Iterator[Measure]:
     z, k = dummy("z", positive=True), dummy("k", integer=True)
     generating = substitute(transform, {u: -log(z.expr) / step})
     shift = generating.factors.get(z, ZERO)
@@ -172,6 +188,8 @@ def _lattice(transform: Expr, u: Symbol) -> Iterator[Measure]:
             with facts.assuming(*region):
                 mass = binomial(power, k.expr) * a ** (power - k.expr) * b**k.expr
         elif facts.is_negative(a * b) or facts.is_negative(power):
+            if facts.is_integer(power) and _sign_where_finite(1 + b / a * exp(-step * u.expr)) < 0:
+                raise NoRuleError
             trace.require(facts.positive(-power), facts.positive(-a * b))
             mass = gamma(k.expr - power) / (gamma(-power) * factorial(k.expr)) * a**power * (-b / a) ** k.expr
         else:

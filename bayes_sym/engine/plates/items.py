@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, Symbol, monomial, product
+from bayes_sym.algebra.expr import ONE, ZERO, Call, E, Expr, Symbol, monomial, product
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import (
     ITEM,
@@ -132,8 +132,25 @@ class Items:
             with at_any_item(ITEM, self.span):
                 pieces = [total(body, self.axes, self.region, signed=function is not ONE)] if self.spread else []
                 pieces += [self._at_atom(body, atom) for atom in self.atoms]
-            self.done[function] = of_any_item(add(pieces), ITEM, self.span)
+            value = of_any_item(add(pieces), ITEM, self.span)
+            self.done[function] = self._where_all_have_mass(value) if function is ONE else value
         return self.done[function]
+
+    def _where_all_have_mass(self, mass: Expr) -> Expr:
+        """An item's mass may be 0 at some of its data, and then so is the product."""
+        choice = next((base for base in mass.factors if base in polynomial.calls_in(mass, Choice)), None)
+        if not isinstance(choice, Call) or ZERO not in choice.args[1:] or not items_in(choice.args[0], ITEM):
+            return mass
+        test = condition_of(choice) if choice.args[2] is ZERO else ~condition_of(choice)
+        generic = Condition(for_every(test.expr, ITEM), test.signs)
+        if self.omitted:
+            trace.require(for_all(generic, self.span))
+        elif not trace.holds(for_all(generic, self.span)):
+            return ZERO
+        facts.learn(generic)
+        with at_any_item(ITEM, self.span), facts.assuming(test):
+            mass = refine(mass)
+        return self._where_all_have_mass(mass)
 
     def _at_atom(self, body: Expr, atom: Expr) -> Expr:
         point = {self.axes[0].variable: at_index(atom, ITEM.expr)}
@@ -159,9 +176,10 @@ class Items:
     def product(self, value: Expr) -> Expr:
         if not items_in(value, ITEM):
             return value**self.count
-        if any(items_in(test.expr, ITEM) for kink in kinks(value) for test in tests(kink)):
-            raise NoRuleError
         with at_any_item(ITEM, self.span):
+            has_cases = any(items_in(test.expr, ITEM) for kink in kinks(value) for test in tests(kink))
+            if has_cases and not facts.is_positive(value):
+                raise NoRuleError
             is_positive = facts.is_positive(value) or self._has_positive_kernel()
             whole = multiplied(value, ITEM, self.span) if is_positive else aggregate(PRODUCT, value, ITEM, self.span)
             powers = [power for power in value.factors.values() if items_in(power, ITEM)]

@@ -26,14 +26,14 @@ from bayes_sym.algebra.piecewise import indicator
 from bayes_sym.algebra.sample_facts import relations
 from bayes_sym.algebra.signs import ANY, NIL, NONNEGATIVE, NONZERO
 from bayes_sym.algebra.statistic_values import completed
-from bayes_sym.algebra.statistics import SUM, flattened, statistics_in, summed
+from bayes_sym.algebra.statistics import SUM, flattened, statistics_in, summed, unflattened
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import Writer, to_sympy
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.plates.closing import integral
-from bayes_sym.engine.plates.items import in_one_case, of_any_item
+from bayes_sym.engine.plates.items import Items, in_one_case, of_any_item
 from bayes_sym.engine.plates.regions import Region, items_of, written_out
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis
@@ -51,6 +51,17 @@ def inside_plate(vectors: Sequence[Axis], constraints: Sequence[Condition], body
     known = facts.current().without(*(axis.variable for axis in vectors)).with_axes(vectors)
     with facts.under(known.given(*(c for c in constraints if c.signs != NIL))):
         return facts.current().given(*relations(body.free))
+
+
+def _refuse_bound_parameters(body: Expr, items: Items) -> None:
+    """Inside an integral or a search over t, Σ|x_i - t| is no one statistic: it is another for each t."""
+    for call in polynomial.bases_in(body):
+        if (
+            isinstance(call, Call)
+            and hasattr(call.head, "bound")
+            and any(s.params for s in items.statistics(call.expr))
+        ):
+            raise NoRuleError
 
 
 @dataclass(frozen=True)
@@ -107,7 +118,8 @@ class PlateTotal:
                 before = facts.current()
                 facts.restore(before.without(*self.bound))
                 body = in_one_case(body, lambda test: test.free.isdisjoint(self.bound))
-                value = integral(items, flattened(body * ties))
+                _refuse_bound_parameters(body, items)
+                value = unflattened(integral(items, flattened(body * ties)))
                 facts.restore(facts.current().merged(before))
                 return value
         except DivergentError as error:
@@ -132,8 +144,8 @@ class PlateTotal:
                 break
         else:
             raise NoRuleError
-        index, restored = dummy("k", integer=True), {s: s.value for s in statistics_in(body.free) if s.params}
-        rest, slope = (substitute(terms.get(degree, ZERO), restored) for degree in (0, 1))
+        index = dummy("k", integer=True)
+        rest, slope = (unflattened(terms.get(degree, ZERO)) for degree in (0, 1))
         with at_any_item(index, span):
             apart = total(slope * whole.at(index.expr), self.vectors, constraints, signed=True)
         trace.note("linearity", "Take the sum outside, and let each item in turn be a variable of its own", None, None)
