@@ -271,6 +271,8 @@ def with_data(result: Result, scalars: dict[Symbol, Expr], data: list[Condition]
         needs = [*data, *_validated(scalars, result)]
     if not set(markers).isdisjoint(getattr(result, "variables", ())):
         result = result.as_formula()
+    if not afresh:
+        _ = result.outcome  # now, since with the data but no size an open mass of 0 could drop out beside a zero
     result = result.with_facts(lambda stated: stated.given(*needs))
     try:
         there = (result.afresh if afresh else result.with_values)(_with_totals(result, scalars, markers))

@@ -8,6 +8,7 @@ from itertools import combinations
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import cos, sin
@@ -15,8 +16,10 @@ from bayes_sym.algebra.indexed import Generic, Says, Span, Tag, at_any_item, for
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, when
 from bayes_sym.algebra.polynomial import calls_in
 from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NONZERO
+from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.statistics import Aggregate, multiplied
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.trigonometry import in_terms_of, waves_in
@@ -177,10 +180,29 @@ def factorised(item: Law, index: Symbol, span: Span, known: Facts) -> tuple[Part
         stated = known.without(*(s for c in itemwise for s in items_in(c.expr, index)))
         whole = [s for s in known.integers if items_in(s.expr, index)]
         stated = stated.without(*whole).with_integers(_marker(s, index) for s in whole if s is not index)
-        stated = stated.given(*(Condition(for_every(c.expr, index), c.signs) for c in itemwise))
+        stated = stated.given(*_for_every_item(itemwise, index, span))
         others = markers_in(for_every(part.weight, index).free.union(*(c.expr.free for c in constraints)))
         stated = stated.given(*(extent.on(marker, *span) for marker in others if marker not in own))
     return Part(weight, axes, tuple(constraints)), stated
+
+
+def _for_every_item(conditions: list[Condition], index: Symbol, span: Span) -> list[Condition]:
+    """A condition on the index alone, as for a trend a + b i > 0, goes with no vector: it bounds the parameters."""
+    alone = [c for c in conditions if items_in(c.expr, index) == [index]]
+    ends = [at(c, {index: end}) for c in alone for end in span]
+    with facts.assuming(*ends), at_any_item(index, span):
+        left = [c for c in conditions if c not in alone or not _holds_between_ends(c, index)]
+    generic = {c: Condition(for_every(c.expr, index), c.signs) for c in left}
+    return [*ends, *(for_all(each, span) if c in alone else each for c, each in generic.items())]
+
+
+def _holds_between_ends(condition: Condition, index: Symbol) -> bool:
+    if condition.signs == NONZERO:
+        return True  # but for single values of the parameters
+    with suppress(NoDerivativeError, NotRealError):
+        if is_smooth(expr := refine(condition.expr), index):
+            return facts.has_one_sign(derivative(expr, index).split(index)[1])
+    return False
 
 
 def _marker(entry: Symbol, index: Symbol) -> Generic:

@@ -75,3 +75,19 @@ def test_cases_within_cases_beside_a_sum_that_has_cases():
     best = bs.map_estimator(model, bs.atoms(t, {1 / (2 + MEAN): 0.25, 0.2: 0.75}))
     assert best.expr.has(sp.Piecewise)
     assert best.evalf(subs={X: [0], Z: [2]}) == pytest.approx(0.2)  # 0.75 * 0.2 > 0.25 * 0.25
+
+
+def test_a_trend_in_the_index_bounds_the_parameters():
+    belief = bs.posterior(each(bs.Poisson(X[i], t - (i - 2) ** 2)), bs.Uniform(t, 0, 10))
+    assert belief.mean().evalf(subs={X: [0] * 4}) == pytest.approx(stats.truncexpon(24, 4, 0.25).mean())
+    assert list(bs.mle(each(bs.Poisson(X[i], t + m * i)), t, m, data=[5, 3, 0, 0]).evalf(6)) == pytest.approx(
+        [16 / 3, -4 / 3], rel=1e-5
+    )
+    powers = bs.posterior(each(bs.Geometric(X[i], t**i)), bs.Beta(t, 2, 3))
+    assert powers.mean().evalf(subs={X: [0, 0]}) == pytest.approx(5 / 8)
+
+
+def test_impossible_data_under_a_plate_of_atoms():
+    belief = bs.posterior(each(bs.Uniform(X[i], 0, U[i])), each(bs.atoms(U[i], {0.5: 1, 0.2: 3})))
+    with pytest.raises(bs.UndefinedError, match="impossible"):
+        bs.expectation(U[1], belief).evalf(subs={X: [1, 0.1]})

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, Call, E, Expr, Symbol, monomial, product
+from bayes_sym.algebra.expr import ONE, ZERO, Call, E, Expr, PoleError, Symbol, monomial, product
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import (
     ITEM,
@@ -22,7 +23,7 @@ from bayes_sym.algebra.indexed import (
     markers_in,
 )
 from bayes_sym.algebra.piecewise import Choice, condition_of, indicator, kinks, tests
-from bayes_sym.algebra.powers import exp, value_of
+from bayes_sym.algebra.powers import NotRealError, exp, value_of
 from bayes_sym.algebra.sample_facts import facts_at_entries, for_all
 from bayes_sym.algebra.signs import NONZERO
 from bayes_sym.algebra.statistics import PRODUCT, SUM, Statistic, aggregate, multiplied, statistics_in, summed
@@ -176,16 +177,21 @@ class Items:
     def product(self, value: Expr) -> Expr:
         if not items_in(value, ITEM):
             return value**self.count
+        if any(items_in(test.expr, ITEM) for kink in kinks(value) for test in tests(kink)):
+            return self._product_by_cases(value)
         with at_any_item(ITEM, self.span):
-            has_cases = any(items_in(test.expr, ITEM) for kink in kinks(value) for test in tests(kink))
-            if has_cases and not facts.is_positive(value):
-                raise NoRuleError
             is_positive = facts.is_positive(value) or self._has_positive_kernel()
             whole = multiplied(value, ITEM, self.span) if is_positive else aggregate(PRODUCT, value, ITEM, self.span)
             powers = [power for power in value.factors.values() if items_in(power, ITEM)]
         for power in powers:
             self.sum(power)  # for its sign
         return _over_indices(whole) / product(self._left_out(value))
+
+    def _product_by_cases(self, value: Expr) -> Expr:
+        with suppress(PoleError, NotRealError), at_any_item(ITEM, self.span):  # a logarithm may fail outside its case
+            if facts.is_positive(value):
+                return _over_indices(multiplied(value, ITEM, self.span)) / product(self._left_out(value))
+        raise NoRuleError
 
     def _has_positive_kernel(self) -> bool:
         with self.inside():
