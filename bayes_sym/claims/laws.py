@@ -75,7 +75,7 @@ def judge_law(truth: Law, claim: Law, terms: Terms) -> Verdict:
         if terms.stated and not witness:
             return Verdict("undecided", "one has atoms, which may have no mass under the claim's conditions")
         return Verdict("refuted", "one has a density where the other has atoms", witness)
-    if claim.mass is Mass.ONE and truth.mass is not Mass.KERNEL and truth.proper is not False and not terms.over:
+    if claim.mass is Mass.ONE and truth.mass is not Mass.KERNEL and truth.properness is not False and not terms.over:
         # Both have mass 1, so a claim that is right on the true support has none left for elsewhere.
         verdict = judge(truth, _on_support(claim, truth, claim.scale), terms)
         return replace(verdict, reason="the densities are exactly equal") if verdict.status == "proved" else verdict

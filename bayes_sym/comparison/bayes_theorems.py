@@ -173,7 +173,7 @@ class BayesProblem:
         """No Bayes risk is below the Bayes estimator's, so any rule's will do if the loss is bounded below."""
         found = []
         with suppress(BayesSymError):
-            if self.prior.proper is True and self.shape.is_bounded:
+            if self.prior.properness is True and self.shape.is_bounded:
                 return Finite(says("The Bayes risk is finite, since the prior is proper and the loss is bounded"))
         for rule in self._rules():
             with suppress(BayesSymError):

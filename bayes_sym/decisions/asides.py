@@ -67,7 +67,7 @@ class MeanOfTheRisk:
 
     def introduction(self) -> list[Line]:
         with suppress(BayesSymError):
-            risk = self.risk() if self.prior.proper is True else None
+            risk = self.risk() if self.prior.properness is True else None
             if (
                 risk is not None
                 and not risk.outcome.conditions

@@ -11,7 +11,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.asymptotics import SMALL, Leading, Place, UnknownOrderError, leading
+from bayes_sym.algebra.asymptotics import SMALL, Leading, Place, UnknownOrderError, leading, strict_sign
 from bayes_sym.algebra.expr import (
     ONE,
     PI,
@@ -25,19 +25,20 @@ from bayes_sym.algebra.expr import (
     PoleError,
     Sum,
     Symbol,
+    dummy,
     monomial,
 )
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.piecewise import conjuncts, either, floors, when
 from bayes_sym.algebra.powers import MINUS_ONE, NotRealError, absolute, exp, log, value_of
 from bayes_sym.algebra.shifts import cancel_gammas
-from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.signs import ANY, NIL
 from bayes_sym.algebra.solving import Solution, UnsolvedError, linear_solution, pinned_values, solve
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.problem import Problem
 
-MOST_SPLITS = 3
+MOST_SPLITS = 4  # signs that are taken case by case
 ALWAYS, NEVER = positive(ONE), positive(ZERO)
 
 
@@ -60,18 +61,55 @@ def _converges(body: Expr, variable: Symbol, place: Place, splits: int = MOST_SP
     """Exactly when the body is integrable at a place; None if that cannot be told."""
     if body is ZERO:
         return ALWAYS
+    plain, blocker = _without_ripples(body, variable), None
+    for test in (_by_leading_term, _by_logarithm):
+        try:
+            return test(plain, variable, place)
+        except UnknownOrderError as error:
+            if error.blocker is not None and SMALL not in error.blocker.expr.free:
+                blocker = error.blocker
+    if blocker is None or not splits:
+        return None
+    # A sign takes two splits, and they count as one.
+    is_last = facts.sign(blocker.expr) != ANY
+    sides = []
+    for side in (blocker, ~blocker):
+        with facts.assuming(side), suppress(PoleError, NotRealError):  # the formula may not hold at a single value
+            left = splits - (is_last or side is blocker)
+            if (found := _converges(substitute(body, _pinned(side)), variable, place, left)) is None:
+                return None
+            sides.append(found)
+    return _joined(blocker, *sides) if len(sides) == 2 else None
+
+
+def _joined(test: Condition, then: Condition, otherwise: Condition) -> Condition:
+    """The one condition where a test holds and the other elsewhere, without the test if either serves for both."""
+    for side, own, other in ((test, then, otherwise), (~test, otherwise, then)):
+        with facts.assuming(side):
+            if refine(when(own, ONE)) is refine(when(other, ONE)):
+                return other
+    return positive(when(test, when(then, ONE), when(otherwise, ONE)))
+
+
+def _by_logarithm(body: Expr, variable: Symbol, place: Place) -> Condition:
+    """Where log|body| outruns the logarithm of the distance, its sign decides, whatever the lower terms are."""
+    factors = body.split(variable)[1].factors.items()
     try:
-        term, trend = leading(_without_ripples(body, variable), variable, place)
-    except UnknownOrderError as error:
-        if error.blocker is None or not splits or SMALL in error.blocker.expr.free:
-            return None
-        sides = []
-        for side in (error.blocker, ~error.blocker):
-            with facts.assuming(side), suppress(PoleError, NotRealError):  # the formula may not hold at a single value
-                sides.append(_converges(substitute(body, _pinned(side)), variable, place, splits - 1))
-        if len(sides) < 2 or sides[0] is None or sides[1] is None:
-            return None
-        return positive(when(error.blocker, when(sides[0], ONE), when(sides[1], ONE)))
+        size = add(e * (ONE if b is E else log(absolute(value_of(b)))) for b, e in factors if b is not MINUS_ONE)
+    except (PoleError, NotRealError):
+        raise UnknownOrderError from None
+    if size is ZERO:
+        raise UnknownOrderError
+    term, trend = leading(size, variable, place)
+    if (trend or -strict_sign(term.power) or strict_sign(term.logs - 1)) <= 0:
+        raise UnknownOrderError
+    if not (side := strict_sign(term.coefficient)):
+        raise UnknownOrderError
+    return ALWAYS if side < 0 else NEVER
+
+
+def _by_leading_term(body: Expr, variable: Symbol, place: Place) -> Condition | None:
+    term, trend = leading(body, variable, place)
     room = margin(term, place)
     fine = (ALWAYS if trend < 0 else NEVER) if trend else positive(-term.logs - 1 if room is ZERO else room)
     if room is not ZERO and not trend and facts.decide(positive(-term.logs - 1)):
@@ -92,12 +130,13 @@ def _pinned(side: Condition) -> dict[Symbol, Expr]:
 
 
 def _without_ripples(body: Expr, variable: Symbol) -> Expr:
-    """The body without a factor such as exp(c cos g) or q^(⌊g⌋ - g), which stays between two positive bounds."""
+    """The body without factors that stay between two positive bounds: 2 + sin g, exp(c cos g), q^(⌊g⌋ - g)."""
     for step in floors(body, variable):
         for base, power in body.factors.items():
             rate = polynomial.powers_of(power, step).get(1, ZERO)
             if variable not in base.free | rate.free and facts.is_positive(value_of(base)):
                 body *= monomial(1, {base: rate * (step.args[0] - step.expr)})
+    body = body.without(*(b for b, e in body.factors.items() if variable not in e.free and _is_ripple(b, variable)))
     exponent = body.factors.get(E, ZERO)
     if not (waves := polynomial.calls_in(exponent, sp.sin, sp.cos)):
         return body
@@ -108,6 +147,18 @@ def _without_ripples(body: Expr, variable: Symbol) -> Expr:
         if key is not ONE and all(base in waves and polynomial.expandable_power(e) for base, e in key.factors.items())
     )
     return body / exp(add(ripples))
+
+
+def _is_ripple(base: Base, variable: Symbol) -> bool:
+    """Whether it is a polynomial in waves, such as 2 + sin g, that is positive at all of their heights."""
+    waves = [wave for wave in polynomial.calls_in(base.expr, sp.sin, sp.cos) if variable in wave.free]
+    if not waves or not isinstance(base, Sum):
+        return False
+    heights = {wave: dummy("h", real=True) for wave in waves}
+    with facts.assuming(*(facts.nonnegative(1 + side * h.expr) for h in heights.values() for side in (1, -1))):
+        level = substitute(value_of(base), {wave: h.expr for wave, h in heights.items()})
+        is_polynomial = all(polynomial.coefficients(level, h) for h in heights.values())
+        return variable not in level.free and is_polynomial and facts.is_positive(level)
 
 
 def _may_cancel(coefficient: Expr, body: Expr, variable: Symbol) -> bool:

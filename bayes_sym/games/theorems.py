@@ -247,7 +247,7 @@ def proved(contest: Contest, prior: Law, unknowns: list[Symbol], steps: Sequence
         return _searched(contest, prior, unknowns, steps)
     if steps:
         return by_limit(contest, prior, steps)
-    if prior.proper is False:
+    if prior.properness is False:
         raise UndefinedError(
             "no proper prior was given, and an improper one bounds nothing: "
             "pass proper priors that approach it, with limit=(tau, oo)"

@@ -26,7 +26,7 @@ from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.engine.derivation import Outcome, simplified
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
-from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.laws.parts import Part, common_constraints, density_of, require_limits, with_atoms_apart
 from bayes_sym.results import inputs
 from bayes_sym.results.labels import in_few_digits, is_long_number
@@ -37,6 +37,7 @@ from bayes_sym.results.steps import Label, formula
 if TYPE_CHECKING:
     from bayes_sym.laws.family import Member
 
+UNDECIDED_MASS = "whether the law is proper could not be decided"
 IMPROPER = Meaning(Kind.MASS, "the law is improper", "the law has no mass: its density is zero throughout")
 _IF_PROPER = replace(IMPROPER, kind=Kind.MASS_IF_FINITE)
 
@@ -212,7 +213,14 @@ class Law(Result):
     @cached_property
     def proper(self) -> Any:
         """Whether the mass is finite: True, False, or the SymPy condition for it."""
-        if self.mass is Mass.ONE and (not self.update or self.update[0].proper is True):
+        if self.properness is None:
+            raise NumericalError(f"{UNDECIDED_MASS} for symbols: give its parameters values with subs")
+        return self.properness
+
+    @cached_property
+    def properness(self) -> Any:
+        """What `proper` is, or None if that cannot be told until the parameters have values."""
+        if self.mass is Mass.ONE and (not self.update or self.update[0].properness is True):
             return True
         from bayes_sym.laws.properties import has_finite_mass
 

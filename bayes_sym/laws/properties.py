@@ -12,11 +12,12 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.domains import signs_in_doubt
 from bayes_sym.algebra.expr import ONE, Expr
 from bayes_sym.algebra.piecewise import when
+from bayes_sym.engine.finiteness import surely_finite
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import NumericalError, UndefinedError
-from bayes_sym.laws.law import IMPROPER, Law, law_of
+from bayes_sym.laws.law import IMPROPER, UNDECIDED_MASS, Law, law_of
 from bayes_sym.laws.operations import about, renormalised
 from bayes_sym.laws.restrictions import cut_at_entries
 from bayes_sym.laws.validation import unreal_somewhere
@@ -147,13 +148,17 @@ def mass_of(law: Law) -> Result | None:
 
 
 def has_finite_mass(law: Law) -> Any:
+    """True, False or the condition; None if the mass hangs on symbols and its convergence cannot be told."""
     if (mass := law.derived_mass) is None:
         return False
-    if (outcome := mass.outcome).conditions:
+    [value] = (outcome := mass.outcome).values
+    if value.free and not surely_finite(outcome):
+        return None
+    if outcome.conditions:
         return mass.conditions
-    if is_open(outcome.values[0]) and not outcome.values[0].free:
+    if is_open(value) and not value.free:
         try:
             mass.evalf(5)
         except NumericalError as error:
-            raise NumericalError(f"whether the law is proper could not be decided: {error}") from None
+            raise NumericalError(f"{UNDECIDED_MASS}: {error}") from None
     return True

@@ -20,6 +20,7 @@ from bayes_sym.algebra.powers import exp, log
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.engine.derivation import derive, simplified
+from bayes_sym.engine.finiteness import surely_finite
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
@@ -32,7 +33,6 @@ from bayes_sym.laws.parts import Part
 from bayes_sym.priors.drafting import DENIAL, Draft
 from bayes_sym.priors.factorisation import Factorisation, factorised
 from bayes_sym.priors.functions import dot, has_period, kernel_in, named, specialised
-from bayes_sym.priors.tilting import surely_finite
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import at
 from bayes_sym.results.steps import Label, formula
@@ -64,7 +64,11 @@ class ConjugatePrior(Law):
 
     @cached_property
     def proper(self) -> Any:
-        return self.proper_when if self.free and not self.is_settled else super().proper
+        return self.proper_when if self.properness is None else self.properness
+
+    @cached_property
+    def properness(self) -> Any:
+        return None if self.free and not self.is_settled else super().properness
 
     def _shown(self, as_latex: bool) -> str:
         if not self.is_settled or self.proper_when is sp.true:

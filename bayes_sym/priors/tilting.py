@@ -19,10 +19,10 @@ from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
 from bayes_sym.algebra.solving import linear_solution
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import convergence, trace
-from bayes_sym.engine.derivation import Outcome, derive, simplified
+from bayes_sym.engine.derivation import derive, simplified
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.regions import project
-from bayes_sym.engine.totals import Total, is_open
+from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import UndefinedError
 from bayes_sym.laws.law import IMPROPER
 from bayes_sym.laws.parts import Part
@@ -196,13 +196,3 @@ def _by_integrating(part: Part) -> list[Region] | None:
             continue
         return None
     return [region]
-
-
-def surely_finite(outcome: Outcome) -> bool:
-    """Whether each integral that is left in an outcome is shown to converge under its conditions."""
-    for call in (call for value in outcome.values for call in polynomial.calls_in(value, Total)):
-        with facts.under(outcome.known):
-            part = Part(call.args[0], call.head.axes, tuple(call.head.constraints(call)))
-            if len(part.axes) > 1 or is_open(part.weight) or finite_where(part, ()) != [()]:
-                return False
-    return True

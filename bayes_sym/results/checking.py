@@ -82,7 +82,7 @@ def _formulas(result: Result) -> list[sp.Expr]:
 
 
 def _originals(result: Result) -> list[sp.Expr]:
-    is_improper = getattr(result, "proper", True) is False
+    is_improper = getattr(result, "properness", True) is False
     with facts.under(result.final.known):
         return [to_sympy(_unnormalised(each) if is_improper else each) for each in result.definitions]
 

@@ -191,7 +191,7 @@ def _tested(model: Law, prior: Law, null: Any, data: Any) -> Iterator[Finding]:
     """A point null that the prior gives no mass gets one half, and the prior is then the alternative's."""
     title, is_point = "Posterior probability of the null", isinstance(null, sp.Eq) and null.rhs.is_number
     if is_point and _sources(prior.variables) == [null.lhs] and is_continuous(prior):
-        if prior.proper is False:
+        if prior.properness is False:
             raise ModelError("a point null needs a proper prior for the alternative, or its constant would decide")
         prior = bs.mixture((sp.S.Half, bs.atoms(null.lhs, {null.rhs: 1})), (sp.S.Half, prior))
         title += ", from a prior probability of 1/2"

@@ -108,7 +108,7 @@ def _from_density(distribution: Any, symbol: sp.Symbol) -> Law:
 
 
 def require_proper(law: Law) -> None:
-    if law.proper is False:
+    if law.properness is False:
         raise UndefinedError("the law is improper, so it is no distribution")
 
 

@@ -92,7 +92,7 @@ def plot_result(
     ax = _axes(ax)
     last = _draw(ax, "posterior", posterior, window, "C0")
     peak = last.top
-    if isinstance(prior, Law) and prior.proper is True:
+    if isinstance(prior, Law) and prior.properness is True:
         curves = [_draw(ax, "prior", prior, window, "C1", "--")]
     else:
         curves = [_draw(ax, "improper prior (scaled)", prior, window, "C1", "--", peak / 5)._replace(top=0)]

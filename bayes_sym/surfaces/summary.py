@@ -34,7 +34,7 @@ def summary(law: Law, quantiles: Any, names: Any, subs: Any, digits: int) -> Tab
     levels = [inputs.scalar_of(level, "the probability of a quantile") for level in inputs.listed_facts(quantiles)]
     if not all(level.is_number and level.is_positive and level < 1 for level in levels):
         raise ModelError(f"the quantiles are numbers strictly between 0 and 1, not {quantiles!r}")
-    if there.proper is False:
+    if there.properness is False:
         raise UndefinedError("the law is improper, so it has no means or quantiles")
     entries = list(_entries(there))
     if names is not None:

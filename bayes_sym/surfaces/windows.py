@@ -79,7 +79,7 @@ def _ends(result: Result, symbol: Symbol) -> tuple[float, float]:
 def natural_window(result: Result, symbol: Symbol) -> Window | None:
     """Where a proper law has its mass; otherwise the symbol's whole range, if that is finite."""
     lo, hi = _ends(result, symbol)
-    if isinstance(result, Law) and result.variables == (symbol,) and result.proper is True:
+    if isinstance(result, Law) and result.variables == (symbol,) and result.properness is True:
         if not any(part.axes for part in result.parts):
             return Window(symbol, lo - 0.5 * (lo == hi), hi + 0.5 * (lo == hi))
         levels = (_TAIL, sp.Rational(1, 4), sp.Rational(3, 4), 1 - _TAIL)
