@@ -19,8 +19,9 @@ from bayes_sym.notation.spelling import ACCENT_NAMES, GREEK_NAMES
 from bayes_sym.results.result import Result
 from bayes_sym.surfaces.scalar_forms import scalar_form
 from bayes_sym.surfaces.stable_forms import LARGE
+from bayes_sym.surfaces.trials import require_accuracy
 
-_ALIKE = ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "sign")
+_ALIKE = ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "sign", "expm1")
 # By the name of the SymPy class: the pattern in Python, and in base R if it has one.
 # SciPy's 2F1, U and parabolic cylinder functions are left out: they give wrong digits at ordinary arguments.
 # Its zeta has no value below 1.
@@ -43,6 +44,8 @@ _PATTERNS: dict[str, tuple[str, str | None]] = {
     "where": ("np.where({0}, {1}, {2})", "where({0}, {1}, {2})"),
     "xlogy": ("special.xlogy({0}, {1})", "xlogy({0}, {1})"),
     "gamma": ("special.gamma({0})", "gamma({0})"),
+    "scale": ("np.exp({0})", "exp({0})"),
+    "gamma_sign": ("((-1.0)**np.minimum(np.floor({0}), 0))", "((-1)^pmin(floor({0}), 0))"),
     "loggamma": ("special.gammaln({0})", "lgamma({0})"),
     "factorial": ("special.gamma(1 + {0})", "factorial({0})"),
     "beta": ("special.beta({0}, {1})", "beta({0}, {1})"),
@@ -74,12 +77,24 @@ _R_HELPERS = {
     "where": "where <- function(test, yes, no) ifelse(rep_len(test, max(lengths(list(test, yes, no)))), yes, no)",
     "xlogy": "xlogy <- function(x, y) x*log(y + (x == 0))",
     "normal_between": "normal_between <- function(a, b) { s <- 1 - 2*(a > -b); s*(pnorm(s*b) - pnorm(s*a)) }",
+    "bernstein": "bernstein <- function(u, v, b) { n <- length(b) - 1; s <- b[[1]]; w <- 1; "
+    "for (k in 1:n) { w <- w*u*(n - k + 1)/k; s <- s*v + w*b[[k + 1]] }; s }",
 }
-_NORMAL_BETWEEN = [
-    "def normal_between(a, b):  # Φ(b) - Φ(a), from the nearer tail",
-    "    s = np.where(a > -b, -1, 1)",
-    "    return s*(special.ndtr(s*b) - special.ndtr(s*a))",
-]
+_PYTHON_HELPERS = {
+    "normal_between": [
+        "def normal_between(a, b):  # Φ(b) - Φ(a), from the nearer tail",
+        "    s = np.where(a > -b, -1, 1)",
+        "    return s*(special.ndtr(s*b) - special.ndtr(s*a))",
+    ],
+    "bernstein": [
+        "def bernstein(u, v, b):  # Σ b[k] C(n, k) u^k v^(n - k)",
+        "    s, w = b[0], 1.0",
+        "    for k in range(1, len(b)):",
+        "        w = w*u*(len(b) - k)/k",
+        "        s = s*v + w*b[k]",
+        "    return s",
+    ],
+}
 _R_WORDS = "if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA pi"
 _RESERVED = {*keyword.kwlist, *_R_WORDS.split(), "np", "special", "float", *_R_HELPERS}
 
@@ -118,6 +133,9 @@ class _Printer(StrPrinter):
             return self._cases(expr.args)
         if isinstance(expr, sp.Max | sp.Min) and len(expr.args) > 2:
             return self.call(name, [expr.args[0], expr.func(*expr.args[1:], evaluate=False)])
+        if name == "bernstein":
+            share, rest, *weights = map(self._print, expr.args)
+            return f"bernstein({share}, {rest}, {('list({})' if self.is_r else '[{}]').format(', '.join(weights))})"
         if isinstance(expr, sp.hyper):
             return self.call(f"hyper{len(expr.ap)}{len(expr.bq)}", [*expr.ap, *expr.bq, expr.argument])
         return self.call(name, [*expr.args, expr.args[0]] if name == "beta" else expr.args)
@@ -152,15 +170,21 @@ def code(result: Result, language: str = "python", name: str = "f") -> str:
         raise ModelError(f"{name!r} cannot name a function: use letters, digits and _, and no reserved word")
     if not result.closed_form or isinstance(result.expr, sp.Set):
         raise ModelError("only a closed formula can be written as code: use .lambdify for this result")
-    entries, arguments = scalar_form(result)
-    names, is_r = _identifiers(list(arguments), _RESERVED), language.lower() == "r"
-    printer = _Printer(is_r, names)
-    cells = [printer.doprint(entry) for entry in entries]
+    form = scalar_form(result)
+    names = _identifiers(list(form.arguments), _RESERVED)
     notes = [repr(result) if isinstance(result, Law) else text(result.expr)]
-    notes += [f"{names[each]}: {meaning}" for each, meaning in arguments.items() if names[each] != str(meaning)]
-    comments = ["# " + " ".join(note.split()) for note in notes]
-    write = _r if is_r else _python
-    return write(name, list(names.values()), cells, result.shape, comments)
+    notes += [f"{names[each]}: {meaning}" for each, meaning in form.arguments.items() if names[each] != str(meaning)]
+
+    def source(is_r: bool, comments: list[str]) -> str:
+        cells = list(map(_Printer(is_r, names).doprint, form.entries))
+        return (_r if is_r else _python)(name, list(names.values()), cells, result.shape, comments)
+
+    written = source(language.lower() == "r", ["# " + " ".join(note.split()) for note in notes])
+    # Both languages do the same arithmetic, so Python's trial serves for R. Only the printer's own words are run.
+    namespace: dict[str, Any] = {}
+    exec(source(False, []), namespace)
+    require_accuracy(form, namespace[name], list(names.values()))
+    return written
 
 
 def _python(
@@ -171,7 +195,7 @@ def _python(
         outer = f"np.broadcast({', '.join(arguments or ['0'])}).shape"
         value = f"np.stack(np.broadcast_arrays({', '.join(cells)}), -1).reshape({outer} + {shape})"
     body = [f"{each} = np.asarray({each}, dtype=float)" for each in arguments]
-    body += _NORMAL_BETWEEN * ("normal_between(" in value)
+    body += [line for helper, source in _PYTHON_HELPERS.items() if f"{helper}(" in value for line in source]
     if "np.where" in value:
         body += [
             'with np.errstate(all="ignore"):  # a branch that is not taken may have no value',

@@ -5,15 +5,16 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import Symbol, symbol
+from bayes_sym.algebra.expr import INEXACT, ONE, Symbol, symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import EVERY, tag_of
 from bayes_sym.algebra.powers import absolute
-from bayes_sym.algebra.reading import FLOAT_SLACK
+from bayes_sym.algebra.reading import FLOAT_SLACK, from_sympy
 from bayes_sym.algebra.sample_facts import on_extremes
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.statistics import GREATEST, KINDS, LEAST, ORDERED, PRODUCT, SUM, Statistic, statistics_in
@@ -25,16 +26,23 @@ from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, at, facts_at
-from bayes_sym.surfaces.stable_forms import call, stable
+from bayes_sym.sealing import cases
+from bayes_sym.surfaces.polynomial_forms import call
+from bayes_sym.surfaces.stable_forms import stable
 
 _KIND_NAMES = {SUM: "sum", PRODUCT: "prod", GREATEST: "max", LEAST: "min", ORDERED: "ordered"}
 
 
-def scalar_form(result: Result) -> tuple[list[sp.Expr], dict[sp.Expr, sp.Expr]]:
-    """The entries, which are 0 outside a law's support and `nan` where the conditions fail; and their arguments.
+class ScalarForm(NamedTuple):
+    entries: list[sp.Expr]  # 0 outside a law's support, and `nan` where the conditions fail
+    arguments: dict[sp.Expr, sp.Expr]  # with what each stands for: a law's variables, then the others by name
+    exact: list[sp.Expr]  # the entries as they were derived
+    inside: sp.Expr  # 1 where those hold, and 0 elsewhere
+    symbols: frozenset[Symbol]
+    known: Facts
 
-    Each argument comes with what it stands for. A law's variables are first, and the others in alphabetical order.
-    """
+
+def scalar_form(result: Result) -> ScalarForm:
     outcome, law = result.final, result if isinstance(result, Law) else None
     own = [v for v in law.variables if v not in law.vectors] if law else []
     stated = law.own_axes(law.stated.without(*law.variables)) if law else result.given
@@ -43,12 +51,13 @@ def scalar_form(result: Result) -> tuple[list[sp.Expr], dict[sp.Expr, sp.Expr]]:
     used = [*outcome.values, *(condition.expr for condition in itertools.chain(conditions, *regions))]
     wholes = statistics_in({each for expr in used for each in expr.free})
     values: Values = {w: symbol(name).expr for w, name in zip(wholes, _names(wholes, result.symbols), strict=True)}
-    with facts.under(_with(outcome.known, values)):
+    with facts.under(known := _with(outcome.known, values)):
         written = list(result.expr) if isinstance(result.expr, sp.MatrixBase) else [result.expr]
         if any(entry.has(sp.MatrixExpr) for entry in written):
             raise ModelError("code takes numbers, and the formula holds matrices: use .lambdify, or .subs first")
-        written = [textbook(substitute(value, values)) for value in outcome.values] if values else written
-        entries = list(map(stable, written))
+        # Decimals are taken as exact: a polynomial's coefficients must not be rounded before its basis is changed.
+        exact = [substitute(value, {**values, INEXACT: ONE}) for value in outcome.values]
+        entries, derived = [stable(textbook(value)) for value in exact], list(map(to_sympy, exact))
     proviso = _statement(conditions, result.given, values) if result.has_entries else result.conditions
     support = sp.Or(*(_statement(region, stated, values, as_given=True) for region in regions))
     whole = (sp.Eq(v.source, call("floor", v.source), evaluate=False) for v in own if result.given.is_integer(v.expr))
@@ -58,7 +67,10 @@ def scalar_form(result: Result) -> tuple[list[sp.Expr], dict[sp.Expr, sp.Expr]]:
         meanings = {to_sympy(name): to_sympy(whole.expr) for whole, name in values.items()}
     first = [variable.source for variable in own]
     others = sorted(set().union(*map(_leaves, entries)).difference(first), key=str)
-    return entries, {each: meanings.get(each, each) for each in (*first, *others)}
+    arguments = {each: meanings.get(each, each) for each in (*first, *others)}
+    inside = cases((sp.S.One, sp.And(support, proviso)), (sp.S.Zero, True))
+    symbols = frozenset[Symbol]().union(*(from_sympy(each).free for each in arguments))
+    return ScalarForm(entries, arguments, derived, inside, symbols, known)
 
 
 def _on_statistics(conditions: Iterable[Condition], known: Facts, extents: Sequence[Condition]) -> list[Condition]:

@@ -10,10 +10,12 @@ from scipy import stats
 import bayes_sym as bs
 
 x, p, t, lam = sp.symbols("x p θ lambda")
-n = sp.Symbol("n", positive=True, integer=True)
+m, n = sp.symbols("m n", positive=True, integer=True)
 a, b = sp.symbols("a b", positive=True)
 odd = sp.Symbol("x̄\n'); np", positive=True)
 i, X = sp.Symbol("i", integer=True), sp.IndexedBase("x")
+SPREAD = bs.iid(bs.Uniform(x, 0, t), 31)
+WAITS = bs.iid(bs.Exponential(x, rate=t), 21)
 SCALED = bs.iid(bs.Uniform(x, t, 2 * t), n)
 
 # A result, the arguments of its function, and the true value there.
@@ -63,6 +65,57 @@ CASES = {
         )
         for at in (-10, 0.3, 10)
     },
+    **{
+        f"{name} at {at}": (question, (at,), truth(at))
+        for name, question, truth in [
+            (
+                "power",
+                lambda: bs.bayes_test(bs.Binomial(x, 40, p), bs.Beta(p, 1, 1), p <= 0.3, a0=19).power,
+                lambda at: stats.binom.sf(16, 40, at),
+            ),
+            ("whole shapes", lambda: bs.Beta(p, 13, 29).cdf(t), stats.beta(13, 29).cdf),
+            ("one whole shape", lambda: bs.Beta(p, 12.5, 29).cdf(t), stats.beta(12.5, 29).cdf),
+            (
+                "binomial risk",
+                lambda: bs.risk(bs.Binomial(x, 50, p), sp.Max(x / 50, sp.S.Half), bs.losses.quadratic(p)),
+                lambda at: stats.binom(50, at).expect(lambda k: (np.maximum(k / 50, 0.5) - at) ** 2, tolerance=0),
+            ),
+            ("Erlang", lambda: bs.Gamma(x, 30, rate=2).cdf(t), stats.gamma(30, scale=0.5).cdf),
+            ("odd chi-square", lambda: bs.ChiSquare(x, 21).cdf(t), stats.chi2(21).cdf),
+            ("Poisson tail", lambda: bs.probability(x > 30, bs.Poisson(x, t)), lambda at: stats.poisson.sf(30, at)),
+            (
+                "median",
+                lambda: bs.probability(WAITS.median() > 1, WAITS),
+                lambda at: stats.binom.sf(10, 21, math.exp(-at)),
+            ),
+        ]
+        for at in (0.05, 0.6, 0.99)
+    },
+    **{
+        f"hypergeometric at {at}": (lambda: bs.Hypergeometric(x, n, m, 5), at, stats.hypergeom.pmf(*at[::2], at[1], 5))
+        for at in [(0, 1, 3000), (0, 4, 6), (2, 20, 200), (3, 1, 900)]
+    },
+    "half line": (lambda: bs.probability(SPREAD.median() < 1, SPREAD), (1.05,), stats.binom.sf(15, 31, 1 / 1.05)),
+    "negative Gamma": (
+        lambda: bs.expectation(sp.gamma(t) * x**a, bs.Exponential(x, rate=1)),
+        (3, -2.5),
+        6 * math.gamma(-2.5),
+    ),
+    "Gamma tails": (
+        lambda: bs.probability((x > 1) & (x < 5), bs.Gamma(x, a, rate=1)),
+        (40,),
+        stats.gamma.cdf(5, 40) - stats.gamma.cdf(1, 40),
+    ),
+    "Beta tails": (
+        lambda: bs.probability((p > 0.5) & (p < 0.9), bs.Beta(p, a, b)),
+        (2, 90),
+        stats.beta.sf(0.5, 2, 90) - stats.beta.sf(0.9, 2, 90),
+    ),
+    "mixture": (
+        lambda: bs.posterior(bs.Binomial(x, n, p), bs.mixture((0.5, bs.Beta(p, a, b)), (0.5, bs.Beta(p, 1, 1)))).mean(),
+        (2, 3, 900, 300),
+        np.average([302 / 905, 301 / 902], weights=[stats.betabinom.pmf(300, 900, 2, 3), 1 / 901]),
+    ),
     "odd name": (lambda: bs.Beta(p, odd, 1).mean(), (3,), 0.75),
 }
 
@@ -103,6 +156,12 @@ def test_refusals():
         bs.expectation(sp.sin(p**p), bs.Beta(p, a, b)).code()
     with pytest.raises(bs.ModelError, match="no sound function"):
         bs.expectation((1 + t) ** -odd, bs.Gamma(t, a, rate=b)).code()
+
+
+@pytest.mark.parametrize("language", ["python", "r"])
+def test_code_that_would_cancel_is_refused(language):
+    with pytest.raises(bs.ModelError, match="cancels"):
+        bs.expectation(1 / (1 + a * p), bs.Beta(p, 8, 9)).code(language)
 
 
 def test_zeta_is_written_only_above_one():
