@@ -81,7 +81,7 @@ class Comparison:
                 if self.effort is QUADRATURE:
                     break
                 continue
-            if self.refutes(pair) and (is_ordinary or pair.claimed is not None or not self._is_exceptional(point)):
+            if self.refutes(pair) and (is_ordinary or pair.claimed is not None or not self.is_exceptional(point)):
                 return self.refutation(point, pair)
             if is_ordinary and (gap := self._gap(point, pair)):
                 values = _as_sympy(self.probe.completed(point))
@@ -167,7 +167,7 @@ class Comparison:
         edges = (edge for edge in (*self.tests, *steps) if not edge.free.isdisjoint(self.densities))
         return any(facts.decide(at(facts.zero(edge), self.probe.completed(point))) for edge in edges)
 
-    def _is_exceptional(self, point: Point) -> bool:
+    def is_exceptional(self, point: Point) -> bool:
         """Whether a claim without a value has only a pole there, like 0/0 or 0 log 0, and is within its domain."""
         try:
             substitute(self.formulas[1], self.probe.completed(point))

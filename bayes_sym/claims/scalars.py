@@ -17,6 +17,7 @@ from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import EVERY, markers_in, mentions
 from bayes_sym.algebra.piecewise import kinks, tests, when
 from bayes_sym.algebra.reading import meant_by
+from bayes_sym.algebra.signs import NONZERO
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement
@@ -197,7 +198,8 @@ def _outside(whole: Comparison, condition: Condition, terms: Terms) -> Verdict |
         except NumericalError as error:
             return Verdict("undecided", f"no number could be found where a condition fails: {error}")
         both_finite = pair.derived is not sp.oo and pair.claimed is not None
-        if outside.refutes(pair) and (misstated or has_case or both_finite):
+        is_excused = condition.signs == NONZERO and pair.claimed is None and outside.is_exceptional(point)
+        if outside.refutes(pair) and not is_excused and (misstated or has_case or both_finite):
             return outside.refutation(point, pair)
         agreed.append(pair.derived is not None and not outside.refutes(pair))
     return Verdict("supported", "it agrees in every case") if has_case and agreed and all(agreed) else None

@@ -145,7 +145,7 @@ class Term:
         elif name == "zeta" and order != 0:
             name, arguments, order = "zeta_derivative", [order, *arguments, sp.S.One][:3], 0
         elif name.startswith("betainc"):
-            arguments += [sp.S.Zero, *below]
+            arguments += below if len(below) > 1 else [sp.S.Zero, *below]
         elif name in ("log", "LambertW") and len(arguments) == 1:
             arguments += below
         elif name == "log" or (below and not (name in FUNCTIONS and FUNCTIONS[name].subscripts)):

@@ -71,8 +71,8 @@ class Printer(MatrixPrinter):
 
     def _incomplete_beta(self, head: str, function: sp.Expr) -> Box:
         a, b, lo, hi = function.args
-        upper, lower = (self.call(head + self.script("_", end), (a, b)) for end in (hi, lo))
-        return upper if lo == 0 else Box(f"{upper.text} - {lower.text}", Level.SUM)
+        # Between two ends it is no difference of integrals from 0, which are infinite where a is not positive.
+        return self.call(head + self.script("_", *([hi] if lo == 0 else [lo, hi])), (a, b))
 
     def _betainc(self, function: sp.Expr) -> Box:
         return self._incomplete_beta(self.sign(FUNCTIONS["beta"]), function)

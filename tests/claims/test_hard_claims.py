@@ -134,3 +134,20 @@ def test_infinity_is_not_the_value_of_a_mean_that_falls_without_bound():
     assert bs.verify(bs.expectation(x - 3, pareto), with_infinity(a / (a - 1) - 3))
     assert bs.verify(bs.expectation(x**2, student), with_infinity(a / (a - 2), 2))
     assert bs.verify(student.variance(), with_infinity(a / (a - 2), 2))
+
+
+def test_an_incomplete_beta_integral_keeps_both_of_its_ends():
+    prior = bs.density(1 / (p * (1 - p)), (p, sp.Rational(1, 10), sp.Rational(9, 10)))
+    estimator = bs.bayes_estimator(bs.Binomial(x, n, p), prior)
+    assert bs.verify(estimator, estimator.latex()).status == "proved"
+    assert bs.verify(estimator.subs({n: 1, x: 0}), r"B_{1/10, 9/10}(1, 1)/B_{1/10, 9/10}(0, 1)")
+    assert bs.verify(estimator.subs({n: 1, x: 0}), sp.Rational(4, 5) / sp.log(9))
+    assert not bs.verify(estimator, estimator.latex().replace("9/10", "4/5"))
+
+
+def test_a_pole_at_the_one_point_that_the_conditions_leave_out():
+    estimator = bs.bayes_estimator(bs.Normal(x, 0, variance=t), bs.Gamma(t, a, rate=b))
+    verdict = bs.verify(estimator, estimator.latex())
+    assert verdict.status == "proved"
+    assert verdict.conditions == sp.Ne(x, 0)
+    assert not bs.verify(estimator, sp.Piecewise((1, sp.Eq(x, 0)), (estimator.expr, True)))
