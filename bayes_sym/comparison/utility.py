@@ -9,7 +9,7 @@ from functools import cmp_to_key
 from typing import Any
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.asymptotics import Place, leading
+from bayes_sym.algebra.asymptotics import Place, leading, limit
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import Expr, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
@@ -185,7 +185,7 @@ class _Indifference:
             start = log.mark()
             mean = self.mean.value(values)
             if mean in _RANKS:
-                return mean
+                return self._as_extreme(mean, values, safe)
             if any(
                 unknown in e.free for e in (*(c.expr for c in log.requirements[start[0] :]), *log.provisos[start[1] :])
             ):
@@ -208,6 +208,16 @@ class _Indifference:
                     return value
         trace.note("root", "The utility rises, so this is found as a root", None, None)
         return self._search(rising, safe, may_be_flat)
+
+    def _as_extreme(self, mean: Expr, values: Mapping[Symbol, Expr], safe: list[Condition]) -> Expr:
+        """The price for an infinite mean. A sure gain is as extreme already at a pole of the utility."""
+        [(_, lo, hi)], _ = project([Axis(self.unknown)], safe)
+        place = Place(hi, -1) if mean is INFINITY else Place(lo, 1)
+        if self.side < 0 and place.point is not None:
+            with suppress(*FAILURES):
+                if limit(self._sure_utility(values), self.unknown, place) is None:
+                    return place.point
+        return mean
 
     def _outermost(self, gap: Expr, roots: list[Solution], place: str) -> Expr:
         """Under a utility that turns, as a quadratic does: the greatest fee, or the least sure gain, that is a root."""

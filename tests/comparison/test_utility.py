@@ -97,3 +97,9 @@ def test_a_utility_with_two_slopes_has_a_formula():
     gain = sp.Symbol("gain")
     sure = bs.certainty_equivalent(bs.Normal(gain, 0, sd=1), lambda z: sp.Piecewise((z, z > 0), (2 * z, True)))
     assert sp.simplify(sure.expr + 1 / (2 * sp.sqrt(2 * sp.pi))) == 0
+
+
+def test_a_mean_of_minus_infinity_is_worth_the_utilitys_pole():
+    assert bs.certainty_equivalent(bs.Exponential(x, rate=1), -1 / r).expr == 0
+    assert bs.certainty_equivalent(bs.Uniform(x, 3, 4), -1 / (r - 3) ** 2).expr == 3
+    assert bs.certainty_equivalent(bs.Cauchy(x, 0, 1), -sp.exp(-r)).expr is -sp.oo
