@@ -259,10 +259,8 @@ def betainc(a: Expr, b: Expr, lo: Expr, hi: Expr) -> Expr:
         return ZERO
     if lo is ZERO and hi is ONE:
         return beta(a, b)
-    if any(
-        is_end and shape.integer is not None and shape.integer <= 0
-        for is_end, shape in ((lo is ZERO, a), (hi is ONE, b))
-    ):
+    at_ends = [a] * (lo is ZERO) + [b] * (hi is ONE)
+    if any(shape.integer is not None and shape.integer <= 0 for shape in at_ends):
         raise PoleError("an incomplete Beta integral diverges at its end")
     for first, second, start, end in ((a, b, lo, hi), (b, a, 1 - hi, 1 - lo)):
         if second.integer is not None and 0 < second.integer <= (LARGEST_WORKED_OUT if _small(first) else 3):

@@ -31,9 +31,16 @@ from bayes_sym.results.steps import Label, formula
 from bayes_sym.results.verdict import Verdict, Witness
 from bayes_sym.samples.sample import Sample
 
+NEEDS_VALUES = "this method needs values for {}: pass them in subs"
 NEGLIGIBLE = 1e-14
 REFERENCE_SECONDS = 10
 STANDARD_ERRORS = 4  # within which a sampler agrees with the truth
+
+
+def function_or_event(function: Any) -> Expr:
+    """An expression, or the indicator of an event."""
+    is_event = isinstance(function, sp.logic.boolalg.Boolean) and not isinstance(function, sp.Symbol)
+    return when(inputs.event(function), ONE) if is_event else inputs.expression(function, "the function")
 
 
 @dataclass(frozen=True)
@@ -52,9 +59,7 @@ class Question:
             function, subs = inputs.sympy_of(function, "the function").subs(subs).doit(), None
         law, subs = _at_its_data(law).with_data(subs)
         with facts.under(law.given):
-            is_event = isinstance(function, sp.logic.boolalg.Boolean) and not isinstance(function, sp.Symbol)
-            read = when(inputs.event(function), ONE) if is_event else inputs.expression(function, "the function")
-        question = Question(read, law, normalised)
+            question = Question(function_or_event(function), law, normalised)
         inputs.check_names(law.symbols | question.function.free)
         return question.at(inputs.substitutions(subs, law.symbols | question.function.free))
 
@@ -68,13 +73,15 @@ class Question:
     @property
     def missing(self) -> list[str]:
         """The names of the symbols that have no value."""
+        if isinstance(self.law, Sample):  # it is kept whole only once everything but its items has a value
+            return []
         free = (self.law.free | self.function.free).difference(self.law.variables, [INEXACT])
         return sorted(str(each.source) for each in free)
 
     def numeric(self) -> Question:
         """The same question with its inner integrals worked out, once it is known to be about numbers."""
         if self.missing:
-            raise ModelError(f"this method needs values for {', '.join(self.missing)}: pass them in subs")
+            raise ModelError(NEEDS_VALUES.format(", ".join(self.missing)))
         law = self.law
         if self.normalised:
             with facts.under(law.stated):

@@ -23,6 +23,7 @@ from bayes_sym.approximations.draws import generator, sampler_of
 from bayes_sym.approximations.envelope import Envelope
 from bayes_sym.approximations.progress import progress
 from bayes_sym.approximations.target import Target, log_weight, worked_out
+from bayes_sym.approximations.whole_samples import whole_samples
 from bayes_sym.comparison.inequalities import is_shown
 from bayes_sym.errors import ModelError, NumericalError
 from bayes_sym.laws.law import Law, law_of
@@ -71,18 +72,23 @@ def warn_of_terms(terms: Array) -> None:
         warn("the function has one value at nearly every draw: if it differs on a rare event, the error is too small")
 
 
-def _batches(size: int) -> Iterator[int]:
+def _batches(size: int, most: int = BATCH) -> Iterator[int]:
     with progress(size, "draws") as bar:
-        for start in range(0, size, BATCH):
-            yield (batch := min(BATCH, size - start))
+        for start in range(0, size, most):
+            yield (batch := min(most, size - start))
             bar.update(batch)
 
 
 def monte_carlo(function: Any, law: Law, size: int = SIZE, seed: Any = None, subs: Any = None) -> Estimate:
     """The mean of a function over independent draws from the law, with its standard error."""
-    question, rng = Question.read(function, law, subs).numeric(), generator(seed)
-    draw = sampler_of(question.law)
-    values = np.concatenate([question.values(draw({}, n, rng)) for n in _batches(count(size, "the size", 2))])
+    size, rng = count(size, "the size", 2), generator(seed)
+    if whole := whole_samples(function, law, subs):
+        question = whole.question
+        values = np.concatenate([whole.values(n, rng) for n in _batches(size, whole.batch)])
+    else:
+        question = Question.read(function, law, subs).numeric()
+        draw = sampler_of(question.law)
+        values = np.concatenate([question.values(draw({}, n, rng)) for n in _batches(size)])
     if question.function.free:
         warn_of_terms(values - values.mean())
     error = float(values.std(ddof=1) / np.sqrt(size))
