@@ -40,6 +40,7 @@ Generator: TypeAlias = tuple[Base, Expr | None]
 Degrees: TypeAlias = dict[Generator, Rational]
 
 HIGHEST_FACTORED_DEGREE = 48
+MANY_FACTORS = 12  # a degree at which trying all the subsets of the linear factors starts to tell
 MOST_FACTORED_TERMS = 3000  # a longer polynomial loses only its common factor
 MOST_FACTORED_FUNCTIONS = 64  # and so does a sum of more functions
 MOST_TERMS = 100_000  # that a product may have. Past this, the sums in it are not multiplied out
@@ -297,7 +298,18 @@ def _factored(total: Any) -> tuple[Any, list[tuple[Any, int]]]:
     columns = list(zip(*total.monoms(), strict=True)) if len(total) < 10 else []
     if not any(map(all, columns)) and 1 in map(sum, columns):
         return flint.fmpq(1), [(total, 1)]
-    return total.factor() if _is_modest(total) else _roughly_factored(total)
+    return _factors_of(total) if _is_modest(total) else _roughly_factored(total)
+
+
+def _factors_of(poly: Any) -> tuple[Any, list[tuple[Any, int]]]:
+    """FLINT lifts the factors at 0. If there are many, as in (a + 1) (a + 2) ... + y g, it tries all their subsets."""
+    degrees = sorted(poly.degrees())
+    if len(degrees) < 2 or degrees[-1] < MANY_FACTORS or len(poly) < MANY_FACTORS**2 / 2 or sum(degrees[:-2]) > 2:
+        return poly.factor()
+    content, generators = poly.term_content(), poly.context().gens()
+    away, back = ([g + side * (3 + 4 * k) for k, g in enumerate(generators)] for side in (1, -1))
+    constant, factors = (poly / content).compose(*away).factor()
+    return constant, [(content, 1), *((factor.compose(*back), count) for factor, count in factors)]
 
 
 def _is_modest(poly: Any) -> bool:
@@ -308,7 +320,7 @@ def _roughly_factored(total: Any) -> tuple[Any, list[tuple[Any, int]]]:
     """A polynomial of high degree is factored only as one in powers of its generators, if that is of low degree."""
     content = total.term_content()
     deflated, strides = (total / content).deflation()
-    constant, factors = deflated.factor() if _is_modest(deflated) else (flint.fmpq(1), [(deflated, 1)])
+    constant, factors = _factors_of(deflated) if _is_modest(deflated) else (flint.fmpq(1), [(deflated, 1)])
     return constant, [
         (content, 1),
         *((factor.inflate([max(s, 1) for s in strides]), count) for factor, count in factors),

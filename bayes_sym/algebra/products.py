@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 
 import sympy as sp
@@ -14,7 +14,7 @@ from bayes_sym.algebra.piecewise import Choice, condition_of, when
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, log
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import linear_solution
-from bayes_sym.algebra.substitution import refine_given, substitute
+from bayes_sym.algebra.substitution import refine, substitute
 
 
 def separated(term: Expr, items: Collection[Symbol]) -> dict[Expr, Expr]:
@@ -27,7 +27,7 @@ def separated(term: Expr, items: Collection[Symbol]) -> dict[Expr, Expr]:
             test = condition_of(choice)
             if (holds := facts.decide(test)) is not None:
                 return separated(substitute(term, {choice: choice.args[1 if holds else 2]}), items)
-            then, otherwise = refine_given(term, test), refine_given(term, ~test)
+            then, otherwise = _cases(term, choice)
             found, jump = dict(separated(otherwise, items)), then - otherwise
             if test.signs == NIL and (point := linear_solution(test.expr, test.expr.free - set(items))):
                 with suppress(PoleError, NotRealError):
@@ -63,6 +63,15 @@ def logarithm(value: Expr) -> Expr:
     for choice in value.factors:
         if isinstance(choice, Call) and isinstance(choice.head, Choice) and ZERO not in choice.args[1:]:
             test = condition_of(choice)
-            branches = (refine_given(value, side) for side in (test, ~test))
+            branches = _cases(value, choice)
             return when(test, *(logarithm(-each if facts.is_negative(each) else each) for each in branches))
     return log(value)
+
+
+def _cases(value: Expr, choice: Call) -> Iterator[Expr]:
+    """Each branch is put in outright, since facts that contradict its side would leave the choice standing."""
+    test = condition_of(choice)
+    for branch, side in zip(choice.args[1:], (test, ~test), strict=True):
+        with facts.assuming(side):
+            found = refine(substitute(value, {choice: branch}))
+        yield found

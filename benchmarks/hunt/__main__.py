@@ -15,7 +15,8 @@ from collections.abc import Iterator
 
 import bayes_sym as bs
 from bayes_sym.engine import search
-from hunt.judge import FAULTS, Finding, findings
+from hunt.findings import FAULTS, Finding
+from hunt.judge import findings
 from hunt.questions import drawn
 
 SECONDS_TO_WASTE = 0.15  # on searches that find nothing; the integral then stays, and its number is judged

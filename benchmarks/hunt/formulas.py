@@ -151,7 +151,7 @@ def doubles(expr: sp.Basic, variable: sp.Symbol) -> Callable:
 
 def filled(expr: sp.Basic, values: dict) -> sp.Basic:
     """With the values put in, and only rational arithmetic done: so poles and ties are exact."""
-    if expr.is_Atom:
+    if expr.is_Atom or expr.is_Indexed:
         return values.get(expr, expr)
     if isinstance(expr, sp.Sum | sp.Integral):
         raise Unsure("the formula holds a sum or an integral")

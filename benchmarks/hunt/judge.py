@@ -4,7 +4,6 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -13,18 +12,13 @@ from mpmath import mp
 import bayes_sym as bs
 from bayes_sym.errors import NotAttainedError, TieError
 from hunt.bodies import Estimate
+from hunt.findings import DIGITS, TOLERANCE, Finding
 from hunt.formulas import Unsure, value_of
 from hunt.peaks import Landscape
 from hunt.problems import Impossible, Problem
+from hunt.samples import Twins, compared
 
-DIGITS, TOLERANCE = 9, 1e-7
-FAULTS = ("wrong number", "wrong formula", "false error", "crash")
 _NAMES = {**vars(sp), "bs": bs}
-
-
-class Finding(NamedTuple):
-    status: str
-    detail: str = ""
 
 
 def asked(problem: Problem) -> tuple[Callable, dict]:
@@ -89,10 +83,10 @@ def _is_exceptional(conditions: sp.Basic, at: dict) -> bool:
     return any(value_of(conditions, point) is True for point in beside)
 
 
-def findings(problem: Problem) -> Iterator[Finding]:
+def findings(problem: Problem | Twins) -> Iterator[Finding]:
     """The last one counts. Those before it say what to report if time runs out."""
     try:
-        yield from _findings(problem)
+        yield from compared(problem) if isinstance(problem, Twins) else _findings(problem)
     except Unsure as doubt:
         yield Finding("oracle unsure", str(doubt))
     except Exception:

@@ -11,6 +11,7 @@ from hunt.families import NAMED, RANGES, a, b, m, n, p, q, x
 from hunt.formulas import Unsure, filled
 from hunt.peaks import PEAKS
 from hunt.problems import Impossible, Law, Problem, d, is_out_of_reach, number, t
+from hunt.samples import Twins
 
 # Templates in x. Their other letters are new constants of those kinds.
 FUNCTIONS = [x, x, x, x**2, x**3, exp(m * x), Abs(x - m), Max(x, m), (x - m) ** 2, x * exp(-a * x**2), 1 / (a + x**2)]
@@ -185,6 +186,8 @@ QUESTIONS = [*[expectation] * 6, *[probability, marginal, estimator, risk] * 3, 
 QUESTIONS += [quantile, transformed] * 2
 
 
-def drawn(seed: str) -> Problem:
-    """A seed that starts with "peaks" draws a question about a highest point."""
+def drawn(seed: str) -> Problem | Twins:
+    """A seed that starts with "peaks" draws a question about a highest point, and with "samples" about a plate."""
+    if seed.startswith("samples"):
+        return Twins(seed)
     return Problem(seed, PEAKS if seed.startswith("peaks") else QUESTIONS)

@@ -68,3 +68,9 @@ def test_a_tail_that_cannot_be_told_is_not_called_proper():
         with pytest.raises(bs.NumericalError, match="could not be decided"):
             _ = law.proper
     assert bs.density(exp(r * s**3 * t**3) / (1 + s**3 + t**4), (s, 0, 1), (t, 0, 1)).proper is True
+
+
+def test_a_long_beta_probability_with_a_symbolic_shape():
+    share, end, shape = *sp.symbols("p y"), sp.Symbol("a", positive=True)
+    value = bs.Beta(share, shape, 20).cdf(end).expr.subs({shape: 2, end: sp.Rational(1, 20)})
+    assert float(value) == pytest.approx(1 - 0.95**21 - 21 * 0.05 * 0.95**20)

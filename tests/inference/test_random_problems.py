@@ -7,10 +7,12 @@ import pytest
 import sympy as sp
 from hunt.bodies import Density
 from hunt.families import KINDS, NAMED, x
-from hunt.judge import FAULTS, findings
+from hunt.findings import FAULTS
+from hunt.judge import findings
 from hunt.questions import drawn
 
 import bayes_sym as bs
+from bayes_sym.engine import search
 
 EACH_SEED = 20
 
@@ -22,6 +24,18 @@ def test_random_problems(dice, kind):
     last = {str(problem): [*findings(problem)][-1] for problem in problems}
     assert {problem: found for problem, found in last.items() if found.status in FAULTS} == {}
     assert sum(found.status.startswith("right") for found in last.values()) > 0.7 * EACH_SEED
+
+
+def test_random_plates(dice, monkeypatch):
+    monkeypatch.setattr(search, "SECONDS_TO_WASTE", 0.05)
+    quick = (p for p in iter(lambda: drawn(f"samples{dice.random()}"), None) if p.size < 3 and _is_quick(p.text))
+    last = {str(twins): [*findings(twins)][-1] for twins in islice(quick, EACH_SEED // 2)}
+    assert {twins: found for twins, found in last.items() if found.status in FAULTS} == {}
+    assert sum(found.status.startswith("right") for found in last.values()) > 0.5 * len(last)
+
+
+def _is_quick(text):
+    return "data=seen" in text and not any(word in text for word in ("u[", "bayes_test", "absolute", "Piecewise"))
 
 
 @pytest.mark.parametrize(("name", "status"), [("evalf", "wrong number"), ("expr", "wrong formula")])

@@ -91,3 +91,9 @@ def test_impossible_data_under_a_plate_of_atoms():
     belief = bs.posterior(each(bs.Uniform(X[i], 0, U[i])), each(bs.atoms(U[i], {0.5: 1, 0.2: 3})))
     with pytest.raises(bs.UndefinedError, match="impossible"):
         bs.expectation(U[1], belief).evalf(subs={X: [1, 0.1]})
+
+
+def test_an_extreme_has_an_atom_where_a_weight_is_zero():
+    sample, weights = each(bs.Normal(X[i], 0, sd=1)), sp.IndexedBase("w")
+    chance = bs.probability(sample.max(weights[i] * X[i]) <= 1, sample * each(bs.Normal(U[i], weights[i], sd=1)))
+    assert chance.evalf(subs={weights: [0, 1]}) == pytest.approx(stats.norm.cdf(1))

@@ -13,9 +13,10 @@ from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, PI, ZERO, E, Expr, PoleError, Sum, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.functions import gamma
-from bayes_sym.algebra.indexed import EVERY, markers_in
+from bayes_sym.algebra.indexed import EVERY, ITEM, for_every, items_in, markers_in
 from bayes_sym.algebra.piecewise import kinks, tests
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, sqrt
+from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import ANY, POSITIVE
 from bayes_sym.algebra.statistics import GREATEST, OPPOSITE, SUM, Statistic
 from bayes_sym.algebra.substitution import refine_given, substitute
@@ -106,7 +107,7 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
         raise NoRuleError
     if discrete and not all(_has_even_steps(terms[0], axis.variable) for axis in items.axes):
         raise NoRuleError
-    trace.require(facts.positive(items.count))
+    trace.require(facts.positive(items.count), *([] if discrete else _not_constant(items, terms[0])))
     if len(wholes) > 1 and not discrete and not trace.holds(facts.positive(items.count - 1)):
         function, wholes = substitute(function, {wholes[1]: wholes[0].expr}), wholes[:1]  # one item is both
     axes = tuple(Axis(dummy("w" if s.kind is GREATEST else "v", real=True), discrete) for s in wholes)
@@ -137,6 +138,17 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
             trace.note("extreme", "Let", end, whole.expr)
         trace.note("extreme", "It lies within a bound when every item does, which gives its law", None, None)
         return [Image(substitute(function, dict(zip(wholes, ends, strict=True))), density, axes, tuple(region)), *jumps]
+
+
+def _not_constant(items: Items, term: Expr) -> list[Condition]:
+    """An item whose term has the coefficient 0 would put an atom in the law of the extreme."""
+    variables = [axis.variable for axis in items.axes]
+    scale = (term - polynomial.expand_in(term, *variables).get(ONE, ZERO)).split(*variables)[0]
+    with items.inside():
+        if facts.decide(facts.nonzero(scale)):
+            return []
+    need = facts.nonzero(for_every(scale, ITEM))
+    return [for_all(need, items.span) if items_in(scale, ITEM) else need]
 
 
 def _has_even_steps(term: Expr, count: Symbol) -> bool:

@@ -10,6 +10,7 @@ from math import comb, prod
 from bayes_sym.algebra import polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, product
+from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.statistics import SUM, Statistic
 from bayes_sym.engine import trace
 from bayes_sym.engine.convergence import DivergentError
@@ -75,7 +76,7 @@ def by_moments(items: Items, body: Expr) -> Expr | None:
     try:
         with trace.attempt():
             mean = add([coefficient * moment(degrees) for degrees, coefficient in terms.items()])
-    except PoleError:  # an item's mass is 0 in one of its cases
+    except (PoleError, NotRealError):  # an item's mass is 0, or has no formula, in one of its cases
         raise NoRuleError from None
     except DivergentError:  # parts of one term may diverge and cancel, which powers of the variables cannot
         variables = {axis.variable for axis in items.axes}
