@@ -357,4 +357,7 @@ def aggregate(kind: type, term: Expr, index: Symbol, span: Span) -> Expr:
     scale, moving = (term - constant).split(*items)
     if (signs := facts.sign(scale)) not in (POSITIVE, NEGATIVE):
         scale, moving, signs = ONE, term - constant, POSITIVE
-    return constant + scale * _irreducible(kind if signs == POSITIVE else OPPOSITE[kind], index, span, moving)
+    kind = kind if signs == POSITIVE else OPPOSITE[kind]
+    if isinstance(step := moving.base, Call) and step.head is sp.floor:
+        return constant + scale * floor(aggregate(kind, step.args[0], index, span))
+    return constant + scale * _irreducible(kind, index, span, moving)

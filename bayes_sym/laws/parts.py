@@ -78,6 +78,8 @@ class Part:
         scalars = (v for v, _ in (*self.axes, *self.points) if not isinstance(v, Generic))
         if not is_itemwise(condition) or condition.expr.free.isdisjoint(scalars):
             return condition
+        if condition.signs == NONZERO and condition.expr.free.isdisjoint(_with_masses(self)):
+            return facts.positive(ONE)  # it fails only at single values, which have no mass
         marker = markers_in(condition.expr.free)[0]
         return for_all(condition, span_of(marker, [*facts.current().conditions, *others]))
 
@@ -175,8 +177,15 @@ def _on(region: Expr, weight: Expr) -> Expr:
 
 def loosened(conditions: Iterable[Condition], part: Part) -> list[Condition]:
     """A parameter's range includes its ends, for a prior that puts mass there."""
-    heavy = {variable for variable, _ in part.points if part.is_atom} | {a.variable for a in part.axes if a.discrete}
+    heavy = _with_masses(part)
     return [condition if condition.expr.free.isdisjoint(heavy) else closure(condition) for condition in conditions]
+
+
+def _with_masses(part: Part) -> set[Symbol]:
+    """The variables whose single values have probability."""
+    counts = (axis.variable for axis in part.axes if axis.discrete)
+    spiked = (axis.variable for axis in part.axes if tags(part.constraints, Says.ATOM, axis.variable))
+    return {*(variable for variable, _ in part.points if part.is_atom), *counts, *spiked}
 
 
 def require_limits(before: Sequence[Part], after: Sequence[Part], values: Values) -> None:

@@ -1,8 +1,9 @@
 """Plates in which each item is bounded by, or fixed at, a statistic of a whole vector."""
 
+import numpy as np
 import pytest
 import sympy as sp
-from scipy import stats
+from scipy import integrate, stats
 
 import bayes_sym as bs
 
@@ -97,3 +98,37 @@ def test_an_extreme_has_an_atom_where_a_weight_is_zero():
     sample, weights = each(bs.Normal(X[i], 0, sd=1)), sp.IndexedBase("w")
     chance = bs.probability(sample.max(weights[i] * X[i]) <= 1, sample * each(bs.Normal(U[i], weights[i], sd=1)))
     assert chance.evalf(subs={weights: [0, 1]}) == pytest.approx(stats.norm.cdf(1))
+
+
+def test_a_variance_that_is_a_sum_with_a_covariate():
+    free = sp.IndexedBase("w")
+    belief = bs.posterior(each(bs.Normal(X[i], 0, variance=t + free[i])), bs.Exponential(t, rate=1))
+
+    def moment(power):
+        return integrate.quad(lambda s: s**power * np.exp(-s) * stats.norm.pdf(1, 0, np.sqrt(s + 2)), 0, np.inf)[0]
+
+    assert belief.mean().evalf(subs={X: [1], free: [2]}) == pytest.approx(moment(1) / moment(0))
+
+
+def test_a_spike_on_the_edge_of_the_parameters_range():
+    prior = each(bs.mixture((0.5, bs.atoms(U[i], {0: 1})), (0.5, bs.Exponential(U[i], rate=1))))
+    found = bs.bayes_estimator(each(bs.Poisson(X[i], U[i])), prior, data=[0, 3])
+    assert list(found.evalf()) == pytest.approx([1 / 6, 2])
+
+
+def test_extremes_of_steps():
+    sample = each(bs.Uniform(X[i], 0, 1))
+    assert bs.expectation(sample.max(sp.floor(3 * X[i])), sample).evalf(subs={n: 4}) == pytest.approx(2 - 17 / 81)
+    assert bs.probability(sample.min(sp.ceiling(3 * X[i])) >= 2, sample).evalf(subs={n: 4}) == pytest.approx(16 / 81)
+
+
+def test_an_extreme_whose_law_has_a_case_with_no_formula():
+    free = sp.IndexedBase("w")
+    sample = each(bs.Laplace(X[i], free[i], 1))
+    chance = bs.probability(sample.max(X[i] / free[i]) <= 2, sample).evalf(subs={free: [1, -2]})
+    assert chance == pytest.approx((1 - np.exp(-1) / 2) * (1 - np.exp(-2) / 2))
+
+
+def test_alternating_signs():
+    sample = each(bs.Uniform(X[i], -i, i))
+    assert bs.probability(sample.sum((-1) ** i * X[i]) > 1, sample).evalf(subs={n: 2}) == pytest.approx(0.25)

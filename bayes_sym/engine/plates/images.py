@@ -14,14 +14,14 @@ from bayes_sym.algebra.expr import ONE, PI, ZERO, E, Expr, PoleError, Sum, Symbo
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.functions import gamma
 from bayes_sym.algebra.indexed import EVERY, ITEM, for_every, items_in, markers_in
-from bayes_sym.algebra.piecewise import kinks, tests
+from bayes_sym.algebra.piecewise import floors, kinks, tests
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, sqrt
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import ANY, POSITIVE
 from bayes_sym.algebra.statistics import GREATEST, OPPOSITE, SUM, Statistic
 from bayes_sym.algebra.substitution import refine_given, substitute
 from bayes_sym.engine import trace
-from bayes_sym.engine.branching import by_cases
+from bayes_sym.engine.branching import Failure, by_cases
 from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.plates.inversion import inverted
 from bayes_sym.engine.plates.items import Items
@@ -103,7 +103,9 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
         discrete = has_counts and facts.is_integer(terms[0])
     if has_counts and (items.differs(items.kernel) or any(whole.params for whole in wholes)):
         raise NoRuleError
-    if (not discrete and (has_counts or kinks(terms[0]))) or (items.atoms and (discrete or len(wholes) > 1)):
+    if (not discrete and (has_counts or kinks(terms[0]) or floors(terms[0]))) or (
+        items.atoms and (discrete or len(wholes) > 1)
+    ):
         raise NoRuleError
     if discrete and not all(_has_even_steps(terms[0], axis.variable) for axis in items.axes):
         raise NoRuleError
@@ -118,7 +120,10 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
 
     def mass_within(margins: Sequence[int]) -> Expr:
         gaps = [side * (end - terms[0]) - margin for side, end, margin in zip(sides, ends, margins, strict=True)]
-        return by_cases(lambda _: integral(items.within(axes[0].beyond(gap) for gap in gaps), weight))
+        mass = by_cases(lambda _: integral(items.within(axes[0].beyond(gap) for gap in gaps), weight))
+        if polynomial.calls_in(mass, Failure):
+            raise NoRuleError  # its derivative would pass for 0
+        return mass
 
     jumps = [_jump(items, atom, terms[0], wholes[0], function, weight, integral) for atom in items.atoms]
     if not items.spread:

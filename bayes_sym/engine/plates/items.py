@@ -206,7 +206,7 @@ def _over_indices(whole: Expr) -> Expr:
     """A sum over the index alone is finite, so if it has a pole then its term was split badly."""
     try:
         return evaluate(whole)
-    except DivergentError:
+    except (DivergentError, PoleError, NotRealError):
         raise NoRuleError from None
 
 

@@ -32,7 +32,7 @@ def by_ranks(items: Items, function: Expr, weight: Expr, integral: Integrator) -
         raise NoRuleError
     pairs = {whole: _term_and_rank(items, whole) for whole in wholes}
     [term, *others] = {term for term, _ in pairs.values()}
-    if others or kinks(term) or items.atoms or any(map(items.differs, _of_one_item(items, term))):
+    if others or kinks(term) or floors(term) or items.atoms or any(map(items.differs, _of_one_item(items, term))):
         raise NoRuleError
     for _, rank in pairs.values():
         trace.require(*(facts.nonnegative(gap) for gap in (rank - 1, items.count - rank) if _may_be_negative(gap)))
