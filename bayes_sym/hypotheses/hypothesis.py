@@ -11,7 +11,7 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import is_itemwise, markers_in, mentions, span_of, tag_of
+from bayes_sym.algebra.indexed import Says, is_itemwise, markers_in, mentions, span_of, tag_of, tags
 from bayes_sym.algebra.piecewise import floors, indicator, kinks, when
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import NIL, NONZERO
@@ -140,10 +140,17 @@ def restricted(law: Law, conditions: Sequence[Condition], known: Facts) -> Law:
     with facts.under(known.without(*law.variables)):
         for part in law.parts:
             spread = {axis.variable for axis in part.axes if not axis.discrete}
-            thin = [c for c in conditions if c.signs in (NIL, NONZERO) and _is_thin(at(c, dict(part.points)), spread)]
+            own = [_as_event(condition, part) for condition in conditions]
+            thin = [c for c in own if c.signs in (NIL, NONZERO) and _is_thin(at(c, dict(part.points)), spread)]
             if not any(condition.signs == NIL for condition in thin):
-                parts.append(part.times(ONE, [c for c in conditions if c not in thin]))
+                parts.append(part.times(ONE, [c for c in own if c not in thin]))
         return _of_parts(law, parts)
+
+
+def _as_event(condition: Condition, part: Part) -> Condition:
+    """An equation in a vector whose items have atoms may have mass, as Σt_i² = 0 has under spikes and slabs."""
+    is_spiked = any(tags(part.constraints, Says.ATOM, marker) for marker in markers_in(condition.expr.free))
+    return facts.positive(indicator([condition])) if is_spiked and condition.signs in (NIL, NONZERO) else condition
 
 
 def _is_thin(condition: Condition, spread: set[Symbol]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import Generic, Says, at_index, entry_of, facts_at_index, tags
+from bayes_sym.algebra.indexed import Generic, Says, at_index, entry_of, facts_at_index, is_itemwise, tags
 from bayes_sym.algebra.polynomial import linear
 from bayes_sym.algebra.powers import absolute
 from bayes_sym.algebra.sample_facts import facts_at_entries
@@ -115,15 +115,15 @@ def marginal_of(law: Law, variables: Sequence[Symbol]) -> Law:
 
 
 def _with_item_apart(part: Part, marker: Generic, index: Expr) -> list[Part]:
-    from bayes_sym.engine.plates.regions import Region, vectors_like, with_item_apart
+    from bayes_sym.engine.plates.regions import Region, unnested, vectors_like, with_item_apart
 
     if any(call.args[1] is index for call in tags(part.constraints, Says.OMITTED, marker)):
         return [part]
-    vectors = vectors_like(marker, part.axes, part.constraints)
-    regions = with_item_apart(Region(part.weight, part.axes, part.constraints), vectors, index)
-    atoms = [
-        ((entry_of(marker, index), at_index(c.args[1], index)),) for c in tags(part.constraints, Says.ATOM, marker)
-    ]
+    region = unnested(Region(part.weight, part.axes, part.constraints))
+    vectors = vectors_like(marker, region.axes, region.constraints)
+    regions, first = with_item_apart(region, vectors, index), vectors[0].variable
+    places = (at_index(call.args[1], index) for call in tags(region.constraints, Says.ATOM, first))
+    atoms = [((entry_of(first, index), place),) for place in places]
     points = [()] * (len(regions) - len(atoms)) + atoms
     return [Part(*region, part.points + point) for region, point in zip(regions, points, strict=True)]
 
@@ -138,6 +138,7 @@ def _integrated(part: Part, kept: Sequence[Symbol]) -> Part:
     outer = tuple(c for c in part.constraints if c not in inner)
     with facts.under(Part(ONE, axes, outer).inside(facts.current())):
         shadow = [c for c in project(gone, inner)[1] if all(axis.variable not in c.expr.free for axis in gone)]
+        shadow = [c for c in shadow if not is_itemwise(c) or not c.expr.free.isdisjoint(kept)]  # not one on the data
         weight = _INFINITE_MARGINAL.of(total(part.weight, gone, inner)) if gone else part.weight
     return Part(weight, axes, (*outer, *shadow), tuple((v, value) for v, value in part.points if v in kept))
 

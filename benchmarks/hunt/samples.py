@@ -14,7 +14,7 @@ import sympy as sp
 from mpmath import mp
 
 import bayes_sym as bs
-from bayes_sym.special import Greatest, Least
+from bayes_sym.special import Greatest, Least, OrderStatistic
 from hunt.findings import DIGITS, TOLERANCE, Finding
 from hunt.formulas import Unsure, value_of
 
@@ -51,6 +51,7 @@ MODELS = [
     ("Geometric(x[i], A)", "unit", "count"),
 ]
 _ATOMS = "atoms(P, {1/(2 + C): S(1)/4, S(1)/5: S(3)/4})"
+MAY_BE_ZERO = ("Poisson", "Bernoulli", "Binomial")
 PRIORS = {
     "real": ["Normal(P, C, variance=C)"] * 3 + ["Uniform(P, -C, C)", "Laplace(P, 0, C)", "density(1, (P, -oo, C))"],
     "positive": ["Gamma(P, 1 + C, rate=C)"] * 2
@@ -58,6 +59,7 @@ PRIORS = {
     "unit": ["Beta(P, C, C)", "Beta(P, 2, 3)", "Uniform(P, 0, 1/(1 + C))"],
 }
 TERMS = ["x[j]"] * 4 + ["x[j]*z[j]", "x[j]/z[j]", "x[j]**2", "j*x[j]", f"(z[j] - {MEAN})*x[j]", "Abs(x[j] - 1)"]
+TERMS += ["floor(2*x[j])", "(z[j] - 1)*x[j]", "x[j]/(z[j] - 1)", "(-1)**j*x[j]", "(j - 1)*x[j]"]
 TERMS += ["(x[j] - 1)**2", "(x[j] - z[j])**2", "2 - x[j]", "exp(-x[j])"]
 TERMS += ["(x[j] - total(lambda k: x[k])/n)**2", f"Piecewise((1, x[j] > {MEAN}), (0, True))", "Min(x[j], z[j])"]
 STATISTICS = [*["total(lambda j: T)"] * 4, "most(lambda j: T)", "least(lambda j: T)", "x[1]", "x[n]"]
@@ -74,7 +76,7 @@ VALUES = {
 }
 
 _n, _t = sp.Symbol("n", positive=True, integer=True), sp.Symbol("t")
-_x, _u, _z = sp.IndexedBase("x"), sp.IndexedBase("u"), sp.IndexedBase("z", positive=True)
+_x, _u = sp.IndexedBase("x"), sp.IndexedBase("u")
 _NAMES = {**vars(sp), "bs": bs, "t": _t}
 _FOLDS = {sp.Sum: sp.Add, sp.Product: sp.Mul, Greatest: sp.Max, Least: sp.Min}
 
@@ -89,11 +91,11 @@ class Twins:
         self.covariates = dice.choices(VALUES["positive"], k=self.size)
         self.data, self.truth = dice.choices(VALUES[observed], k=self.size), dice.choice(VALUES[self.kind])
         self.law = self._filled(re.sub(r"\bA\b", self._filled(dice.choice(SLOTS[self.kind]), OWN), law), OWN)
-        self.has_data = True
-        self.text = dice.choice([self._common] * 3 + [self._itemwise] * 2 + [self._sampling] * 3)()
+        self.has_data, self.z = True, sp.IndexedBase("z", **dice.choice([{}, {"positive": True}]))
+        self.text = dice.choice([self._common] * 3 + [self._itemwise] * 2 + [self._nested] + [self._sampling] * 3)()
 
     def __str__(self) -> str:
-        return f"{self.text}  with z = {self.covariates}, x = {self.data}, t = {self.truth}"
+        return f"{self.text}  with {'positive ' * bool(self.z[1].is_positive)}z = {self.covariates}, x = {self.data}, t = {self.truth}"
 
     def _filled(self, template: str, constants: list[str]) -> str:
         first, *rest = re.split(r"\bC\b", template)
@@ -104,7 +106,8 @@ class Twins:
 
     def _prior(self, parameter: str, constants: list[str]) -> str:
         proper = [each for each in PRIORS[self.kind] if not each.startswith("density")]
-        mixed = f"mixture((S(1)/3, bs.{_ATOMS}), (S(2)/3, bs.{self.dice.choice(proper)}))"
+        spike = self.dice.choice([_ATOMS, "atoms(P, {0: 1})"] if self.law.startswith(MAY_BE_ZERO) else [_ATOMS])
+        mixed = f"mixture((S(1)/3, bs.{spike}), (S(2)/3, bs.{self.dice.choice(proper)}))"
         return "bs." + _named(self._filled(self.dice.choice([*PRIORS[self.kind], _ATOMS, mixed]), constants), parameter)
 
     def _statistic(self) -> str:
@@ -135,6 +138,16 @@ class Twins:
                 f"bs.marginal({model}, {prior}, data=seen)",
             ]
         )
+
+    def _nested(self) -> str:
+        model, prior, self.has_data = self._model("u[i]"), f"each(lambda i: {self._prior('u[i]', OWN)})", False
+        function, law = self.dice.choice(
+            [
+                *[(self._statistic(), f"bs.marginal({model}, {prior})")] * 2,
+                (f"{self._statistic()}*{self.dice.choice(OF_ITEMS)}", f"{model}*{prior}"),
+            ]
+        )
+        return f"bs.expectation({function}, {law})"
 
     def _sampling(self) -> str:
         model, first, second, self.has_data = self._model("t"), self._statistic(), self._statistic(), False
@@ -169,12 +182,12 @@ class Twins:
             return statistic
 
         kinds = {"each": bs.plate, "total": sp.Sum, "most": Greatest, "least": Least}
-        names = {"x": _x, "u": _u, "z": _z, "n": size, "seen": seen}
+        names = {"x": _x, "u": _u, "z": self.z, "n": size, "seen": seen}
         return eval(self.text, _NAMES | names | {name: over(kind) for name, kind in kinds.items()})
 
     def number(self, result, whole: bool):
         """The value of a result, or of a law's density, at the numbers for those symbols that it has."""
-        values = {_t: self.truth} | ({_x: self.data, _z: self.covariates, _n: self.size} if whole else {})
+        values = {_t: self.truth} | ({_x: self.data, self.z: self.covariates, _n: self.size} if whole else {})
         names = {str(getattr(each.source, "base", each.source)) for each in result.symbols}
         return result.evalf(DIGITS, subs={key: value for key, value in values.items() if str(key) in names})
 
@@ -192,7 +205,7 @@ class Twins:
         formula = formula.xreplace({_n: sp.S(self.size)}).replace(is_finite, unrolled)
         entries = {
             base[k + 1]: value
-            for base, column in ((_x, self.data), (_z, self.covariates))
+            for base, column in ((_x, self.data), (self.z, self.covariates))
             for k, value in enumerate(column)
         }
         return value_of(formula, entries | {_t: self.truth})
@@ -227,7 +240,7 @@ def compared(twins: Twins) -> Iterator[Finding]:
         raise Unsure(str(expected))
     yield Finding("out of time", "deriving")
     so_far, results = Finding("rightly none" if isinstance(expected, Exception) else "right number"), []
-    data = {_x: twins.data} | ({_z: twins.covariates} if re.search(r"z\[[ij]", twins.law) else {})
+    data = {_x: twins.data} | ({twins.z: twins.covariates} if re.search(r"z\[[ij]", twins.law) else {})
     size = sp.S(twins.size)
     ways = [(_n, None), (size, None), *[(size if "u[" in twins.text else _n, data)] * twins.has_data]
     for way in ways:
@@ -241,7 +254,7 @@ def compared(twins: Twins) -> Iterator[Finding]:
         yield Finding(status, f"{found!r} with (n, data) = {way}, and the twin has {expected!r}")
         return
     yield so_far
-    if so_far.status == "right number" and results[0].closed_form:
+    if so_far.status == "right number" and results[0].closed_form and not results[0].expr.has(OrderStatistic):
         formula, conditions = results[0].expr, results[0].conditions
         if twins.in_numbers(conditions) is True:
             is_right = _agree(value := twins.in_numbers(formula), expected)

@@ -35,7 +35,9 @@ def test_random_plates(dice, monkeypatch):
 
 
 def _is_quick(text):
-    return "data=seen" in text and not any(word in text for word in ("u[", "bayes_test", "absolute", "Piecewise"))
+    return "data=seen" in text and not any(
+        word in text for word in ("u[", "bayes_test", "absolute", "Piecewise", "mixture", "most", "least", "factor")
+    )
 
 
 @pytest.mark.parametrize(("name", "status"), [("evalf", "wrong number"), ("expr", "wrong formula")])

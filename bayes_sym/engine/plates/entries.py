@@ -26,13 +26,15 @@ from bayes_sym.engine.plates.regions import (
     lags_in,
     named_items,
     symbols_of,
+    unnested,
+    vectors_like,
     with_item_apart,
     with_values,
     written_out,
 )
-from bayes_sym.engine.plates.whole import unreduced
+from bayes_sym.engine.plates.whole import unreduced, worked_out
 from bayes_sym.engine.primitive import evaluate
-from bayes_sym.engine.totals import total
+from bayes_sym.engine.totals import is_open, total
 from bayes_sym.engine.trace import NoRuleError, attempt
 
 
@@ -68,6 +70,9 @@ class _WithEntries:
             with suppress(NoRuleError), attempt():
                 return self._started(by_recurrence(region), at)
             return self._started(evaluate(whole) if (whole := written_out(region)) else unreduced(region), at)
+        if is_open(region.body):  # what it holds of the items must show before one is taken apart
+            with suppress(NoRuleError), attempt():
+                region = region._replace(body=worked_out(region))
         marker = markers_in(axis.variable for axis in region.axes)[0]
         left = span_of(marker, region.constraints).size - len(set(named_items(region, region.axes)))
         if left.integer == 0 and (whole := written_out(region)):
@@ -79,7 +84,9 @@ class _WithEntries:
 
 
 def _apart(region: Region) -> Expr:
-    pieces, vectors = [region], region.axes
+    region = unnested(region)
+    vectors = vectors_like(markers_in(axis.variable for axis in region.axes)[0], region.axes, region.constraints)
+    pieces = [region]
     for index in dict.fromkeys(named_items(region, vectors)):
         pieces = [piece for each in pieces for piece in with_item_apart(each, vectors, index)]
     return add(total(*piece, signed=True) for piece in pieces)

@@ -155,8 +155,12 @@ class Items:
 
     def _at_atom(self, body: Expr, atom: Expr) -> Expr:
         point = {self.axes[0].variable: at_index(atom, ITEM.expr)}
-        inside = indicator(Condition(substitute(c.expr, point), c.signs) for c in self.region)
-        return ZERO if inside is ZERO else inside * substitute(body, point)
+        region = [Condition(substitute(c.expr, point), c.signs) for c in self.region]
+        if others := self.axes[1:]:
+            with facts.under(facts.current().with_axes(others).given(*region)):
+                there = substitute(body, point)
+            return total(there, others, region, signed=True)
+        return ZERO if (inside := indicator(region)) is ZERO else inside * substitute(body, point)
 
     def _left_out(self, value: Expr) -> list[Expr]:
         generic, found = for_every(value, ITEM), []

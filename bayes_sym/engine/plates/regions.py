@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, Expr, Symbol
+from bayes_sym.algebra.expr import ONE, Call, Expr, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import (
     ITEM,
@@ -49,6 +49,10 @@ def vectors_like(marker: Generic, axes: Sequence[Axis], constraints: Sequence[Co
     """The axes that share their items with a vector."""
     span = span_of(marker, constraints)
     alike = [a for a in axes if isinstance(a.variable, Generic) and span_of(a.variable, constraints) == span]
+    spiked = [axis for axis in alike if tags(constraints, Says.ATOM, axis.variable)]
+    if len(spiked) > 1:
+        raise ModelError("only one of the vectors that are integrated together may have atoms")
+    alike = spiked + [axis for axis in alike if axis not in spiked]  # the atoms are those of the first
     pinned_sums = [c.expr.free for c in constraints if c.signs == NIL and statistics_in(c.expr.free)]
     if len(pinned_sums) > 1:  # each simplex is integrated on its own
         own = next((symbols for symbols in pinned_sums if marker in symbols), {marker})
@@ -72,6 +76,36 @@ def lags_in(region: Region) -> list[Generic]:
     return sorted((s for s in generics if s is not s.marker and s.marker in own), key=lambda s: s.key)
 
 
+def _plates_in(expr: Expr) -> Iterator[Call]:
+    """The integrals over vectors, at any depth."""
+    for call in (base for base in polynomial.bases_in(expr) if isinstance(base, Call) and hasattr(base.head, "bound")):
+        if hasattr(call.head, "vectors") or hasattr(getattr(call.head, "computation", None), "region"):
+            yield call
+        else:
+            yield from (inner for arg in call.args for inner in _plates_in(arg))
+
+
+def hides_items(body: Expr, markers: Sequence[Symbol]) -> bool:
+    """Whether the vectors stand inside an integral over others, where their items cannot be told apart."""
+    return any(not call.free.isdisjoint(markers) for call in _plates_in(body))
+
+
+def unnested(region: Region) -> Region:
+    """A factor that is an integral over other vectors with the same items, as in a marginal law, joins the region."""
+    markers = markers_in(axis.variable for axis in region.axes)
+    for call, power in region.body.factors.items():
+        if power is not ONE or not isinstance(call, Call) or not hides_items(call.expr, markers):
+            continue
+        opened = region._replace(body=region.body.without(call) * call.args[0])
+        if getattr(call.head, "only_guards", False) and (joined := unnested(opened)).axes != region.axes:
+            return joined
+        if (inner := getattr(call.head, "vectors", ())) and set(inner).isdisjoint(region.axes):
+            axes, constraints = (*region.axes, *inner), (*region.constraints, *call.head.constraints(call))
+            if set(inner) <= set(vectors_like(markers[0], axes, constraints)):
+                return unnested(Region(opened.body, axes, constraints))
+    return region
+
+
 def named_items(region: Region, vectors: Sequence[Axis]) -> Iterator[Expr]:
     """The indices of the entries that stand on their own, and are not yet variables."""
     for entry in sorted(symbols_of(region), key=lambda s: s.key):
@@ -88,6 +122,13 @@ def named_items(region: Region, vectors: Sequence[Axis]) -> Iterator[Expr]:
 def with_item_apart(region: Region, vectors: Sequence[Axis], index: Expr) -> list[Region]:
     """The same measure with one item as variables of its own, so that each statistic is of the other items."""
     markers = [axis.variable for axis in vectors]
+    if lags_in(region._replace(axes=tuple(vectors))):
+        raise ModelError(
+            "an item of a chain cannot be taken apart from its neighbours: ask for bs.expectation of an entry, "
+            "or give the plate a number for its size and use .written_out()"
+        )
+    if hides_items(region.body, markers):
+        raise ModelError("one item cannot be taken apart here: give the plates a size, and use .written_out()")
     own = tuple(Axis(entry_of(axis.variable, index), axis.discrete) for axis in vectors)
     itemwise = [c for c in region.constraints if is_itemwise(c) and not c.expr.free.isdisjoint(markers)]
     known = facts.current().without(*markers).with_axes((*vectors, *own)).given(*itemwise)
@@ -103,7 +144,7 @@ def with_item_apart(region: Region, vectors: Sequence[Axis], index: Expr) -> lis
     spread = Region(moved.body, (*own, *region.axes), constraints)
     with facts.under(facts_at_index(facts.current(), index)):
         atoms = [{own[0].variable: at_index(call.args[1], index)} for call in tags(constraints, Says.ATOM, markers[0])]
-        found = [with_values(spread._replace(axes=region.axes), atom) for atom in atoms]
+        found = [with_values(spread._replace(axes=spread.axes[1:]), atom) for atom in atoms]
     return found if tags(constraints, Says.ONLY_ATOMS, markers[0]) else [spread, *found]
 
 
@@ -157,7 +198,10 @@ def _of_each_item(condition: Condition) -> Condition | None:
 
 def written_out(region: Region) -> Expr | None:
     """The same integral over scalar variables, if there are few."""
-    marker = cast(Generic, region.axes[0].variable)
+    marker, region = cast(Generic, region.axes[0].variable), unnested(region)
+    region = region._replace(axes=vectors_like(marker, region.axes, region.constraints))
+    if hides_items(region.body, [axis.variable for axis in region.axes]):
+        return None
     span, apart = (
         span_of(marker, region.constraints),
         [c.args[1] for c in tags(region.constraints, Says.OMITTED, marker)],
@@ -194,7 +238,7 @@ def _over_items(region: Region, indices: Sequence[Expr]) -> Expr:
         found = [_on_plane(each, equation) for each in found]
     atoms = [call.args[1] for call in tags(region.constraints, Says.ATOM, markers[0])]
     spread = not tags(region.constraints, Says.ONLY_ATOMS, markers[0])
-    for axis, index in zip(own, indices, strict=True) if atoms else ():
+    for axis, index in zip(own[:: len(vectors)], indices, strict=True) if atoms else ():
         rest = [each._replace(axes=tuple(a for a in each.axes if a != axis)) for each in found]
         found = found * spread + [
             with_values(each, {axis.variable: at_index(a, index)}) for each in rest for a in atoms

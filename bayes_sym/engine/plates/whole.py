@@ -34,7 +34,7 @@ from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.plates.closing import integral
 from bayes_sym.engine.plates.items import Items, in_one_case, of_any_item
-from bayes_sym.engine.plates.regions import Region, items_of, written_out
+from bayes_sym.engine.plates.regions import Region, hides_items, items_of, named_items, written_out
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import is_open, total
@@ -51,6 +51,14 @@ def inside_plate(vectors: Sequence[Axis], constraints: Sequence[Condition], body
     known = facts.current().without(*(axis.variable for axis in vectors)).with_axes(vectors)
     with facts.under(known.given(*(c for c in constraints if c.signs != NIL))):
         return facts.current().given(*relations(body.free))
+
+
+def worked_out(region: Region) -> Expr:
+    """The body, with the integrals and searches inside it done."""
+    is_continuous = not tags(region.constraints, Says.ATOM) and not any(axis.discrete for axis in region.axes)
+    roles = dict.fromkeys((axis.variable for axis in region.axes), Role.CONTINUOUS if is_continuous else Role.DISCRETE)
+    with facts.under(inside_plate(region.axes, region.constraints, region.body)), trace.playing(roles):
+        return by_cases(lambda values: evaluate(substitute(region.body, values)))
 
 
 def _refuse_bound_parameters(body: Expr, items: Items) -> None:
@@ -108,11 +116,14 @@ class PlateTotal:
                 apart = [c for c in constraints if is_itemwise(c) or tag_of(c)]  # a tie must not be known to hold
                 with facts.under(inside_plate(self.vectors, apart, body)):
                     items, ties = items_of(self.vectors, constraints)
-                with facts.under(inside_plate(self.vectors, constraints, body)):
-                    if is_open(body):
-                        role = Role.CONTINUOUS if items.is_continuous else Role.DISCRETE
-                        with trace.playing(dict.fromkeys(self.bound, role)):
-                            body = by_cases(lambda values: evaluate(substitute(call.args[0], values)))
+                if is_open(body):
+                    region = Region(body, self.vectors, tuple(constraints))
+                    body = worked_out(region)
+                    if next(named_items(region._replace(body=body), self.vectors), None) is not None:
+                        return evaluate(total(body, self.vectors, constraints, signed=True))
+                    if hides_items(body, self.bound):
+                        raise NoRuleError
+                with facts.under(inside_plate(self.vectors, constraints, call.args[0])):
                     signs = facts.sign(body)
                 trace.relearn()
                 before = facts.current()
