@@ -134,10 +134,20 @@ def exp(exponent: Expr) -> Expr:
         return ONE
     for logarithm in polynomial.calls_in(exponent, sp.log):
         found = polynomial.powers_of(exponent, logarithm)
-        nested = any(logarithm in polynomial.bases_in(value) for value in found.values())
+        nested = any(logarithm in polynomial.bases_in(value if k else _unguarded(value)) for k, value in found.items())
         if 1 in found and found.keys() <= {0, 1} and not nested:
             return power(logarithm.args[0], found[1]) * exp(found.get(0, ZERO))
     return monomial(1, {E: exponent})
+
+
+def _unguarded(expr: Expr) -> Expr:
+    """Without the terms that are a choice, so that x log u beside them still becomes u^x, which has a value at 0."""
+    choices = [term for term in polynomial.terms(expr) if any(map(_is_choice, term.factors))] if expr.delicate else []
+    return expr - addition.add(choices) if choices else expr
+
+
+def _is_choice(base: Base) -> bool:
+    return isinstance(base, Call) and hasattr(base.head, "signs")
 
 
 def log(value: Expr) -> Expr:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Call, E, Expr, PoleError, Symbol
+from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of, when
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, log
 from bayes_sym.algebra.signs import NIL
@@ -28,16 +28,24 @@ def separated(term: Expr, items: Collection[Symbol]) -> dict[Expr, Expr]:
             if (holds := facts.decide(test)) is not None:
                 return separated(substitute(term, {choice: choice.args[1 if holds else 2]}), items)
             then, otherwise = _cases(term, choice)
-            found, jump = dict(separated(otherwise, items)), then - otherwise
+            pieces: list[tuple[Condition | None, Expr]] = [(None, otherwise), (test, then - otherwise)]
             if test.signs == NIL and (point := linear_solution(test.expr, test.expr.free - set(items))):
-                with suppress(PoleError, NotRealError):
-                    jump = substitute(jump, dict([point]))
-            for key, coefficient in separated(jump, items).items():
-                may_fail = polynomial.calls_in(key, sp.log) or any(p.coefficient < 0 for p in key.factors.values())
-                key = when(test, key) if may_fail else key * when(test, ONE)  # 0 log 0 has no value
-                found[key] = found.get(key, ZERO) + coefficient
+                try:
+                    pieces[1] = test, substitute(then - otherwise, dict([point]))
+                except (PoleError, NotRealError):  # the other branch has no value at the point, as log t at 0
+                    pieces = [(~test, otherwise), (test, then)]
+            found: dict[Expr, Expr] = {}
+            for side, piece in pieces:
+                for key, coefficient in separated(piece, items).items():
+                    key = key if side is None else _only_where(side, key)
+                    found[key] = found.get(key, ZERO) + coefficient
             return found
     return polynomial.expand_in(term, *items)
+
+
+def _only_where(test: Condition, key: Expr) -> Expr:
+    may_fail = polynomial.calls_in(key, sp.log) or any(p.coefficient < 0 for p in key.factors.values())
+    return when(test, key) if may_fail else key * when(test, ONE)  # 0 log 0 has no value
 
 
 def _is_indicator(choice: Call) -> bool:

@@ -89,8 +89,10 @@ def _is_smooth_base(base: Base, variables: Sequence[Symbol]) -> bool:
 
 
 def moving_symbols(expr: Expr) -> frozenset[Symbol]:
-    """The symbols that stand in nothing with level stretches, such as ⌊x⌋."""
-    return expr.free.difference(*(call.free for call in polynomial.calls_in(expr, sp.floor, sp.Max, sp.Min, Choice)))
+    """The symbols that stand in nothing with level stretches, such as ⌊x⌋ or a count of items."""
+    counts = (each for each in expr.free if (body := getattr(each, "body", None)) and body.free - moving_symbols(body))
+    level = (*polynomial.calls_in(expr, sp.floor, sp.Max, sp.Min, Choice), *counts)
+    return expr.free.difference(*(each.free for each in level))
 
 
 def is_rarely_zero(expr: Expr, continuous: Iterable[Symbol]) -> bool:

@@ -38,7 +38,7 @@ def interior(condition: Condition) -> Condition:
 def described(values: Values, symbols: Iterable[Symbol]) -> str:
     from bayes_sym.notation import text
 
-    chosen = sorted((symbol for symbol in symbols if symbol in values), key=lambda symbol: symbol.key)
+    chosen = sorted((s for s in symbols if s in values and not getattr(s, "params", ())), key=lambda symbol: symbol.key)
     shown = {s: "[…]" if s.source.is_Matrix else text(textbook(values[s])) for s in chosen}
     return ", ".join(f"{text(symbol.source)} = {value}" for symbol, value in shown.items())
 

@@ -95,7 +95,8 @@ class Twins:
         self.text = dice.choice([self._common] * 3 + [self._itemwise] * 2 + [self._nested] + [self._sampling] * 3)()
 
     def __str__(self) -> str:
-        return f"{self.text}  with {'positive ' * bool(self.z[1].is_positive)}z = {self.covariates}, x = {self.data}, t = {self.truth}"
+        kind = "positive " * bool(self.z[1].is_positive)
+        return f"{self.text}  with {kind}z = {self.covariates}, x = {self.data}, t = {self.truth}"
 
     def _filled(self, template: str, constants: list[str]) -> str:
         first, *rest = re.split(r"\bC\b", template)

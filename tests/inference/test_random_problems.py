@@ -1,5 +1,6 @@
 """A slice of `benchmarks/hunt`: random questions, against SciPy's densities and independent quadrature."""
 
+import re
 from itertools import islice
 
 import numpy as np
@@ -28,16 +29,14 @@ def test_random_problems(dice, kind):
 
 def test_random_plates(dice, monkeypatch):
     monkeypatch.setattr(search, "SECONDS_TO_WASTE", 0.05)
-    quick = (p for p in iter(lambda: drawn(f"samples{dice.random()}"), None) if p.size < 3 and _is_quick(p.text))
+    quick = (p for p in iter(lambda: drawn(f"samples{dice.random()}"), None) if p.size == 2 and _is_quick(p.text))
     last = {str(twins): [*findings(twins)][-1] for twins in islice(quick, EACH_SEED // 2)}
     assert {twins: found for twins, found in last.items() if found.status in FAULTS} == {}
     assert sum(found.status.startswith("right") for found in last.values()) > 0.5 * len(last)
 
 
 def _is_quick(text):
-    return "data=seen" in text and not any(
-        word in text for word in ("u[", "bayes_test", "absolute", "Piecewise", "mixture", "most", "least", "factor")
-    )
+    return "data=seen" in text and not re.search(r"u\[|bayes_|Piecewise|mixture|most|least", text)
 
 
 @pytest.mark.parametrize(("name", "status"), [("evalf", "wrong number"), ("expr", "wrong formula")])

@@ -63,3 +63,20 @@ def test_an_item_of_a_chain_is_not_taken_apart():
 def test_a_null_that_every_item_is_at_its_spike():
     test = bs.bayes_test(GROUPS, each(spike_and_slab(U[i])), sp.Eq(sp.Sum(U[i] ** 2, (i, 1, n)), 0), data=[0, 0])
     assert test.probability.evalf(6) == pytest.approx(4 / 9, 1e-5)  # at 0 the spike's density is twice the slab's
+
+
+def test_zero_inflated_gamma_rates():
+    prior = each(bs.mixture((HALF, bs.atoms(U[i], {0: 1})), (HALF, bs.Gamma(U[i], 2, rate=1))))
+    found = bs.bayes_estimator(each(bs.Poisson(X[i], U[i])), prior, data=[0, 3])
+    assert list(found.evalf()) == pytest.approx([1 / 5, 5 / 2])  # at 0 the slab has the weight 1/4, and the mean 1
+
+
+def test_the_mean_of_a_marginal_law_whose_items_need_not_be_zero():
+    law = bs.marginal(each(bs.Pareto(X[i], shape=3, scale=U[i] ** 2)), each(bs.Gamma(U[i], 2, rate=2)))
+    assert bs.expectation(sp.Sum(X[i], (i, 1, n)), law).evalf(6, subs={n: 1}) == pytest.approx(9 / 4, 1e-5)
+
+
+def test_a_slab_whose_rate_is_a_covariate():
+    prior = each(bs.mixture((HALF, bs.atoms(U[i], {0: 1})), (HALF, bs.Gamma(U[i], 2, rate=Y[i]))))
+    mean = bs.expectation(U[2], bs.posterior(each(bs.Poisson(X[i], U[i])), prior))
+    assert mean.evalf(subs={X: [0, 4], Y: [1, 3]}) == pytest.approx(6 / 4)

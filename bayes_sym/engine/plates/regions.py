@@ -136,7 +136,7 @@ def with_item_apart(region: Region, vectors: Sequence[Axis], index: Expr) -> lis
         ranges = [Condition(at_index(c.expr, index), c.signs) for c in itemwise]
 
         def with_item(each: Statistic) -> Expr | None:
-            return None if each.free.isdisjoint(markers) else each.joined([each.again(each.span), each.at(index)])
+            return None if each.free.isdisjoint(markers) else each.joined([each.value, each.at(index)])
 
         moved = with_values(region, replacements(symbols_of(region), with_item))
         ranges += [room for c in moved.constraints if c.signs == NIL for room in _room(c.expr, markers, own[0])]
