@@ -305,9 +305,17 @@ def leading(expr: Expr, variable: Symbol, place: Place) -> tuple[Leading, int]:
         try:
             nearby = expansion.without_floors(substitute(expr, {variable: place.nearby}))
             term = expansion.of(expansion.without_kinks(nearby))
+            if _may_hide_zero(term.coefficient, expr):
+                raise UnknownOrderError
             return term, 0 if term.growth is ZERO else expansion.trend(term)
         except (NoDerivativeError, PoleError, NotRealError) as error:
             raise UnknownOrderError from error
+
+
+def _may_hide_zero(coefficient: Expr, expr: Expr) -> bool:
+    """Whether the expansion has made a sum that is not worked out, as in 2 Σi - n (n + 1)."""
+    totals = {base for base in polynomial.bases_in(coefficient) if hasattr(getattr(base, "head", None), "bound")}
+    return bool(totals and totals - set(polynomial.bases_in(expr))) and not facts.decide(facts.nonzero(coefficient))
 
 
 def limit(expr: Expr, variable: Symbol, place: Place) -> Expr | None:

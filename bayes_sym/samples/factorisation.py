@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 
-from bayes_sym.algebra import facts
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, PoleError, Symbol
@@ -148,17 +148,22 @@ def _worked_out(item: Law) -> tuple[Law, list[Condition]]:
     return Law(item.variables, tuple(parts), item.stated, item.mass), needs
 
 
-def _atoms_apart(item: Law) -> list[Condition]:
+def _atoms_apart(item: Law, index: Symbol, span: Span) -> list[Condition]:
     """One density can hold the weights of several atoms only if they lie at different places."""
     places = dict.fromkeys(part.points[0][1] for part in item.parts if not part.axes)
-    return [c for a, b in combinations(places, 2) if not facts.decide(c := facts.nonzero(a - b))]
+    needs = [c for a, b in combinations(places, 2) if not facts.decide(c := facts.nonzero(a - b))]
+    for gap in (polynomial.fraction(c.expr)[0] for c in needs if c.expr.free == {index}):
+        if (line := polynomial.linear(gap, index)) and (meeting := -line[0] / line[1]).integer is not None:
+            if not any(map(facts.is_negative, (meeting - span.lo, span.hi - meeting))):
+                raise ModelError(f"two atoms are at one place for {index.source} = {meeting.integer}: they must differ")
+    return needs
 
 
 def factorised(item: Law, index: Symbol, span: Span, known: Facts) -> tuple[Part, Facts]:
     """The product over the span of a law in entries at the index, and the facts about its other symbols."""
     with facts.under(known), at_any_item(index, span):
         item, needs = _worked_out(item)
-        needs += _atoms_apart(item)
+        needs += _atoms_apart(item, index, span)
         facts.learn(*needs)
         part, atoms = _as_one_part(item)
         known, inside = known.given(*needs), part.inside(facts.current())

@@ -80,3 +80,16 @@ def test_a_slab_whose_rate_is_a_covariate():
     prior = each(bs.mixture((HALF, bs.atoms(U[i], {0: 1})), (HALF, bs.Gamma(U[i], 2, rate=Y[i]))))
     mean = bs.expectation(U[2], bs.posterior(each(bs.Poisson(X[i], U[i])), prior))
     assert mean.evalf(subs={X: [0, 4], Y: [1, 3]}) == pytest.approx(6 / 4)
+
+
+def test_atoms_that_meet_at_an_index_are_refused():
+    with pytest.raises(bs.ModelError, match="i = 3"):
+        each(bs.atoms(U[i], {1 / (2 + i): 1, sp.Rational(1, 5): 3}))
+
+
+def test_a_tail_whose_first_term_is_a_sum_that_cancels():
+    weights = sp.IndexedBase("z", positive=True)
+    scale = U[i] * n / sp.Sum(weights[i], (i, 1, n))
+    belief = bs.posterior(each(bs.Laplace(X[i], 2, scale)), prior := each(bs.InverseGamma(U[i], 3, scale=i)))
+    mean = bs.expectation(prior.max(), belief).evalf(6, subs={X: [5], weights: [1]})
+    assert mean == pytest.approx(4 / 3, 1e-5)  # the posterior is InverseGamma(4, scale=4)
