@@ -60,3 +60,9 @@ def test_an_estimator_that_is_an_integral_moves_with_the_data():
     joint = stats.norm.pdf(grid)[:, None] * stats.laplace.pdf(grid[None, :] - grid[:, None])
     expected = integrate.trapezoid(grid @ joint / joint.sum(0) * stats.laplace.pdf(grid - 1), grid)
     assert mean.evalf(6, subs={n: 1, t: 1}) == pytest.approx(expected, rel=1e-3)
+
+
+def test_an_entry_against_an_alternating_sum():
+    i, sample = sp.Symbol("i", integer=True), bs.iid(bs.Pareto(x, shape=3, scale=t**2), n)
+    chance = bs.probability(sample[1] <= sample.sum((-1) ** i * x), sample)
+    assert chance.evalf(6, subs={n: 2, t: 2}) == pytest.approx(1 / 16, 1e-5)  # P(x_2 ≥ 2 x_1) = E[(2 x_1)^-3]

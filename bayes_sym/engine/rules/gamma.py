@@ -69,7 +69,8 @@ def incomplete_gamma_integral(p: Problem) -> Expr | None:
     require(*([positive(a)] if near is ZERO else []), *([positive(b)] if far is None else []))
     if facts.is_positive(b) or (facts.is_nonnegative(b) and not facts.is_positive(a) and generic(b)):
         return factor * (uppergamma(a, b * near) - (ZERO if far is None else uppergamma(a, b * far))) / b**a
-    assert far is not None
+    if far is None:  # the rate was required to be positive, in a form that its sign does not show
+        return None
     return factor * (_growing_antiderivative(a, -b, far) - _growing_antiderivative(a, -b, near))
 
 
