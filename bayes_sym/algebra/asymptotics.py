@@ -314,8 +314,8 @@ def leading(expr: Expr, variable: Symbol, place: Place) -> tuple[Leading, int]:
 
 def _may_hide_zero(coefficient: Expr, expr: Expr) -> bool:
     """Whether the expansion has made a sum that is not worked out, as in 2 Σi - n (n + 1)."""
-    totals = {base for base in polynomial.bases_in(coefficient) if hasattr(getattr(base, "head", None), "bound")}
-    return bool(totals and totals - set(polynomial.bases_in(expr))) and not facts.decide(facts.nonzero(coefficient))
+    totals = set(polynomial.binders_in(coefficient))
+    return bool(totals and totals - set(polynomial.binders_in(expr))) and not facts.decide(facts.nonzero(coefficient))
 
 
 def limit(expr: Expr, variable: Symbol, place: Place) -> Expr | None:

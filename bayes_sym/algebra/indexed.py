@@ -18,7 +18,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import ONE, Call, Expr, Symbol, call_base, intern, symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.polynomial import bases_in, children
+from bayes_sym.algebra.polynomial import binders_in, children
 from bayes_sym.algebra.reading import from_sympy
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import Writer, to_sympy
@@ -120,7 +120,7 @@ def is_itemwise(condition: Condition) -> bool:
     compounds = [s for s in condition.expr.free if isinstance(s, Compound)]
     if not compounds or tag_of(condition) is not None:
         return False
-    bound = (v for call in bases_in(condition.expr) for v in getattr(getattr(call, "head", None), "bound", ()))
+    bound = (v for call in binders_in(condition.expr) for v in call.head.bound)
     is_plain = all(isinstance(s, Generic) for s in compounds) and not markers_in(bound)
     return is_plain or _has_item(condition.expr)
 

@@ -237,6 +237,11 @@ def bases_in(expr: Expr) -> tuple[Call | Oriented, ...]:
     return tuple(dict.fromkeys(found))
 
 
+def binders_in(expr: Expr) -> list[Call]:
+    """The outermost integrals, sums and searches."""
+    return [base for base in bases_in(expr) if isinstance(base, Call) and hasattr(base.head, "bound")]
+
+
 def calls_in(expr: Expr, *heads: object) -> list[Call]:
     """The calls at any depth whose head is one of `heads`, or an instance of one."""
     return [b for b in bases_in(expr) if isinstance(b, Call) and (b.head in heads or type(b.head) in heads)]

@@ -188,7 +188,8 @@ class Sample(Law):
 
 def item_at(item: Law, values: Values) -> Law:
     """The law of one observation, at those of a sample's values that are for its parameters."""
-    return item.with_parameters({s: value for s, value in values.items() if s in item.symbols - set(item.variables)})
+    own = item.symbols - set(item.variables)
+    return item.with_parameters({s: value for s, value in values.items() if s in own})
 
 
 def _entry(variable: Symbol, index: Symbol) -> Symbol:

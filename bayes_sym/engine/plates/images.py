@@ -103,9 +103,9 @@ def by_extremes(items: Items, function: Expr, weight: Expr, integral: Integrator
         discrete = has_counts and facts.is_integer(terms[0])
     if has_counts and (items.differs(items.kernel) or any(whole.params for whole in wholes)):
         raise NoRuleError
-    if (not discrete and (has_counts or kinks(terms[0]) or floors(terms[0]))) or (
-        items.atoms and (discrete or len(wholes) > 1)
-    ):
+    if not discrete and (has_counts or kinks(terms[0]) or floors(terms[0])):
+        raise NoRuleError
+    if items.atoms and (discrete or len(wholes) > 1):
         raise NoRuleError
     if discrete and not all(_has_even_steps(terms[0], axis.variable) for axis in items.axes):
         raise NoRuleError

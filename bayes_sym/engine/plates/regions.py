@@ -78,7 +78,7 @@ def lags_in(region: Region) -> list[Generic]:
 
 def _plates_in(expr: Expr) -> Iterator[Call]:
     """The integrals over vectors, at any depth."""
-    for call in (base for base in polynomial.bases_in(expr) if isinstance(base, Call) and hasattr(base.head, "bound")):
+    for call in polynomial.binders_in(expr):
         if hasattr(call.head, "vectors") or hasattr(getattr(call.head, "computation", None), "region"):
             yield call
         else:

@@ -63,13 +63,8 @@ def worked_out(region: Region) -> Expr:
 
 def _refuse_bound_parameters(body: Expr, items: Items) -> None:
     """Inside an integral or a search over t, Σ|x_i - t| is no one statistic: it is another for each t."""
-    for call in polynomial.bases_in(body):
-        if (
-            isinstance(call, Call)
-            and hasattr(call.head, "bound")
-            and any(s.params for s in items.statistics(call.expr))
-        ):
-            raise NoRuleError
+    if any(s.params for call in polynomial.binders_in(body) for s in items.statistics(call.expr)):
+        raise NoRuleError
 
 
 @dataclass(frozen=True)
@@ -205,7 +200,7 @@ class PlateTotal:
 
 def plate_spans(expr: Expr) -> Iterator[Span]:
     """The spans of the plates that are integrated out, at any depth."""
-    for call in (base for base in polynomial.bases_in(expr) if isinstance(base, Call) and hasattr(base.head, "bound")):
+    for call in polynomial.binders_in(expr):
         if isinstance(call.head, PlateTotal):
             yield call.head.span(call)
         elif isinstance(region := getattr(getattr(call.head, "computation", None), "region", None), Region):
