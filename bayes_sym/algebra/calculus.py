@@ -61,7 +61,7 @@ def _of_base(base: Base, variable: Symbol) -> Expr:
         return when(wins, derivative(first, variable), derivative(rest, variable))
     if hasattr(head, "derivative"):
         return head.derivative(base, variable)
-    if hasattr(head, "bound"):
+    if base.binds:
         raise NoDerivativeError(head)
     return add(_partial(base, i) * derivative(arg, variable) for i, arg in enumerate(args) if variable in arg.free)
 

@@ -81,7 +81,7 @@ def positive_parts(expr: Expr, variable: Symbol, counts: bool = False) -> Iterat
         children = polynomial.children(base)
         if is_log(base) and not is_absolute(children[0].base):
             yield facts.positive(children[0])
-        if not hasattr(getattr(base, "head", None), "bound"):
+        if not base.binds:
             for child in children:
                 yield from positive_parts(child, variable)
 

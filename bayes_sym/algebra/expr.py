@@ -84,6 +84,7 @@ class Base:
     """What stands under an exponent. `key` orders bases; `delicate` ones may simplify under more facts."""
 
     __slots__ = ("__weakref__", "delicate", "expr", "free", "key")
+    binds = False  # whether it is an integral, a sum or a search: a call whose head has `bound` variables
     delicate: bool
     expr: Expr
     free: frozenset[Symbol]
@@ -143,17 +144,17 @@ class Sum(Base):
 
 
 class Call(Base):
-    """A function of expressions. `head` builds its SymPy form; a head that binds variables has `bound`."""
+    """A function of expressions. `head` builds its SymPy form."""
 
-    __slots__ = ("args", "head")
+    __slots__ = ("args", "binds", "head")
 
     def __init__(self, head: Any, args: tuple[Expr, ...]) -> None:
-        self.head, self.args = head, args
+        self.head, self.args, self.binds = head, args, hasattr(head, "bound")
         name = head.__name__ if isinstance(head, type) else repr(head)
         self.key = f"{name}[{','.join([arg.key for arg in args])}]"
         self.free = _NO_SYMBOLS.union(*[arg.free for arg in args])
-        if bound := getattr(head, "bound", ()):
-            self.free = free_of(self.free, bound)
+        if self.binds and head.bound:
+            self.free = free_of(self.free, head.bound)
         self.delicate = True
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -128,8 +128,7 @@ def is_itemwise(condition: Condition) -> bool:
 def _has_item(expr: Expr) -> bool:
     """Whether a generic entry stands outside every statistic. `free` does not tell: it holds their markers too."""
     for base, exponent in expr.factors.items():
-        is_binder = isinstance(base, Call) and hasattr(base.head, "bound")
-        if isinstance(base, Generic) or any(map(_has_item, (exponent, *(() if is_binder else children(base))))):
+        if isinstance(base, Generic) or any(map(_has_item, (exponent, *(() if base.binds else children(base))))):
             return True
     return False
 

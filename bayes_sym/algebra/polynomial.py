@@ -230,7 +230,7 @@ def bases_in(expr: Expr) -> tuple[Call | Oriented, ...]:
     found: list[Call | Oriented] = []
     for base, exponent in expr.factors.items():
         found += bases_in(exponent)
-        if base.delicate and not (isinstance(base, Call) and hasattr(base.head, "bound")):
+        if base.delicate and not base.binds:
             found += [inner for child in children(base) for inner in bases_in(child)]
         if isinstance(base, Call | Oriented):
             found.append(base)
@@ -239,7 +239,7 @@ def bases_in(expr: Expr) -> tuple[Call | Oriented, ...]:
 
 def binders_in(expr: Expr) -> list[Call]:
     """The outermost integrals, sums and searches."""
-    return [base for base in bases_in(expr) if isinstance(base, Call) and hasattr(base.head, "bound")]
+    return [base for base in bases_in(expr) if isinstance(base, Call) and base.binds]
 
 
 def calls_in(expr: Expr, *heads: object) -> list[Call]:

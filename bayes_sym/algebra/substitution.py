@@ -88,7 +88,7 @@ class Rewriter:
             return powers.value_of(base)
         if isinstance(base.head, Choice):
             return self.choice(Condition(self(base.args[0]), base.head.signs), *base.args[1:])
-        if hasattr(base.head, "bound"):
+        if base.binds:
             return self.binder(base)
         args = tuple(map(self, base.args))
         stays = args == base.args and base.head not in (sp.Max, sp.Min, sp.log, sp.floor)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from bayes_sym.algebra import polynomial
-from bayes_sym.algebra.expr import Call, Expr, PoleError
+from bayes_sym.algebra.expr import Expr, PoleError
 from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.indexed import EVERY
 from bayes_sym.algebra.piecewise import floors, kinks, tests
@@ -41,9 +41,7 @@ def jump_edges(values: Iterable[Expr], points: Sequence[Values]) -> Iterator[Exp
 def with_insides(value: Expr) -> Iterator[Expr]:
     """A formula, and the terms and limits of its sums, integrals and statistics. An index is taken at either end."""
     yield value
-    for base in polynomial.bases_in(value):
-        if isinstance(base, Call) and hasattr(base.head, "bound"):
-            yield from (inner for part in base.args for inner in with_insides(part))
+    yield from (inner for call in polynomial.binders_in(value) for part in call.args for inner in with_insides(part))
     for whole in statistics_in(value.free):
         for end in whole.span:
             yield from with_insides(end)

@@ -63,8 +63,7 @@ def unmarked(expr: Expr) -> Expr:
 
 
 def _is_plain_constant(expr: Expr) -> bool:
-    calls = (base for base in polynomial.bases_in(expr) if isinstance(base, Call))
-    return not expr.free and not any(hasattr(call.head, "bound") for call in calls)
+    return not expr.free and not polynomial.binders_in(expr)
 
 
 def _apart(expr: Expr, only_decimals: bool = False) -> tuple[Expr, Expr]:

@@ -146,7 +146,7 @@ class _Layout:
             return base.expr
         if isinstance(base.head, Choice):
             return arranged(base.expr)
-        if hasattr(base.head, "bound"):
+        if base.binds:
             with facts.under(base.head.inner_facts(facts.current().without(*base.head.bound))):
                 facts.learn(*map(Condition, base.args[1:], getattr(base.head, "masks", ())))
                 return call_base(base.head, (*map(arranged, base.args[:1]), *base.args[1:])).expr
