@@ -1,6 +1,7 @@
 """Keeps SymPy from folding a `Piecewise` out of the sum, the integral or the search that binds its condition.
 
-It does that to every condition of another `Piecewise`, whenever that is rebuilt, and the bound variable comes loose.
+It does that to the conditions of another `Piecewise`, and to the body of another sum or integral, whenever those are
+rebuilt, and the bound variable comes loose.
 """
 
 from __future__ import annotations
@@ -20,15 +21,22 @@ class Sealed:
         return patterns != (sp.Piecewise,) and sp.Basic.has(self, *patterns)
 
 
-class Sum(Sealed, sp.Sum):
+class _AsWritten(Sealed):
+    __slots__ = ()
+
+    def __new__(cls, body: Any, *limits: Any) -> Any:
+        return binder(cls, sp.sympify(body), *(sp.Tuple(*sp.flatten([limit])) for limit in limits))
+
+
+class Sum(_AsWritten, sp.Sum):
     pass
 
 
-class Product(Sealed, sp.Product):
+class Product(_AsWritten, sp.Product):
     pass
 
 
-class Integral(Sealed, sp.Integral):
+class Integral(_AsWritten, sp.Integral):
     pass
 
 
@@ -42,16 +50,26 @@ def head_of(expr: sp.Basic) -> Any:
 
 
 def binder(head: Any, *args: sp.Basic) -> sp.Expr:
-    """A sum or an integral as it stands. Its constructor would fold each `Piecewise` outwards."""
+    """A sum or an integral as it stands: SymPy's constructor is slow, and folds each `Piecewise` outwards."""
     made = sp.Expr.__new__(head, *args)
     made.is_commutative = True
     return made
 
 
+def sealed_binder(head: Any, body: sp.Expr, *limits: sp.Tuple) -> sp.Expr:
+    """The same, sealed if a `Piecewise` could come loose from another inside it."""
+    return binder(_SEALED[head] if _with_cases(body) else head, body, *limits)
+
+
+def _with_cases(expr: sp.Basic) -> list[sp.Expr]:
+    """The sums and integrals that hold a `Piecewise`."""
+    return [each for each in expr.atoms(*_SEALED) if sp.Basic.has(each, sp.Piecewise)]
+
+
 def _sealed(condition: Any) -> Any:
     if not isinstance(condition, sp.Basic) or not condition.has(sp.Piecewise):
         return condition
-    loose = {each: sp.Dummy() for each in condition.atoms(*_SEALED) if sp.Basic.has(each, sp.Piecewise)}
+    loose = {each: sp.Dummy() for each in _with_cases(condition)}
     if not loose:
         return condition
     folded = ExprCondPair(0, condition.xreplace(loose)).cond  # with the sums in it, folding its own cases has no end

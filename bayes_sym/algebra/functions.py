@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
+from itertools import accumulate
 from math import factorial as integer_factorial
 from typing import Any
 
@@ -27,6 +29,7 @@ from bayes_sym.algebra.expr import (
     call_base,
     lift,
     number,
+    product,
     symbol,
 )
 from bayes_sym.algebra.powers import exp, log, sqrt
@@ -34,6 +37,7 @@ from bayes_sym.algebra.shifts import cancel_gammas, rising
 from bayes_sym.algebra.signs import ANY, POSITIVE
 
 LARGEST_WORKED_OUT = 30  # Γ(31) stays as it is, and so do longer finite sums
+MOST_LISTED_DEGREE = 3  # of a hypergeometric series that ends, and is written as a polynomial
 EULER = symbol(sp.EulerGamma).expr
 
 _BUILDERS: dict[Any, Callable[..., Expr]] = {sp.log: log, sp.Max: piecewise.maximum, sp.Min: piecewise.minimum}
@@ -67,8 +71,7 @@ def _by_sympy(head: Any, *args: Expr) -> Expr:
     from bayes_sym.algebra.reading import from_sympy
     from bayes_sym.algebra.writing import to_sympy
 
-    searches = (base for arg in args for base in polynomial.bases_in(arg) if hasattr(getattr(base, "head", 0), "bound"))
-    if not any(arg.free for arg in args) and not any(searches):
+    if not any(arg.free for arg in args) and not any(map(polynomial.binders_in, args)):
         value = head(*map(to_sympy, args))
         if value.has(sp.zoo, sp.oo, -sp.oo, sp.nan):
             raise PoleError(f"{head.__name__} has a pole there")
@@ -369,11 +372,20 @@ class Hypergeometric:
         return sp.hyper(args[: self.upper], args[self.upper : -1], args[-1])
 
     def build(self, *args: Expr) -> Expr:
-        return ONE if args[-1] is ZERO else atom(self, *args)
+        top, bottom, z = args[: self.upper], args[self.upper : -1], args[-1]
+        degree = 0 if z is ZERO else min((-int(a.coefficient) for a in top if _ends_series(a)), default=None)
+        if degree is None or degree > MOST_LISTED_DEGREE or (degree and any(map(_ends_series, bottom))):
+            return atom(self, *args)
+        steps = (z * product(a + k for a in top) / product(b + k for b in bottom) / (k + 1) for k in range(degree))
+        return add(accumulate(steps, operator.mul, initial=ONE))
 
     def sign(self, call: Call) -> int:
         *parameters, z = call.args
         return POSITIVE if all(map(facts.is_positive, parameters)) and facts.is_nonnegative(z) else ANY
+
+
+def _ends_series(parameter: Expr) -> bool:
+    return parameter.integer is not None and parameter.integer <= 0
 
 
 def hyper(top: list[Expr], bottom: list[Expr], z: Expr) -> Expr:

@@ -16,6 +16,8 @@ from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import linear_solution
 from bayes_sym.algebra.substitution import refine, substitute
 
+_SURE_OF_SIGN = (sp.log, sp.gamma, sp.erf, sp.floor, sp.Max, sp.Min)
+
 
 def separated(term: Expr, items: Collection[Symbol]) -> dict[Expr, Expr]:
     """A term as a sum of functions of the items, each with its coefficient. The key `ONE` has the constant.
@@ -34,6 +36,8 @@ def separated(term: Expr, items: Collection[Symbol]) -> dict[Expr, Expr]:
                     pieces[1] = test, substitute(then - otherwise, dict([point]))
                 except (PoleError, NotRealError):  # the other branch has no value at the point, as log t at 0
                     pieces = [(~test, otherwise), (test, then)]
+            elif _may_fail_where(test, otherwise, items):
+                pieces = [(~test, otherwise), (test, then)]
             found: dict[Expr, Expr] = {}
             for side, piece in pieces:
                 for key, coefficient in separated(piece, items).items():
@@ -41,6 +45,21 @@ def separated(term: Expr, items: Collection[Symbol]) -> dict[Expr, Expr]:
                     found[key] = found.get(key, ZERO) + coefficient
             return found
     return polynomial.expand_in(term, *items)
+
+
+def _may_fail_where(test: Condition, value: Expr, items: Collection[Symbol]) -> bool:
+    """Whether one case's formula may have no value for an item of the other case.
+
+    A special function's sign holds only in its domain, so it proves nothing.
+    """
+    special = (b for b in polynomial.bases_in(value) if isinstance(b, Call) and b.head not in _SURE_OF_SIGN)
+    if any(not isinstance(call.head, Choice) and test.expr.free & call.free & set(items) for call in special):
+        return True
+    needs = [facts.positive(call.args[0]) for call in polynomial.calls_in(value, sp.log)]
+    for term in polynomial.terms(value):
+        needs += (facts.nonzero(base.expr) for base, power in term.factors.items() if power.coefficient < 0)
+    with facts.assuming(test):
+        return not all(facts.decide(need) for need in needs if not need.expr.free.isdisjoint(items))
 
 
 def _only_where(test: Condition, key: Expr) -> Expr:

@@ -56,6 +56,7 @@ from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, NONZERO, PO
 from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import Writer
+from bayes_sym.sealing import sealed_binder
 
 SUM, PRODUCT, GREATEST, LEAST = sp.Sum, sp.Product, special.Greatest, special.Least
 ORDERED = special.OrderStatistic
@@ -66,14 +67,12 @@ OPPOSITE: dict[type, type] = {GREATEST: LEAST, LEAST: GREATEST}
 
 
 def over(kind: type, body: sp.Expr, index: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> sp.Expr:
-    """The SymPy form. SymPy's own constructor of a sum is slow, and folds every `Piecewise` in the body."""
+    """The SymPy form."""
     if kind in OPPOSITE:
         return kind(body, (index, lo, hi))
     if kind is ORDERED:
         return ORDERED(body.args[0], (index, lo, hi), body.args[1])
-    made = sp.Expr.__new__(kind, body, sp.Tuple(index, lo, hi))
-    made.is_commutative = True
-    return made
+    return sealed_binder(kind, body, sp.Tuple(index, lo, hi))
 
 
 class Statistic(Compound):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
@@ -61,17 +61,18 @@ def _derive(definitions: Sequence[Expr], given: Facts, effort: int, special_case
         known, conditions = facts.current(), log.requirements
         facts.restore(given.given(*conditions))
         for proviso in dict.fromkeys([*log.provisos, *chain.from_iterable(map(_linear_denominators, values))]):
-            if _is_singular(values, proviso):
-                special = _on_hyperplane(
-                    definitions, given, proviso, EFFORT if effort > 0 else effort, special_cases - 1
-                )
-                if special is None:
-                    # A denominator of one branch alone is no condition on the others.
-                    is_shared = proviso in log.provisos or any(proviso.base in value.factors for value in values)
-                    conditions += [facts.nonzero(proviso)] * is_shared
-                else:
-                    conditions += [_where(proviso, condition) for condition in special.conditions]
-                    values = [when(facts.zero(proviso), *pair) for pair in zip(special.values, values, strict=True)]
+            fails = _is_singular(values, proviso)
+            if not (fails or (proviso in log.provisos and _is_singular(log.premises, proviso))):
+                continue
+            special = _on_hyperplane(definitions, given, proviso, EFFORT if effort > 0 else effort, special_cases - 1)
+            if special is None:
+                # A denominator of one branch alone is no condition on the others.
+                is_shared = proviso in log.provisos or any(proviso.base in value.factors for value in values)
+                conditions += [facts.nonzero(proviso)] * is_shared
+                continue
+            conditions += [_where(proviso, condition) for condition in special.conditions]
+            if fails:
+                values = [when(facts.zero(proviso), *pair) for pair in zip(special.values, values, strict=True)]
     kept = _unless_of_all_data(simplified(conditions, given), given)
     if any(condition.expr is ZERO for condition in kept):  # the formula holds nowhere
         return Outcome(tuple(definitions), (), (), given, log.gave_up)
@@ -103,7 +104,7 @@ def _linear_denominators(value: Expr) -> tuple[Expr, ...]:
     for base, power in value.factors.items():
         if power.coefficient < 0 and not power.free and base.free and linear_facts.form_of(base):
             found.append(base.expr)
-        inner = polynomial.children(base) if base.delicate and not hasattr(getattr(base, "head", None), "bound") else ()
+        inner = polynomial.children(base) if base.delicate and not base.binds else ()
         found += (each for part in (power, *inner) if part.free for each in _linear_denominators(part))
     return tuple(dict.fromkeys(found))
 
@@ -112,7 +113,7 @@ def _where(proviso: Expr, condition: Condition) -> Condition:
     return facts.positive(when(facts.zero(proviso), when(condition, ONE), ONE))
 
 
-def _is_singular(values: list[Expr], proviso: Expr) -> bool:
+def _is_singular(values: Iterable[Expr], proviso: Expr) -> bool:
     """Whether a formula fails where the proviso is zero. If it is continuous there, it still holds."""
     if facts.decide(facts.nonzero(proviso)):
         return False

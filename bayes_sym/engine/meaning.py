@@ -77,7 +77,7 @@ class Meaning:
         start = log.mark()
         try:
             with trace.attempt():
-                *_, value = map(without_failures, evaluate_all(reversed(call.args)))
+                *premises, value = map(without_failures, evaluate_all(reversed(call.args)))
         except DivergentError as error:
             if self.kind is Kind.MASS_IF_FINITE:
                 return ONE
@@ -86,6 +86,7 @@ class Meaning:
             falls = error.signs in (NEGATIVE, NONZERO)
             failure = InfiniteError if self.kind is Kind.RISK else NegativePartError if falls else UndefinedError
             raise failure(f"{self.if_infinite}: {describe(error)}") from None
+        log.premises.update(premises, [value])
         if self.kind is Kind.MASS_IF_FINITE and value is ZERO and (needs := log.requirements[start[0] :]):
             log.roll_back(start)  # it is finite only where the range is empty, so elsewhere it is improper
             facts.restore(known)

@@ -22,7 +22,7 @@ from bayes_sym.algebra.statistics import OVER_INDEX, SUM
 from bayes_sym.algebra.writing import Writer
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.errors import ModelError
-from bayes_sym.sealing import cases
+from bayes_sym.sealing import cases, head_of, sealed_binder
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,8 @@ class Total:
 
 
 def _unevaluated(kind: type, body: sp.Expr, limit: tuple[sp.Expr, ...]) -> sp.Expr:
-    """SymPy's constructors fold every `Piecewise` in the body, which is slow and spoils its form."""
-    inner = body.args if body.func is kind else (body,)
-    made = sp.Expr.__new__(kind, *inner, sp.Tuple(*limit))
-    made.is_commutative = True
-    return made
+    inner = body.args if head_of(body) is kind else (body,)
+    return sealed_binder(kind, *inner, sp.Tuple(*limit))
 
 
 def total(body: Expr, axes: Sequence[Axis], constraints: Iterable[Condition], signed: bool = False) -> Expr:
@@ -98,7 +95,7 @@ def total(body: Expr, axes: Sequence[Axis], constraints: Iterable[Condition], si
 
 def is_open(expr: Expr) -> bool:
     """Whether an integral, a sum or a root is left in it."""
-    return any(isinstance(base, Call) and hasattr(base.head, "bound") for base in polynomial.bases_in(expr))
+    return any(base.binds for base in polynomial.bases_in(expr))
 
 
 def read_limit(end: Any, side: int) -> Expr | None:

@@ -14,7 +14,7 @@ from bayes_sym.numerics.balancing import log_of
 from bayes_sym.numerics.balls import Number, ball, real
 from bayes_sym.numerics.nodes import PEAKS, Env, Mul, Node, Scope
 from bayes_sym.numerics.precision import state
-from bayes_sym.numerics.rewriting import unarranged
+from bayes_sym.sealing import binder
 from bayes_sym.special import DataSum
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Flattened(NamedTuple):
         from bayes_sym.numerics.lowering import lower
 
         limits = [sp.Tuple(v, lo.source, hi.source) for v, (lo, hi) in zip(self.variables, self.ends, strict=True)]
-        return None if (body := self._integrand()) is None else lower(unarranged(sp.Integral, body, *limits[::-1]))
+        return None if (body := self._integrand()) is None else lower(binder(sp.Integral, body, *limits[::-1]))
 
     def shared(self) -> Flattened:
         """The same integral, in the nodes that an equal one from another expression gets too."""

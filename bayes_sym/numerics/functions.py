@@ -190,6 +190,8 @@ def _incomplete_beta(a: Number, b: Number, lo: Number, hi: Number) -> Number:
 
 def _bessel_k(order: Number, x: Number) -> Number:
     """Far out, Arb takes the digits that exp(-x) loses for a failure of its own, and integrates instead."""
+    if x == 0:
+        return NAN  # the pole, on which it would spend seconds in the same way
     if acb not in (type(order), type(x)) and x > 1000:
         return ball(x).bessel_k(order, scaled=True) * ball(-x).exp()
     return _method("bessel_k", True)(order, x)

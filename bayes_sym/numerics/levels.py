@@ -20,7 +20,7 @@ from bayes_sym.numerics.flattening import with_marginal_peaks
 from bayes_sym.numerics.landmarks import Survey
 from bayes_sym.numerics.lowering import lower
 from bayes_sym.numerics.precision import aiming_at, check_time, state, time_limit, working
-from bayes_sym.numerics.rewriting import unarranged
+from bayes_sym.sealing import binder
 from bayes_sym.special import Root
 
 FARTHEST = 100  # octaves beyond the landmarks, within which turns are sought
@@ -169,7 +169,7 @@ def _filled(ends: list[Any], digits: int) -> list[tuple[int, int]]:
 
 
 def integral(density: sp.Expr, variable: sp.Symbol, lo: sp.Expr, hi: sp.Expr, kind: type = sp.Integral) -> sp.Expr:
-    return unarranged(kind, density, sp.Tuple(variable, lo, hi))
+    return binder(kind, density, sp.Tuple(variable, lo, hi))
 
 
 def _end(end: sp.Expr, values: dict[Any, Any], exact: tuple[Any, Any], digits: int) -> Any:

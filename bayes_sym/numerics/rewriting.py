@@ -13,13 +13,6 @@ MAX_MARKS = 40
 MAX_PERIOD = 12
 
 
-def unarranged(kind: type, body: sp.Expr, *limits: sp.Tuple) -> sp.Expr:
-    """An integral or a sum, made without SymPy's constructor, which would rearrange its body."""
-    made = sp.Expr.__new__(kind, body, *limits)
-    made.is_commutative = True
-    return made
-
-
 def distributed(product: Any) -> Any:
     """The product with its exponentials taken into a sum of others, so that each term shows where its own peak is."""
     product = _towers_merged(product)

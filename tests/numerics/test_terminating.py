@@ -1,5 +1,9 @@
+import mpmath
+import pytest
+import sympy as sp
 from flint import fmpq
 
+import bayes_sym as bs
 from bayes_sym.numerics.precision import working
 from bayes_sym.numerics.terminating import terminating
 
@@ -13,3 +17,11 @@ def test_it_encloses_the_exact_sum(dice):
         total += term
     with working(100):
         assert abs(terminating(degree, [a, b], [c, d]) / total - 1) < 1e-25
+
+
+@pytest.mark.parametrize("degree", range(5))
+def test_a_short_series_is_its_polynomial(degree):
+    z, c = sp.symbols("z c", positive=True)
+    found = bs.expectation(sp.hyper([-degree, 2], [c], z), bs.atoms(z, {3: 1}))
+    assert found.expr.has(sp.hyper) == (degree > 3)
+    assert float(found.evalf(subs={c: 2.5})) == pytest.approx(float(mpmath.hyp2f1(-degree, 2, 2.5, 3)))

@@ -100,3 +100,11 @@ def test_a_hyperparameter_at_data_can_be_approximated():
     prior = plate(bs.Gamma(M[i], 2, rate=t)) * bs.Exponential(t, rate=1)
     law = bs.posterior(plate(bs.Poisson(X[i], M[i])), prior, data=[1, 2, 6]).marginal(t)
     assert float(bs.gauss_hermite(t, law)) == pytest.approx(float(law.mean()))
+
+
+def test_a_case_of_one_item_stays_inside_its_sum():
+    precision = sp.Piecewise((t, Z[i] > sp.Sum(Z[i], (i, 1, n)) / n), (2 * t, True))
+    sample = plate(bs.LogNormal(X[i], 2, precision=precision))
+    chance = bs.probability(sample.max((-1) ** i * X[i]) < 1, sample)
+    assert i not in chance.expr.free_symbols
+    assert float(chance.evalf(subs={n: 2, t: 1, Z: [1, 2]})) == pytest.approx(stats.norm.cdf(-2))

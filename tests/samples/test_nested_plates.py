@@ -93,3 +93,10 @@ def test_a_tail_whose_first_term_is_a_sum_that_cancels():
     belief = bs.posterior(each(bs.Laplace(X[i], 2, scale)), prior := each(bs.InverseGamma(U[i], 3, scale=i)))
     mean = bs.expectation(prior.max(), belief).evalf(6, subs={X: [5], weights: [1]})
     assert mean == pytest.approx(4 / 3, 1e-5)  # the posterior is InverseGamma(4, scale=4)
+
+
+def test_a_small_marginal_plate_puts_no_condition_on_its_own_items():
+    chance = sp.Piecewise((U[i], Y[i] > 1), (U[i] / 2, True))
+    law = bs.marginal(bs.plate(bs.Bernoulli(X[i], chance), (i, 1, 2)), bs.plate(bs.Beta(U[i], 2, 3), (i, 1, 2)))
+    spread = bs.expectation(bs.special.Greatest((X[i] - sp.Sum(X[n], (n, 1, 2)) / 2) ** 2, (i, 1, 2)), law)
+    assert float(spread.evalf(subs={Y: [2, 0.5]})) == pytest.approx((0.4 * 0.8 + 0.6 * 0.2) / 4)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, call_base, monomial, product
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, call_base, monomial, product
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import ITEM, at_index
 from bayes_sym.algebra.piecewise import indicator
-from bayes_sym.algebra.powers import absolute
+from bayes_sym.algebra.powers import NotRealError, absolute
 from bayes_sym.algebra.shifts import gamma_factors
 from bayes_sym.algebra.statistics import SUM
 from bayes_sym.algebra.substitution import substitute
@@ -100,9 +100,11 @@ def _scalar_total(image: Image) -> Expr:
 
 
 def _added(totals: list[Expr], body: Expr) -> Expr:
-    """Terms of both signs may diverge although their sum does not."""
+    """Terms of both signs may diverge although their sum does not, and a weight may fail in a case that has no mass."""
     try:
         return add([evaluate(each) for each in totals])
+    except (PoleError, NotRealError):
+        raise NoRuleError from None
     except DivergentError:
         if len(totals) > 1:
             raise NoRuleError from None

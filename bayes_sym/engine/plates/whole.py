@@ -17,6 +17,8 @@ from bayes_sym.algebra.indexed import (
     Says,
     Span,
     at_any_item,
+    entry_of,
+    facts_at_index,
     is_itemwise,
     span_of,
     tag_of,
@@ -34,12 +36,13 @@ from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.plates.closing import integral
 from bayes_sym.engine.plates.items import Items, in_one_case, of_any_item
-from bayes_sym.engine.plates.regions import Region, hides_items, items_of, named_items, written_out
+from bayes_sym.engine.plates.regions import MOST_WRITTEN_OUT, Region, hides_items, items_of, named_items, written_out
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import is_open, total
 from bayes_sym.engine.trace import NoRuleError, Role, attempt
 from bayes_sym.errors import ModelError, NumericalError
+from bayes_sym.sealing import sealed_binder
 
 
 def unreduced(region: Region) -> Expr:
@@ -56,8 +59,15 @@ def inside_plate(vectors: Sequence[Axis], constraints: Sequence[Condition], body
 def worked_out(region: Region) -> Expr:
     """The body, with the integrals and searches inside it done."""
     is_continuous = not tags(region.constraints, Says.ATOM) and not any(axis.discrete for axis in region.axes)
-    roles = dict.fromkeys((axis.variable for axis in region.axes), Role.CONTINUOUS if is_continuous else Role.DISCRETE)
-    with facts.under(inside_plate(region.axes, region.constraints, region.body)), trace.playing(roles):
+    variables = [axis.variable for axis in region.axes]
+    known = inside_plate(region.axes, region.constraints, region.body)
+    span = span_of(cast(Generic, variables[0]), region.constraints)
+    size = span.size.integer or 0
+    for k in range(size if size <= MOST_WRITTEN_OUT else 0):  # an integral inside may be written out in the entries
+        variables += (entry_of(axis.variable, span.lo + k) for axis in region.axes)
+        known = facts_at_index(known, span.lo + k)
+    roles = dict.fromkeys(variables, Role.CONTINUOUS if is_continuous else Role.DISCRETE)
+    with facts.under(known), trace.playing(roles):
         return by_cases(lambda values: evaluate(substitute(region.body, values)))
 
 
@@ -193,9 +203,7 @@ class PlateTotal:
         constraints = self.constraints(call)
         with facts.under(facts.current().given(*(c for c in constraints if tag_of(c)))):
             body = writer(call.args[0] * indicator(c for c in constraints if not tag_of(c) and not is_itemwise(c)))
-        made = sp.Expr.__new__(sp.Integral, body, *(sp.Tuple(v.source.base.label) for v in self.bound))
-        made.is_commutative = True
-        return made
+        return sealed_binder(sp.Integral, body, *(sp.Tuple(v.source.base.label) for v in self.bound))
 
 
 def plate_spans(expr: Expr) -> Iterator[Span]:
