@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -42,7 +43,7 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
     A parameter is `t`, `(t, lo, hi)` to restrict it, or `m[i]` for one in each item. The ends of its range count.
     """
     model = law_of(model, "the model")
-    model = with_covariates(model, data, sized_by(data, model, model)[0])
+    model = with_covariates(model, data, sized_by(data, model)[0])
     require_own_axes(model)
     if len(params) == 1 and isinstance(params[0], list | sp.MatrixBase) and all(map(_is_name, params[0])):
         params = tuple(params[0])
@@ -74,8 +75,8 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
     cuts = [c for c in about(found.known, variables) if c not in known.conditions and c.signs not in (NIL, NONZERO)]
     cuts = cuts if model.vectors else []
     surface = surface_of(flat, replace(found, constraints=(*found.constraints, *cuts)), LIKELIHOOD)
-    refuse_spike(model, scalar_region, data, LIKELIHOOD)
-    return _highest(surface, named, LIKELIHOOD, [model])
+    check_data = _against_spikes(model, scalar_region, data, LIKELIHOOD)
+    return _highest(surface, named, LIKELIHOOD, [model]).checking(check_data)
 
 
 def map_estimator(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Result:
@@ -85,10 +86,15 @@ def map_estimator(model: Law, prior: Law, data: Any = None, assume: Any = ()) ->
     belief = posterior_law(model, prior, data, assume)
     if data is not None:
         refuse_ties_to_data(model, belief.variables, assume, prior)
-    if len(prior.parts) == 1:
-        refuse_spike(model, prior.parts[0], data, POSTERIOR)
+    check_data = _against_spikes(model, prior.parts[0], data, POSTERIOR) if len(prior.parts) == 1 else None
     premises = [] if prior.mass is Mass.ONE else [belief.scale]
-    return _highest(belief, belief.variables, POSTERIOR, [model, prior], premises)
+    return _highest(belief, belief.variables, POSTERIOR, [model, prior], premises).checking(check_data)
+
+
+def _against_spikes(model: Law, region: Part, data: Any, subject: Subject) -> Callable[[Any], None] | None:
+    """Refuse a spike now. Without data, return the same check for those that come later."""
+    (check := partial(refuse_spike, model, region, subject=subject))(data)
+    return check if data is None else None
 
 
 def _mentioned(known: Facts) -> set[Symbol]:

@@ -48,10 +48,10 @@ def model_and_prior(model: Any, prior: Any) -> tuple[Law, Law]:
     return model, prior
 
 
-def _fitted_to(data: Any, model: Law, prior: Law) -> tuple[Law, Law]:
-    """The two laws with the sizes, and any other matrices, that the data give."""
-    model, prior = sized_by(data, model, prior)
-    return with_covariates(model, data, model), with_covariates(model, data, prior)
+def _fitted_to(data: Any, model: Law, prior: Law) -> tuple[Law, Law, Any]:
+    """The two laws with the sizes and covariates that the data give, and what the model needs of the data."""
+    model, prior, data = sized_by(data, model, prior)
+    return with_covariates(model, data, model), with_covariates(model, data, prior), data
 
 
 def weighed(prior: Law, found: Likelihood) -> tuple[list[Part], facts.Facts]:
@@ -91,7 +91,7 @@ def _density_label(name: str, latex: str, variables: tuple[Symbol, ...], observe
 
 def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) -> Law:
     """The posterior, not yet worked out."""
-    model, prior = _fitted_to(data, *model_and_prior(model, prior))
+    model, prior, data = _fitted_to(data, *model_and_prior(model, prior))
     if data is None and (seen := prior.observed.intersection(model.variables) - getattr(prior, "fitted_to", set())):
         raise ModelError(
             f"the prior has already seen {next(iter(seen)).source}: give the new observation its own symbol"
@@ -135,7 +135,7 @@ def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Resu
 
     A proper prior is normalised first, and an improper one is taken as written.
     """
-    model, prior = _fitted_to(data, *model_and_prior(model, prior))
+    model, prior, data = _fitted_to(data, *model_and_prior(model, prior))
     prior, assume = restricted_prior(prior, assume, model)
     known, prior = stated_together((model, prior), assume), normalised(prior)
     label = Label("m(%s)", "m(%s)", ([v.expr for v in model.variables],))

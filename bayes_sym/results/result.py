@@ -55,6 +55,8 @@ class Result(Operators):
     out afresh, which is how `evalf` and `subs` find the true value there or the reason that there is none.
     """
 
+    check_data: Callable[[Mapping[Any, Any]], None] | None = None  # refuses lists at which the quantity does not exist
+
     def __init__(
         self,
         definitions: Sequence[Expr],
@@ -146,6 +148,8 @@ class Result(Operators):
         if value is not None:
             values = {values if isinstance(values, str | sp.Basic) else inputs.variable(values, "a key of subs"): value}
         if self.has_entries and isinstance(values, Mapping):
+            if self.check_data and (lists := {key: each for key, each in values.items() if is_sequence(each)}):
+                self.check_data(lists)
             return filled(self, values)
         return self.with_values(inputs.substitutions(values, self.symbols))
 
@@ -212,7 +216,12 @@ class Result(Operators):
             except (PoleError, NotRealError) as error:
                 raise UndefinedError(f"there is no value at {described(values, self.symbols)}: {error}") from None
         put = (Line("substitute", "Put", s.expr, value, given) for s, value in values.items() if s in self.symbols)
-        return Result(definitions, given, self.label, (*self.preface, *put), self.shape, self.observed - values.keys())
+        there = Result(definitions, given, self.label, (*self.preface, *put), self.shape, self.observed - values.keys())
+        return there.checking(self.check_data)
+
+    def checking(self, check_data: Callable[[Mapping[Any, Any]], None] | None) -> Result:
+        self.check_data = check_data
+        return self
 
     def _outcome_at(self, values: Values, given: Facts) -> Outcome | None:
         """The formula with values put in, if it is closed and they meet its conditions."""
@@ -338,7 +347,7 @@ class Result(Operators):
         position = (
             positions[index] if isinstance(index, int) else int(sp.ImmutableMatrix(*self.shape, positions)[index])
         )
-        return Result([self.definitions[position]], self.given, observed=self.observed)
+        return Result([self.definitions[position]], self.given, observed=self.observed).checking(self.check_data)
 
     def _combined(self, other: Any, operation: Callable[[Expr, Expr], Expr]) -> Result:
         from bayes_sym.results.arithmetic import combined

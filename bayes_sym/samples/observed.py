@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import markers_in
+from bayes_sym.algebra.indexed import Says, markers_in, mentions, tags
 from bayes_sym.data.columns import require_aligned
 from bayes_sym.errors import ImpossibleError, ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, density_of
-from bayes_sym.results.filling import data_tags, filled, is_sequence
+from bayes_sym.results.filling import data_tags, filled, is_sequence, with_data
 from bayes_sym.results.result import Result
 from bayes_sym.samples.sample import Sample
 
@@ -36,13 +36,29 @@ def by_name(sample: Law, data: Any) -> Mapping[Any, Any]:
     return {name: [row[column] for row in rows] for column, name in enumerate(names)}
 
 
-def sized_by(data: Any, model: Law, prior: Law) -> tuple[Law, Law]:
-    """A sample and its prior, at the sizes that the data imply."""
+def sized_by(data: Any, model: Law, prior: Law | None = None) -> tuple[Law, Any, Any]:
+    """A sample and its prior, at the sizes and covariates that the data give; and the data that the sample needs."""
     if data is None or not model.vectors:
-        return model, prior
-    sizes: dict[Symbol, Expr] = {}
-    data_tags({str(key): value for key, value in by_name(model, data).items() if is_sequence(value)}, sizes, model)
-    return model.with_parameters(sizes), prior.with_parameters({s: v for s, v in sizes.items() if s in prior.symbols})
+        return model, prior, data
+    named, sizes = by_name(model, data), dict[Symbol, Expr]()
+    lists = {str(key): value for key, value in named.items() if is_sequence(value)}
+    apart = lists.keys() & _names(prior) - _names(model) if prior else set()
+    found = data_tags({name: lists[name] for name in lists if name not in apart}, sizes, model)
+    if prior:
+        found += data_tags({name: lists[name] for name in apart}, sizes, prior)
+        prior = _with_covariates(prior, {s: sizes[s] for s in sizes.keys() & prior.symbols}, found, model)
+    return model.with_parameters(sizes), prior, {k: named[k] for k in named if str(k) not in apart} if apart else data
+
+
+def _with_covariates(prior: Law, sizes: dict[Symbol, Expr], data: list[Condition], model: Law) -> Law:
+    others = [marker for marker in markers_in(model.symbols | prior.symbols) if marker not in model.variables]
+    used = [marker for marker in others if any(mentions(each.expr, [marker]) for each in prior.free)]
+    covariates = [tag for tag in data if not tag.expr.free.isdisjoint(used)]
+    return cast(Law, with_data(prior, sizes, covariates)) if covariates else prior.with_parameters(sizes)
+
+
+def _names(law: Law) -> set[str]:
+    return {marker.name for marker in markers_in(law.symbols)}
 
 
 def likelihood_at(sample: Law, data: Any, known: Facts) -> tuple[Expr, tuple[Condition, ...], Facts, frozenset[Symbol]]:
@@ -52,4 +68,5 @@ def likelihood_at(sample: Law, data: Any, known: Facts) -> tuple[Expr, tuple[Con
     there = filled(whole, by_name(sample, data), afresh=True)
     if there.definitions[0] is ZERO:
         raise ImpossibleError("the data are impossible: the model gives them no probability")
-    return there.definitions[0], (), there.given, there.observed
+    held = (facts.positive(call.expr) for call in tags(known.conditions, Says.DATA))  # the prior may still need them
+    return there.definitions[0], (), there.given.given(*held), there.observed
