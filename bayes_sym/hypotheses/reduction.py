@@ -59,6 +59,7 @@ def reduction(formula: Expr, scores: Sequence[Expr], observed: Sequence[Symbol])
     units = dict.fromkeys(part.split(*observed)[1] for part in parts if part.free <= formula.free)
     for unit in sorted(units, key=lambda unit: len(unit.key))[:MOST_CANDIDATES]:
         statistic = unit if facts.is_integer(unit) else _monic(unit, observed)
+        statistic = _completed(statistic, scores, formula.free, observed)
         w = dummy("w", integer=True) if facts.is_integer(statistic) else dummy("w", real=True)
         for symbol, (intercept, slope) in _lines(statistic, observed):
             values = {symbol: (w.expr - intercept) / slope}
@@ -70,6 +71,17 @@ def reduction(formula: Expr, scores: Sequence[Expr], observed: Sequence[Symbol])
                     rest = {other: ZERO for other in observed if other is not symbol}
                     return Reduction({symbol: substitute(values[symbol], rest), **rest}, w, statistic, facts.current())
     return None
+
+
+def _completed(statistic: Expr, scores: Sequence[Expr], free: frozenset[Symbol], observed: Sequence[Symbol]) -> Expr:
+    """Σ(x - 3)² for Σx - Σx²/6: the statistic with the constant beside it in a score, if that shows where it ends."""
+    sums = (base.expr for score in scores for base in _bases(score) if not facts.has_one_sign(statistic))
+    for part in (part for each in sums for part in polynomial.expand_in(each, *each.free - free).values()):
+        whole = part.split(*observed)[1]
+        moving = whole - polynomial.expand_in(whole, *observed).get(ONE, ZERO)
+        if moving is not ZERO and (moving / statistic).free.isdisjoint(observed) and facts.has_one_sign(whole):
+            return whole if facts.is_nonnegative(whole) else -whole
+    return statistic
 
 
 def _range(statistic: Expr, w: Symbol, values: dict[Symbol, Expr], observed: Sequence[Symbol]) -> list[Condition]:

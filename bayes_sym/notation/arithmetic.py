@@ -13,6 +13,7 @@ import sympy as sp
 from bayes_sym.errors import ModelError
 from bayes_sym.special import DataSum
 
+from .abbreviations import unshadowed
 from .decimals import in_decimals
 from .normal_cdf import with_normal_cdf, with_normal_quantile
 from .ordering import (
@@ -83,6 +84,7 @@ class ArithmeticPrinter(ABC):
         expr = in_decimals(sp.sympify(value, strict=True))
         for total in expr.atoms(DataSum):
             expr = replace(expr, total, total.as_shown())
+        self.names = unshadowed(expr) | self.names
         self.letter_e_is_free &= all(symbol.name != "e" for symbol in expr.atoms(sp.Symbol))
         expr = with_normal_quantile(with_normal_cdf(expr, self.names), self.names)
         self.whole_samples |= (operators := whole_sample_operators(expr))

@@ -177,10 +177,12 @@ class Printer(MatrixPrinter):
         return Box(self.under(self.fence("[", self.show(node.expr), "]"), at), Level.POWER)
 
     def _ranges(self, limits: Sequence[sp.Tuple]) -> str:
-        return ", ".join(
-            self.show(v) if (lo, hi) == (-sp.oo, sp.oo) else self.relation([lo, "<=", v, "<=", hi]).text
-            for v, lo, hi in limits
-        )
+        return ", ".join(self._range_of(*limit) for limit in limits)
+
+    def _range_of(self, variable: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> str:
+        if hi is sp.oo:
+            return self.show(variable) if lo is -sp.oo else self.relation([variable, ">=", lo]).text
+        return self.relation([variable, "<=", hi] if lo is -sp.oo else [lo, "<=", variable, "<=", hi]).text
 
     def _Root(self, root: sp.Expr) -> Box:
         reached = self.relation([root.args[0], ">=", sp.S.Zero]).text

@@ -202,3 +202,14 @@ def test_the_uniform_test_has_a_formula_and_its_level():
     test = bs.bayes_test(bs.iid(bs.Uniform(seen, 0, end), size), bs.density(1 / end, (end, 0, sp.oo)), end <= 1, a0=19)
     assert test.type_I.closed_form
     assert float(test.type_I.evalf(subs={size: 10, end: 1})) == pytest.approx(0.05)
+
+
+def test_the_statistic_for_a_spread_is_the_sum_of_squares_about_the_mean():
+    test = bs.bayes_test(bs.iid(bs.Normal(x, -2, sd=t), n), bs.Gamma(t, 2, rate=1), t <= 2, a0=sp.Rational(1, 3))
+    assert "when Σ(x_i + 2)^2 ≥ inf{w ≥ 0 :" in str(test)
+    squares = float(test.thresholds[0].evalf(subs={n: 3}))
+
+    def mass(end):
+        return integrate.quad(lambda sd: np.exp(-sd - squares / (2 * sd**2)) / sd**2, 0, end)[0]
+
+    assert mass(2) / mass(np.inf) == pytest.approx(3 / 4)

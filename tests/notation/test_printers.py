@@ -154,3 +154,9 @@ def test_abbreviate_leaves_bound_variables_alone():
 def test_printing_does_not_import_the_parser():
     code = "import sys, bayes_sym.notation as n; n.latex(1); sys.exit('lark' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_bound_variable_does_not_look_like_another_symbol():
+    bound = sp.Dummy("v")
+    assert text(special.Root(bound * v - 1, (bound, 0, sp.oo))) == "inf{u ≥ 0 : u v - 1 ≥ 0}"
+    assert text(v + sp.Integral(bound, (bound, 0, 1))) == "v + ∫_0^1 u du"
