@@ -12,6 +12,7 @@ from bayes_sym.algebra.expr import ONE, symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import for_every, items_in, mentions, shown_index
 from bayes_sym.algebra.piecewise import conjuncts, indicator
+from bayes_sym.algebra.sample_facts import on_extremes
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.statistics import KINDS
 from bayes_sym.errors import ModelError
@@ -57,15 +58,25 @@ def cut_at_entries(law: Law, assume: Any) -> tuple[Law, list[Any]]:
 def restricted_prior(prior: Law, assume: Any, model: Law | None = None) -> tuple[Law, list[Any]]:
     """The prior where the model is defined and the facts hold that are not about its data; and the facts to state."""
     prior, kept = cut_at_entries(prior, assume)
-    data, ranges = (model.variables, about(model.stated, prior.variables)) if model else ((), [])
-    own = (closure(c) for c in ranges if c.expr.free.issubset(prior.variables) and not prior.vectors)
-    known = inputs.with_assumptions(prior.stated.given(*own), kept)
+    data = model.variables if model else ()
+    known = inputs.with_assumptions(_within_ranges(prior, model) if model else prior.stated, kept)
     with facts.under(prior.given):
         cuts = [c for c in about(known, prior.variables) if not facts.decide(c) and not mentions(c.expr, data)]
     if not cuts:
         return prior, kept
     with facts.under(stated := known.without(*prior.variables, *data)):
         return _of_parts(prior, [part.times(ONE, loosened(cuts, part)) for part in prior.parts], stated), kept
+
+
+def _within_ranges(prior: Law, model: Law) -> Facts:
+    """The prior's facts, with the bounds on the model's parameters that it may pass, and what those are stated in."""
+    setting = prior.stated.merged(model.stated.without(*prior.variables, *model.variables))
+    with facts.under(prior.given.merged(setting)):
+        bounds = (c for c in about(model.stated, prior.variables) if not mentions(c.expr, model.variables))
+        passed = [c for c in bounds if not facts.decide(closure(c))]
+        if not prior.vectors:
+            passed = list(on_extremes(passed, model.given.conditions))
+    return setting.given(*passed) if passed else prior.stated
 
 
 def _of_parts(law: Law, parts: Sequence[Part], stated: Facts) -> Law:

@@ -84,6 +84,8 @@ _FOLDS = {sp.Sum: sp.Add, sp.Product: sp.Mul, Greatest: sp.Max, Least: sp.Min}
 class Twins:
     """A question's text, and the numbers for its symbols."""
 
+    priors: tuple[str, ...] = ()
+
     def __init__(self, seed: str) -> None:
         self.dice = dice = random.Random(seed)
         law, self.kind, observed = dice.choice(MODELS)
@@ -109,7 +111,8 @@ class Twins:
         proper = [each for each in PRIORS[self.kind] if not each.startswith("density")]
         spike = self.dice.choice([_ATOMS, "atoms(P, {0: 1})"] if self.law.startswith(MAY_BE_ZERO) else [_ATOMS])
         mixed = f"mixture((S(1)/3, bs.{spike}), (S(2)/3, bs.{self.dice.choice(proper)}))"
-        return "bs." + _named(self._filled(self.dice.choice([*PRIORS[self.kind], _ATOMS, mixed]), constants), parameter)
+        self.priors += (self._filled(self.dice.choice([*PRIORS[self.kind], _ATOMS, mixed]), constants),)
+        return "bs." + _named(self.priors[-1], parameter)
 
     def _statistic(self) -> str:
         return self.dice.choice(STATISTICS).replace(": T", ": " + self.dice.choice(TERMS))
@@ -192,7 +195,7 @@ class Twins:
         names = {str(getattr(each.source, "base", each.source)) for each in result.symbols}
         return result.evalf(DIGITS, subs={key: value for key, value in values.items() if str(key) in names})
 
-    def in_numbers(self, formula):
+    def in_numbers(self, formula, is_expected=lambda _: False):
         """A formula with its sums and extremes written out, by SymPy alone."""
 
         def unrolled(node):
@@ -209,7 +212,7 @@ class Twins:
             for base, column in ((_x, self.data), (self.z, self.covariates))
             for k, value in enumerate(column)
         }
-        return value_of(formula, entries | {_t: self.truth})
+        return value_of(formula, entries | {_t: self.truth}, is_expected)
 
 
 def _named(template: str, parameter: str) -> str:
@@ -241,7 +244,8 @@ def compared(twins: Twins) -> Iterator[Finding]:
         raise Unsure(str(expected))
     yield Finding("out of time", "deriving")
     so_far, results = Finding("rightly none" if isinstance(expected, Exception) else "right number"), []
-    data = {_x: twins.data} | ({twins.z: twins.covariates} if re.search(r"z\[[ij]", twins.law) else {})
+    has_covariates = re.search(r"z\[[ij]", twins.law + "".join(twins.priors[: "mle" not in twins.text]))
+    data = {_x: twins.data} | ({twins.z: twins.covariates} if has_covariates else {})
     size = sp.S(twins.size)
     ways = [(_n, None), (size, None), *[(size if "u[" in twins.text else _n, data)] * twins.has_data]
     for way in ways:
@@ -258,6 +262,7 @@ def compared(twins: Twins) -> Iterator[Finding]:
     if so_far.status == "right number" and results[0].closed_form and not results[0].expr.has(OrderStatistic):
         formula, conditions = results[0].expr, results[0].conditions
         if twins.in_numbers(conditions) is True:
-            is_right = _agree(value := twins.in_numbers(formula), expected)
+            is_expected = partial(_agree, expected=expected)
+            is_right = is_expected(value := twins.in_numbers(formula, is_expected))
             detail = f"{formula} if {conditions} is {value}, and the twin has {expected}"
             yield Finding("right formula") if is_right else Finding("wrong formula", detail)

@@ -1,0 +1,61 @@
+"""A prior that passes the model's bounds, or that holds covariates: the same answer however the question is put."""
+
+import pytest
+import sympy as sp
+from scipy import stats
+
+import bayes_sym as bs
+
+x, t, m, z, d = sp.symbols("x t m z d")
+a = sp.Symbol("a", positive=True)
+n, i = sp.Symbol("n", positive=True, integer=True), sp.Symbol("i", integer=True)
+X, U, Z = sp.IndexedBase("x"), sp.IndexedBase("u"), sp.IndexedBase("z", positive=True)
+EXPOSED = {x: [1, 0], Z: [2, 1]}
+
+
+def each(law):
+    return bs.plate(law, (i, 1, n))
+
+
+def test_a_plate_of_priors_is_normalised_on_the_range():
+    model, prior, positive = each(bs.Poisson(X[i], U[i])), each(bs.Normal(U[i], 1, sd=1)), stats.truncnorm(-1, 40, 1)
+    chance = positive.expect(lambda rate: stats.poisson.pmf(1, rate))
+    assert float(bs.marginal(model, prior, data=[1, 1]).evalf()) == pytest.approx(chance**2)
+    risk = bs.bayes_risk(model, prior, bs.Loss((d - U[1]) ** 2, d), X[1])
+    assert float(risk.evalf(subs={n: 3})) == pytest.approx(positive.mean())
+
+
+@pytest.mark.parametrize(
+    ("model", "prior", "values", "right"),
+    [
+        (bs.Binomial(x, 3, a * t), bs.Uniform(t, 0, 2), {x: 1, a: 2}, 1 / 4),
+        (each(bs.Binomial(X[i], 3, U[i] * Z[i])), each(bs.Uniform(U[i], 0, 2)), EXPOSED, 1 / 16),
+        (each(bs.Bernoulli(X[i], t * Z[i])), bs.Uniform(t, 0, 1), EXPOSED, 1 / 3),
+    ],
+)
+def test_a_range_may_move_with_other_symbols(model, prior, values, right):
+    assert float(bs.marginal(model, prior).evalf(subs=values)) == pytest.approx(right)
+
+
+def test_a_range_that_may_be_empty_is_a_condition():
+    assert bs.marginal(bs.Poisson(x, t * z), bs.Gamma(t, a, rate=1)).conditions == (z > 0)
+
+
+@pytest.mark.parametrize(("rate", "right"), [(sp.Sum(Z[i], (i, 1, n)) / n, 3 / 4.5), (Z[1], 3 / 5)])
+def test_a_prior_takes_its_covariates_from_the_data(rate, right):
+    belief = bs.posterior(each(bs.Poisson(X[i], t * Z[i])), bs.Gamma(t, 2, rate=rate), data=EXPOSED)
+    assert float(belief.mean().evalf()) == pytest.approx(right)
+
+
+def test_covariates_that_only_the_prior_has():
+    model, prior = each(bs.Poisson(X[i], U[i])), each(bs.Gamma(U[i], 2, rate=Z[i]))
+    right = stats.nbinom.pmf([1, 0], 2, [2 / 3, 1 / 2]).prod()
+    assert float(bs.marginal(model, prior, data=EXPOSED).evalf()) == pytest.approx(right)
+    assert list(bs.posterior(model, prior, data={x: [1, 3], Z: [2, 1]}).mean().expr) == [1, sp.Rational(5, 2)]
+
+
+def test_a_pole_of_the_evidence_is_a_condition_though_it_cancels():
+    model, prior = bs.Gumbel(x, m, t), bs.density(1 / t, (t, 0, sp.oo))
+    assert bs.posterior(model, prior, data=2).conditions == sp.Ne(m, 2)
+    with pytest.raises(bs.UndefinedError, match="improper"):
+        bs.bayes_estimator(model, prior, bs.losses.absolute(t), data=2).evalf(subs={m: 2})
