@@ -31,3 +31,10 @@ class EscapeError(NotAttainedError):
 
 class ModelError(BayesSymError):
     """The input is malformed."""
+
+
+def require_option(value: object, what: str, *options: str | None) -> None:
+    """Refuse anything but one of some words."""
+    if not isinstance(value, str | None) or value not in options:
+        *others, last = (f'"{each}"' if each else "None" for each in options)
+        raise ModelError(f"{what} is {', '.join(others)} or {last}, not {value!r}")

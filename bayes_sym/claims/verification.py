@@ -150,10 +150,11 @@ class _Reading:
 
     def _terms(self, truth: Result) -> Terms:
         stated = tuple(part for fact in self.assume for part in conjuncts(inputs.event(fact, "a condition")))
-        if self.proportional is True or (not self.proportional and isinstance(truth, Law) and truth.is_kernel):
+        named = [] if isinstance(self.proportional, bool | None) else inputs.listed_facts(self.proportional)
+        if self.proportional is True or (not named and isinstance(truth, Law) and truth.is_kernel):
             everything = sorted(truth.symbols, key=lambda symbol: symbol.key)
             return Terms(stated, truth.variables if isinstance(truth, Law) else tuple(everything))
-        over = [inputs.variable(s, "`proportional`") for s in inputs.listed_facts(self.proportional or ())]
+        over = [inputs.variable(s, "`proportional`") for s in named]
         if strangers := [symbol for symbol in over if symbol not in truth.symbols]:
             inputs.check_names([*truth.symbols, *over])
             raise ModelError(f"`proportional` names {strangers[0].source}, which is not a symbol of the result")

@@ -81,7 +81,7 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
 
 def map_estimator(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Result:
     """The mode of the posterior: a column, for several parameters."""
-    if data is not None and model.vectors and law_of(prior, "the prior").vectors:
+    if data is not None and law_of(model, "the model").vectors and law_of(prior, "the prior").vectors:
         return map_estimator(model, prior, assume=assume).subs(by_name(model, data))
     belief = posterior_law(model, prior, data, assume)
     if data is not None:

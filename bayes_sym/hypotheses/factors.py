@@ -12,7 +12,7 @@ from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.trace import Line
-from bayes_sym.errors import ModelError
+from bayes_sym.errors import ModelError, require_option
 from bayes_sym.hypotheses.constants import constants, one_constant, require_one_constant, shared_variables
 from bayes_sym.hypotheses.factor import IMPOSSIBLE, BayesFactor, Variant, nonzero
 from bayes_sym.hypotheses.hypothesis import Hypothesis, Integrals, hypotheses_of, integrals, spent
@@ -128,8 +128,7 @@ def _sized(result: Result, sizes: Values) -> Result:
 
 
 def _check_options(method: Any, fraction: Any, training: Any, samples: Any) -> None:
-    if method is not None and method not in METHODS:
-        raise ModelError(f"the method is one of {', '.join(map(repr, METHODS))}, or None; not {method!r}")
+    require_option(method, "the method", *METHODS, None)
     for name, value, needed in (("fraction", fraction, "fractional"), ("training", training, "pseudo")):
         if value is not None and method != needed:
             raise ModelError(f'{name}= goes with method="{needed}"')

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.domains import signs_to_state
@@ -41,13 +41,20 @@ _RANGES = {
 }
 
 
+class Spelt(NamedTuple):
+    """A parameter with the keyword that it was given by."""
+
+    name: str
+    value: Any
+
+
 @dataclass(frozen=True)
 class Family:
     """`parameters` gives each parameter's range: "real", "integer", or a key of `_RANGES`.
 
     `keywords` are the parameters on which books disagree, so that output names them. `guess` reads candidate
     parameters off a kernel; recognition then checks them against `density` and `support`. `spellings` give the last
-    parameter from another, which is then passed as (its name, its value).
+    parameter from another, which is then passed as a `Spelt`.
     """
 
     name: str
@@ -81,7 +88,7 @@ class Family:
             raise ModelError(f"{self.name} has the parameters {', '.join(self.parameters)}, and no others")
         values = []
         for (own_name, kind), argument in zip(self.parameters.items(), arguments, strict=True):
-            name, given = argument if self.spellings and isinstance(argument, tuple) else (own_name, argument)
+            name, given = argument if isinstance(argument, Spelt) else (own_name, argument)
             with facts.under(stated), signs_to_state() as needs:
                 value = inputs.expression(given, f"the {name}")
             stated = in_range(stated.given(*needs), value, kind, f"the {name} of a {self.name} law")

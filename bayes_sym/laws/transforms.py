@@ -83,7 +83,7 @@ def _renamed(part: Part, variables: Container[Symbol]) -> Part:
 
 def _pairs(variable: Any, function: Any) -> tuple[tuple[Symbol, ...], list[Any]]:
     variables, values = (list(v) if isinstance(v, list | tuple | sp.MatrixBase) else [v] for v in (variable, function))
-    new = tuple(inputs.variable(each, "the new variable") for each in variables)
+    new = tuple(inputs.scalar_variable(each, "the new variable") for each in variables)
     if not new or len(new) != len(values) or len(set(new)) < len(new):
         raise ModelError("transform takes a new variable and its function, or lists with one function for each")
     return new, values

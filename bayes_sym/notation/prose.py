@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from bayes_sym.errors import ModelError
+from bayes_sym.errors import require_option
 
 from .escaping import escape_latex, escape_markdown
 
@@ -41,8 +41,7 @@ class Paragraph(NamedTuple):
 
 def render(paragraphs: Iterable[Paragraph], form: str) -> str:
     """The paragraphs as "text", "markdown" or "latex". LaTeX needs only amsmath and amssymb, and is not numbered."""
-    if form not in ("text", "markdown", "latex"):
-        raise ModelError(f'the format is "text", "markdown" or "latex", not {form!r}')
+    require_option(form, "the format", "text", "markdown", "latex")
     write, count, blocks = {"text": _text, "markdown": _markdown, "latex": _latex}[form], 0, []
     for paragraph in paragraphs:
         count += paragraph.numbered

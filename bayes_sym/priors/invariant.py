@@ -29,7 +29,7 @@ from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import is_open, total
 from bayes_sym.engine.trace import Line
-from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.errors import ModelError, UndefinedError, require_option
 from bayes_sym.inference.parameters import parameter_space
 from bayes_sym.inference.spaces import ParameterSpace
 from bayes_sym.laws.law import Law
@@ -46,8 +46,7 @@ def invariant_prior(model: Law, *params: Any, haar: str = "right", assume: Any =
 
     For a location m and a scale s, the "right" one is dm ds/s, and the "left" one is Jeffreys' dm ds/s².
     """
-    if haar not in ("right", "left"):
-        raise ModelError(f'haar is "right" or "left", not {haar!r}')
+    require_option(haar, "haar", "right", "left")
     space = parameter_space(model, params, assume).reduced.normalised()
     if (prior := haar_prior(space, haar)) is None:
         is_count = _has_counts(space.model)

@@ -42,6 +42,8 @@ def scalar_of(value: Any, what: str) -> sp.Expr:
         return read[0, 0] if isinstance(read, sp.MatrixBase) else MatrixElement(read, 0, 0)
     if not isinstance(read, sp.Expr) or read.is_Matrix or read is sp.nan:
         raise _no_expression(value, what, "a scalar")
+    if read.has(sp.I, sp.zoo):
+        raise _no_expression(value, what, "a real")
     return read
 
 

@@ -240,7 +240,7 @@ class Result(Operators):
     def evalf(self, digits: int = 15, subs: Mapping[Any, Any] | None = None) -> Any:
         """The number, or matrix, right to this many digits."""
         checked_digits(digits)
-        if self.has_entries and subs:
+        if self.has_entries and isinstance(subs, Mapping) and subs:
             return self.subs(subs).evalf(digits)
         values = inputs.substitutions(subs, self.symbols)
         if symbolic := [symbol for symbol, value in values.items() if value.free]:

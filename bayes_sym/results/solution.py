@@ -12,7 +12,7 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym import notation
-from bayes_sym.errors import ModelError
+from bayes_sym.errors import ModelError, require_option
 from bayes_sym.notation.lines import WIDTH, stacked, visible_width
 from bayes_sym.notation.prose import Maths, Paragraph
 from bayes_sym.notation.trees import Phrase
@@ -32,10 +32,9 @@ def worked(
     steps: Sequence[Step], detail: str = "full", names: Any = None, quoted: Iterable[str] = ()
 ) -> list[Paragraph]:
     """One paragraph for each run of steps that have the same reason. `quoted` are identities not to state again."""
-    if detail not in ("full", "brief"):
-        raise ModelError(f'the detail is "full" or "brief", not {detail!r}')
+    require_option(detail, "the detail", "full", "brief")
     steps = list(_brief(steps) if detail == "brief" else steps)
-    if names and (taken := clashing(steps, names)):
+    if names is not None and (taken := clashing(steps, names)):
         raise ModelError(f"the name {min(taken)} is a symbol of the derivation already: choose another")
     if steps and steps[0].reason == "Hence":
         steps[0] = replace(steps[0], reason="The formula is")

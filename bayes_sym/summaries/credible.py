@@ -23,7 +23,7 @@ from bayes_sym.engine.derivation import Outcome
 from bayes_sym.engine.regions import Axis, Limits
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
-from bayes_sym.errors import BayesSymError, ModelError
+from bayes_sym.errors import BayesSymError, ModelError, require_option
 from bayes_sym.laws.law import IMPROPER, Law, Mass
 from bayes_sym.limits import UNWIELDY
 from bayes_sym.numerics import evaluate
@@ -39,7 +39,6 @@ from bayes_sym.summaries.peaks import NO_FORMULA, trend
 from bayes_sym.summaries.quantiles import quantile_of, with_probability
 from bayes_sym.summaries.support import fills_an_interval, hull, is_continuous, is_countable
 
-KINDS = ("hpd", "equal_tailed")
 SHOWN_DIGITS = 6
 SHORT = 30  # characters of a set that is shown exactly
 
@@ -49,8 +48,7 @@ def credible_set(law: Law, level: Any, kind: str = "hpd") -> CredibleSet:
 
     `.evalf()` is an `Interval`, a `Union` of them, or for a discrete law a `FiniteSet`, which holds at least `level`.
     """
-    if kind not in KINDS:
-        raise ModelError(f'the kind of a credible set is "hpd" or "equal_tailed", not {kind!r}')
+    require_option(kind, "the kind of a credible set", "hpd", "equal_tailed")
     return _credible(*with_probability(law, level, "credible set"), kind)
 
 

@@ -44,7 +44,7 @@ def read_columns(path: Path, wanted: Mapping[str, str | None], decimal: str = ".
     """A column for each variable: the one that `wanted` gives by heading or number, or else its namesake."""
     try:
         rows = _rows(path.read_text("utf-8-sig"), decimal)
-        places, body = _layout(rows, wanted, decimal)
+        places, body = _layout(rows, wanted, decimal) if rows else ({}, [])
         if not body:
             raise ModelError("there are no observations in it")
         return {name: [_value(row, place, decimal) for row in body] for name, place in zip(wanted, places, strict=True)}

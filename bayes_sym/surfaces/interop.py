@@ -13,6 +13,7 @@ from bayes_sym.algebra.tidy import textbook
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.constructors import atoms, density, mass
 from bayes_sym.laws.families import FAMILIES
+from bayes_sym.laws.family import Spelt
 from bayes_sym.laws.law import Law
 from bayes_sym.summaries.support import hull, is_continuous, is_countable
 
@@ -87,7 +88,7 @@ def from_stats(random: Any, variable: sp.Symbol | None = None) -> Law:
     for family, known in _STATS.items():
         if type(distribution).__name__ == known.name + "Distribution":
             if parameters := known.parameters(*distribution.args):
-                spread = [("sd", distribution.args[1])] if known.parameters is _with_variance else parameters[-1:]
+                spread = [Spelt("sd", distribution.args[1])] if known.parameters is _with_variance else parameters[-1:]
                 return FAMILIES[family](symbol, *parameters[:-1], *spread)
     return _from_density(distribution, symbol)
 

@@ -36,7 +36,7 @@ TAKE_A_SCALAR = [
 
 @pytest.mark.parametrize("call", TAKE_A_SCALAR)
 def test_what_is_no_scalar(call):
-    for value in ("t + 1", float("nan"), [], {"t": 1}, t > 1, abs):
+    for value in ("t + 1", float("nan"), [], {"t": 1}, t > 1, abs, 1j):
         with pytest.raises(bs.ModelError):
             call(value)
 
@@ -47,6 +47,9 @@ def test_what_is_no_scalar(call):
         (lambda: SAMPLE[0], "numbered from 1 to 5"),
         (lambda: SAMPLE[6], "numbered from 1 to 5"),
         (lambda: losses.quadratic([]), "empty"),
+        (lambda: bs.Normal(x, (t, 1), sd=1), "not a scalar"),
+        (lambda: bs.map_estimator(None, PRIOR, data=[1]), "must be a law"),
+        (lambda: bs.credible_set(PRIOR, 0.9, stats.norm.ppf([0.1, 0.9])), '"hpd" or "equal_tailed"'),
         (lambda: bs.Dirichlet(sp.IndexedBase("p"), sp.IndexedBase("a")), "size="),
         (lambda: ESTIMATOR.lambdify(x)("three"), "must be numbers"),
         (lambda: bs.expectation("t", PRIOR), "text is never evaluated"),

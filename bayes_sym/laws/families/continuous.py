@@ -15,7 +15,7 @@ from bayes_sym.algebra.piecewise import kinks, tests
 from bayes_sym.algebra.powers import absolute, exp, log, sqrt
 from bayes_sym.algebra.substitution import refine
 from bayes_sym.errors import ModelError
-from bayes_sym.laws.family import Ends, Family
+from bayes_sym.laws.family import Ends, Family, Spelt
 from bayes_sym.laws.law import Law
 
 if TYPE_CHECKING:
@@ -30,12 +30,12 @@ def _half_line(*_: Expr) -> Ends:
     return 0, None
 
 
-def _one_of(law: str, **options: Any) -> tuple[str, Any]:
+def _one_of(law: str, **options: Any) -> Spelt:
     """The one keyword that was given, where books disagree on which a parameter is."""
     given = [(name, value) for name, value in options.items() if value is not None]
     if len(given) != 1:
         raise ModelError(f"{law} needs exactly one of the keywords {', '.join(name + '=' for name in options)}")
-    return given[0]
+    return Spelt(*given[0])
 
 
 _UNIFORM = Family(
