@@ -14,7 +14,7 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import UnknownOrderError
 from bayes_sym.algebra.calculus import NoDerivativeError
-from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Sum, Symbol, dummy
 from bayes_sym.algebra.piecewise import floors
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.sealed import Sealed
@@ -29,6 +29,7 @@ from bayes_sym.engine.trace import Line, NoRuleError, Role, attempt
 DEEPEST = 9
 MOST_CHANGES = 3  # of variable, one inside another
 MOST_UNLIKE_SUMS = 6
+MOST_SUMMED_DEGREE = 24  # of a summand with more unlike factors than that
 _ANY_VARIABLE = dummy("u", real=True)
 DEAD_ENDS = (
     NoRuleError,
@@ -114,10 +115,10 @@ def close(problem: Problem) -> Expr:
         raise NoRuleError
     if not problem.discrete and floors(moving, problem.variable):
         raise NoRuleError  # the rules are for smooth bodies
-    is_sealed = _is_sealed(problem)
+    is_opaque = _is_sealed(problem) or (problem.discrete and not log.depth and _has_long_terms(problem))
     with facts.assuming(*problem.axis.within(problem.lo, problem.hi)):
         for candidate in RULES[problem.discrete]:
-            if is_sealed and Stage.COMPLETE < candidate.stage < Stage.LAST:
+            if is_opaque and Stage.COMPLETE < candidate.stage < Stage.LAST:
                 continue  # a finite sum may still be written out
             if candidate.stage > Stage.SPECIAL and (log.patience < 0 or time.thread_time() > log.deadline):
                 raise NoRuleError
@@ -157,6 +158,12 @@ def _is_unwieldy(problem: Problem) -> bool:
     powers = [power for power in problem.body.factors.values() if (power.number or 0) > 2]
     high = sum(map(is_high, powers))
     return (moving and high > 0) or (len(problem.body.free) > 1 and high > 1 and len(powers) > 3)
+
+
+def _has_long_terms(problem: Problem) -> bool:
+    """Whether a summand has many unlike factors and a high degree, as an unknown number of trials gives."""
+    degrees = [abs(power.integer or 0) for base, power in problem.body.factors.items() if isinstance(base, Sum)]
+    return len(degrees) > MOST_UNLIKE_SUMS and sum(degrees) > MOST_SUMMED_DEGREE
 
 
 def _is_sealed(problem: Problem) -> bool:

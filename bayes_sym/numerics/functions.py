@@ -1,5 +1,6 @@
 """SymPy's functions and conditions on exact rationals and balls."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -13,6 +14,7 @@ from bayes_sym.numerics.balls import HALF, NAN, ONE, ZERO, Number, as_integer, b
 from bayes_sym.numerics.beta_tails import lower_tail
 from bayes_sym.numerics.hypergeometric import positive_series
 
+EXACT_TAILS = 200  # trials, up to which an incomplete Beta function is a sum of rationals
 EXACT_FACTORIALS = 400  # the largest argument for which factorials stay exact
 
 
@@ -176,6 +178,9 @@ def _incomplete_beta(a: Number, b: Number, lo: Number, hi: Number) -> Number:
     def from_zero(a: Number, b: Number, x: Number) -> Number:
         if x == 0 or x == 1:
             return ZERO if x == 0 else _beta(a, b)
+        if all(type(each) is fmpq for each in (a, b, x)) and a.q == b.q == 1 and 0 < min(a, b) < a + b < EXACT_TAILS:
+            size = int(a + b - 1)  # exact, so that a posterior probability can be seen to equal its threshold
+            return _beta(a, b) * sum(math.comb(size, k) * x**k * (1 - x) ** (size - k) for k in range(int(a), size + 1))
         if acb not in map(type, (a, b, x)) and a > 0 and b > 0 and not (x < 0 or x > 1):
             mirrored = x * (a + b) > a
             tail = lower_tail(*((b, a, 1 - x) if mirrored else (a, b, x)))

@@ -213,3 +213,9 @@ def test_the_statistic_for_a_spread_is_the_sum_of_squares_about_the_mean():
         return integrate.quad(lambda sd: np.exp(-sd - squares / (2 * sd**2)) / sd**2, 0, end)[0]
 
     assert mass(2) / mass(np.inf) == pytest.approx(3 / 4)
+
+
+def test_a_posterior_probability_that_equals_its_threshold():
+    model, prior = bs.Binomial(x, 6, p) * bs.Binomial(y, 6, t), bs.Beta(p, 1, 1) * bs.Beta(t, 1, 1)
+    power = bs.bayes_test(model, prior, p <= t).power.evalf(subs={p: 0.5, t: 0.3})
+    assert float(power) == pytest.approx(stats.binom.pmf(range(7), 6, 0.3) @ stats.binom.sf(np.arange(-1, 6), 6, 0.5))

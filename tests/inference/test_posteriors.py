@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import sympy as sp
+from scipy import special
 from sympy import Eq, exp, log, oo, sqrt
 
 import bayes_sym as bs
@@ -141,3 +142,12 @@ def test_reparametrising_changes_nothing(same_value, index, change):
     mean = bs.expectation(inverse, bs.posterior(model.subs({t: inverse}), prior))
     assert mean.closed_form
     same_value(mean, MEANS[index])
+
+
+def test_an_unknown_number_of_trials():
+    counts, sizes = np.array([[15], [20], [21], [23], [26]]), np.arange(26, 200_000)
+    prior = bs.mass(1 / m, (m, 1, oo)) * bs.Beta(p, 1, 1)
+    belief = bs.posterior(bs.iid(bs.Binomial(x, m, p), n), prior, data=counts.ravel())
+    weights = np.exp(np.log(special.binom(sizes, counts)).sum(0) + special.betaln(106, 5 * sizes - 104)) / sizes
+    right = weights[sizes <= 100].sum() / (weights.sum() + weights[-1] * sizes[-1])  # the tail is like 1/m²
+    assert float(bs.probability(m <= 100, belief).evalf()) == pytest.approx(right)
