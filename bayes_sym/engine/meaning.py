@@ -119,7 +119,9 @@ def _unless_zero(expr: Expr) -> Expr:
         own = ONE
         if power.number is None:
             continue
-        if not base.delicate:
+        if isinstance(base, Call) and base.head is sp.floor and power.number > 0:
+            own = when(facts.nonzero(base.expr), ONE)
+        elif not base.delicate:
             if power.number > 0 and linear_facts.form_of(base) and facts.is_integer(base.expr):
                 own = when(facts.nonzero(base.expr), ONE)
         elif power.number < 0:

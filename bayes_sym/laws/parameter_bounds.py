@@ -9,6 +9,7 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.domains import positive_parts
 from bayes_sym.algebra.expr import Symbol
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.indexed import Generic, entry_of, facts_at_index, for_every, mentions
 from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.engine.derivation import derive
@@ -20,29 +21,40 @@ from bayes_sym.results.setting import at, closure, described
 
 def where_it_is_a_law(model: Law, prior: Law) -> Law:
     """The model, with the bounds outside which it is unreal, negative or of infinite mass, if the prior passes them."""
-    item = getattr(model, "item", None) or model
-    parameters = [v for v in prior.variables if v in item.free]
-    if not parameters or not _is_one_formula(item):
+    item, index = getattr(model, "item", None) or model, getattr(model, "index", None)
+    own = (entry_of(v, index.expr) if index and isinstance(v, Generic) else v for v in prior.variables)
+    if not (parameters := [v for v in own if v in item.free]) or not _is_one_formula(item):
         return model
-    weight = item.parts[0].weight
-    with facts.under(prior.given.merged(item.given)):
-        bounds = _learnt((c for each in parameters for c in positive_parts(weight, each)), parameters)
+    weight, known = item.parts[0].weight, prior.given.merged(item.given)
+    with facts.under(facts_at_index(known, index.expr) if index else known):
+        bounds = _learnt((c for each in parameters for c in positive_parts(weight, each)), parameters, item)
         if not facts.is_nonnegative(weight):
             inner = (_strict(c) for c in (*item.stated.conditions, *bounds) if c.signs != NIL)
-            bounds += _learnt([facts.current().given(*inner).reduced(facts.positive(weight))], parameters)
-        bounds += _learnt(for_a_finite_mass(item, parameters), parameters)
+            powers = (base for base, power in weight.factors.items() if mentions(power, item.variables))
+            rest = facts.positive(weight.without(*powers))  # m^x t^x is positive, if only as a whole
+            bounds += _learnt([facts.current().given(*inner).reduced(rest)], parameters, item)
+        bounds += _learnt(for_a_finite_mass(item, parameters), parameters, item)
+    if index:
+        bounds = [Condition(for_every(c.expr, index), c.signs) for c in bounds]
     return model.with_facts(lambda stated: stated.given(*bounds)) if bounds else model
 
 
-def refuse_stray_atoms(model: Law, prior: Law) -> None:
-    """A listed value past a bound is a slip. A count may be past one, as a population may be below a sample size."""
+def with_atoms_in_range(model: Law, prior: Law) -> Law:
+    """A listed value past a bound is a slip, so the other symbols must keep it within.
+
+    A count may be past one, as a population may be below a sample size.
+    """
+    needs = []
     for points in (dict(part.points) for part in prior.parts if part.points):
         reals = [v for v in points if not model.stated.is_integer(v.expr)]
         with facts.under(prior.stated.without(*points)):
-            for bound in (c for c in model.stated.conditions if _is_a_bound(c, reals)):
-                if facts.decide(closure(at(bound, points))) is False:
+            for bound in (c for c in model.stated.conditions if _is_a_bound(c, reals, model)):
+                if (holds := facts.decide(there := closure(at(bound, points)))) is False:
                     where, need = described(points, bound.expr.free), inputs.shown(bound)
                     raise ModelError(f"the prior has an atom at {where}, and the model needs {need}")
+                is_open = holds is None and there.expr.free <= model.free.union(prior.free).difference(prior.variables)
+                needs += [there] * is_open
+    return model.with_facts(lambda stated: stated.given(*needs)) if needs else model
 
 
 def for_a_finite_mass(law: Law, parameters: Sequence[Symbol]) -> list[Condition]:
@@ -52,7 +64,7 @@ def for_a_finite_mass(law: Law, parameters: Sequence[Symbol]) -> list[Condition]
         if not facts.is_positive(constant):
             with suppress(UndefinedError):  # a likelihood that has no finite mass anywhere is taken as written
                 outcome = derive([law.integral()], facts.current().without(*law.variables), use_rules=False)
-                return [_strict(c) for c in outcome.conditions if _is_a_bound(c, parameters)]
+                return [_strict(c) for c in outcome.conditions if _is_a_bound(c, parameters, law)]
     return []
 
 
@@ -64,14 +76,16 @@ def _is_one_formula(law: Law) -> bool:
     return law.mass is not Mass.ONE and len(law.parts) == 1 and not law.vectors and not law.has_columns
 
 
-def _is_a_bound(condition: Condition, parameters: Sequence[Symbol]) -> bool:
+def _is_a_bound(condition: Condition, parameters: Sequence[Symbol], law: Law) -> bool:
+    """Whether it is an inequality without the law's variables, and is linear or quadratic in a parameter."""
     expr, signs = condition
-    is_of_one = len(expr.free) == 1 and expr.free.issubset(parameters)
-    return is_of_one and signs not in (NIL, NONZERO) and polynomial.linear(expr, *expr.free) is not None
+    if signs in (NIL, NONZERO) or expr.delicate or mentions(expr, law.variables):
+        return False
+    return any(polynomial.coefficients(expr, each, 2) for each in expr.free.intersection(parameters))
 
 
-def _learnt(conditions: Iterable[Condition], parameters: Sequence[Symbol]) -> list[Condition]:
+def _learnt(conditions: Iterable[Condition], parameters: Sequence[Symbol], law: Law) -> list[Condition]:
     """The new bounds among some conditions, with their edges, where a prior may have an atom."""
-    parts = (part for c in conditions if c.expr.free.issubset(parameters) for part in conjuncts(closure(c)))
-    facts.learn(*(bounds := [part for part in parts if _is_a_bound(part, parameters)]))
+    parts = (part for c in conditions if not mentions(c.expr, law.variables) for part in conjuncts(closure(c)))
+    facts.learn(*(bounds := [part for part in parts if _is_a_bound(part, parameters, law)]))
     return bounds

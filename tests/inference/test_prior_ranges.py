@@ -1,5 +1,6 @@
 """A prior that passes the model's bounds, or that holds covariates: the same answer however the question is put."""
 
+import numpy as np
 import pytest
 import sympy as sp
 from scipy import stats
@@ -59,3 +60,45 @@ def test_a_pole_of_the_evidence_is_a_condition_though_it_cancels():
     assert bs.posterior(model, prior, data=2).conditions == sp.Ne(m, 2)
     with pytest.raises(bs.UndefinedError, match="improper"):
         bs.bayes_estimator(model, prior, bs.losses.absolute(t), data=2).evalf(subs={m: 2})
+
+
+def power_law(variable, shape):
+    return bs.density(shape * variable ** (shape - 1), (variable, 0, 1))
+
+
+@pytest.mark.parametrize(
+    ("model", "prior", "values"),
+    [
+        (power_law(x, t + m), bs.Uniform(t, -2, 1), {x: 0.5, m: 1}),
+        (power_law(x, a - t), bs.Uniform(t, -1, 3), {x: 0.5, a: 1}),
+        (each(power_law(X[i], t + Z[i])), bs.Uniform(t, -2, 1), {x: [0.5], Z: [1]}),
+        (each(power_law(X[i], U[i])), each(bs.Uniform(U[i], -1, 2)), {x: [0.5]}),
+    ],
+)
+def test_a_raw_density_has_the_bounds_of_its_family(model, prior, values):
+    right = stats.uniform(0, 2).expect(lambda shape: stats.beta.pdf(0.5, shape, 1))
+    assert float(bs.marginal(model, prior).evalf(subs=values)) == pytest.approx(right)
+
+
+def test_the_greatest_likelihood_of_a_raw_density_with_a_moving_bound():
+    assert float(bs.mle(power_law(x, a - t), t, data=0.5).evalf(subs={a: 2})) == pytest.approx(2 - 1 / np.log(2))
+
+
+def test_a_quadratic_bound_cuts_a_count():
+    model = bs.mass((a * t**2) ** x * (1 - a * t**2), (x, 0, sp.oo))
+    mean = bs.posterior(model, bs.DiscreteUniform(t, 0, 3), data=0).mean()
+    assert float(mean.evalf(subs={a: 0.2})) == pytest.approx((0.8 + 2 * 0.2) / (1 + 0.8 + 0.2))
+
+
+def test_values_that_put_an_atom_or_the_data_out_of_range():
+    chance = bs.marginal(bs.Binomial(x, 3, a * t), bs.atoms(t, {0.25: 0.5, 0.75: 0.5}), data=3)
+    assert float(chance.evalf(subs={a: 1})) == pytest.approx(stats.binom.pmf(3, 3, [0.25, 0.75]).mean())
+    with pytest.raises(bs.ModelError, match="out of range"):
+        chance.evalf(subs={a: 2})
+    with pytest.raises(bs.UndefinedError, match="impossible"):
+        bs.probability(t < 1, bs.posterior(bs.Bernoulli(x, a * t), bs.DiscreteUniform(t, 0, 3), data=1)).subs(a, 2)
+
+
+def test_a_ratio_that_is_a_product_of_two_negative_symbols():
+    chance = bs.marginal(bs.mass((t * m) ** x * (1 - t * m), (x, 0, sp.oo)), bs.Uniform(t, -9, 9), data=0)
+    assert float(chance.evalf(subs={m: -0.5})) == pytest.approx(1 / 2)
