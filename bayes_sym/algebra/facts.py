@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar, Token
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -260,6 +260,15 @@ def decide(condition: Condition) -> bool | None:
     if not signs & ~condition.signs:
         return True
     return None if signs & condition.signs else False
+
+
+def exclude_each_other(conditions: Sequence[Condition]) -> bool:
+    """Whether one of them is shown to fail where the others hold."""
+    for place, condition in enumerate(conditions):
+        with assuming(*conditions[:place], *conditions[place + 1 :]):
+            if decide(condition) is False:
+                return True
+    return False
 
 
 def is_positive(value: Expr) -> bool:

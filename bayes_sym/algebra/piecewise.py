@@ -59,6 +59,11 @@ def conjuncts(condition: Condition) -> list[Condition]:
         return [] if facts.decide(condition) else [Condition(ZERO, POSITIVE)]
     test, (then, otherwise) = condition_of(base), base.args[1:]
     if ZERO not in (then, otherwise):
+        free, rest = (test, otherwise) if then is ONE else (~test, then)
+        if ONE in (then, otherwise) and len(parts := conjuncts(facts.positive(rest))) == 1:
+            with facts.assuming(free):
+                if facts.decide(parts[0]):  # c ≤ 0 or c < 1
+                    return parts
         return [facts.positive(base.expr)]
     test, rest = (test, then) if otherwise is ZERO else (~test, otherwise)
     return [*_unfolded(test), *conjuncts(facts.positive(rest))]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 import sympy as sp
@@ -29,6 +29,7 @@ from bayes_sym.algebra.piecewise import Choice, when
 from bayes_sym.algebra.shifts import gamma_factors
 from bayes_sym.algebra.signs import NEGATIVE
 
+_Value = TypeVar("_Value")
 _Replaced = TypeVar("_Replaced", bound=Base)
 
 
@@ -140,8 +141,20 @@ class _Substitution(Rewriter):
         with facts.under(head.inner_facts(facts.current().without(*head.bound))):
             put = _Substitution(head.completed(values, base) if hasattr(head, "completed") else values)
             rest = tuple(map(put, base.args[1:]))
-            facts.learn(*map(Condition, rest, getattr(head, "masks", ())))
-            return call_base(head, (*map(put, base.args[:1]), *rest)).expr
+            region = list(map(Condition, rest, getattr(head, "masks", ())))
+            body = on_region(region, lambda: tuple(map(put, base.args[:1])))
+            return ZERO if body is None else call_base(head, (*body, *rest)).expr
+
+
+def on_region(region: Sequence[Condition], work: Callable[[], _Value]) -> _Value | None:
+    """Some work on a formula inside a region; or None if that fails, as it may where the region is empty."""
+    try:
+        with facts.assuming(*region):
+            return work()
+    except (PoleError, powers.NotRealError):
+        if facts.exclude_each_other(region):
+            return None
+        raise
 
 
 def substitute(expr: Expr, values: Mapping[_Replaced, Operand]) -> Expr:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
@@ -17,7 +18,7 @@ from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.statistic_values import completed
-from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.substitution import on_region, refine, substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import total
@@ -98,7 +99,9 @@ class Part:
         constraints = tuple(at(condition, values) for condition in self.constraints)
         with facts.under(replace(self, constraints=constraints).inside(facts.current())):
             points = tuple((variable, substitute(value, values)) for variable, value in self.points)
-            return Part(substitute(self.weight, values), self.axes, constraints, points)
+        with facts.under(facts.current().with_axes(self.axes)):
+            weight = on_region(constraints, partial(substitute, self.weight, values))
+        return Part(weight or ZERO, self.axes, constraints, points)
 
     def integral(self, function: Expr = ONE, signed: bool = False) -> Expr:
         if self.points:

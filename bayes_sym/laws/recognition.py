@@ -9,7 +9,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.calculus import NoDerivativeError, log_derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, lift
-from bayes_sym.algebra.piecewise import Choice, kinks
+from bayes_sym.algebra.piecewise import Choice, kinks, tests
 from bayes_sym.algebra.polynomial import calls_in
 from bayes_sym.algebra.smoothness import smooth_pieces
 from bayes_sym.algebra.substitution import refine
@@ -37,12 +37,14 @@ def _has_kernel(family: Family, values: list[Expr], shape: Shape) -> bool:
     return model.ratio is shape.ratio
 
 
-def _fit(family: Family, shape: Shape) -> Member | None:
+def _fit(family: Family, shape: Shape, density: Expr) -> Member | None:
     try:
         values = [lift(value) for value in family.guess(shape)]
         known = facts.current()
         for value, kind in zip(values, family.parameters.values(), strict=True):
             known = in_range(known, value, kind, family.name)
+        if _goes_beyond(density, known):
+            return None
         ends = tuple(None if end is None else lift(end) for end in family.support(*values))
         if any(shape.variable in value.free for value in values) or ends != shape.limits[1:]:
             return None
@@ -50,6 +52,13 @@ def _fit(family: Family, shape: Shape) -> Member | None:
             return Member(family, tuple(values)) if _has_kernel(family, values, shape) else None
     except (*MISFITS, ModelError, NoDerivativeError):
         return None
+
+
+def _goes_beyond(density: Expr, ranges: facts.Facts) -> bool:
+    """Whether a density has a case outside a family's ranges, as |c| y^(c - 1) exp(-y^c) has for c < 0."""
+    undecided = [test for kink in kinks(density) for test in tests(kink) if facts.decide(test) is None]
+    with facts.under(ranges):
+        return any(facts.decide(test) is not None for test in undecided)
 
 
 def recognise(law: Law) -> Member | None:
@@ -76,9 +85,10 @@ def recognise(law: Law) -> Member | None:
             return None
         shape = Shape(kernel, limits)
         ordered = sorted(FAMILIES.values(), key=lambda family: family.name != law.kin)
-        fits = (_fit(family, shape) for family in ordered if family.discrete == limits.axis.discrete)
+        density = law.outcome.values[0]
+        fits = (_fit(family, shape, density) for family in ordered if family.discrete == limits.axis.discrete)
         member = next(filter(None, fits), None)
         if member and law.mass is Mass.EVIDENCE:
-            density = FAMILIES[member.family.name].part(shape.variable, member.values).weight
-            return None if differs(law.outcome.values[0], density, facts.current()) else member
+            own = FAMILIES[member.family.name].part(shape.variable, member.values).weight
+            return None if differs(density, own, facts.current()) else member
         return member

@@ -106,11 +106,16 @@ def _check_assumptions(part: Part, known: Facts) -> None:
 
 
 def _with_slopes(known: Facts, values: Sequence[Expr], variables: Sequence[Symbol]) -> Facts:
-    """The facts, with a ≠ 0 for a function a g(x) + b: otherwise it is constant, and has no density."""
+    """The facts, with a ≠ 0 for a function h(a g(x) + b): otherwise it is constant, and has no density."""
     for value in values:
-        slopes = [slope for key, slope in polynomial.expand_in(value, *variables).items() if key is not ONE]
-        if len(slopes) == 1 and known.sign(slopes[0]) & NIL:
-            known = known.given(facts.nonzero(slopes[0]))
+        terms = [(key, slope) for key, slope in polynomial.expand_in(value, *variables).items() if key is not ONE]
+        if len(terms) == 1:
+            [(key, slope)] = terms
+            known = known.given(*[facts.nonzero(slope)] * bool(known.sign(slope) & NIL))
+            if len(key.factors) == 1:
+                [(base, power)] = key.factors.items()
+                inner = [each for each in (power, *polynomial.children(base)) if not each.free.isdisjoint(variables)]
+                known = _with_slopes(known, inner, variables) if len(inner) == 1 else known
     return known
 
 

@@ -196,3 +196,23 @@ def test_a_boundary_on_which_counts_put_mass_is_kept():
     law = bs.Bernoulli(x1, 0.5) * bs.Bernoulli(x2, 0.5) * bs.Exponential(x, rate=1) * bs.Exponential(z, rate=1)
     flag = law.transform(y, sp.Piecewise((1, x1 * x + x2 * z > 0), (0, True)))
     assert flag.mean().expr == sp.Rational(3, 4)
+
+
+def test_a_branch_that_some_values_leave_empty():
+    shift = sp.Symbol("shift")
+    square = bs.LogNormal(x, 0, sd=1).transform(y, (x - shift) ** 2)
+    assert float(square.cdf(4).evalf(subs={shift: 0})) == pytest.approx(stats.lognorm(1).cdf(2))
+    assert float(square.subs({shift: -1}).cdf(4).evalf()) == pytest.approx(1 / 2)
+
+
+def test_a_power_of_either_sign_is_no_weibull_law():
+    real, positive = sp.Symbol("k"), sp.Symbol("k", positive=True)
+    assert [bs.Exponential(x, rate=1).transform(y, x**k).family for k in (real, positive)] == [None, "Weibull"]
+
+
+def test_a_slope_inside_the_function_must_not_vanish():
+    slope = sp.Symbol("k")
+    mean = bs.Exponential(x, rate=1).transform(y, sp.exp(slope * x)).mean()
+    assert mean.conditions == (slope < 1)
+    with pytest.raises(bs.ModelError, match="needs k ≠ 0"):
+        mean.evalf(subs={slope: 0})
