@@ -153,15 +153,17 @@ def _on_hyperplane(definitions: Sequence[Expr], given: Facts, proviso: Expr, eff
     return None if any(map(is_open, special.values)) else special
 
 
-def simplified(conditions: Sequence[Condition], given: Facts) -> tuple[Condition, ...]:
+def simplified(conditions: Sequence[Condition], given: Facts, again: bool = True) -> tuple[Condition, ...]:
     """The same conditions, without those that the facts or the others imply."""
     with facts.under(given):
         kept = list(dict.fromkeys(part for condition in conditions for part in conjuncts(condition)))
+    before = set(kept)
     for condition in list(reversed(kept)):
         position = kept.index(condition)
         with facts.under(given.given(*kept[:position], *kept[position + 1 :])):
             kept[position : position + 1] = conjuncts(Condition(refine(condition.expr), condition.signs))
-    return tuple(dict.fromkeys(kept))
+    is_settled = len(kept) < 2 or before.issuperset(kept) or not again  # one that got simpler may imply another
+    return tuple(dict.fromkeys(kept)) if is_settled else simplified(kept, given, again=False)
 
 
 def _unless_of_all_data(conditions: tuple[Condition, ...], given: Facts) -> tuple[Condition, ...]:

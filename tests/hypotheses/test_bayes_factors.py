@@ -199,7 +199,7 @@ def test_values_that_make_a_prior_improper_are_refused(prior):
         ((bs.Poisson(x, 1), bs.Exponential(x, rate=1)), {}, "densities"),
         ((bs.Poisson(x, 1), bs.Poisson(y, 1)), {}, "same observation"),
         ((UNIT, 3), {}, "pair"),
-        ((UNIT, (UNIT, FLAT), "mean"), {}, "one of"),
+        ((UNIT, (UNIT, FLAT), "mean"), {}, "the method is"),
         ((UNIT, (UNIT, FLAT)), {"fraction": 0.5}, "goes with"),
         (((UNIT, at(0)), (UNIT, FLAT), "fractional"), {"fraction": 2}, "between 0 and 1"),
         (((UNIT, at(0)), (UNIT, FLAT), "arithmetic"), {}, "bs.iid"),
