@@ -147,11 +147,14 @@ class _Substitution(Rewriter):
 
 
 def on_region(region: Sequence[Condition], work: Callable[[], _Value]) -> _Value | None:
-    """Some work on a formula inside a region; or None if that fails, as it may where the region is empty."""
+    """Some work on a formula inside a region; or None if the region is empty, and the formula not real.
+
+    A pole is no such case: the density of a range that has shrunk to a point has one.
+    """
     try:
         with facts.assuming(*region):
             return work()
-    except (PoleError, powers.NotRealError):
+    except powers.NotRealError:
         if facts.exclude_each_other(region):
             return None
         raise

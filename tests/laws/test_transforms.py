@@ -216,3 +216,10 @@ def test_a_slope_inside_the_function_must_not_vanish():
     assert mean.conditions == (slope < 1)
     with pytest.raises(bs.ModelError, match="needs k ≠ 0"):
         mean.evalf(subs={slope: 0})
+
+
+def test_a_component_that_shrinks_to_a_point_is_not_dropped():
+    width = sp.Symbol("width")
+    spread = bs.mixture((0.5, bs.Uniform(x, 1, 1 + width)), (0.5, bs.Uniform(x, 0, 1))).variance()
+    with pytest.raises(bs.BayesSymError):
+        spread.evalf(subs={width: 0})
