@@ -124,7 +124,8 @@ class PlateTotal:
                 if is_open(body):
                     region = Region(body, self.vectors, tuple(constraints))
                     body = worked_out(region)
-                    if next(named_items(region._replace(body=body), self.vectors), None) is not None:
+                    named = set(named_items(region._replace(body=body), self.vectors))
+                    if named.difference(named_items(region, self.vectors)):  # one named before is a variable outside
                         return evaluate(total(body, self.vectors, constraints, signed=True))
                     if hides_items(body, self.bound):
                         raise NoRuleError
