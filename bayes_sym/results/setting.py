@@ -59,7 +59,8 @@ def facts_at(given: Facts, values: Values, observed: frozenset[Symbol]) -> tuple
                 stated = next(c for c in touched if c.expr is condition.expr and facts.decide(at(c, values)) is False)
                 _refuse(condition.expr.free, values, observed, _stated(stated))
         on_boundary |= holds is False
-        known = known.given(there) if holds is None else known
+        keeps_edge_out = condition.signs == NONZERO and there.expr.free  # a strict bound alone lets its edge in
+        known = known.given(there) if holds is None or keeps_edge_out else known
     for symbol, value in values.items():
         if given.is_integer(symbol.expr) and value.number is not None and value.integer is None:
             _refuse(frozenset([symbol]), values, observed, "an integer")

@@ -129,3 +129,9 @@ def test_what_is_malformed(question, words):
 def test_no_number_is_given_where_there_is_none(question):
     with pytest.raises(bs.BayesSymError):
         question()
+
+
+def test_an_edge_that_a_family_excludes_stays_excluded_after_a_substitution():
+    t, rate, z = sp.symbols("t rate z")
+    with pytest.raises(bs.ModelError, match="out of range"):
+        bs.Gamma(t, 1, rate=rate).subs(rate, z).mean().subs(z, 0)
