@@ -26,13 +26,27 @@ Values = dict[Symbol, Expr]
 
 
 def at_closed_values(law: Law, values: Values) -> Law:
-    """The law at values in the closure of their range, under the current facts, which it keeps."""
+    """The law at values in the closure of their range, under the current facts, which it keeps.
+
+    If it has no limit at an edge that the values only may reach, it has the condition that they do not.
+    """
+    try:
+        return _closed(law, values)
+    except UndefinedError:
+        if any(facts.decide(at(edge, values)) is False for edge in _edges(law, values)):
+            raise
+        return _put(law, values)
+
+
+def _edges(law: Law, values: Values) -> list[Condition]:
+    """The strict bounds that the values may fail to meet."""
     ranges = [*about(law.stated, values), *(Condition(each.expr, each.signs) for each in values)]
     strict = [c for c in dict.fromkeys(ranges) if c.signs in (POSITIVE, NEGATIVE) and not c.expr.free - values.keys()]
-    edges = [c for c in strict if not facts.decide(there := at(c, values)) and not is_open(there.expr)]
-    if not edges:
-        return _put(law, values)
-    return _by_cases(law, values, edges)
+    return [c for c in strict if not facts.decide(there := at(c, values)) and not is_open(there.expr)]
+
+
+def _closed(law: Law, values: Values) -> Law:
+    return _by_cases(law, values, edges) if (edges := _edges(law, values)) else _put(law, values)
 
 
 def _put(law: Law, values: Values) -> Law:
@@ -48,12 +62,10 @@ def _by_cases(law: Law, values: Values, edges: list[Condition]) -> Law:
     place = Place(-line[0] / line[1], 1 if (line[1].number > 0) == (edge.signs == POSITIVE) else -1)
     inside = at(edge, values)
     if facts.decide(inside) is False:
-        return at_closed_values(
-            _at_edge(law, parameter, place), {s: v for s, v in values.items() if s is not parameter}
-        )
+        return _closed(_at_edge(law, parameter, place), {s: v for s, v in values.items() if s is not parameter})
     test = _plainly(inside)
     with facts.assuming(~test):
-        limiting = normalised(at_closed_values(law, {s: refine(value) for s, value in values.items()}))
+        limiting = normalised(_closed(law, {s: refine(value) for s, value in values.items()}))
     with facts.assuming(test):
         ordinary = refine(values[parameter])
     # Where it has no weight the ordinary law takes a harmless value, so that its formula always makes sense.
@@ -62,7 +74,7 @@ def _by_cases(law: Law, values: Values, edges: list[Condition]) -> Law:
     with facts.assuming(
         *(at(c, guarded) for c in about(law.stated, [parameter]) + edges if c.expr.free == {parameter})
     ):
-        proper = normalised(at_closed_values(law, guarded))
+        proper = normalised(_closed(law, guarded))
     parts = [part.scaled(proper.scale * indicator([test])) for part in proper.parts]
     for part in limiting.parts:
         rest = part.scaled(limiting.scale)

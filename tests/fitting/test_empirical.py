@@ -91,3 +91,18 @@ def test_solve_for_must_name_hyperparameters(solve_for):
 
 def test_a_laplace_prior_shrinks_to_a_point_for_a_small_observation():
     assert bs.empirical_bayes(NORMAL, bs.Laplace(t, 0, b), solve_for=[b], data=0.5).weights == {0: 1}
+
+
+def test_each_item_has_its_estimate_when_the_fit_has_no_formula():
+    counts, data = plate(bs.Poisson(X[i], 3 * T[i])), np.array([0, 1, 0, 2, 5, 0])
+    prior = bs.empirical_bayes(counts, plate(bs.Gamma(T[i], sp.exp(m), rate=b)), [m, (b, 0, 3)], data=data)
+    best = optimize.minimize_scalar(lambda k: -stats.nbinom.logpmf(data, k, k / (k + data.mean())).sum(), (0.1, 1)).x
+    expected = (best + data) / (3 * best / data.mean() + 3)
+    assert column(bs.bayes_estimator(counts, prior, data=data)) == pytest.approx(expected)
+
+
+def test_an_edge_without_a_limit_that_only_some_constants_reach_is_left_out():
+    prior = bs.empirical_bayes(bs.Normal(x, m, precision=t), bs.Gamma(t, 1, rate=w), [(w, 0, 2)], data=0)
+    assert (prior.mean().subs(m, 1).expr, prior.mean().subs(m, 3).expr) == (1, sp.S.Half)
+    with pytest.raises(bs.ModelError, match="out of range"):
+        prior.mean().subs(m, 0)
