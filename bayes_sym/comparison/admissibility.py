@@ -101,7 +101,7 @@ def admissible(
     model = law_of(model, "the model")
     is_randomised = isinstance(prior, Law) and isinstance(loss, Loss) and set(prior.variables) == set(loss.symbols)
     if isinstance(prior, Law) and not is_randomised:
-        return _of_prior(model, prior, loss, assume)
+        return _of_prior(model, prior, loss, assume, parameters)
     if (verdict := _of_minimax(model, prior, loss, assume)) is not None:
         return verdict
     problem = problem_of(model, loss, [prior], parameters, assume)
@@ -120,10 +120,12 @@ def _stated(problem: Problem, estimator: Any) -> Argument:
         return (introduced("The estimator is", estimator, DELTA),)
 
 
-def _of_prior(model: Law, prior: Law, loss: Loss | None, assume: Any) -> Admissibility:
+def _of_prior(model: Law, prior: Law, loss: Loss | None, assume: Any, parameters: Any = None) -> Admissibility:
     model, prior = model_and_prior(model, prior)
     loss = loss_of(loss, prior, model)
     estimator = bayes_estimator(model, prior, loss, assume=assume)
+    if parameters is not None:
+        problem_of(model, loss, [estimator], parameters, assume)  # which refuses a rule that needs one of them
     problem = problem_of(model, loss, (), [v for v in prior.variables if v in model.free], assume)
     constants = estimator.given.without(*model.variables, *prior.variables)
     problem = replace(problem, known=problem.known.merged(constants), parameters=prior.variables)
@@ -170,14 +172,14 @@ def _by_point_mass(problem: Problem, rule: Sequence[Expr], assume: Any) -> Theor
     if others or target is None or not problem.is_free_of_data(rule[0]):
         return None
     with suppress(BayesSymError, *FAILURES), facts.under(problem.known):
-        for value, _ in solve(target - rule[0], parameter):
+        for value, needs in solve(target - rule[0], parameter):
             prior = atoms(parameter.source, {value: 1})
             estimator = bayes_estimator(problem.model, prior, problem.loss, assume=assume)
             if estimator.outcome.values[0] is rule[0] and (
-                found := BayesProblem(problem, prior, estimator, assume).theorem()
+                found := BayesProblem(problem.given(*needs), prior, estimator, assume).theorem()
             ):
                 return found.after(
-                    says("It is the Bayes estimator for the prior that is sure that", parameter.expr, value)
+                    says("It is the Bayes estimator for the prior that is sure that", parameter.expr, value), needs
                 )
     return None
 

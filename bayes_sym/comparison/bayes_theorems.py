@@ -64,6 +64,10 @@ class BayesProblem:
         return Shape(self.problem)
 
     @cached_property
+    def within(self) -> list[Condition] | None:
+        return supports.needs_to_suit_symbols(self.problem, self.prior)
+
+    @cached_property
     def covers(self) -> bool:
         return supports.marginal_covers(self.problem, self.prior)
 
@@ -74,13 +78,17 @@ class BayesProblem:
 
     def theorem(self) -> Theorem | None:
         """The first theorem whose hypotheses are all shown."""
+        if self.within is None:
+            return None
         for attempt in (self._by_strict_convexity, self._by_uniqueness, self._by_positive_prior):
             if found := attempt():
-                return found.after(self.finite.line, self.finite.conditions) if self.finite else None
+                return found.after(self.finite.line, (*self.finite.conditions, *self.within)) if self.finite else None
         return None
 
     def obstacle(self) -> str:
         """Why no theorem applies."""
+        if self.within is None:
+            return "the prior was not shown to keep to the assumptions of its symbols"
         if not self.finite:
             return "the Bayes risk was not shown to be finite"
         if not self.covers:

@@ -24,7 +24,7 @@ from bayes_sym.algebra.systems import solve_system
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.comparison.arguments import Argument, equations, introduced, lines_of, says
 from bayes_sym.comparison.counterexamples import positive_at
-from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of
+from bayes_sym.comparison.inequalities import FAILURES, is_shown, needs_to_be_real, signs_of
 from bayes_sym.comparison.problem import Case, Problem, cases, problem_of, symbols_in
 from bayes_sym.comparison.ranges import Point, beyond, box, listed, span
 from bayes_sym.comparison.shapes import Shape
@@ -186,6 +186,7 @@ class ClassSearch:
         with facts.under(self.known.without(*self.unknowns)):
             own = [Condition(unknown.expr, unknown.signs) for unknown in values]
             needs = [c for c in (at(c, values) for c in (*known.conditions, *own)) if not is_shown(c)]
+            needs += needs_to_be_real(values.values())
             needs = [part for need in needs for part in conjuncts(need)]
         is_whole = all(known.is_integer(v) for unknown, v in values.items() if known.is_integer(unknown.expr))
         return needs if is_whole and all(c.expr.free and self.problem.is_constant(c.expr) for c in needs) else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache, reduce
 from operator import or_
@@ -13,6 +13,7 @@ import sympy as sp
 from bayes_sym.algebra import facts, polynomial, sampling
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, limit
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
+from bayes_sym.algebra.domains import real_parts
 from bayes_sym.algebra.expr import CACHE_SIZE, HALF, ONE, ZERO, Call, Expr, PoleError, Sum, Symbol, dummy, monomial
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import markers_in
@@ -35,7 +36,7 @@ from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
-from bayes_sym.comparison.ranges import between, box, listed, scalars_in, sign_at, span
+from bayes_sym.comparison.ranges import between, box, by_name, listed, scalars_in, sign_at, span
 from bayes_sym.engine.regions import Axis, Limits
 from bayes_sym.engine.totals import is_open
 from bayes_sym.vectors.invariants import Invariant
@@ -101,6 +102,14 @@ def unless_zero(expr: Expr) -> list[Condition]:
                 if substitute(expr, {variable: turn}) is ZERO and all(_is_nonzero_if(expr, gap * s) for s in (1, -1)):
                     return conjuncts(facts.nonzero(gap))
     return conjuncts(facts.nonzero(expr))
+
+
+def needs_to_be_real(formulas: Iterable[Expr]) -> list[Condition]:
+    """What the roots, logarithms and divisions in some formulas need, beyond the current facts."""
+    needs: list[Condition] = []
+    for each in formulas:
+        needs += [*real_parts(each, *by_name(each.free)), *unless_zero(polynomial.fraction(each)[1])]
+    return [need for need in dict.fromkeys(needs) if not is_shown(need)]
 
 
 def _is_nonzero_if(expr: Expr, side: Expr) -> bool:

@@ -21,7 +21,7 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement
 from bayes_sym.comparison.classes import ClassSearch
 from bayes_sym.comparison.dominance import Dominance, compare
-from bayes_sym.comparison.inequalities import FAILURES, is_shown, turning_points
+from bayes_sym.comparison.inequalities import FAILURES, is_shown, needs_to_be_real, turning_points
 from bayes_sym.comparison.problem import Problem, privilege
 from bayes_sym.comparison.ranges import inner_points, scalars_in, span
 from bayes_sym.comparison.shapes import Shape
@@ -40,8 +40,10 @@ MOST_RIVALS = 12
 def dominated(problem: Problem, estimator: Any) -> tuple[list[Expr], Dominance] | None:
     """A rule that is proved to dominate the estimator, and the proof."""
     shape, conditional = Shape(problem), None
-    for rival, needs in islice(_rivals(shape, estimator), MOST_RIVALS):
+    for rival, meant in islice(_rivals(shape, estimator), MOST_RIVALS):
         with suppress(BayesSymError, *FAILURES):
+            with facts.under(problem.on_data):
+                needs = [*meant, *(c for c in needs_to_be_real(rival) if problem.is_free_of_data(c.expr))]
             if all(map(problem.is_constant, rival)) and shape.allows(problem.rule(rival)):
                 verdict = compare(problem.given(*needs), rival, estimator, by_numerics=False)
                 with facts.under(problem.known):

@@ -11,17 +11,17 @@ from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import facts_at_index, mentions, tag_of
 from bayes_sym.algebra.piecewise import kinks
 from bayes_sym.algebra.powers import up_to_sign
-from bayes_sym.algebra.signs import NIL, POSITIVE
+from bayes_sym.algebra.signs import ANY, NIL, POSITIVE
 from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.comparison.inequalities import is_shown
 from bayes_sym.comparison.problem import Problem, alternatives
-from bayes_sym.comparison.ranges import box, listed
+from bayes_sym.comparison.ranges import box, listed, span
 from bayes_sym.engine.regions import project
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part
-from bayes_sym.results.setting import closure
+from bayes_sym.results.setting import at, closure
 from bayes_sym.samples.sample import Sample
 
 
@@ -88,6 +88,22 @@ def _lies_inside(problem: Problem, part: Part) -> bool:
     with facts.under(part.inside(problem.known.without(*problem.parameters)).given(*part.equations)):
         space = (condition for condition in about(problem.known, problem.parameters) if tag_of(condition) is None)
         return all(condition in part.constraints or facts.decide(condition) for condition in space)
+
+
+def needs_to_suit_symbols(problem: Problem, prior: Law) -> list[Condition] | None:
+    """What keeps a prior where its symbols' own assumptions put them, which unlike facts do not cut it down."""
+    needs = []
+    for part in prior.parts:
+        with facts.under(part.inside(problem.known.without(*prior.variables))):
+            if any(variable.integer and not facts.is_integer(value) for variable, value in part.points):
+                return None
+            for variable in (each for each in prior.variables if each.signs != ANY):
+                sign = at(closure(Condition(variable.expr, variable.signs)), dict(part.points))
+                if not is_shown(sign) and variable in sign.expr.free:
+                    end = span(variable).lo if sign.signs & POSITIVE else span(variable).hi
+                    sign = Condition(end or sign.expr, sign.signs)
+                needs += [] if is_shown(sign) else [sign]
+    return needs if all(need.expr.free and problem.is_constant(need.expr) for need in needs) else None
 
 
 def marginal_covers(problem: Problem, prior: Law) -> bool:

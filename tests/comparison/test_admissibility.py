@@ -145,3 +145,37 @@ def test_parameters_that_bound_each_other():
     assert bs.admissible(bs.Uniform(x, s, t), x, quadratic((s + t) / 2)).status != "refuted"
     ordered = bs.admissible(NORMAL * bs.Normal(y, s, sd=1), [x, y], quadratic([t, s]), assume=[t >= s])
     assert ordered.status != "proved"  # the projection on the half plane is better
+
+
+POSITIVE, WHOLE = sp.Symbol("t", positive=True), sp.Symbol("t", integer=True)
+
+
+@pytest.mark.parametrize("rule", [-1, bs.atoms(POSITIVE, {-1: 1})])
+def test_a_prior_outside_its_symbols_sign_proves_nothing(rule):
+    verdict = bs.admissible(bs.Normal(x, POSITIVE, sd=1), rule, quadratic(POSITIVE))
+    assert (verdict.status, verdict.dominated_by.expr) == ("refuted", 0)
+
+
+@pytest.mark.parametrize("rule", [sp.S.Half, p, bs.atoms(WHOLE, {sp.S.Half: 1})])
+def test_a_prior_between_the_integers_proves_nothing(rule):
+    assert bs.admissible(bs.Normal(x, WHOLE, sd=1), rule, quadratic(WHOLE)).status == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("mean", "rule", "conditions"),
+    [
+        (POSITIVE, p, p >= 0),
+        (POSITIVE, bs.atoms(POSITIVE, {p: 1}), p >= 0),
+        (POSITIVE, bs.Uniform(POSITIVE, p, p + 1), p >= 0),
+        (t**2, p, p >= 0),
+        (sp.exp(t), p, p > 0),
+    ],
+)
+def test_a_constant_must_be_a_value_that_the_estimand_can_take(mean, rule, conditions):
+    verdict = bs.admissible(bs.Normal(x, mean, sd=1), rule, quadratic(mean))
+    assert (verdict.status, verdict.conditions) == ("proved", conditions)
+
+
+def test_a_bayes_estimator_may_not_use_a_named_parameter():
+    with pytest.raises(bs.ModelError, match="mentions the parameter a"):
+        bs.admissible(bs.Normal(x, t, variance=a), STANDARD, quadratic(t), parameters=[t, a])

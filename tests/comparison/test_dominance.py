@@ -192,3 +192,12 @@ def test_a_best_member_is_denied_only_with_a_proof():
         bs.best_in_class(NORMAL, c * x, quadratic(t), [c], assume=[c >= 0, c <= 1])
     with pytest.raises(bs.ModelError, match="one may be"):  # c = 1/2 is best at both values
         bs.best_in_class(NORMAL, c * x, quadratic(t), [c], assume=sp.Eq(t**2, 1))
+
+
+@pytest.mark.parametrize(
+    ("factor", "conditions"),
+    [(c**2 + y, y < sp.S.Half), (sp.exp(c) + y, y < sp.S.Half), (c * y, sp.Ne(y, 0))],
+)
+def test_the_best_constant_comes_with_what_it_needs_to_exist(factor, conditions):
+    best = bs.best_in_class(bs.Exponential(x, scale=t), factor * x, quadratic(t), [c])
+    assert (sp.simplify(best.estimator.expr), best.conditions) == (x / 2, conditions)
