@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import sympy as sp
 
-from bayes_sym.algebra import facts
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place, UnknownOrderError, leading, limit
-from bayes_sym.algebra.expr import ONE, Expr, Symbol, product
+from bayes_sym.algebra.expr import ONE, Expr, Sum, Symbol, product
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import mentions
+from bayes_sym.algebra.signs import NONZERO
 from bayes_sym.algebra.solving import solve
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.comparison.arguments import Argued, Argument, says
@@ -104,7 +105,7 @@ def eventually(conditions: Sequence[Condition], known: Facts, steps: Sequence[Ap
                 try:
                     if step.symbol in condition.expr.free:
                         term = leading(condition.expr, step.symbol, step.place())[0]
-                        condition = Condition(term.coefficient, condition.signs)
+                        condition = Condition(term.coefficient, condition.signs & NONZERO)  # at 0 later terms decide
                 except UnknownOrderError:
                     raise UndecidedError(f"{inputs.shown(original)} could not be checked in the limit") from None
             rest = rest.without(step.symbol)
@@ -116,6 +117,16 @@ def eventually(conditions: Sequence[Condition], known: Facts, steps: Sequence[Ap
                 )
         found.append(condition)
     return found
+
+
+def _orders(value: Expr, moving: Sequence[Symbol], is_whole: bool = True) -> Iterator[Condition]:
+    """That the sums inside a formula keep their leading terms: c b/(1 + c b) tends to 1 only if c is not 0."""
+    for base, power in value.factors.items():
+        if not base.free.isdisjoint(moving):
+            if isinstance(base, Sum) and not (is_whole and power.number and power.number > 0):
+                yield facts.nonzero(base.expr)
+            for child in polynomial.children(base):
+                yield from _orders(child, moving, is_whole=False)
 
 
 class Floor(NamedTuple):
@@ -258,7 +269,7 @@ class Contest:
         if steps:
             moving = [step.symbol for step in steps]
             own = [Condition(s.expr, s.signs) for s in moving]
-            needs = eventually([*needs, *about(mean_loss.given, moving), *own], known, steps)
+            needs = eventually([*needs, *about(mean_loss.given, moving), *own, *_orders(value, moving)], known, steps)
             value = in_the_limit(value, known, steps, "the Bayes risk")
             with facts.under(known.without(*moving)):
                 argument += [says("Now let", arrows(steps)), says("The Bayes risks tend to", Label("r", "r"), value)]

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative
-from bayes_sym.algebra.expr import ZERO, Expr, Symbol, dummy
+from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.indexed import Generic, mentions
 from bayes_sym.algebra.piecewise import Choice, condition_of
+from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import UnsolvedError
 from bayes_sym.algebra.substitution import refine, substitute
@@ -17,7 +18,7 @@ from bayes_sym.comparison.arguments import equations as stated
 from bayes_sym.comparison.arguments import says
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
-from bayes_sym.errors import ModelError
+from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import at
@@ -26,13 +27,16 @@ from bayes_sym.results.setting import at
 def _at_atoms(value: Expr, prior: Law, unknowns: Sequence[Symbol]) -> list[Expr]:
     """The risk is level at the atoms, and stationary at each whose place is unknown."""
     atoms = [dict(part.points) for part in prior.parts]
-    first, *others = (substitute(value, atom) for atom in atoms)
-    slopes = (
-        substitute(derivative(value, variable), atom)
-        for atom in atoms
-        for variable, place in atom.items()
-        if not place.free.isdisjoint(unknowns)
-    )
+    try:
+        first, *others = (substitute(value, atom) for atom in atoms)
+        slopes = [
+            substitute(derivative(value, variable), atom)
+            for atom in atoms
+            for variable, place in atom.items()
+            if not place.free.isdisjoint(unknowns)
+        ]
+    except (PoleError, NotRealError) as error:
+        raise UndefinedError(f"the risk cannot be levelled at an atom where it has no value: {error}") from None
     return [polynomial.fraction(each)[0] for each in (*(other - first for other in others), *slopes)]
 
 

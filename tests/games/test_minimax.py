@@ -221,3 +221,15 @@ def test_only_a_location_problem_is_as_hard_on_half_the_line():
     assert found.risk.expr == 1 / n
     with pytest.raises(bs.ModelError, match="not shown to stay within"):
         bs.minimax(NORMAL, WIDE, losses.weighted(t, sp.exp(-(t**2))), limit=(b, oo), over=(t, 2, oo))
+
+
+@pytest.mark.parametrize(("loss", "risk"), [(losses.quadratic(u * t), 1), (losses.linex(u * t, 1), R(1, 2))])
+def test_a_limit_of_bayes_risks_needs_its_leading_term(loss, risk):
+    best = bs.minimax(bs.Normal(x, u * t, sd=1), WIDE, loss, limit=(b, oo))
+    assert (best.risk.expr, best.conditions) == (risk, sp.Ne(u, 0))
+
+
+def test_no_risk_is_levelled_at_a_pole():
+    ends, loss = bs.atoms(t, {0: u, 2: 1 - u}), bs.Loss((d - 1 / t) ** 4, d)
+    with pytest.raises(bs.UndefinedError, match="no value"):
+        bs.minimax(bs.Gamma(x, R(5, 2), rate=t), ends, loss, solve_for=[u], over=(t, 0, 2))
