@@ -40,7 +40,7 @@ def at_closed_values(law: Law, values: Values) -> Law:
 
 def _edges(law: Law, values: Values) -> list[Condition]:
     """The strict bounds that the values may fail to meet."""
-    ranges = [*about(law.stated, values), *(Condition(each.expr, each.signs) for each in values)]
+    ranges = [*(Condition(each.expr, law.stated.sign(each.expr)) for each in values), *about(law.stated, values)]
     strict = [c for c in dict.fromkeys(ranges) if c.signs in (POSITIVE, NEGATIVE) and not c.expr.free - values.keys()]
     return [c for c in strict if not facts.decide(there := at(c, values)) and not is_open(there.expr)]
 
