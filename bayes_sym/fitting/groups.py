@@ -75,6 +75,7 @@ def by_groups(surface: Law, subject: Subject) -> tuple[dict[Symbol, Expr], Law, 
         weight = rest * exp(
             summed(substitute(term, dict(zip(entries.values(), outcome.values, strict=True))), index, span)
         )
+        weight = weight.split(*(axis.variable for axis in scalars))[1]  # the rest may hold 0 log 0
         stated = surface.stated.given(*relations(weight.free))
     profile = Law(tuple(axis.variable for axis in scalars), (Part(weight, scalars, outer),), stated, Mass.AS_WRITTEN)
     found = {variable: coordinate(profile, variable, subject) for variable in profile.variables}

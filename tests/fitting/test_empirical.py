@@ -106,3 +106,14 @@ def test_an_edge_without_a_limit_that_only_some_constants_reach_is_left_out():
     assert (prior.mean().subs(m, 1).expr, prior.mean().subs(m, 3).expr) == (1, sp.S.Half)
     with pytest.raises(bs.ModelError, match="out of range"):
         prior.mean().subs(m, 0)
+
+
+def test_a_prior_given_by_its_mean_shrinks_to_a_point_at_zero():
+    prior = bs.empirical_bayes(bs.Poisson(x, t), bs.Gamma(t, m, rate=m / w), [(w, 0, sp.oo)], data=0)
+    assert prior.weights == {0: 1}
+
+
+def test_a_pair_of_zero_counts_does_not_hinder_a_common_ratio():
+    Y = sp.IndexedBase("y")
+    pairs = plate(bs.Poisson(X[i], T[i]) * bs.Poisson(Y[i], w * T[i]))
+    assert list(bs.mle(pairs, T[i], w, data={X: [0, 3], Y: [0, 2]}).expr) == [0, 3, sp.Rational(2, 3)]
