@@ -20,7 +20,15 @@ from hunt.judge import findings
 from hunt.questions import drawn
 
 SECONDS_TO_WASTE = 0.15  # on searches that find nothing; the integral then stays, and its number is judged
-QUIET = ("right formula", "right number", "rightly none")
+QUIET = (
+    "right formula",
+    "right number",
+    "rightly none",
+    "rightly proved",
+    "rightly refuted",
+    "undecided",
+    "beyond its conditions",
+)
 
 
 def work(seeds: list[str], seconds: float, pipe) -> None:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 DIGITS, TOLERANCE = 9, 1e-7
-FAULTS = ("wrong number", "wrong formula", "false error", "crash")
+FAULTS = ("wrong number", "wrong formula", "wrong claim", "false error", "crash")
 
 
 class Finding(NamedTuple):

@@ -12,6 +12,7 @@ from mpmath import mp
 import bayes_sym as bs
 from bayes_sym.errors import NotAttainedError, TieError
 from hunt.bodies import Estimate
+from hunt.claims import Claim, checked
 from hunt.findings import DIGITS, TOLERANCE, Finding
 from hunt.formulas import Unsure, value_of
 from hunt.peaks import Landscape
@@ -86,7 +87,10 @@ def _is_exceptional(conditions: sp.Basic, at: dict) -> bool:
 def findings(problem: Problem | Twins) -> Iterator[Finding]:
     """The last one counts. Those before it say what to report if time runs out."""
     try:
-        yield from compared(problem) if isinstance(problem, Twins) else _findings(problem)
+        if isinstance(problem, Claim):
+            yield from checked(problem, asked(problem)[0])
+        else:
+            yield from compared(problem) if isinstance(problem, Twins) else _findings(problem)
     except Unsure as doubt:
         yield Finding("oracle unsure", str(doubt))
     except Exception:

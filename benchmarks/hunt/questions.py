@@ -7,11 +7,14 @@ from mpmath import mp
 from sympy import Abs, Max, Min, Piecewise, S, exp, log, sqrt
 
 from hunt.bodies import Density, Estimate
+from hunt.claims import Claim
+from hunt.empirical import EMPIRICAL
 from hunt.families import NAMED, RANGES, a, b, m, n, p, q, x
 from hunt.formulas import Unsure, filled
 from hunt.peaks import PEAKS
 from hunt.problems import Impossible, Law, Problem, d, is_out_of_reach, number, t
 from hunt.samples import Twins
+from hunt.verdicts import VERDICTS
 
 # Templates in x. Their other letters are new constants of those kinds.
 FUNCTIONS = [x, x, x, x**2, x**3, exp(m * x), Abs(x - m), Max(x, m), (x - m) ** 2, x * exp(-a * x**2), 1 / (a + x**2)]
@@ -187,7 +190,9 @@ QUESTIONS += [quantile, transformed] * 2
 
 
 def drawn(seed: str) -> Problem | Twins:
-    """A seed that starts with "peaks" draws a question about a highest point, and with "samples" about a plate."""
+    """By its first word, a seed draws a question about "peaks", "samples", "verdicts" or "empirical" fits."""
     if seed.startswith("samples"):
         return Twins(seed)
+    if seed.startswith(("verdicts", "empirical")):
+        return Claim(seed, VERDICTS if seed.startswith("verdicts") else EMPIRICAL)
     return Problem(seed, PEAKS if seed.startswith("peaks") else QUESTIONS)
