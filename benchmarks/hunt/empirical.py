@@ -160,6 +160,8 @@ class Fit:
     def is_clear(self) -> bool:
         """Whether one point is clearly the highest: no ridge, no tie, and no escape to an end."""
         (top, place), best = self.peaks[0], np.array(self.best, float)
+        if not abs(self.at(self.height, self.best) - top) < CLEARLY / 10:
+            raise Unsure("the doubles cancel")
         turns = np.linspace(0, 2 * np.pi, 3600)
         ring = (
             place[:, None]

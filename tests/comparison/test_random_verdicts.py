@@ -15,7 +15,7 @@ from bayes_sym.fitting import empirical
 
 EACH_SEED = 6
 SLOW = {
-    "verdicts": r"Abs|Piecewise|exp|log|sqrt|mixture|least_|is_minimax|Logistic|Laplace|Pareto|Symbol|admissible.*assume",
+    "verdicts": r"Abs|Piecewise|Max|Min|exp|log|sqrt|mixture|mass|least_|is_minimax|Logistic|Laplace|Pareto|Symbol",
     "empirical": r"\bv\b|mixture|exp|log|sqrt|Beta|Uniform|Symbol\('[^i]",
 }
 
