@@ -14,7 +14,8 @@ from bayes_sym.algebra.expr import E, Expr, Sum, Symbol, number
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.comparison.inequalities import FAILURES, rational_polynomial
-from bayes_sym.comparison.ranges import Point, between, by_name, inner_points, listed, sign_at, span
+from bayes_sym.comparison.ranges import Point, by_name, inner_points, listed, sign_at, span
+from bayes_sym.engine.regions import between
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import BayesSymError
 from bayes_sym.results.setting import at, facts_at

@@ -36,8 +36,8 @@ from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
-from bayes_sym.comparison.ranges import between, box, by_name, listed, scalars_in, sign_at, span
-from bayes_sym.engine.regions import Axis, Limits
+from bayes_sym.comparison.ranges import box, by_name, listed, scalars_in, sign_at, span
+from bayes_sym.engine.regions import Axis, Limits, between
 from bayes_sym.engine.totals import is_open
 from bayes_sym.vectors.invariants import Invariant
 

@@ -23,11 +23,11 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.comparison.arguments import Theorem, equations, says
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, signs_of, unless_zero
 from bayes_sym.comparison.problem import Problem
-from bayes_sym.comparison.ranges import between, box, listed
+from bayes_sym.comparison.ranges import box, listed
 from bayes_sym.comparison.shapes import Shape
 from bayes_sym.engine.convergence import margin
 from bayes_sym.engine.derivation import derive
-from bayes_sym.engine.regions import Axis, Limits
+from bayes_sym.engine.regions import Axis, Limits, between
 from bayes_sym.engine.totals import is_open, total
 from bayes_sym.errors import BayesSymError
 from bayes_sym.results.steps import Label

@@ -12,7 +12,6 @@ from bayes_sym import numerics
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import HALF, Expr, PoleError, Symbol, number
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.indexed import Generic
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.reading import from_sympy
@@ -20,7 +19,7 @@ from bayes_sym.algebra.signs import ANY, NIL, NONNEGATIVE, NONPOSITIVE
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.derivation import simplified
-from bayes_sym.engine.regions import Axis, Limits, project
+from bayes_sym.engine.regions import Axis, Limits, between, project
 from bayes_sym.vectors.invariants import holding
 from bayes_sym.vectors.matrix import identity, pick
 
@@ -66,17 +65,6 @@ def listed(limits: Limits) -> list[Expr] | None:
     if lo is None or gaps is None or gaps >= (MOST_LISTED if axis.discrete else 1):
         return None
     return [lo + step for step in range(gaps + 1)]
-
-
-def between(limits: Limits, share: Expr = HALF) -> Expr:
-    """A value inside a range, further along it for a greater `share` between 0 and 1."""
-    axis, lo, hi = limits
-    step = share / (1 - share)
-    if lo is None:
-        value = 2 * share - 1 if hi is None else hi - 1 / step
-    else:
-        value = lo + step if hi is None else lo + (hi - lo + axis.discrete) * share
-    return floor(value) if axis.discrete else value
 
 
 def _matrix_like(symbol: Symbol, value: Expr) -> Expr:

@@ -18,8 +18,8 @@ from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.comparison.inequalities import FAILURES, MOST_PIECES, is_shown, is_unwieldy, signs_of
-from bayes_sym.comparison.ranges import between, beyond, scalars_in, span
-from bayes_sym.engine.regions import Axis, Limits
+from bayes_sym.comparison.ranges import beyond, scalars_in, span
+from bayes_sym.engine.regions import Axis, Limits, between
 from bayes_sym.engine.totals import is_open
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import Expr, Symbol
+from bayes_sym.algebra.expr import HALF, Expr, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.functions import ceiling, floor
 from bayes_sym.algebra.piecewise import maximum, minimum
@@ -77,3 +77,14 @@ def project(axes: Sequence[Axis], constraints: Iterable[Condition]) -> tuple[lis
             pending += [gap for gap in gaps if not facts.decide(gap)]
             limits.append(Limits(axis, maximum(*lows) if lows else None, minimum(*highs) if highs else None))
     return limits[::-1], left + pending
+
+
+def between(limits: Limits, share: Expr = HALF) -> Expr:
+    """A value inside a range, further along it for a greater `share` between 0 and 1."""
+    axis, lo, hi = limits
+    step = share / (1 - share)
+    if lo is None:
+        value = 2 * share - 1 if hi is None else hi - 1 / step
+    else:
+        value = lo + step if hi is None else lo + (hi - lo + axis.discrete) * share
+    return floor(value) if axis.discrete else value
