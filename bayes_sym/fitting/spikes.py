@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any, NamedTuple
 
 from bayes_sym.algebra import facts, sampling
@@ -24,7 +25,7 @@ from bayes_sym.algebra.reading import from_sympy
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.data.reading import read_table
 from bayes_sym.data.table import Table
-from bayes_sym.engine.regions import project
+from bayes_sym.engine.regions import between, project
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import Part, common_constraints, density_of
@@ -38,6 +39,8 @@ from bayes_sym.summaries.heights import Subject
 from bayes_sym.summaries.peaks import NO_FORMULA
 
 ANY_SIZE = 10**9  # stands for the size of a sample that is not known: a smaller one has a spike if this one has
+MOST_AXES, LONGEST = 3, 4000  # the latter in characters of a formula's key
+SHARES = [number(share) / 128 for share in (1, 127)]  # of the way along a range
 _GAP = dummy("gap", positive=True)  # tends to 0 along a path
 
 
@@ -62,6 +65,30 @@ def refuse_spike(model: Law, region: Part, data: Any, subject: Subject) -> None:
                 with suppress(*NO_FORMULA, ModelError), facts.under(facts.current()):
                     if (need := spikes.need_along(path, side)) is not None:
                         raise subject.unbounded(_explained(path, need))
+
+
+def refuse_rising_edge(part: Part, subject: Subject) -> None:
+    """Refuse a formula in numbers that grows as a power when one parameter goes to an end and the others stay.
+
+    It may do so only for extreme values of the others, as a Student law does with a datum at its known centre.
+    """
+    box, curved = project(part.axes, part.constraints)
+    if not 2 <= len(box) <= MOST_AXES or curved or len(part.weight.key) > LONGEST:
+        return
+    if any(each.axis.discrete or any(end.free for end in each[1:] if end) for each in box):
+        return
+    for moving, share in product(box, SHARES):
+        t, point = (
+            moving.axis.variable,
+            {each.axis.variable: between(each, share) for each in box if each is not moving},
+        )
+        for place in (Place(moving.lo, 1), Place(moving.hi, -1)):
+            with suppress(*NO_FORMULA), facts.under(facts.NO_FACTS.with_axes(part.axes)):
+                term, trend = leading(substitute(part.weight, point), t, place)
+                is_rising = trend > 0 or (not trend and facts.is_negative(term.power))
+                if is_rising and facts.is_positive(term.coefficient):
+                    end = formula(place.point, as_latex=False) if place.point else "-" * (place.side > 0) + "∞"
+                    raise subject.unbounded(f"as {t.source} → {end}: give it a range that keeps it from there")
 
 
 def _explained(path: _Path, need: Condition) -> str:

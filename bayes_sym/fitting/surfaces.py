@@ -23,6 +23,7 @@ from bayes_sym.errors import BayesSymError, ImpossibleError, ModelError
 from bayes_sym.fitting.concavity import is_log_concave
 from bayes_sym.fitting.moments import REASON, matched
 from bayes_sym.fitting.numeric import located
+from bayes_sym.fitting.spikes import refuse_rising_edge
 from bayes_sym.inference.likelihood import Likelihood
 from bayes_sym.inference.posterior import weighed
 from bayes_sym.laws.law import Law, Mass
@@ -54,7 +55,10 @@ class Maximum(Mode):
             return top
         edges = (c for each in self.law.parts for c in each.constraints)
         may_bend = len(part.axes) < len(self.law.variables) and any(is_curved(c, self.law.variables) for c in edges)
-        return located(part, search, self.subject, not may_bend and self._is_concave())
+        is_concave = not may_bend and self._is_concave()
+        if self.subject.bounded and not is_concave:
+            refuse_rising_edge(part, self.subject)
+        return located(part, search, self.subject, is_concave)
 
     def _by_curved_edge(self, part: Part) -> Point | None:
         """A log-concave function is greatest at its own peak, or else on the curved edge that cuts that off."""

@@ -61,3 +61,14 @@ def test_a_spike_that_only_some_data_reach_is_found_when_they_come():
     for result in (estimate, estimate[1], estimate.subs({n: len(DATA)})):
         with pytest.raises(bs.UndefinedError, match=r"unbounded.*a < 1"):
             result.evalf(subs={x: DATA})
+
+
+def test_an_observation_at_a_known_centre_makes_a_spike():
+    X, T, i = sp.IndexedBase("x"), sp.IndexedBase("t"), sp.Symbol("i", integer=True)
+    x, u, v = sp.symbols("x u v")
+    data, student = [-1.5, 10, 5, 0.5, 1, 2], bs.Student(x, u, 1, v)
+    with pytest.raises(bs.UndefinedError, match="unbounded as v → 0"):
+        bs.mle(student, u, v, data=data)
+    laws = (bs.plate(law, (i, 1, 6)) for law in (bs.Normal(X[i], 1, variance=T[i]), bs.InverseGamma(T[i], u, scale=v)))
+    with pytest.raises(bs.UndefinedError, match="unbounded as v → 0"):
+        bs.empirical_bayes(*laws, [u, v], data=data)
