@@ -132,7 +132,7 @@ class Fit:
 
     @cached_property
     def _function(self) -> Callable:
-        height = self.height.xreplace(self.claim.values)
+        height = self.height.xreplace(self.claim.values).evalf(17)  # NumPy has no long integers
         function = sp.lambdify(list(self.ranges), height, [{"loggamma": special.gammaln}, "scipy", "numpy"])
         return lambda places: np.nan_to_num(function(*self._point(places)) + 0 * places[0], nan=-1e300, neginf=-1e300)
 
