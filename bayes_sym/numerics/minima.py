@@ -67,7 +67,8 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
             raise EscapeError("there is no minimum: the objective keeps falling towards an infinite end")
         least, best = found[0]
         for height, point in found[1:]:
-            distinct = not all(ball(a).overlaps(ball(b)) for a, b in zip(point, best, strict=True))
+            pairs = zip(map(ball, point), map(ball, best), strict=True)
+            distinct = any(abs(a - b) > abs(b) * TWO ** (4 - bits) for a, b in pairs)  # one valley may be found twice
             if distinct and not height - least > max(valley.depth for valley in valleys) * TWO ** (8 - bits):
                 raise TieError(f"the minimum is not unique: {_shown(best)} and {_shown(point)} are tied")
     if not are_all:

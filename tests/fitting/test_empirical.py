@@ -117,3 +117,10 @@ def test_a_pair_of_zero_counts_does_not_hinder_a_common_ratio():
     Y = sp.IndexedBase("y")
     pairs = plate(bs.Poisson(X[i], T[i]) * bs.Poisson(Y[i], w * T[i]))
     assert list(bs.mle(pairs, T[i], w, data={X: [0, 3], Y: [0, 2]}).expr) == [0, 3, sp.Rational(2, 3)]
+
+
+def test_a_peak_that_is_found_twice_is_no_tie():
+    data, laws = [3, 0, 2, 0, 0, 3], (bs.Binomial(X[i], 6, T[i]), bs.Beta(T[i], m, w))
+    prior = bs.empirical_bayes(*(bs.plate(law, (i, 1, 6)) for law in laws), [m, w], data=data)
+    best = optimize.minimize(lambda at: -stats.betabinom.logpmf(data, 6, *np.exp(at)).sum(), [0, 0], tol=1e-9)
+    assert column(prior.best) == pytest.approx(np.exp(best.x), rel=1e-5)
