@@ -144,6 +144,8 @@ def _pinned(known: Facts, values: Values) -> Facts:
 def _on_hyperplane(definitions: Sequence[Expr], given: Facts, proviso: Expr, effort: int, room: int) -> Outcome | None:
     if room < 0 or (root := linear_solution(proviso)) is None:
         return None
+    if any(getattr(s, "is_matrix", False) and s.source.has(root[0].source) for d in definitions for s in d.free):
+        return None  # a matrix has one shape throughout a formula
     values = {root[0]: root[1]}
     try:
         with facts.under(known := _pinned(given, values)):

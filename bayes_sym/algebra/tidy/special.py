@@ -24,7 +24,7 @@ def simplest(expr: Expr) -> Expr:
     for group in classes(polynomial.calls_in(expr, sp.uppergamma)):
         expr = shortest([expr, substitute(expr, {call: _shifted_uppergamma(call, group[0]) for call in group[1:]})])
     for symbol in expr.free:
-        if facts.is_bit(symbol):
+        if facts.is_bit(symbol) and not facts.is_positive(symbol.expr):
             expr = shortest([expr, *_by_cases(expr, symbol)])
     return expr
 
