@@ -64,7 +64,8 @@ def form_of(base: Base, z: Vector) -> Monomial | None:
     if (found := invariants.of(base, Kind.PRODUCT)) is None:
         return None
     word = found.word
-    first, last = (isinstance(letter, Name) and letter.marker is z.symbol for letter in (word[0], word[-1]))
+    ends = (word[0], word[0].cols), (word[-1], word[-1].rows)  # a matrix symbol of one row is not the vector
+    first, last = (isinstance(end, Name) and end.marker is z.symbol and size is z.size for end, size in ends)
     inside = word[int(first) : len(word) - last]
     if not (first or last) or any(z.symbol in letter.free for letter in inside):
         return None

@@ -18,8 +18,9 @@ from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.asymptotics import Place
 from bayes_sym.algebra.expr import HALF, ONE, PI, ZERO, Base, Call, E, Expr, Symbol, dummy
 from bayes_sym.algebra.functions import gamma
-from bayes_sym.algebra.powers import exp, sqrt, value_of
-from bayes_sym.algebra.signs import POSITIVE
+from bayes_sym.algebra.piecewise import Choice
+from bayes_sym.algebra.powers import absolute, exp, sqrt, value_of
+from bayes_sym.algebra.signs import NEGATIVE, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import Rewriter, substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.convergence import DivergentError
@@ -32,7 +33,7 @@ from bayes_sym.vectors.folding import as_one_form, side_by_side
 from bayes_sym.vectors.forms import Monomial, Quadratic, Vector, monomials, shifted, split_polynomial
 from bayes_sym.vectors.letters import Marker
 from bayes_sym.vectors.matrix import Mat, dot
-from bayes_sym.vectors.signs import is_semidefinite, needs_of
+from bayes_sym.vectors.signs import is_definite, is_semidefinite, needs_of
 
 HIGHEST_DEGREE = 8
 
@@ -64,14 +65,20 @@ def normal_moment(form: Monomial, covariance: Mat) -> Expr:
 class InTermsOf(Rewriter):
     """Writes each multiple of one linear or quadratic form, the first that it meets, in terms of a new variable.
 
-    For a quadratic that is its height above its least value. `admit` sees the curvature before it is inverted.
+    For a quadratic that is its height above its least value, or above its value at a `centre` where it is level.
+    `admit` sees the curvature before it is inverted.
     """
 
     def __init__(
-        self, z: Vector, variable: Symbol, is_quadratic: bool, admit: Callable[[Mat], None] | None = None
+        self,
+        z: Vector,
+        variable: Symbol,
+        is_quadratic: bool,
+        admit: Callable[[Mat], None] | None = None,
+        centre: Mat | None = None,
     ) -> None:
         super().__init__()
-        self.z, self.variable, self.is_quadratic = z, variable, is_quadratic
+        self.z, self.variable, self.is_quadratic, self.centre = z, variable, is_quadratic, centre
         self.admit = admit or (lambda curvature: require_definite(curvature, z, None))
         self.form: Quadratic | None = None
 
@@ -86,7 +93,7 @@ class InTermsOf(Rewriter):
             self.form = self._first(found)
         if (ratio := found.ratio_to(self.form)) is None:
             return None
-        offset = self.form.least - self.form.constant if self.is_quadratic else ZERO
+        offset = -dot(self.form.pull, self.centre or self.form.centre) if self.is_quadratic else ZERO
         return found.constant + ratio * (self.variable.expr + offset)
 
     def _first(self, found: Quadratic) -> Quadratic:
@@ -108,6 +115,16 @@ def require_definite(curvature: Mat, z: Vector, kernel: Expr | None) -> None:
     trace.require(*needs)
 
 
+def _almost_everywhere(body: Expr, z: Vector) -> Expr:
+    """The body without the cases that differ only where a definite quadratic is zero."""
+    for case in polynomial.calls_in(body, Choice):
+        test, then, otherwise = case.args
+        if (side := facts.sign(test) & NONZERO) in (POSITIVE, NEGATIVE) and (bowl := Quadratic.of(test, z)):
+            if is_definite(bowl.curvature * (1 if side == POSITIVE else -1)):
+                body = substitute(body, {case: then if case.head.signs == side else otherwise})
+    return body
+
+
 @dataclass
 class Integrator:
     """`bounds` gather the sizes of the terms that cancel by symmetry, since those must converge too."""
@@ -116,6 +133,8 @@ class Integrator:
     bounds: list[Expr] = field(default_factory=list)
 
     def over(self, body: Expr, z: Vector) -> Expr:
+        if (body := _almost_everywhere(body, z)) is ZERO:
+            return ZERO
         groups = defaultdict(list)
         for key, coefficient in polynomial.expand_in(body, z.symbol).items():
             kernel = split_polynomial(key, z)[1]
@@ -139,6 +158,9 @@ class Integrator:
             return constant * self._gaussian(bell, weight, constant, z)
         with suppress(NoRuleError), trace.attempt():
             return constant * self._elliptical(kernel, weight, constant, z)
+        if bell and bell.curvature.terms:
+            with suppress(NoRuleError), trace.attempt():
+                return constant * _chi_square(bell, kernel.without(E) * weight, z)
         for base, power in kernel.factors.items():
             bowl = bell if base is E else Quadratic.of(value_of(base), z) if z.symbol not in power.free else None
             if bowl and bowl.curvature.terms:
@@ -153,7 +175,7 @@ class Integrator:
 
     def _gaussian(self, bell: Quadratic, weight: Expr, constant: Expr, z: Vector) -> Expr:
         _note_square(bell, z)
-        mass = (2 * PI) ** (z.size / 2) / sqrt(inverses.determinant(bell.curvature)) * exp(-bell.least / 2)
+        mass = _mass(bell, z)
         value = mass * self._moments(bell, weight, z, lambda degree: ONE, constant * mass)
         whole = total(weight * exp(-bell.at(z) / 2), [Axis(z.symbol)], [])
         trace.note(
@@ -199,6 +221,34 @@ class Integrator:
         return add(add(terms) * radial(degree) for degree, terms in by_degree.items())
 
 
+def _mass(bell: Quadratic, z: Vector) -> Expr:
+    return (2 * PI) ** (z.size / 2) / sqrt(inverses.determinant(bell.curvature)) * exp(-bell.least / 2)
+
+
+def _chi_square(bell: Quadratic, function: Expr, z: Vector) -> Expr:
+    """The integral against exp(-bell/2) of a function of one quadratic, such as a residual sum of squares.
+
+    It must be least at the bell's centre, with a curvature A for which A spread A = c A. Then it is c χ² above that.
+    """
+    trace.require(*needs_of(bell.curvature))
+    r = dummy(_spare_letter(function, bell.at(z)), positive=True)
+    radial = InTermsOf(z, r, is_quadratic=True, admit=lambda _: None, centre=bell.centre)
+    profile, form = radial(function), radial.form
+    if form is None or z.symbol in profile.free or form.curvature @ bell.centre != form.pull:
+        raise NoRuleError
+    twice = form.curvature @ bell.spread @ form.curvature
+    scale = twice.terms[0][1] / form.curvature.terms[0][1] if twice.terms else ZERO
+    if not facts.is_positive(scale) or twice != form.curvature * scale:
+        raise NoRuleError
+    half = inverses.trace(form.curvature @ bell.spread) / (2 * scale)
+    trace.require(facts.positive(half))
+    density = r.expr ** (half - 1) * exp(-r.expr / (2 * scale)) / ((2 * scale) ** half * gamma(half))
+    left = _mass(bell, z) * total(profile * density, [Axis(r)], [facts.positive(r.expr)], signed=True)
+    reason = "The quadratic is a multiple of a chi-square variable, by Cochran's theorem"
+    trace.note("Chi-square", reason, total(function * exp(-bell.at(z) / 2), [Axis(z.symbol)], []), left)
+    return evaluate(left)
+
+
 def _note_square(bell: Quadratic, z: Vector) -> None:
     if bell.pull.terms:
         gap = z.column - bell.centre
@@ -218,8 +268,9 @@ def _as_scale_mixture(kernel: Expr, z: Vector) -> tuple[Expr, Symbol]:
     t = dummy(_spare_letter(kernel), positive=True)
     for base, power in kernel.factors.items():
         if base is not E and z.symbol not in power.free and facts.is_negative(power):
-            if facts.is_nonnegative(q := value_of(base)) and (bowl := Quadratic.of(q, z)) and bowl.curvature.terms:
-                return kernel.without(base) * t.expr ** (-power - 1) * exp(-q * t.expr) / gamma(-power), t
+            q = absolute(value_of(base))  # the normal form may hold a sum of squares as its negative
+            if (bowl := Quadratic.of(q, z)) and bowl.curvature.terms:
+                return kernel / q**power * t.expr ** (-power - 1) * exp(-q * t.expr) / gamma(-power), t
     raise NoRuleError
 
 

@@ -50,7 +50,7 @@ class Invariant:
 
     def build(self, *args: Expr) -> Expr:
         values = {symbol: arg for symbol, arg in zip(self.symbols, args, strict=True) if arg is not symbol.expr}
-        values = implied_sizes(self.matrix, values) | values
+        values = implied_sizes(self.matrix, values) | _but_for_cases(self.matrix, values)
         value = _function(self.kind, self.matrix.substituted(values))
         return ZERO if self.kind is Kind.NORM and _is_rounding(value, self.matrix, values) else value
 
@@ -76,6 +76,14 @@ class Invariant:
         from bayes_sym.vectors.writing import written_condition
 
         return written_condition(self, condition.signs, writer)
+
+
+def _but_for_cases(total: matrix.Mat, values: dict[Symbol, Expr]) -> dict[Symbol, Expr]:
+    """The values, less the sizes that a case such as k = 1 pins: a matrix has one shape throughout a formula."""
+    pinned = [s for s, at in values.items() if facts.is_integer(s.expr) and facts.decide(facts.zero(at - s.expr))]
+    shapes = [total.shape, *((name.rows, name.cols) for name in names_in(total))] if pinned else []
+    sizes = {symbol for shape in shapes for size in shape for symbol in size.free}.intersection(pinned)
+    return {symbol: value for symbol, value in values.items() if symbol not in sizes}
 
 
 def digest(key: str) -> str:

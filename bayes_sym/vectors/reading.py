@@ -11,11 +11,14 @@ import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol, symbol
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.piecewise import indicator
+from bayes_sym.algebra.piecewise import Choice, indicator, kinks
 from bayes_sym.algebra.reading import READERS, STATEMENT_READERS, from_sympy
+from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import totals  # noqa: F401  (its reader of sums must come first)
+from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import ModelError
 
 from bayes_sym.vectors.matrix import Mat, dot, identity, named, of_word, pick, zero  # isort: skip
@@ -87,14 +90,31 @@ def _read_sum(expr: sp.Sum, other: Callable[[Any], Expr] = READERS[sp.Sum]) -> E
     """SymPy writes an entry of a product as a sum over entries, and this multiplies the matrices again."""
     if not any(element.has(*expr.variables) for element in expr.function.atoms(MatrixElement)):
         return other(expr)
-    value = from_sympy(expr.function)
-    for index, lo, hi in expr.limits:
-        terms = polynomial.expand_in(value, symbol(index)).items() if lo == 0 else [(ZERO, ONE)]
-        sums = [(_contracted(key, symbol(index), from_sympy(hi + 1)), factor) for key, factor in terms]
-        if any(each is None for each, _ in sums):
-            return other(expr)
-        value = sum((each * factor for each, factor in sums if each), ZERO)
-    return value
+    if any(lo != 0 or hi.has(*expr.variables, sp.oo) for _, lo, hi in expr.limits):
+        return other(expr)
+    lasts = {Axis(symbol(index), discrete=True): from_sympy(hi) for index, _, hi in expr.limits}
+    known = facts.current().without(*(axis.variable for axis in lasts)).with_axes(list(lasts))
+    with facts.under(known.given(*(need for axis, last in lasts.items() for need in axis.within(ZERO, last)))):
+        value: Expr | None = from_sympy(expr.function)
+        for axis, last in lasts.items():
+            value = value and _over_entries(value, axis.variable, last + 1)
+    return value or other(expr)
+
+
+def _over_entries(value: Expr, index: Symbol, size: Expr) -> Expr | None:
+    """The sum over all indices. An entry of the identity is a case, in which the index is that of another entry."""
+    for case in kinks(value, index)[:1]:
+        is_equation = isinstance(case, Call) and case.head == Choice(NIL)
+        if not is_equation or not (line := polynomial.linear(polynomial.children(case)[0], index)):
+            return None
+        place = -line[0] / line[1]
+        if not facts.is_integer(place) or not all(map(facts.is_nonnegative, (place, size - 1 - place))):
+            return None
+        there, elsewhere = (substitute(value, {case: branch}) for branch in polynomial.children(case)[1:])
+        rest = _over_entries(elsewhere, index, size)
+        return rest and rest + substitute(there - elsewhere, {index: place})
+    sums = [(_contracted(key, index, size), factor) for key, factor in polynomial.expand_in(value, index).items()]
+    return sum((each * factor for each, factor in sums if each), ZERO) if all(each for each, _ in sums) else None
 
 
 def _contracted(key: Expr, index: Symbol, size: Expr) -> Expr | None:

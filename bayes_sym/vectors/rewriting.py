@@ -77,9 +77,8 @@ def _rewritings(word: Word, zeros: tuple[matrix.Mat, ...]) -> Iterator[tuple[int
         if entries <= constants.SMALL or max(left.shape[0], right.shape[1]) <= left.shape[1]:
             yield position, position + 2, (((constants.times(left, right),), ONE),)
     for pattern, terms in _rules(word, zeros):
-        for start in range(len(word) - len(pattern) + 1):
-            if word[start : start + len(pattern)] == pattern:
-                yield start, start + len(pattern), terms
+        for start in _places(pattern, word):
+            yield start, start + len(pattern), terms
     cuts = [i for i, size in enumerate((word[0].rows, *(letter.cols for letter in word))) if size is ONE]
     if len(cuts) > 1:
         yield cuts[0], cuts[1], (((), invariants.product_of(word[cuts[0] : cuts[1]])),)
@@ -112,7 +111,14 @@ def _solved(total: matrix.Mat, value: Terms, before: Word = (), after: Word = ()
     if not total.terms or not (lead := leading(total))[0]:
         return []
     rest = [((*before, *word, *after), -factor) for word, factor in total.terms if word != lead[0]]
-    return [Rule((*before, *lead[0], *after), tuple((word, factor / lead[1]) for word, factor in (*value, *rest)))]
+    pattern = (*before, *lead[0], *after)
+    if any(_places(pattern, word) for word, _ in rest):
+        return []  # an outer product ends in the leading word, and the rule would feed itself
+    return [Rule(pattern, tuple((word, factor / lead[1]) for word, factor in (*value, *rest)))]
+
+
+def _places(pattern: Word, word: Word) -> list[int]:
+    return [start for start in range(len(word) - len(pattern) + 1) if word[start : start + len(pattern)] == pattern]
 
 
 @lru_cache(CACHE_SIZE)
