@@ -148,7 +148,9 @@ class Table:
 
     def first_failure(self, condition: Condition) -> int | None:
         """The first row at which a condition is shown to fail, even with its boundary."""
-        closed = condition if condition.signs == NONZERO else Condition(condition.expr, condition.signs | NIL)
+        is_statement = isinstance(getattr(condition.expr.base, "head", None), Choice)  # 0 is false, and no boundary
+        is_closed = is_statement or condition.signs == NONZERO
+        closed = condition if is_closed else Condition(condition.expr, condition.signs | NIL)
 
         def spoils(table: Table) -> bool:
             return any(facts.decide(there) is False for there in table.binding(closed))
