@@ -29,7 +29,7 @@ from bayes_sym.algebra.expr import (
     monomial,
 )
 from bayes_sym.algebra.facts import Condition, positive
-from bayes_sym.algebra.piecewise import conjuncts, either, floors, when
+from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, either, floors, when
 from bayes_sym.algebra.powers import MINUS_ONE, NotRealError, absolute, exp, log, value_of
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import ANY, NIL
@@ -251,6 +251,9 @@ def conditions(problem: Problem) -> list[Condition | None]:
                 facts.learn(*parts)  # t^a is integrable at 0 or at ∞, but never at both
     if not failing:
         return list(found.values())
+    for case in polynomial.calls_in(body.factors.get(E, ZERO), Choice):
+        if variable not in case.free:  # a rate such as c (1 - c) may be zero in each of its cases
+            trace.holds(condition_of(case))
     try:
         behaviour = _in_terms_of(leading(body, variable, failing[0])[0], variable, failing[0])
     except UnknownOrderError:
