@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -369,7 +370,8 @@ class Hypergeometric:
     upper: int
 
     def __call__(self, *args: sp.Expr) -> sp.Expr:
-        return sp.hyper(args[: self.upper], args[self.upper : -1], args[-1])
+        with sp.evaluate(False) if args[-1].has(sp.MatAdd) else nullcontext():  # SymPy takes that for a scalar sum
+            return sp.hyper(args[: self.upper], args[self.upper : -1], args[-1])
 
     def build(self, *args: Expr) -> Expr:
         top, bottom, z = args[: self.upper], args[self.upper : -1], args[-1]

@@ -91,3 +91,9 @@ def test_a_function_that_is_zero_at_the_values():
     j = sp.Symbol("j", integer=True)
     found = bs.expectation(sp.Sum(j * x[j, 0] * beta[j, 0], (j, 0, k - 1)), bs.MultivariateStudent(beta, 5, m, scale=V))
     assert found.evalf(subs={x: [1, 0], m: [1, 2], V: np.eye(2)}) == 0
+
+
+def test_a_sum_of_matrices_inside_a_hypergeometric_function():
+    found = bs.probability((x.T * beta)[0, 0] > (d.T * beta)[0, 0], bs.MultivariateStudent(beta, 2 * a, m, scale=V))
+    assert found.expr.has(sp.hyper, sp.betainc)
+    assert float(found.evalf(subs={x: [2], d: [1], m: [1], V: [[1]], a: sp.S.Half})) == pytest.approx(0.75)
