@@ -127,7 +127,8 @@ def reach(marker: Generic, symbols: frozenset[Symbol], known: Facts) -> tuple[Sp
     """The span over which a vector is used, and its least and greatest lags."""
     wholes = [each for each in statistics_in(symbols) if marker in each.free]
     extents = [Span(*call.args[1:]) for call in tags(known.conditions, Says.EXTENT, marker)]
-    uses = [s for each in wholes for s in each.body.free if isinstance(s, Generic) and s.marker is marker]
+    terms = [*(each.body for each in wholes), *(c.expr for c in known.conditions if is_itemwise(c))]
+    uses = [s for term in terms for s in term.free if isinstance(s, Generic) and s.marker is marker]
     spans = [
         *extents,
         *(each.span for each in wholes),

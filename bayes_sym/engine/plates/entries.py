@@ -19,6 +19,7 @@ from bayes_sym.algebra.statistic_values import completed
 from bayes_sym.algebra.statistics import Aggregate
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
+from bayes_sym.engine.convergence import DivergentError
 from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.plates.chains import by_recurrence
 from bayes_sym.engine.plates.regions import (
@@ -68,8 +69,16 @@ class _WithEntries:
         region = self._region(at)
         if self.starts:
             with suppress(NoRuleError), attempt():
-                return self._started(by_recurrence(region), at)
-            return self._started(evaluate(whole) if (whole := written_out(region)) else unreduced(region), at)
+                return self._started(by_recurrence(region, lambda first: self._started(first, at)), at)
+            if whole := written_out(region):
+                try:
+                    with attempt():
+                        return evaluate(self._started(whole, at))
+                except DivergentError:  # how it diverges is told only once the start is known to suit the model
+                    if all(start in at for start in self.starts):
+                        raise
+                    raise NoRuleError from None
+            return self._started(unreduced(region), at)
         if is_open(region.body):  # what it holds of the items must show before one is taken apart
             with suppress(NoRuleError), attempt():
                 region = region._replace(body=worked_out(region))

@@ -32,6 +32,7 @@ from bayes_sym.engine.plates.closing import pinned
 from bayes_sym.engine.plates.items import Items
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import total
+from bayes_sym.engine.trace import NoRuleError
 from bayes_sym.errors import ModelError
 
 MOST_WRITTEN_OUT = 6  # variables, when no rule removes a plate of known size
@@ -72,7 +73,9 @@ def with_values(region: Region, values: dict[Symbol, Expr]) -> Region:
 def lags_in(region: Region) -> list[Generic]:
     """The entries such as x[i - 1] of the region's own vectors."""
     own = {axis.variable for axis in region.axes}
-    generics = {s for each in statistics_in(symbols_of(region)) for s in each.body.free if isinstance(s, Generic)}
+    symbols = symbols_of(region)  # a lag may stand in a bound alone, as in x_i > x_(i-1)
+    symbols = symbols.union(*(each.body.free for each in statistics_in(symbols)))
+    generics = {s for s in symbols if isinstance(s, Generic)}
     return sorted((s for s in generics if s is not s.marker and s.marker in own), key=lambda s: s.key)
 
 
@@ -167,6 +170,8 @@ def items_of(vectors: tuple[Axis, ...], constraints: Sequence[Condition], lagged
             itemwise.append(each)
         else:
             ties *= pinned(condition.expr) if condition.signs == NIL else indicator([condition])
+    if not lagged and lags_in(Region(ONE, vectors, tuple(itemwise))):
+        raise NoRuleError
     items = Items(
         vectors,
         span_of(marker, constraints),
