@@ -7,10 +7,12 @@ from mpmath import mp
 from sympy import Abs, Max, Min, Piecewise, S, exp, log, sqrt
 
 from hunt.bodies import Density, Estimate
+from hunt.chains import Chain
 from hunt.claims import Claim
 from hunt.empirical import EMPIRICAL
 from hunt.families import NAMED, RANGES, a, b, m, n, p, q, x
 from hunt.formulas import Unsure, filled
+from hunt.matrices import Linear
 from hunt.peaks import PEAKS
 from hunt.problems import Impossible, Law, Problem, d, is_out_of_reach, number, t
 from hunt.samples import Twins
@@ -189,10 +191,15 @@ QUESTIONS = [*[expectation] * 6, *[probability, marginal, estimator, risk] * 3, 
 QUESTIONS += [quantile, transformed] * 2
 
 
-def drawn(seed: str) -> Problem | Twins:
-    """By its first word, a seed draws a question about "peaks", "samples", "verdicts" or "empirical" fits."""
-    if seed.startswith("samples"):
-        return Twins(seed)
-    if seed.startswith(("verdicts", "empirical")):
-        return Claim(seed, VERDICTS if seed.startswith("verdicts") else EMPIRICAL)
-    return Problem(seed, PEAKS if seed.startswith("peaks") else QUESTIONS)
+def drawn(seed: str) -> Problem | Twins | Linear:
+    """The first word of a seed says what kind of question it draws."""
+    kinds = {
+        "peaks": lambda seed: Problem(seed, PEAKS),
+        "verdicts": lambda seed: Claim(seed, VERDICTS),
+        "empirical": lambda seed: Claim(seed, EMPIRICAL),
+        "samples": Twins,
+        "chains": Chain,
+        "matrices": Linear,
+    }
+    kind = next((kinds[word] for word in kinds if seed.startswith(word)), None)
+    return kind(seed) if kind else Problem(seed, QUESTIONS)
