@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -10,9 +11,10 @@ import sympy as sp
 from bayes_sym import special
 from bayes_sym.algebra import facts, functions
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import CACHE_SIZE, ONE, ZERO, Base, Call, Expr, Oriented, Sum, Symbol, symbol
+from bayes_sym.algebra.expr import CACHE_SIZE, ONE, ZERO, Base, Call, Expr, Oriented, PoleError, Sum, Symbol, symbol
 from bayes_sym.algebra.piecewise import Choice, condition_of, when
-from bayes_sym.algebra.powers import log_of_base
+from bayes_sym.algebra.polynomial import calls_in
+from bayes_sym.algebra.powers import NotRealError, log_of_base
 from bayes_sym.algebra.reading import from_sympy
 from bayes_sym.algebra.substitution import substitute
 
@@ -33,7 +35,9 @@ def _derivative(expr: Expr, variable: Symbol, _: facts.Facts) -> Expr:
 def log_derivative(expr: Expr, variable: Symbol) -> Expr:
     pieces = []
     for base, exponent in expr.factors.items():
-        if variable in base.free:
+        if variable in base.free and (apart := _beside_a_zero(base, variable)) is not None:
+            pieces.append(exponent * apart)
+        elif variable in base.free:
             inner = base.inner if isinstance(base, Oriented) else base
             if isinstance(base, Oriented) and base.absolute:
                 reciprocal = when(facts.positive(inner.expr), ONE, -ONE) / base.expr
@@ -43,6 +47,16 @@ def log_derivative(expr: Expr, variable: Symbol) -> Expr:
         if variable in exponent.free:
             pieces.append(derivative(exponent, variable) * log_of_base(base))
     return add(pieces)
+
+
+def _beside_a_zero(base: Base, variable: Symbol) -> Expr | None:
+    """The logarithmic derivative by cases, if the base is zero throughout one of them and must not be divided by."""
+    for case in calls_in(base.expr, Choice):
+        if variable not in case.args[0].free and not all(value.free for value in case.args[1:]):
+            with suppress(PoleError, NotRealError):
+                if ZERO in (sides := [substitute(base.expr, {case: value}) for value in case.args[1:]]):
+                    return when(condition_of(case), *(log_derivative(side, variable) for side in sides))
+    return None
 
 
 def _of_base(base: Base, variable: Symbol) -> Expr:

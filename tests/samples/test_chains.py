@@ -131,3 +131,9 @@ def test_an_edge_that_the_range_of_the_parameter_keeps_away():
     first, second = sp.symbols("first second")
     found = bs.fisher_information(bs.Bernoulli(first, sp.S.Half) * bs.Poisson(second, 3 + t * first), (t, 0, sp.oo))
     assert float(found.evalf(subs={t: 1})) == pytest.approx(1 / 8)
+
+
+def test_the_information_in_two_steps_towards_an_absorbing_state():
+    first, second = sp.symbols("first second")
+    steps = bs.Bernoulli(first, t) * bs.Bernoulli(second, sp.Piecewise((1, sp.Eq(first, 1)), (t, True)))
+    assert sp.cancel(bs.fisher_information(steps, t).expr - (2 - t) / (t * (1 - t))) == 0
