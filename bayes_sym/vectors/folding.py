@@ -22,7 +22,7 @@ from bayes_sym.vectors.letters import Inverse, index_of, markers_in
 from bayes_sym.vectors.matrix import Mat, identity, of_word
 from bayes_sym.vectors.signs import is_definite, is_semidefinite
 from bayes_sym.vectors.squares import following, inverse_squares, mirrored, products_in, square_at
-from bayes_sym.vectors.writing import MatrixWriter, element
+from bayes_sym.vectors.writing import MatrixWriter, adds_no_pole, element, factors_in
 
 MOST_TERMS = 80
 
@@ -51,11 +51,16 @@ class _Form:
 
 def as_one_form(left: Mat, weight: Mat, right: Mat) -> Expr:
     """left' weight right, not multiplied out. The first plain term of each vector gets the coefficient 1."""
-    a, b = (min((factor for _, factor in side.terms), key=lambda f: bool(f.factors)) for side in (left, right))
+    a, b = map(_unit, (left, right))
     scale, weight = primitive(weight)
     head = _Form(left / a, weight, right / b)
     symbols = sorted(head.left.free | weight.free | head.right.free, key=lambda symbol: symbol.key)
     return a * b * scale * call_base(head, tuple(symbol.expr for symbol in symbols)).expr
+
+
+def _unit(side: Mat) -> Expr:
+    factor = min(factors_in(side), key=lambda each: bool(each.factors))
+    return factor if adds_no_pole(factors_in(side / factor), factors_in(side)) else ONE
 
 
 def side_by_side(first: Expr, second: Expr) -> Expr:
@@ -92,6 +97,7 @@ def _gathered(expr: Expr, _: facts.Facts) -> Expr:
     if count > MOST_TERMS:
         return expr
     found = (each for each in _candidates(expr) if len(each[3].terms) > 1 and _is_plain(each[3]))
+    found = (each for each in found if adds_no_pole([each[0], *factors_in(*each[1:4]), each[4]], [expr]))
     best = min(found, key=lambda each: len(polynomial.parts(each[-1])), default=None)
     if best is None or len(polynomial.parts(best[-1])) + 1 >= count:
         return expr

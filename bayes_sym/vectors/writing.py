@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import groupby
 from typing import Any
@@ -11,7 +11,7 @@ import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, Expr
+from bayes_sym.algebra.expr import ONE, Base, Expr
 from bayes_sym.algebra.signs import NIL, NONPOSITIVE, NONZERO, POSITIVE
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.algebra.tidy.size import size
@@ -47,7 +47,7 @@ class MatrixWriter:
     def plain(self, total: Mat) -> Any:
         """Term by term, with the factor that the terms share outside."""
         factors = [factor for _, factor in total.terms]
-        choices = [ONE, *map(_upright, factors)]
+        choices = [ONE, *(c for c in map(_upright, factors) if adds_no_pole([f / c for f in factors], factors))]
         common = min(
             choices, key=lambda c: sum(size(f) for f in (c, *(f / c for f in factors)) if f.integer not in (1, -1))
         )
@@ -76,6 +76,8 @@ class MatrixWriter:
             for common in dict.fromkeys((ONE, _upright(total.terms[0][1]))):
                 for rest, left, middle, right in around_inverses(total / common):
                     factor = right.terms[0][1]
+                    if not adds_no_pole(factors_in(rest, left, right / factor), factors_in(total)):
+                        continue
                     whole = self._scaled(factor, _product([self(left), self(middle), self(right / factor)]))
                     yield self._scaled(common, _sum([self(rest), whole] if rest.terms else [whole]))
 
@@ -145,6 +147,19 @@ class MatrixWriter:
                 assert isinstance(letter, Pick)
                 return self.entry((*word[:-1], letter) if place else (letter.T, *word[1:]))
         return element(self.word(word, ONE))
+
+
+def factors_in(*totals: Mat) -> list[Expr]:
+    return [factor for total in totals for _, factor in total.terms]
+
+
+def adds_no_pole(new: Iterable[Expr], old: Iterable[Expr]) -> bool:
+    """Whether a rearrangement divides only by what is not zero, or was divided by before."""
+
+    def below(values: Iterable[Expr]) -> set[Base]:
+        return {base for value in values for base, power in value.factors.items() if power.coefficient < 0}
+
+    return not any(facts.base_sign(base) & NIL for base in below(new) - below(old))
 
 
 def _upright(factor: Expr) -> Expr:

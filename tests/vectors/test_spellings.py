@@ -97,3 +97,10 @@ def test_a_sum_of_matrices_inside_a_hypergeometric_function():
     found = bs.probability((x.T * beta)[0, 0] > (d.T * beta)[0, 0], bs.MultivariateStudent(beta, 2 * a, m, scale=V))
     assert found.expr.has(sp.hyper, sp.betainc)
     assert float(found.evalf(subs={x: [2], d: [1], m: [1], V: [[1]], a: sp.S.Half})) == pytest.approx(0.75)
+
+
+def test_a_factor_that_may_be_zero_is_not_taken_out():
+    w = sp.Symbol("w", real=True)
+    weight = w**2 + w + sp.exp(w) - 1
+    found = bs.expectation(weight * beta + weight * x + weight * A * x + d, PRIOR).expr
+    assert not any(power.exp.is_negative for power in found.atoms(sp.Pow) if power.has(w))
