@@ -10,6 +10,7 @@ import re
 import sympy as sp
 
 from hunt.families import RANGES
+from hunt.formulas import Unsure
 from hunt.samples import NULLS, SHARED, VALUES, Twins
 
 CONSTANTS = ["1", "2", "S(1)/2", "S(3)/2"] * 3 + ["n", "z[i]", "z[i]", "i", "z[1]"]
@@ -132,4 +133,7 @@ class Chain(Twins):
             is_start = str(entry.base) == "u"
             return START if is_start else entry.base[entry.indices[0] + len(self.data) - self.size]
 
-        return super().in_numbers(formula.replace(lambda e: e.is_Indexed and e.base != self.z, moved))
+        try:
+            return super().in_numbers(formula.replace(lambda e: e.is_Indexed and e.base != self.z, moved))
+        except TypeError:
+            raise Unsure("SymPy compares a pole in a case that does not apply") from None

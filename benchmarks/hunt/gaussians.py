@@ -21,10 +21,11 @@ STEP, REACH = 0.25, 400  # the grid in log v, beyond which each integrand is a p
 
 def _inverted(matrix) -> tuple[DomainMatrix, sp.Expr]:
     """The inverse and the determinant of a matrix that must be positive definite."""
-    if (sample := matrix.subs(v, 1)).has(sp.zoo, sp.nan):
+    if matrix.has(sp.zoo, sp.nan):
         raise ZeroDivisionError
-    if not sample.is_symmetric() or any(sample[:j, :j].det() <= 0 for j in range(1, matrix.rows + 1)):
-        raise Impossible
+    for sample in (matrix.subs(v, sp.S(10) ** power) for power in (-40, 0, 40)[: 3 if matrix.has(v) else 1]):
+        if not sample.is_symmetric() or any(sample[:j, :j].det() <= 0 for j in range(1, matrix.rows + 1)):
+            raise Impossible
     exact = DomainMatrix([[FIELD.from_sympy(e) for e in row] for row in matrix.tolist()], matrix.shape, FIELD)
     return exact.inv(), FIELD.to_sympy(exact.det())
 
@@ -223,7 +224,7 @@ def calls(point: dict) -> SimpleNamespace:
         predictive=lambda model, prior, new, data: (posterior(model, prior) * new).marginal(*new.variables),
         bayes_factor=lambda null, other, data: SimpleNamespace(B10=[marginal(*other)[0] / marginal(*null)[0]]),
         expectation=lambda function, law: law.average(function),
-        probability=lambda event, law: law.below(event.lts - event.gts),
+        probability=lambda event, law: law.below(event.lts - event.gts if event.args else sp.S.Zero),
         bayes_estimator=estimator,
         risk=lambda model, rule, loss: expected(incurred(loss, rule), model),
         bayes_risk=lambda model, prior, loss, rule: (model * prior).average(incurred(loss, rule)),
