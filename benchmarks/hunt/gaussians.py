@@ -158,6 +158,8 @@ def _flat(parts) -> tuple:
 
 
 def normal(z, mean, covariance=None, precision=None) -> Kernel:
+    if precision is not None and precision.subs(v, 1).det() == 0:
+        raise Unsure("the package takes the limit at the edge of a range")
     inverse, volume = _inverted(covariance if precision is None else precision)
     precision, volume = (inverse.to_Matrix(), volume) if precision is None else (precision, 1 / volume)
     gap = z if mean == 0 else z - mean

@@ -236,6 +236,10 @@ class Linear:
             try:
                 result, at = self.asked(way)
                 found = result.evalf(DIGITS, subs=at)
+            except NonInvertibleMatrixError:
+                if expected:
+                    raise
+                continue  # SymPy's own refusal of an inverse in the text
             except bs.BayesSymError as error:
                 if expected and isinstance(error, bs.UndefinedError):
                     yield Finding("false error", f"{error!r} with {way} first, and the oracle has {_shown(expected)}")
