@@ -100,7 +100,10 @@ class InTermsOf(Rewriter):
         if not self.is_quadratic:
             return found * (-HALF / inverses.primitive(found.pull)[0])
         found *= 1 / inverses.primitive(found.curvature)[0]
-        found = found * -1 if is_semidefinite(found.curvature * -1) else found
+        if is_semidefinite(found.curvature * -1) or (
+            facts.is_negative(found.curvature.terms[0][1]) and not is_semidefinite(found.curvature)
+        ):
+            found *= -1
         self.admit(found.curvature)
         return found
 
@@ -189,16 +192,24 @@ class Integrator:
     def _elliptical(self, kernel: Expr, weight: Expr, constant: Expr, z: Vector) -> Expr:
         r = dummy("r", positive=True)
         radial = InTermsOf(z, r, is_quadratic=True)
+        before = facts.current()
         profile = radial(kernel)
         if radial.form is None or z.symbol in profile.free:
             raise NoRuleError
         bell, half = radial.form, z.size / 2
+        with facts.under(before):
+            is_known = is_semidefinite(bell.curvature)
         _note_square(bell, z)
 
         def shell(degree: int) -> Expr:
             order = half + Fraction(degree, 2)
             along = total(r.expr ** (order - 1) * profile, [Axis(r)], [facts.positive(r.expr)], signed=True)
-            return evaluate(along) / (2 ** (HALF * degree) * gamma(order))
+            try:
+                return evaluate(along) / (2 ** (HALF * degree) * gamma(order))
+            except DivergentError as error:
+                if error.variable is r and error.place.point not in (None, ZERO) and not is_known:
+                    raise NoRuleError from None  # the pole may come of taking the quadratic the wrong way up
+                raise
 
         scale = PI**half / sqrt(inverses.determinant(bell.curvature))
         value = scale * self._moments(bell, weight, z, shell, constant * scale)

@@ -104,3 +104,12 @@ def test_a_factor_that_may_be_zero_is_not_taken_out():
     weight = w**2 + w + sp.exp(w) - 1
     found = bs.expectation(weight * beta + weight * x + weight * A * x + d, PRIOR).expr
     assert not any(power.exp.is_negative for power in found.atoms(sp.Pow) if power.has(w))
+
+
+def test_a_predictive_whose_curvature_is_not_seen_to_be_definite():
+    z, R = sp.MatrixSymbol("z", n, 1), sp.MatrixSymbol("R", n, n)
+    model = bs.MultivariateNormal(y, X * A * beta, covariance=v * R)
+    prior = bs.MultivariateNormal(beta, m, covariance=v * V) * bs.InverseGamma(v, a, scale=b)
+    found = bs.predictive(model, prior, bs.MultivariateNormal(z, X * beta, covariance=v * EYE)).variance()
+    values = {name: [[1]] for name in (X, A, R, V)} | {m: [0], y: [2], a: 2, b: 1}
+    assert numbers(found, values).item() == pytest.approx(2)  # E[v] = 2/(3/2), times 1 + 1/2
