@@ -107,10 +107,11 @@ def _solved(problem: _Indifference, words: str, sides: Label) -> Result:
 
 def _fall(utility: Utility, values: Mapping[Symbol, Expr]) -> str | None:
     """A place at which a utility falls, if one is found."""
-    with facts.assuming(*(at(condition, values) for condition in utility.domain)):
+    with suppress(*FAILURES), facts.assuming(*(at(condition, values) for condition in utility.domain)):
         slope = substitute(derivative(utility.value, utility.wealth), values)
         points = positive_at(-slope, frozenset([utility.wealth]), ()) if signs_of(slope) & NEGATIVE else ()
         return next((described(point, slope.free | {utility.wealth}) for point in points), None)
+    return None
 
 
 def _may_be_flat(utility: Utility, values: Mapping[Symbol, Expr]) -> bool:

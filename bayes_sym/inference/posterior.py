@@ -18,7 +18,7 @@ from bayes_sym.errors import ModelError
 from bayes_sym.inference.likelihood import Likelihood, likelihood, observations, with_covariates
 from bayes_sym.laws.law import Law, Mass, law_of, model_of
 from bayes_sym.laws.operations import about, chained, marginal_of, normalised, renormalised, stated_together
-from bayes_sym.laws.parameter_bounds import where_it_is_a_law, with_atoms_in_range
+from bayes_sym.laws.parameter_bounds import under_prior, where_it_is_a_law
 from bayes_sym.laws.parts import Part, density_of, loosened
 from bayes_sym.laws.restrictions import cut_at_entries, restricted_prior
 from bayes_sym.results import inputs
@@ -44,7 +44,7 @@ def model_and_prior(model: Any, prior: Any) -> tuple[Law, Law]:
         raise ModelError(f"the model does not depend on {prior.variables[0].source}, which the prior is a law of")
     if not prior.free.isdisjoint(set(model.variables) - prior.observed):
         raise ModelError("the prior depends on the model's variable: the model comes first, and then the prior")
-    return with_atoms_in_range(where_it_is_a_law(model, prior), prior), prior
+    return under_prior(model, prior), prior
 
 
 def _fitted_to(data: Any, model: Law, prior: Law) -> tuple[Law, Law, Any]:

@@ -20,7 +20,7 @@ from bayes_sym.engine.totals import total
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.constructors import with_positive
 from bayes_sym.laws.law import IMPROPER, Law, Mass, law_of, live
-from bayes_sym.laws.parameter_bounds import where_it_is_a_law, with_atoms_in_range
+from bayes_sym.laws.parameter_bounds import under_prior
 from bayes_sym.laws.parts import Part, loosened
 from bayes_sym.laws.validation import refuse_negative
 from bayes_sym.results import inputs
@@ -56,7 +56,7 @@ def joint(first: Law, second: Law, assume: Any = ()) -> Law:
             raise ModelError("each law depends on the other's variables, so their product is no joint law")
         ordered = joint(second, first, assume)
         return replace(ordered, variables=first.variables + second.variables)
-    second = with_atoms_in_range(where_it_is_a_law(second, first), first)
+    second = under_prior(second, first)
     conditional = second if second.free.isdisjoint(first.variables) else normalised(second)
     return chained(first, conditional, stated_together((first, second), assume))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from bayes_sym.algebra import facts, polynomial
@@ -16,7 +16,14 @@ from bayes_sym.engine.derivation import derive
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law, Mass
 from bayes_sym.results import inputs
-from bayes_sym.results.setting import at, closure, described
+from bayes_sym.results.setting import at, closure, described, interior
+
+
+def under_prior(model: Law, prior: Law) -> Law:
+    """The model, with the bounds that matter for this prior, and with what they need of its other symbols."""
+    model = where_it_is_a_law(model, prior)
+    needs = [*_for_atoms(model, prior), *_for_a_spread(model, prior)]
+    return model.with_facts(lambda stated: stated.given(*needs)) if needs else model
 
 
 def where_it_is_a_law(model: Law, prior: Law) -> Law:
@@ -39,12 +46,11 @@ def where_it_is_a_law(model: Law, prior: Law) -> Law:
     return model.with_facts(lambda stated: stated.given(*bounds)) if bounds else model
 
 
-def with_atoms_in_range(model: Law, prior: Law) -> Law:
+def _for_atoms(model: Law, prior: Law) -> Iterator[Condition]:
     """A listed value past a bound is a slip, so the other symbols must keep it within.
 
     A count may be past one, as a population may be below a sample size.
     """
-    needs = []
     for points in (dict(part.points) for part in prior.parts if part.points):
         reals = [v for v in points if not model.stated.is_integer(v.expr)]
         with facts.under(prior.stated.without(*points)):
@@ -52,9 +58,17 @@ def with_atoms_in_range(model: Law, prior: Law) -> Law:
                 if (holds := facts.decide(there := closure(at(bound, points)))) is False:
                     where, need = described(points, bound.expr.free), inputs.shown(bound)
                     raise ModelError(f"the prior has an atom at {where}, and the model needs {need}")
-                is_open = holds is None and there.expr.free <= model.free.union(prior.free).difference(prior.variables)
-                needs += [there] * is_open
-    return model.with_facts(lambda stated: stated.given(*needs)) if needs else model
+                if holds is None and there.expr.free <= model.free.union(prior.free).difference(prior.variables):
+                    yield there
+
+
+def _for_a_spread(model: Law, prior: Law) -> Iterator[Condition]:
+    """A rate u² t is positive for some of the prior's values only if u is not 0."""
+    for bound in (c for c in model.stated.conditions if len(c.expr.factors) > 1 and mentions(c.expr, prior.variables)):
+        rest = prior.given.given(*map(interior, prior.given.conditions)).reduced(bound)
+        is_of_others = rest.expr.free and not mentions(rest.expr, (*prior.variables, *model.variables))
+        if is_of_others and not prior.given.sign(bound.expr) & ~closure(bound).signs:
+            yield rest
 
 
 def for_a_finite_mass(law: Law, parameters: Sequence[Symbol]) -> list[Condition]:

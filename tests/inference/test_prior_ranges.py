@@ -102,3 +102,16 @@ def test_values_that_put_an_atom_or_the_data_out_of_range():
 def test_a_ratio_that_is_a_product_of_two_negative_symbols():
     chance = bs.marginal(bs.mass((t * m) ** x * (1 - t * m), (x, 0, sp.oo)), bs.Uniform(t, -9, 9), data=0)
     assert float(chance.evalf(subs={m: -0.5})) == pytest.approx(1 / 2)
+
+
+def test_a_square_in_the_rate_is_not_zero():
+    least = bs.bayes_risk(bs.Poisson(x, m**2 * t), bs.Gamma(t, 1, rate=a), bs.Loss((d - t) ** 2 / t, d))
+    assert (least.expr, least.conditions) == (1 / (a + m**2), sp.true)
+    with pytest.raises(bs.ModelError, match="needs m ≠ 0"):
+        least.evalf(subs={m: 0, a: 1})
+
+
+@pytest.mark.parametrize("size", [abs(m), sp.Max(m, 0)])
+def test_nor_is_any_other_factor_of_one_sign(size):
+    least = bs.bayes_risk(bs.Poisson(x, size * t), bs.Gamma(t, 1, rate=1), bs.Loss((d - t) ** 2 / t, d))
+    assert float(least.expr.subs(m, 3)) == pytest.approx(1 / 4)
