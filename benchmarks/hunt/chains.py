@@ -128,12 +128,12 @@ class Chain(Twins):
         alone = {e: known[str(e.base)][int(e.indices[0])] for e in entries if e.base not in listed}
         return super().number(result.subs(alone) if alone else result, whole)
 
-    def in_numbers(self, formula):
+    def in_numbers(self, formula, *options):
         def moved(entry):
             is_start = str(entry.base) == "u"
             return START if is_start else entry.base[entry.indices[0] + len(self.data) - self.size]
 
         try:
-            return super().in_numbers(formula.replace(lambda e: e.is_Indexed and e.base != self.z, moved))
+            return super().in_numbers(formula.replace(lambda e: e.is_Indexed and e.base != self.z, moved), *options)
         except TypeError:
             raise Unsure("SymPy compares a pole in a case that does not apply") from None
