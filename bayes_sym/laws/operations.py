@@ -24,6 +24,7 @@ from bayes_sym.laws.parameter_bounds import under_prior
 from bayes_sym.laws.parts import Part, loosened
 from bayes_sym.laws.validation import refuse_negative
 from bayes_sym.results import inputs
+from bayes_sym.results.setting import closure
 from bayes_sym.results.steps import Label
 
 _INFINITE_MARGINAL = Meaning(Kind.FINITE, "the marginal density is infinite")
@@ -136,6 +137,9 @@ def _integrated(part: Part, kept: Sequence[Symbol]) -> Part:
     gone = [axis for axis in part.axes if axis.variable not in kept]
     inner = [c for c in part.constraints if any(axis.variable in c.expr.free for axis in gone)]
     outer = tuple(c for c in part.constraints if c not in inner)
+    if gone and all(axis.discrete for axis in gone):  # an end of the support counts, as it does for data
+        measured = [axis.variable for axis in axes if not axis.discrete and not isinstance(axis.variable, Generic)]
+        inner = [c if c.expr.free.isdisjoint(measured) else closure(c) for c in inner]
     with facts.under(Part(ONE, axes, outer).inside(facts.current())):
         shadow = [c for c in project(gone, inner)[1] if all(axis.variable not in c.expr.free for axis in gone)]
         shadow = [c for c in shadow if not is_itemwise(c) or not c.expr.free.isdisjoint(kept)]  # not one on the data

@@ -115,3 +115,9 @@ def test_a_square_in_the_rate_is_not_zero():
 def test_nor_is_any_other_factor_of_one_sign(size):
     least = bs.bayes_risk(bs.Poisson(x, size * t), bs.Gamma(t, 1, rate=1), bs.Loss((d - t) ** 2 / t, d))
     assert float(least.expr.subs(m, 3)) == pytest.approx(1 / 4)
+
+
+def test_a_marginal_over_a_count_takes_the_ends_of_the_support():
+    model, prior = bs.Uniform(x, 0, t + 1), bs.DiscreteUniform(t, 0, 5)
+    right = stats.uniform.pdf(2, 0, np.arange(1, 7)).mean()
+    assert float(bs.marginal(model, prior).evalf(subs={x: 2})) == pytest.approx(right)
