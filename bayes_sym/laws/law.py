@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -29,10 +28,9 @@ from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.laws.parts import Part, common_constraints, density_of, require_limits, with_atoms_apart
 from bayes_sym.results import inputs
-from bayes_sym.results.labels import in_few_digits, is_long_number
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, at, closure, facts_at
-from bayes_sym.results.steps import Label, formula
+from bayes_sym.results.steps import Label
 
 if TYPE_CHECKING:
     from bayes_sym.laws.family import Member
@@ -286,34 +284,14 @@ class Law(Result):
             return listed(named, list(part.axes)) or [part]
 
     def _answer(self, as_latex: bool) -> str:
-        name = self._name().render(as_latex)
-        if self.recognised:
-            with facts.under(self.outcome.known):
-                law = self.recognised.label().render(as_latex)
-            return name + (r" \sim " if as_latex else " ~ ") + law + self._range().render(as_latex)
-        from bayes_sym.laws.independence import as_independent
+        from bayes_sym.laws.display import shown
 
-        if (factors := as_independent(self)) is not None:
-            return factors.render(as_latex)
-        density = formula(self.label, as_latex)
-        relation = (r" \propto " if as_latex else " ∝ ") if self.is_kernel else " = "
-        where = "" if self.support is sp.true else (r",\quad " if as_latex else ",  ") + formula(self.support, as_latex)
-        return density + relation + formula(self.expr, as_latex) + where
+        return shown(self, self._name(), as_latex)
 
     def _rounded(self) -> Label | None:
-        if self.free or not self.recognised:
-            return None
-        with facts.under(self.outcome.known):
-            label = self.recognised.label()
-        fields = tuple(in_few_digits(field) if is_long_number(field) else field for field in label.fields)
-        return None if all(map(operator.is_, fields, label.fields)) else label._replace(fields=fields)
+        from bayes_sym.laws.display import rounded
 
-    def _range(self) -> Label:
-        if not self.vectors:
-            return Label("", "")
-        region = self.parts[0].constraints
-        fields = (shown_index(self.vectors[0], region), *span_of(self.vectors[0], region))
-        return Label(",  %s = %s, …, %s", r",\quad %s = %s, \dots, %s", fields)
+        return rounded(self)
 
     def headline(self) -> Label:
         """The law in one line, as a step shows it."""
