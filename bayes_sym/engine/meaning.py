@@ -104,7 +104,7 @@ class Meaning:
         if signs == NIL and any(facts.base_sign(base) == NIL for base in polynomial.fraction(mass)[1].factors):
             return mass  # it is 0/0, and the derivation treats that case apart
         if not signs & POSITIVE:
-            if signs & NEGATIVE:
+            if signs == NEGATIVE:  # one that may be zero is that of a case whose range is empty
                 raise ModelError("a density is negative: its integral is below zero")
             raise UndefinedError(self.if_zero)
         if signs != POSITIVE:

@@ -121,3 +121,9 @@ def test_a_marginal_over_a_count_takes_the_ends_of_the_support():
     model, prior = bs.Uniform(x, 0, t + 1), bs.DiscreteUniform(t, 0, 5)
     right = stats.uniform.pdf(2, 0, np.arange(1, 7)).mean()
     assert float(bs.marginal(model, prior).evalf(subs={x: 2})) == pytest.approx(right)
+
+
+def test_a_case_with_an_empty_range_is_no_negative_density():
+    belief = bs.posterior(bs.Normal(x, t, sd=1), bs.density(1 / (2 * a), (t, 3 - a, 3 + a)).truncate(m, sp.oo))
+    found = belief.quantile(d).evalf(subs={a: 3, m: 1, x: 2, d: 0.25})
+    assert float(found) == pytest.approx(stats.truncnorm.ppf(0.25, -1, 4, 2))
