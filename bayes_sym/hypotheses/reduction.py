@@ -75,7 +75,9 @@ def reduction(formula: Expr, scores: Sequence[Expr], observed: Sequence[Symbol])
 
 def _completed(statistic: Expr, scores: Sequence[Expr], free: frozenset[Symbol], observed: Sequence[Symbol]) -> Expr:
     """Σ(x - 3)² for Σx - Σx²/6: the statistic with the constant beside it in a score, if that shows where it ends."""
-    sums = (base.expr for score in scores for base in _bases(score) if not facts.has_one_sign(statistic))
+    if facts.has_one_sign(statistic):
+        return statistic
+    sums = (base.expr for score in scores for base in _bases(score))
     for part in (part for each in sums for part in polynomial.expand_in(each, *each.free - free).values()):
         whole = part.split(*observed)[1]
         moving = whole - polynomial.expand_in(whole, *observed).get(ONE, ZERO)

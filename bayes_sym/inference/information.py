@@ -85,9 +85,11 @@ def _regularity(model: Law, params: list[Symbol]) -> list[Expr]:
         edges = [*part.constraints, *map(condition_of, polynomial.calls_in(part.weight, Choice))]
         for edge in edges:
             param = next((p for p in params if p in edge.expr.split(*model.variables)[1].free), None)
+            if param is None or edge.expr.free.isdisjoint(model.variables):
+                continue
             with facts.under(model.own_axes(facts.current()).given(*(c for c in part.constraints if c != edge))):
                 is_reached = facts.decide(edge) is None
-            if param is not None and is_reached and not edge.expr.free.isdisjoint(model.variables):
+            if is_reached:
                 density = when(edge, part.weight) if edge in part.constraints else part.weight
                 check = _Regularity(density, edge.expr, part.axes, part.constraints, param)
                 premises.append(deferred(check, (density.free | edge.expr.free) - set(model.variables)))

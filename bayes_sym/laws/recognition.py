@@ -43,10 +43,10 @@ def _fit(family: Family, shape: Shape, density: Expr) -> Member | None:
         known = facts.current()
         for value, kind in zip(values, family.parameters.values(), strict=True):
             known = in_range(known, value, kind, family.name)
-        if _goes_beyond(density, known):
-            return None
         ends = tuple(None if end is None else lift(end) for end in family.support(*values))
         if any(shape.variable in value.free for value in values) or ends != shape.limits[1:]:
+            return None
+        if _goes_beyond(density, known):
             return None
         with facts.under(known):
             return Member(family, tuple(values)) if _has_kernel(family, values, shape) else None

@@ -178,7 +178,7 @@ def names_in(subject: matrix.Mat | Expr) -> Iterator[Name]:
         for call in polynomial.bases_in(subject):
             if found := of(call):
                 yield from names_in(found.matrix)
-            elif isinstance(call, Call) and hasattr(call.head, "bound"):
+            elif isinstance(call, Call) and call.binds:
                 yield from (name for arg in call.args for name in names_in(arg))
         return
     for word, factor in subject.terms:
