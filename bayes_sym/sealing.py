@@ -40,13 +40,25 @@ class Integral(_AsWritten, sp.Integral):
     pass
 
 
+class LambertW(sp.LambertW):
+    """The lower branch. SymPy takes it for unreal at a negative argument of unknown size, and will not compare it."""
+
+    def _eval_is_extended_real(self) -> None:
+        return None
+
+
 _SEALED = {sp.Sum: Sum, sp.Product: Product, sp.Integral: Integral}
-_PLAIN = {sealed: plain for plain, sealed in _SEALED.items()}
+_PLAIN = {sealed: plain for plain, sealed in _SEALED.items()} | {LambertW: sp.LambertW}
 
 
 def head_of(expr: sp.Basic) -> Any:
     """The class of an expression, sealed or not."""
     return _PLAIN.get(type(expr), type(expr))
+
+
+def comparable(call: sp.Expr) -> sp.Expr:
+    is_misjudged = type(call) is sp.LambertW and call.free_symbols and call.is_extended_real is False
+    return LambertW(*call.args, evaluate=False) if is_misjudged else call
 
 
 def binder(head: Any, *args: sp.Basic) -> sp.Expr:

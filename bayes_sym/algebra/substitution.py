@@ -26,7 +26,7 @@ from bayes_sym.algebra.expr import (
 )
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, when
-from bayes_sym.algebra.shifts import gamma_factors
+from bayes_sym.algebra.shifts import cancel_gammas, gamma_factors
 from bayes_sym.algebra.signs import NEGATIVE
 
 _Value = TypeVar("_Value")
@@ -50,7 +50,17 @@ class Rewriter:
         if not self.touches(expr):
             return expr
         changed = {b: piece for b, power in expr.factors.items() if (piece := self._power(b, power)) is not None}
-        return product([expr.without(*changed), *changed.values()]) if changed else expr
+        if not changed:
+            return expr
+        pieces = [expr.without(*changed), *changed.values()]
+        if ZERO in pieces and any(map(_has_pole, pieces)):  # a + b/Γ(z) is held as (a Γ(z) + b)/Γ(z)
+            return self._apart(expr)
+        return product(pieces)
+
+    def _apart(self, expr: Expr) -> Expr:
+        """The value of a product in which a zero meets a pole of Γ."""
+        terms = [cancel_gammas(term) for term in polynomial.terms(expr)]
+        return ZERO if terms == [expr] else add(map(self, terms))
 
     def _power(self, base: Base, exponent: Expr) -> Expr | None:
         """The new value of a factor, or None if it stays."""
@@ -106,6 +116,15 @@ class Rewriter:
 
     def binder(self, base: Call) -> Expr:
         return base.expr
+
+
+def _has_pole(expr: Expr) -> bool:
+    """Whether a factor, or a term of one, is a Gamma function at a pole that the current facts tell."""
+    sums = (base for base in expr.factors if isinstance(base, Sum) and base.delicate)
+    gammas = (call for call, power in gamma_factors(expr).items() if power > 0)
+    return any(functions.reciprocal_gamma(call.args[0]) is ZERO for call in gammas) or any(
+        _has_pole(term) for each in sums for term in each.terms
+    )
 
 
 class _Substitution(Rewriter):

@@ -28,7 +28,7 @@ from bayes_sym.algebra.expr import (
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of
 from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, flipped
-from bayes_sym.sealing import cases
+from bayes_sym.sealing import cases, comparable
 
 _RELATIONS = {POSITIVE: sp.Gt, NONNEGATIVE: sp.Ge, NEGATIVE: sp.Lt, NONPOSITIVE: sp.Le, NIL: sp.Eq, NONZERO: sp.Ne}
 _sympy_order = cmp_to_key(sp.Basic.compare)
@@ -109,7 +109,7 @@ class Writer:
             head, args[0] = sp.expint, sp.S.One
         has_decimal = not self.exact and any(arg.is_Float for arg in args)
         lazy = isinstance(head, type) and head not in (sp.betainc, sp.betainc_regularized) and not has_decimal
-        return head(*args, evaluate=False) if lazy else head(*args)
+        return comparable(head(*args, evaluate=False)) if lazy else head(*args)
 
     def _piecewise(self, choice: Call) -> sp.Expr:
         pairs: list[tuple[sp.Expr, sp.Basic]] = []

@@ -13,7 +13,7 @@ from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.solving import pinned_values
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
-from bayes_sym.engine.convergence import DivergentError
+from bayes_sym.engine.convergence import DivergentError, UnboundedError
 from bayes_sym.engine.trace import NoRuleError, UndecidedError, attempt
 from bayes_sym.errors import ModelError, UndefinedError
 
@@ -92,9 +92,7 @@ def _joined(
 ) -> Expr:
     then, otherwise = outcomes
     if isinstance(then, Exception) and isinstance(otherwise, Exception):
-        if isinstance(then, DivergentError) and isinstance(otherwise, DivergentError):
-            then.signs |= otherwise.signs
-        raise then
+        raise _either_failure(condition, then, otherwise) if is_free else _with_signs_of(otherwise, then)
     if is_free:
         for side, outcome, other in ((condition, then, otherwise), (~condition, otherwise, then)):
             if isinstance(other, Exception) and isinstance(outcome, Expr):
@@ -104,3 +102,23 @@ def _joined(
     trace.require(*(r if r in on_both else either(~side, r) for side, r in guarded))
     first, second = (o if isinstance(o, Expr) else call_base(Failure(o), ()).expr for o in outcomes)
     return when(condition, first, second)
+
+
+def _either_failure(condition: Condition, then: Exception, otherwise: Exception) -> Exception:
+    """The failure that stands for both sides. An infinity says where it holds, since it may be the value of a risk."""
+    sides = ((condition, then), (~condition, otherwise))
+    unbounded = [(side, error) for side, error in sides if isinstance(error, UnboundedError)]
+    if not unbounded:
+        return then
+    side, first = unbounded[0]
+    if len(unbounded) == 1:
+        first.where = (side, *first.where)
+    else:
+        first.where = tuple(either(~side, need) for side, error in unbounded for need in error.where)
+    return _with_signs_of(otherwise, first)
+
+
+def _with_signs_of(other: Exception, error: Exception) -> Exception:
+    if isinstance(error, DivergentError) and isinstance(other, DivergentError) and other is not error:
+        error.signs, error.doubts = error.signs | other.signs, (*error.doubts, *other.doubts)
+    return error

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import reduce
-from operator import or_
 
 import sympy as sp
 
@@ -42,14 +40,22 @@ MOST_SPLITS = 4  # signs that are taken case by case
 ALWAYS, NEVER = positive(ONE), positive(ZERO)
 
 
-class DivergentError(Exception):
+class UnboundedError(Exception):
+    """A quantity is infinite `where` some conditions hold. Elsewhere it may fail in another way."""
+
+    where: tuple[Condition, ...] = ()
+
+
+class DivergentError(UnboundedError):
     """The body behaves like `behaviour` at `place`, or has a pole there if that is None.
 
-    `signs` are the signs that the infinite parts may have.
+    `signs` are the signs that the infinite parts may have, and `doubts` are conditions that would tell more of them.
     """
 
-    def __init__(self, variable: Symbol, place: Place, behaviour: Expr | None, signs: int) -> None:
-        self.variable, self.place, self.behaviour, self.signs = variable, place, behaviour, signs
+    def __init__(
+        self, variable: Symbol, place: Place, behaviour: Expr | None, signs: int, doubts: Sequence[Condition] = ()
+    ) -> None:
+        self.variable, self.place, self.behaviour, self.signs, self.doubts = variable, place, behaviour, signs, doubts
 
 
 def margin(term: Leading, place: Place) -> Expr:
@@ -199,12 +205,18 @@ def _range(problem: Problem) -> tuple[Condition, ...]:
     return problem.axis.within(problem.lo, problem.hi)
 
 
-def _sign_near(problem: Problem, place: Place) -> int:
-    try:
-        return facts.sign(leading(problem.body, problem.variable, place)[0].coefficient)
-    except UnknownOrderError:
-        with facts.assuming(*_range(problem)):
-            return facts.sign(problem.body)
+def _divergence(problem: Problem, places: Sequence[Place], behaviour: Expr | None) -> DivergentError:
+    signs, doubts = 0, list[Condition]()
+    for place in places:
+        try:
+            coefficient = leading(problem.body, problem.variable, place)[0].coefficient
+            signs |= facts.sign(coefficient)
+            doubts.append(positive(coefficient))
+        except UnknownOrderError as error:
+            doubts += filter(None, [error.blocker])
+            with facts.assuming(*_range(problem)):
+                signs |= facts.sign(problem.body)
+    return DivergentError(problem.variable, places[0], behaviour, signs, doubts)
 
 
 def _places(problem: Problem) -> list[Place]:
@@ -219,7 +231,7 @@ def _places(problem: Problem) -> list[Place]:
                 if isinstance(error, DoubtfulPoleError) and trace.holds(facts.nonnegative(error.exponent)):
                     continue
                 place = Place(point, -1 if point is problem.hi else 1)
-                raise DivergentError(problem.variable, place, None, _sign_near(problem, place)) from None
+                raise _divergence(problem, [place], None) from None
         return [end for end in problem.ends if end.point is None]
     return [*problem.ends, *(Place(pole, side) for pole in poles for side in (1, -1))]
 
@@ -258,9 +270,7 @@ def conditions(problem: Problem) -> list[Condition | None]:
         behaviour = _in_terms_of(leading(body, variable, failing[0])[0], variable, failing[0])
     except UnknownOrderError:
         behaviour = body.split(variable)[1]
-    raise DivergentError(
-        variable, failing[0], behaviour, reduce(or_, (_sign_near(problem, place) for place in failing))
-    )
+    raise _divergence(problem, failing, behaviour)
 
 
 def _in_terms_of(term: Leading, variable: Symbol, place: Place) -> Expr:

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 import sympy as sp
 
-from bayes_sym.algebra import facts, linear_facts, polynomial
-from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Sum, Symbol, call_base
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import ONE, ZERO, Base, Call, Expr, Oriented, Sum, Symbol, call_base, monomial
+from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, when
-from bayes_sym.algebra.signs import NEGATIVE, NIL, NONZERO, POSITIVE
-from bayes_sym.algebra.substitution import refine
-from bayes_sym.algebra.tidy import textbook
+from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE
+from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.writing import Writer
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import without_failures
-from bayes_sym.engine.convergence import DivergentError
-from bayes_sym.engine.primitive import evaluate_all
+from bayes_sym.engine.convergence import DivergentError, UnboundedError
+from bayes_sym.engine.primitive import evaluator
+from bayes_sym.engine.totals import Total
 from bayes_sym.errors import ModelError, UndefinedError
 
 
@@ -29,7 +31,7 @@ class Kind(Enum):
     RISK = auto()  # it may be +oo
 
 
-class InfiniteError(UndefinedError):
+class InfiniteError(UndefinedError, UnboundedError):
     """A risk is infinite. That is its value, unless it stands inside another formula."""
 
 
@@ -74,18 +76,19 @@ class Meaning:
 
     def close(self, call: Call) -> Expr:
         log, known = trace.current(), facts.current()
-        start = log.mark()
+        start, work, needs = log.mark(), evaluator(), list[Condition]()
         try:
             with trace.attempt():
-                *premises, value = map(without_failures, evaluate_all(reversed(call.args)))
+                premises = [without_failures(work(premise)) for premise in reversed(call.args[1:])]
+                needs = log.requirements[start[0] :]
+                if self.kind in (Kind.MASS, Kind.MASS_IF_FINITE):
+                    self._require_positive_constant(call.args[0])
+                value = without_failures(work(call.args[0]))
         except DivergentError as error:
             if self.kind is Kind.MASS_IF_FINITE:
+                trace.require(*_unless_constant_vanishes(call.args[0]))
                 return ONE
-            if self.kind is Kind.RISK and error.signs & NEGATIVE:
-                raise UndefinedError(f"the loss has no mean, and is not bounded below: {describe(error)}") from None
-            falls = error.signs in (NEGATIVE, NONZERO)
-            failure = InfiniteError if self.kind is Kind.RISK else NegativePartError if falls else UndefinedError
-            raise failure(f"{self.if_infinite}: {describe(error)}") from None
+            raise self._failure(error, call, needs) from None
         log.premises.update(premises, [value])
         if self.kind is Kind.MASS_IF_FINITE and value is ZERO and (needs := log.requirements[start[0] :]):
             log.roll_back(start)  # it is finite only where the range is empty, so elsewhere it is improper
@@ -93,6 +96,29 @@ class Meaning:
             trace.require(*conjuncts(facts.positive(1 - indicator(needs))))
             return ONE
         return self._positive(value) if self.kind in (Kind.MASS, Kind.MASS_IF_FINITE) else value
+
+    def _failure(self, error: DivergentError, call: Call, needs: Sequence[Condition]) -> UndefinedError:
+        """The divergence in the question's words. `needs` are those of the premises."""
+        alive = _unless_constant_vanishes(call.args[0])
+        if self.kind is not Kind.RISK:
+            failure = NegativePartError if error.signs in (NEGATIVE, NONZERO) else UndefinedError
+            unless = " unless " + " or ".join(_shown(~each) for each in alive) if alive else ""
+            return failure(f"{self.if_infinite}{unless}: {describe(error)}")
+        if error.signs & NEGATIVE:
+            for doubt in (doubt for doubt in error.doubts if doubt.expr.free and doubt.expr.free <= call.free):
+                trace.holds(doubt)
+            return UndefinedError(f"the loss has no mean, and is not bounded below: {describe(error)}")
+        infinity = InfiniteError(f"{self.if_infinite}: {describe(error)}")
+        infinity.where = (*needs, *error.where, *alive)
+        return infinity
+
+    def _require_positive_constant(self, mass: Expr) -> None:
+        """A factor of a density that is the same throughout must be positive, although it cancels."""
+        constant, rest, inside = _taken_apart(mass)
+        if constant is not ONE and not trace.current().roles_in(constant) and not facts.is_positive(constant):
+            need = facts.positive(constant) if inside.sign(rest) in (POSITIVE, NONNEGATIVE) else facts.nonzero(constant)
+            if facts.decide(need) is None:
+                trace.require(*conjuncts(need))
 
     def _positive(self, mass: Expr) -> Expr:
         if (alive := _unless_zero(mass)) is ZERO:
@@ -112,17 +138,59 @@ class Meaning:
         return mass
 
 
+def definition_at(definition: Expr, values: Mapping[Symbol, Expr]) -> Expr:
+    """A definition at some values. If a factor becomes zero, the masses that it is divided by must still exist."""
+    if (there := substitute(definition, values)) is not ZERO:
+        return there
+    guards = (base for base in definition.factors if isinstance(base, Call) and isinstance(base.head, Meaning))
+    return Meaning.provided(ZERO, [substitute(guard.expr, values) for guard in guards])
+
+
+def _taken_apart(value: Expr) -> tuple[Expr, Expr, facts.Facts]:
+    """The plain factors of an integral that its variables do not move, the rest of its body, and the facts inside."""
+    totals = [base for base in value.factors if isinstance(base, Call) and isinstance(base.head, Total)]
+    if len(totals) != 1 or value.factors[totals[0]] is not ONE:
+        return ONE, value, facts.current()
+    [total] = totals
+    body = value.without(total) * total.args[0]
+    own = {base: k for base, k in body.factors.items() if base.free.isdisjoint(total.head.bound) and _is_plain(base, k)}
+    if not own:
+        return ONE, value, facts.current()
+    inside = total.head.inner_facts(facts.current().without(*total.head.bound)).given(*total.head.constraints(total))
+    return monomial(1, own), body.without(*own), inside
+
+
+def _is_plain(base: Base, power: Expr) -> bool:
+    """Whether a factor is a fixed power of a polynomial, which may hold floors and absolute values."""
+    inner = polynomial.bases_in(base.expr) if base.free and power.number is not None else None
+    return inner is not None and all(isinstance(each, Oriented) or each.head is sp.floor for each in inner)
+
+
+def unless_plainly_zero(product: Expr) -> list[Condition]:
+    """That its polynomial factors are not zero, as far as the facts leave that open."""
+    bases = (base for base, power in product.factors.items() if _is_plain(base, power) and power.coefficient > 0)
+    return [need for base in bases if not facts.decide(need := facts.nonzero(base.expr))]
+
+
+def _unless_constant_vanishes(value: Expr) -> list[Condition]:
+    return [need for need in unless_plainly_zero(_taken_apart(value)[0]) if not trace.current().roles_in(need.expr)]
+
+
+def _shown(condition: Condition) -> str:
+    from bayes_sym.notation import text
+
+    return text(statement([condition]))
+
+
 def _unless_zero(expr: Expr) -> Expr:
-    """0 where an expression plainly vanishes, by its cases or because 1/Γ or a count does, and 1 elsewhere."""
+    """0 where an expression plainly vanishes, by its cases or because 1/Γ or a linear factor does, and 1 elsewhere."""
     alive = ZERO if expr is ZERO else ONE
     for base, power in expr.factors.items():
         own = ONE
         if power.number is None:
             continue
-        if isinstance(base, Call) and base.head is sp.floor and power.number > 0:
-            own = when(facts.nonzero(base.expr), ONE)
-        elif not base.delicate:
-            if power.number > 0 and linear_facts.form_of(base) and facts.is_integer(base.expr):
+        if _is_plain(base, power):
+            if power.number > 0 and _is_linear(base) and (facts.is_integer(base.expr) or not _may_cancel(base, expr)):
                 own = when(facts.nonzero(base.expr), ONE)
         elif power.number < 0:
             if isinstance(base, Call) and base.head is sp.gamma and facts.is_integer(base.args[0]):
@@ -140,6 +208,17 @@ def _unless_zero(expr: Expr) -> Expr:
                     break
         alive = when(facts.positive(own), alive)
     return alive
+
+
+def _is_linear(base: Base) -> bool:
+    """Whether it is linear in symbols and in floors."""
+    return all(unit is ONE or unit.base is not None for unit in polynomial.parts(base.expr))
+
+
+def _may_cancel(zero: Base, expr: Expr) -> bool:
+    """Whether another factor may have a pole where this one is zero."""
+    others = ((base, power) for base, power in expr.factors.items() if not base.free.isdisjoint(zero.free))
+    return any((b.delicate or k.coefficient < 0) and facts.base_sign(b) != POSITIVE for b, k in others if b is not zero)
 
 
 def describe(error: DivergentError) -> str:

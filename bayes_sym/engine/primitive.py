@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, Call, Expr, call_base, product
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, call_base, product
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.substitution import Rewriter, substitute
 from bayes_sym.engine import trace
@@ -30,9 +30,7 @@ class _Evaluator(Rewriter):
     def binder(self, base: Call) -> Expr:
         if base not in self.closed:
             is_total = isinstance(base.head, Total)
-            self.closed[base] = (
-                trace.once(base, partial(_close_in_any_order, base)) if is_total else base.head.close(base)
-            )
+            self.closed[base] = trace.once(base, partial(_unless_empty, base)) if is_total else base.head.close(base)
             trace.relearn()
         return self.closed[base]
 
@@ -48,9 +46,9 @@ def evaluate(expr: Expr) -> Expr:
     return _Evaluator()(expr)
 
 
-def evaluate_all(exprs: Iterable[Expr]) -> list[Expr]:
-    """Work out expressions in turn, and what they share only once."""
-    return list(map(_Evaluator(), exprs))
+def evaluator() -> Callable[[Expr], Expr]:
+    """A function that works out expressions in turn, and what they share only once."""
+    return _Evaluator()
 
 
 def _flattened(call: Call) -> tuple[Expr, list[Axis], list[Condition]]:
@@ -68,6 +66,24 @@ def _flattened(call: Call) -> tuple[Expr, list[Axis], list[Condition]]:
                 body = rest * substitute(more, names)
                 constraints += [Condition(substitute(c.expr, names), c.signs) for c in more_constraints]
     return body, axes, constraints
+
+
+def _unless_empty(call: Call) -> Expr:
+    """A constraint without the variables is taken to hold. It gets cases if the total then fails, or needs more."""
+    fixed = [c for c in call.head.constraints(call) if c.expr.free.isdisjoint(call.head.bound)]
+    if not (fixed := [c for c in fixed if not facts.decide(c)]):
+        return _close_in_any_order(call)
+    if any(facts.decide(c) is False for c in fixed):
+        return ZERO
+    log = trace.current()
+    start = len(log.requirements)
+    try:
+        value = _close_in_any_order(call)
+    except NONEXISTENT:
+        if all(map(trace.holds, fixed)):
+            raise
+        return ZERO
+    return value if len(log.requirements) == start or all(map(trace.holds, fixed)) else ZERO
 
 
 def _close_in_any_order(call: Call) -> Expr:

@@ -120,7 +120,8 @@ def _ranges(model: Law, params: Sequence[Any], known: Facts, whole: bool) -> tup
             known = known.given(*conjuncts(product))  # as bounds: p (1 - p) > 0 is two
         for symbol in (symbol for symbol in symbols if symbol in product.expr.factors and product.signs == POSITIVE):
             if known.sign(symbol.expr) == NONZERO and (product.expr.factors[symbol].integer or 0) % 2:
-                known = known.given(facts.positive(symbol.expr))  # of a rate t z, each factor is meant to be positive
+                # Of a rate t z, each factor is meant to be positive.
+                known = known.given(facts.positive(symbol.expr), facts.positive(product.expr.without(symbol)))
     return symbols, known.without(*model.variables)
 
 

@@ -13,6 +13,7 @@ from bayes_sym.algebra.sample_facts import on_extremes, relations
 from bayes_sym.algebra.signs import POSITIVE
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.engine.meaning import Kind, Meaning
+from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
 from bayes_sym.inference.likelihood import Likelihood, likelihood, observations, with_covariates
@@ -147,7 +148,8 @@ def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Resu
     parts, stated = weighed(prior, found)
     with facts.under(stated):
         evidence = replace(prior, parts=tuple(parts)).integral() * prior.scale
-    definition = Meaning(Kind.FINITE, "the marginal density is infinite").of(evidence)
+    masses = [prior.scale] * is_open(prior.scale)
+    definition = Meaning(Kind.FINITE, "the marginal density is infinite").of(evidence, masses)
     label = Label("m(data)", r"m(\text{data})")
     opening = Line("definition", "Integrate likelihood times prior", label, definition, stated)
     return Result([definition], stated, label, [opening], observed=found.observed).derived()

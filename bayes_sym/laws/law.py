@@ -24,6 +24,7 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.engine.derivation import Outcome, simplified
 from bayes_sym.engine.meaning import Kind, Meaning
+from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.laws.parts import Part, common_constraints, density_of, require_limits, with_atoms_apart
@@ -73,11 +74,15 @@ class Law(Result):
     @cached_property
     def given(self) -> Facts:  # type: ignore[override]
         """The facts on the support."""
-        known = self.own_axes(self.stated).given(*common_constraints(self.parts))
+        known = self.own_axes(self.stated).given(*filter(self._is_about_support, common_constraints(self.parts)))
         if not self.vectors:
             return known
         with facts.under(known):
             return known.given(*relations(s for part in self.parts for s in part.free))
+
+    def _is_about_support(self, constraint: Condition) -> bool:
+        """A constraint on the other symbols alone is a condition for the law to exist."""
+        return self.mass is Mass.ONE or not constraint.expr.free <= self.free
 
     @property
     def vectors(self) -> list[Generic]:
@@ -105,7 +110,8 @@ class Law(Result):
     @cached_property
     def definitions(self) -> tuple[Expr, ...]:  # type: ignore[override]
         with facts.under(self.given):
-            return (density_of(self.parts) * self.normaliser,)
+            density, scale = density_of(self.parts), self.normaliser
+            return (Meaning.provided(ZERO, [scale]) if density is ZERO and is_open(scale) else density * scale,)
 
     def _derived(self, effort: int) -> Outcome:
         outcome = super()._derived(effort)
@@ -143,9 +149,10 @@ class Law(Result):
     def average(self, function: Expr, meaning: Meaning, signed: bool = True) -> Expr:
         """The definition of an expectation, which fails in the words of `meaning`."""
         scale = self.scale if self.mass is Mass.ONE else 1 / IMPROPER.of(self.integral())
+        premises = [scale] * bool(scale.factors) + [self.scale] * (self.mass is Mass.EVIDENCE and is_open(self.scale))
         if not mentions(function, self.variables):
-            return Meaning.provided(function, [scale] if scale.factors else [])
-        return meaning.of(self.integral(function, signed) * scale, [scale] if scale.factors else [])
+            return Meaning.provided(function, premises)
+        return meaning.of(self.integral(function, signed) * scale, premises)
 
     def derived(self) -> Law:
         super().derived()
@@ -240,7 +247,9 @@ class Law(Result):
     def support(self) -> Any:
         """Where the law lives: a SymPy Boolean in its variables."""
         known = self.own_axes(self.stated.without(*self.variables))
-        regions = [[*part.equations, *simplified(part.constraints, known)] for part in self.parts]
+        needs = {c for c in common_constraints(self.parts) if not self._is_about_support(c)}
+        own = ([c for c in part.constraints if c not in needs] for part in self.parts)
+        regions = [[*part.equations, *simplified(cs, known)] for part, cs in zip(self.parts, own, strict=True)]
         with facts.under(known):
             return sp.Or(*(statement(region, as_given=True) for region in regions))
 

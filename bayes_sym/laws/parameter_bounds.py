@@ -11,7 +11,7 @@ from bayes_sym.algebra.expr import Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import Generic, entry_of, facts_at_index, for_every, mentions
 from bayes_sym.algebra.piecewise import conjuncts
-from bayes_sym.algebra.signs import NIL, NONZERO
+from bayes_sym.algebra.signs import NIL, NONZERO, POSITIVE
 from bayes_sym.engine.derivation import derive
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law, Mass
@@ -36,6 +36,8 @@ def where_it_is_a_law(model: Law, prior: Law) -> Law:
     with facts.under(facts_at_index(known, index.expr) if index else known):
         bounds = _learnt((c for each in parameters for c in positive_parts(weight, each)), parameters, item)
         if not facts.is_nonnegative(weight):
+            if not facts.sign(weight) & POSITIVE:
+                raise ModelError("the model's density is not positive at any value that the prior allows")
             inner = (_strict(c) for c in (*item.stated.conditions, *bounds) if c.signs != NIL)
             powers = (base for base, power in weight.factors.items() if mentions(power, item.variables))
             rest = facts.positive(weight.without(*powers))  # m^x t^x is positive, if only as a whole

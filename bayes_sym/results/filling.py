@@ -11,7 +11,7 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.compound import Compound
-from bayes_sym.algebra.expr import Expr, PoleError, Symbol, number, symbol
+from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol, number, symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import (
     EVERY,
@@ -40,7 +40,7 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.errors import ImpossibleError, ModelError
 from bayes_sym.results import inputs
-from bayes_sym.results.setting import at
+from bayes_sym.results.setting import at, closure
 
 if TYPE_CHECKING:
     from bayes_sym.data.table import Column, Table
@@ -218,7 +218,10 @@ def _validated(scalars: Mapping[Symbol, Expr], result: Result) -> Iterator[Condi
                 raise ModelError(f"the formula needs {inputs.shown(there)} for every item: leave out those at the edge")
             entries = (at_index(there.expr, span.lo + k) for k in range(min(span.size.integer or 0, MOST_LISTED_FACTS)))
             if any(entry.free for entry in entries):
-                yield from (part for part in conjuncts(for_all(there, span)) if part.expr.free)
+                needs = conjuncts(for_all(there, span))
+                if any(part.expr is ZERO for part in needs):  # it can hold only at its edge
+                    needs = conjuncts(for_all(closure(there), span))
+                yield from (part for part in needs if part.expr.free)
 
 
 def _span_at(marker: Generic, scalars: Mapping[Symbol, Expr], result: Result) -> Span:

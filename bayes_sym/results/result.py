@@ -22,7 +22,7 @@ from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine import last_resort
 from bayes_sym.engine.derivation import EFFORT, Outcome, derive, simplified
-from bayes_sym.engine.meaning import InfiniteError, Kind, Meaning
+from bayes_sym.engine.meaning import InfiniteError, Kind, Meaning, definition_at
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import BayesSymError, ModelError, UndefinedError
@@ -100,7 +100,7 @@ class Result(Operators):
                 raise
             return Outcome(
                 (INFINITY,),
-                (),
+                simplified(error.where, self.given),
                 (Line("divergence", str(error)[0].upper() + str(error)[1:], None, None, self.given),),
                 self.given,
             )
@@ -212,7 +212,7 @@ class Result(Operators):
         given, _ = facts_at(self.given, values, self.observed)
         with facts.under(given):
             try:
-                definitions = [substitute(definition, values) for definition in self.definitions]
+                definitions = [definition_at(definition, values) for definition in self.definitions]
             except (PoleError, NotRealError) as error:
                 raise UndefinedError(f"there is no value at {described(values, self.symbols)}: {error}") from None
         put = (Line("substitute", "Put", s.expr, value, given) for s, value in values.items() if s in self.symbols)

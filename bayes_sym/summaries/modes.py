@@ -18,6 +18,7 @@ from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.independence import MANY_AXES, Group, grouped
+from bayes_sym.engine.meaning import unless_plainly_zero
 from bayes_sym.engine.plates.items import in_one_case
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import project
@@ -167,7 +168,9 @@ def _has_mass(part: Part) -> bool:
         return all(axis.variable not in test.free for axis in part.axes)
 
     is_possible = all(trace.holds(c) for c in part.constraints if is_fixed(c.expr))
-    return is_possible and in_one_case(part.weight, is_fixed) is not ZERO
+    if not is_possible or (weight := in_one_case(part.weight, is_fixed)) is ZERO:
+        return False
+    return all(trace.holds(need) for need in unless_plainly_zero(weight) if is_fixed(need.expr))
 
 
 def _sheets(law: Law) -> list[Part]:

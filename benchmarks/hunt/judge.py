@@ -16,6 +16,7 @@ from hunt.claims import Claim, checked
 from hunt.findings import DIGITS, TOLERANCE, Finding
 from hunt.formulas import Unsure, value_of
 from hunt.matrices import Linear
+from hunt.orders import Orders
 from hunt.peaks import Landscape
 from hunt.problems import Impossible, Problem
 from hunt.samples import Twins, compared
@@ -85,12 +86,12 @@ def _is_exceptional(conditions: sp.Basic, at: dict) -> bool:
     return any(value_of(conditions, point) is True for point in beside)
 
 
-def findings(problem: Problem | Twins | Linear) -> Iterator[Finding]:
+def findings(problem: Problem | Twins | Linear | Orders) -> Iterator[Finding]:
     """The last one counts. Those before it say what to report if time runs out."""
     try:
         if isinstance(problem, Claim):
             yield from checked(problem, asked(problem)[0])
-        elif isinstance(problem, Linear):
+        elif isinstance(problem, Linear | Orders):
             yield from problem.findings()
         else:
             yield from compared(problem) if isinstance(problem, Twins) else _findings(problem)

@@ -13,6 +13,7 @@ from hunt.empirical import EMPIRICAL
 from hunt.families import NAMED, RANGES, a, b, m, n, p, q, x
 from hunt.formulas import Unsure, filled
 from hunt.matrices import Linear
+from hunt.orders import Orders
 from hunt.peaks import PEAKS
 from hunt.problems import Impossible, Law, Problem, d, is_out_of_reach, number, t
 from hunt.samples import Twins
@@ -191,7 +192,7 @@ QUESTIONS = [*[expectation] * 6, *[probability, marginal, estimator, risk] * 3, 
 QUESTIONS += [quantile, transformed] * 2
 
 
-def drawn(seed: str) -> Problem | Twins | Linear:
+def drawn(seed: str) -> Problem | Twins | Linear | Orders:
     """The first word of a seed says what kind of question it draws."""
     kinds = {
         "peaks": lambda seed: Problem(seed, PEAKS),
@@ -200,6 +201,7 @@ def drawn(seed: str) -> Problem | Twins | Linear:
         "samples": Twins,
         "chains": Chain,
         "matrices": Linear,
+        "orders": Orders,
     }
     kind = next((kinds[word] for word in kinds if seed.startswith(word)), None)
     return kind(seed) if kind else Problem(seed, QUESTIONS)

@@ -11,11 +11,10 @@ from functools import partial, reduce
 from operator import mul
 
 import sympy as sp
-from mpmath import mp
 
 import bayes_sym as bs
 from bayes_sym.special import Greatest, Least, OrderStatistic
-from hunt.findings import DIGITS, TOLERANCE, Finding
+from hunt.findings import DIGITS, Finding, agree, answer_to
 from hunt.formulas import Unsure, value_of
 
 MEAN = "(total(lambda j: z[j])/n)"
@@ -220,26 +219,10 @@ def _named(template: str, parameter: str) -> str:
     return re.sub(r"\bP\b", parameter, template)
 
 
-def _answer(ask):
-    try:
-        value = ask()
-    except bs.BayesSymError as error:
-        return error
-    if value.is_Matrix:
-        return mp.nan
-    return mp.mpf(value._to_mpmath(60)) if value.is_finite else mp.inf * sp.sign(value)
-
-
-def _agree(value, expected) -> bool:
-    if isinstance(expected, Exception) or isinstance(value, Exception):
-        return isinstance(expected, Exception) and isinstance(value, Exception)
-    return value == expected or abs(value - expected) <= TOLERANCE * abs(expected) + 1e-30
-
-
 def compared(twins: Twins) -> Iterator[Finding]:
     """The plate's formula, and its number with the size and the data put in last or first, against the twin's."""
     yield Finding("oracle unsure", "out of time")
-    expected = _answer(lambda: twins.number(twins.written_out(), whole=False))
+    expected = answer_to(lambda: twins.number(twins.written_out(), whole=False))
     if isinstance(expected, bs.NumericalError | bs.ModelError):
         raise Unsure(str(expected))
     yield Finding("out of time", "deriving")
@@ -249,8 +232,8 @@ def compared(twins: Twins) -> Iterator[Finding]:
     size = sp.S(twins.size)
     ways = [(_n, None), (size, None), *[(size if "u[" in twins.text else _n, data)] * twins.has_data]
     for way in ways:
-        found = _answer(lambda way=way: results.append(twins.as_plate(*way)) or twins.number(results[-1], whole=True))
-        if _agree(found, expected):
+        found = answer_to(lambda way=way: results.append(twins.as_plate(*way)) or twins.number(results[-1], whole=True))
+        if agree(found, expected):
             continue
         if isinstance(found, bs.NumericalError | bs.ModelError):
             so_far = Finding("refused", str(found))
@@ -262,7 +245,7 @@ def compared(twins: Twins) -> Iterator[Finding]:
     if so_far.status == "right number" and results[0].closed_form and not results[0].expr.has(OrderStatistic):
         formula, conditions = results[0].expr, results[0].conditions
         if twins.in_numbers(conditions) is True:
-            is_expected = partial(_agree, expected=expected)
+            is_expected = partial(agree, expected=expected)
             is_right = is_expected(value := twins.in_numbers(formula, is_expected))
             detail = f"{formula} if {conditions} is {value}, and the twin has {expected}"
             yield Finding("right formula") if is_right else Finding("wrong formula", detail)
