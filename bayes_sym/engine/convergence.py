@@ -27,7 +27,7 @@ from bayes_sym.algebra.expr import (
     monomial,
 )
 from bayes_sym.algebra.facts import Condition, positive
-from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, either, floors, when
+from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, either, first_test, floors, when
 from bayes_sym.algebra.powers import MINUS_ONE, NotRealError, absolute, exp, log, value_of
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import ANY, NIL
@@ -206,6 +206,9 @@ def _range(problem: Problem) -> tuple[Condition, ...]:
 
 
 def _divergence(problem: Problem, places: Sequence[Place], behaviour: Expr | None) -> DivergentError:
+    for case in reversed(polynomial.calls_in(problem.body, Choice)):
+        if problem.variable not in case.free:  # a weight, or a rate such as c (1 - c), may be zero in some of its cases
+            trace.holds(first_test(condition_of(case), choices_only=True))
     signs, doubts = 0, list[Condition]()
     for place in places:
         try:
@@ -263,9 +266,6 @@ def conditions(problem: Problem) -> list[Condition | None]:
                 facts.learn(*parts)  # t^a is integrable at 0 or at ∞, but never at both
     if not failing:
         return list(found.values())
-    for case in polynomial.calls_in(body.factors.get(E, ZERO), Choice):
-        if variable not in case.free:  # a rate such as c (1 - c) may be zero in each of its cases
-            trace.holds(condition_of(case))
     try:
         behaviour = _in_terms_of(leading(body, variable, failing[0])[0], variable, failing[0])
     except UnknownOrderError:

@@ -218,7 +218,7 @@ def _is_linear(base: Base) -> bool:
 def _may_cancel(zero: Base, expr: Expr) -> bool:
     """Whether another factor may have a pole where this one is zero."""
     others = ((base, power) for base, power in expr.factors.items() if not base.free.isdisjoint(zero.free))
-    return any((b.delicate or k.coefficient < 0) and facts.base_sign(b) != POSITIVE for b, k in others if b is not zero)
+    return any(facts.base_sign(b) != POSITIVE for b, k in others if k.coefficient < 0 or not _is_plain(b, k))
 
 
 def describe(error: DivergentError) -> str:

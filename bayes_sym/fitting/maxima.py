@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -27,7 +27,7 @@ from bayes_sym.laws.law import Law, Mass, law_of
 from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
-from bayes_sym.results.result import Result
+from bayes_sym.results.result import DataCheck, Result
 from bayes_sym.samples.observed import by_name, sized_by
 from bayes_sym.summaries.heights import Subject
 from bayes_sym.summaries.support import require_own_axes
@@ -75,8 +75,8 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
     cuts = [c for c in about(found.known, variables) if c not in known.conditions and c.signs not in (NIL, NONZERO)]
     cuts = cuts if model.vectors else []
     surface = surface_of(flat, replace(found, constraints=(*found.constraints, *cuts)), LIKELIHOOD)
-    check_data = _against_spikes(model, scalar_region, data, LIKELIHOOD)
-    return _highest(surface, named, LIKELIHOOD, [model]).checking(check_data)
+    checks = _against_spikes(model, scalar_region, data, LIKELIHOOD)
+    return _highest(surface, named, LIKELIHOOD, [model]).checking(*checks)
 
 
 def map_estimator(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Result:
@@ -86,15 +86,15 @@ def map_estimator(model: Law, prior: Law, data: Any = None, assume: Any = ()) ->
     belief = posterior_law(model, prior, data, assume)
     if data is not None:
         refuse_ties_to_data(model, belief.variables, assume, prior)
-    check_data = _against_spikes(model, prior.parts[0], data, POSTERIOR) if len(prior.parts) == 1 else None
+    checks = _against_spikes(model, prior.parts[0], data, POSTERIOR) if len(prior.parts) == 1 else []
     premises = [] if prior.mass is Mass.ONE else [belief.scale]
-    return _highest(belief, belief.variables, POSTERIOR, [model, prior], premises).checking(check_data)
+    return _highest(belief, belief.variables, POSTERIOR, [model, prior], premises).checking(*checks)
 
 
-def _against_spikes(model: Law, region: Part, data: Any, subject: Subject) -> Callable[[Any], None] | None:
+def _against_spikes(model: Law, region: Part, data: Any, subject: Subject) -> list[DataCheck]:
     """Refuse a spike now. Without data, return the same check for those that come later."""
     (check := partial(refuse_spike, model, region, subject=subject))(data)
-    return check if data is None else None
+    return [check] if data is None else []
 
 
 def _mentioned(known: Facts) -> set[Symbol]:

@@ -70,10 +70,11 @@ def hypotheses_of(pairs: Sequence[Any], data: Any, assume: Any) -> list[Hypothes
     laws = [_laws(pair, f"H{index}") for index, pair in enumerate(pairs)]
     inputs.check_names(symbol for pair in laws for law in pair for symbol in law.symbols)
     first, found = laws[0][0], []
+    parameters = {v for _, prior in laws for v in prior.variables}  # a fact about one is not about those that lack it
     for index, (model, prior) in enumerate(laws):
         model, prior = _aligned(model, first, data), _with_covariates(model, data, prior)
         prior, others = cut_at_entries(prior, assume)
-        known = stated_together((model, prior), others)
+        known = stated_together((model, prior), others).without(*parameters - model.symbols - prior.symbols)
         prior = within_range(prior, known)
         if not prior.parts:
             raise ModelError(f"the prior of H{index} has no mass where the model's parameters may lie")

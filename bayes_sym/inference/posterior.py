@@ -17,8 +17,9 @@ from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
 from bayes_sym.inference.likelihood import Likelihood, likelihood, observations, with_covariates
+from bayes_sym.laws.constructors import renormalised
 from bayes_sym.laws.law import Law, Mass, law_of, model_of
-from bayes_sym.laws.operations import about, chained, marginal_of, normalised, renormalised, stated_together
+from bayes_sym.laws.operations import about, chained, marginal_of, normalised, stated_together
 from bayes_sym.laws.parameter_bounds import under_prior, where_it_is_a_law
 from bayes_sym.laws.parts import Part, density_of, loosened
 from bayes_sym.laws.restrictions import cut_at_entries, restricted_prior

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from bayes_sym.algebra import facts, polynomial
@@ -14,9 +15,10 @@ from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.powers import NotRealError, value_of
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.engine.meaning import Meaning
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.errors import ModelError
-from bayes_sym.laws.law import Law
+from bayes_sym.laws.law import IMPROPER, Law, Mass, live
 from bayes_sym.laws.parts import Part
 from bayes_sym.laws.validation import refuse_negative
 from bayes_sym.results import inputs
@@ -52,9 +54,8 @@ def _raw(expr: Any, ranges: Sequence[Any], assume: Any, discrete: bool) -> Law:
     variables = tuple(axis.variable for axis in axes)
     stated = stated.given(*(need for need in needs if need.expr.free.isdisjoint(variables)))
     law = Law(variables, (part,), with_room(stated, part).given(*_nonnegative_ends(part, stated)))
-    inputs.check_names(law.symbols)
     refuse_negative(part.weight, law.variables, law.given, "the density")
-    return law
+    return finished(law)
 
 
 def _check_assumptions(variable: Symbol, part: Part) -> None:
@@ -132,9 +133,7 @@ def atoms(variable: Any, weights: Mapping[Any, Any], assume: Any = ()) -> Law:
         stated = with_positive(stated, weight, f"the weight of {key}")
     if all(part.weight is ZERO for part in parts):
         raise ModelError("all the weights are zero")
-    law = Law(variables, tuple(part for part in parts if part.weight is not ZERO), stated)
-    inputs.check_names(law.symbols)
-    return law
+    return finished(Law(variables, tuple(part for part in parts if part.weight is not ZERO), stated))
 
 
 def _points(variables: tuple[Symbol, ...], values: Any) -> tuple[tuple[Symbol, Any], ...]:
@@ -151,3 +150,29 @@ def with_positive(stated: Facts, weight: Any, what: str) -> Facts:
     if signs == NEGATIVE:
         raise ModelError(f"{what} is negative")
     return stated.given(facts.positive(weight)) if signs & POSITIVE and signs != POSITIVE else stated
+
+
+def renormalised(law: Law, parts: Sequence[Part], stated: Facts, meaning: Meaning = IMPROPER) -> Law:
+    """The law of the same variables that is proportional to these parts."""
+    kin = law.member.family.name if law.member else law.kin
+    raw = Law(law.variables, live(parts, meaning.if_zero), stated, kin=kin, observed=law.observed, preface=law.preface)
+    with facts.under(stated):
+        return replace(raw, mass=Mass.ONE, scale=1 / meaning.of(raw.integral()))
+
+
+def finished(law: Law) -> Law:
+    """A law as the user wrote it, once its symbols are checked. Facts about its own variables restrict it."""
+    inputs.check_names(law.symbols)
+    own = [c for c in law.stated.conditions if not c.expr.free.isdisjoint(law.variables)]
+    if not own or law.vectors or law.has_columns:
+        return law
+    stated = law.stated.without(*law.variables)
+    with facts.under(replace(law, stated=stated).given):
+        cuts = [c for c in own if not facts.decide(c)]
+    if not cuts:
+        return law
+    with facts.under(stated):
+        parts = live([part.times(ONE, cuts) for part in law.parts], "the facts leave the law no mass")
+    if law.mass is Mass.ONE:
+        return renormalised(law, parts, stated).derived()
+    return replace(law, parts=parts, stated=stated)

@@ -19,7 +19,7 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import ModelError
-from bayes_sym.laws.constructors import with_room
+from bayes_sym.laws.constructors import finished, with_room
 from bayes_sym.laws.law import Law, Mass
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
@@ -104,9 +104,7 @@ class Family:
             stated = stated.given(relation)
         with facts.under(stated), inputs.reading(f"the {self.name} density"):
             part = self.part(symbol, values)
-        law = Law((symbol,), (part,), with_room(stated, part), Mass.ONE, member=Member(self, tuple(values)))
-        inputs.check_names(law.symbols)
-        return law
+        return finished(Law((symbol,), (part,), with_room(stated, part), Mass.ONE, member=Member(self, tuple(values))))
 
 
 def _family(name: str) -> Family:

@@ -18,7 +18,7 @@ from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import total
 from bayes_sym.errors import ModelError
-from bayes_sym.laws.constructors import with_positive
+from bayes_sym.laws.constructors import finished, renormalised, with_positive
 from bayes_sym.laws.law import IMPROPER, Law, Mass, law_of, live
 from bayes_sym.laws.parameter_bounds import under_prior
 from bayes_sym.laws.parts import Part, loosened
@@ -176,16 +176,7 @@ def mixture(*components: tuple[Any, Law], assume: Any = ()) -> Law:
     parts = [part.scaled(weight * law.scale) for weight, law in zip(weights, laws, strict=True) for part in law.parts]
     exact = all(law.mass is Mass.ONE for law in laws) and sum(weights[1:], weights[0]) is ONE
     law = Law(laws[0].variables, live(parts, "all the weights are zero"), stated, Mass.ONE if exact else Mass.RAW)
-    inputs.check_names(law.symbols)
-    return law
-
-
-def renormalised(law: Law, parts: Sequence[Part], stated: Facts, meaning: Meaning = IMPROPER) -> Law:
-    """The law of the same variables that is proportional to these parts."""
-    kin = law.member.family.name if law.member else law.kin
-    raw = Law(law.variables, live(parts, meaning.if_zero), stated, kin=kin, observed=law.observed, preface=law.preface)
-    with facts.under(stated):
-        return replace(raw, mass=Mass.ONE, scale=1 / meaning.of(raw.integral()))
+    return finished(law)
 
 
 def truncated(law: Law, lo: Any, hi: Any) -> Law:

@@ -17,8 +17,9 @@ from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import NumericalError, UndefinedError
+from bayes_sym.laws.constructors import renormalised
 from bayes_sym.laws.law import IMPROPER, UNDECIDED_MASS, Law, law_of
-from bayes_sym.laws.operations import about, renormalised
+from bayes_sym.laws.operations import about
 from bayes_sym.laws.restrictions import cut_at_entries
 from bayes_sym.laws.validation import unreal_somewhere
 from bayes_sym.results import inputs

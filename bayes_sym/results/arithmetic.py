@@ -35,7 +35,8 @@ def combined(first: Result, other: Any, operation: Callable[[Expr, Expr], Expr])
     ]
     entries = [Meaning.provided(entry, needed) for entry in entries]
     observed = first.observed | getattr(other, "observed", frozenset())
-    return Result(entries, given, shape=next(iter(shapes), None), observed=observed).derived()
+    checks = [check for side in results for check in side.data_checks]
+    return Result(entries, given, shape=next(iter(shapes), None), observed=observed).checking(*checks).derived()
 
 
 def _entries(value: Any) -> list[Expr]:

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 
 SHORT_EFFORT = 1
 INFINITY = symbol(sp.oo).expr
+DataCheck = Callable[[Mapping[Any, Any]], None]  # it refuses lists at which a quantity does not exist
 
 
 class Introduced(Protocol):
@@ -55,7 +56,7 @@ class Result(Operators):
     out afresh, which is how `evalf` and `subs` find the true value there or the reason that there is none.
     """
 
-    check_data: Callable[[Mapping[Any, Any]], None] | None = None  # refuses lists at which the quantity does not exist
+    data_checks: tuple[DataCheck, ...] = ()
 
     def __init__(
         self,
@@ -148,8 +149,9 @@ class Result(Operators):
         if value is not None:
             values = {values if isinstance(values, str | sp.Basic) else inputs.variable(values, "a key of subs"): value}
         if self.has_entries and isinstance(values, Mapping):
-            if self.check_data and (lists := {key: each for key, each in values.items() if is_sequence(each)}):
-                self.check_data(lists)
+            lists = {key: each for key, each in values.items() if is_sequence(each)}
+            for check in self.data_checks if lists else ():
+                check(lists)
             return filled(self, values)
         return self.with_values(inputs.substitutions(values, self.symbols))
 
@@ -217,10 +219,10 @@ class Result(Operators):
                 raise UndefinedError(f"there is no value at {described(values, self.symbols)}: {error}") from None
         put = (Line("substitute", "Put", s.expr, value, given) for s, value in values.items() if s in self.symbols)
         there = Result(definitions, given, self.label, (*self.preface, *put), self.shape, self.observed - values.keys())
-        return there.checking(self.check_data)
+        return there.checking(*self.data_checks)
 
-    def checking(self, check_data: Callable[[Mapping[Any, Any]], None] | None) -> Result:
-        self.check_data = check_data
+    def checking(self, *checks: DataCheck) -> Result:
+        self.data_checks = checks
         return self
 
     def _outcome_at(self, values: Values, given: Facts) -> Outcome | None:
@@ -347,7 +349,7 @@ class Result(Operators):
         position = (
             positions[index] if isinstance(index, int) else int(sp.ImmutableMatrix(*self.shape, positions)[index])
         )
-        return Result([self.definitions[position]], self.given, observed=self.observed).checking(self.check_data)
+        return Result([self.definitions[position]], self.given, observed=self.observed).checking(*self.data_checks)
 
     def _combined(self, other: Any, operation: Callable[[Expr, Expr], Expr]) -> Result:
         from bayes_sym.results.arithmetic import combined

@@ -18,6 +18,7 @@ from bayes_sym.algebra.statistics import GREATEST, KINDS, LEAST, ORDERED, SUM, a
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.meaning import Meaning
 from bayes_sym.errors import ModelError
+from bayes_sym.laws.constructors import finished
 from bayes_sym.laws.family import in_range
 from bayes_sym.laws.law import Law, law_of
 from bayes_sym.laws.operations import joint
@@ -267,25 +268,29 @@ def repeated(item: Law, index: Symbol, span: Span, known: Facts) -> Sample:
     return sample
 
 
+def _restricted(item: Law, assume: Any) -> Law:
+    known = inputs.with_assumptions(item.stated, assume)
+    return item if known is item.stated else finished(item.with_facts(lambda _: known))
+
+
 def iid(model: Law, size: Any, assume: Any = ()) -> Sample:
     """`size` independent observations of a model. If that is a law of x, they are x[1], ..., x[size]."""
-    model = law_of(model, "the model")
+    model = _restricted(law_of(model, "the model"), assume)
     taken = {str(s) for each in model.symbols for s in each.source.free_symbols}
     name = next(name for name in ("i", "j", "k", "l", "iota") if name not in taken or name == "iota")
-    known = inputs.with_assumptions(model.stated, assume)
-    with facts.under(known):
+    with facts.under(model.stated):
         span = Span(ONE, inputs.expression(size, "the size of a sample"))
-    return repeated(model, symbol(sp.Symbol(name, integer=True)), span, known)
+    return repeated(model, symbol(sp.Symbol(name, integer=True)), span, model.stated)
 
 
 def plate(law: Law | Result, over: Any, assume: Any = ()) -> Sample:
     """The product of a law over the range (i, lowest, highest). It may have entries such as z[i] or x[i - 1]."""
-    item = law_of(law, "the law of a plate")
+    item = _restricted(law_of(law, "the law of a plate"), assume)
     if isinstance(over, sp.Idx) and over.upper is not None:
         over = (over, over.lower, over.upper)
     if not isinstance(over, tuple | list | sp.Tuple) or len(over) != 3:
         raise ModelError(f"a plate's range is (index, lowest, highest), not {over!r}")
-    index, known = inputs.variable(over[0], "a plate's index"), inputs.with_assumptions(item.stated, assume)
+    index, known = inputs.variable(over[0], "a plate's index"), item.stated
     with facts.under(known):
         span = Span(*(inputs.expression(end, "a limit of a plate") for end in over[1:]))
     sample = repeated(item, index, span, known.with_integers([index]))

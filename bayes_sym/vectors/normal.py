@@ -14,10 +14,11 @@ from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.functions import gamma
 from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.powers import exp, sqrt
-from bayes_sym.algebra.signs import ANY
+from bayes_sym.algebra.signs import ANY, NIL
 from bayes_sym.data.columns import is_sequence
 from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import ModelError
+from bayes_sym.laws.constructors import finished
 from bayes_sym.laws.families.simplex import VectorFamily
 from bayes_sym.laws.family import Member, in_range
 from bayes_sym.laws.law import Law, Mass
@@ -103,9 +104,7 @@ def _law(
             middle, matrix = middle.substituted({}), matrix.substituted({})
             weight, last = build(column - middle, matrix)
     member = Member(family, (*leading, holding(middle), *last))
-    law = Law(variables, (Part(weight, tuple(map(Axis, variables))),), stated, Mass.ONE, member=member)
-    inputs.check_names(law.symbols)
-    return law
+    return finished(Law(variables, (Part(weight, tuple(map(Axis, variables))),), stated, Mass.ONE, member=member))
 
 
 def _variables(y: Any, family: str) -> tuple[tuple[Symbol, ...], Mat]:
@@ -135,5 +134,6 @@ def with_definite(stated: Facts, matrix: Mat, what: str) -> Facts:
                 needs = [part for need in needs_of(total) for part in conjuncts(need)]
                 if any(facts.decide(need) is False for need in needs):
                     raise ModelError(f"{what} must be positive definite, and is not")
-                return known.given(*needs)
+                edges = (need.expr for need in needs if not need.signs & NIL and not need.expr.delicate)
+                return known.given(*needs, *map(facts.nonzero, edges))  # an inequality alone admits its boundary
     raise ModelError(f"{what} must be symmetric, and is not")

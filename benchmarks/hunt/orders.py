@@ -194,5 +194,5 @@ class Orders:
 
 def _is_about_the_wording(answer: object) -> bool:
     """At some values a question is refused as a likely slip, though it has an answer."""
-    slips = "does not depend|does not mention|prior probability|may be true or false|which symbol|mode can be matched|not a parameter"
+    slips = "does not (depend|mention)|prior probability|true or false|which symbol|be matched|not a parameter"
     return isinstance(answer, bs.ModelError) and bool(re.search(slips, str(answer)))

@@ -58,7 +58,7 @@ def test_ranges_that_leave_the_spike_out_give_the_peak(params):
 
 def test_a_spike_that_only_some_data_reach_is_found_when_they_come():
     estimate = bs.mle(LIFETIMES, (t, 0, 10), a, b)
-    for result in (estimate, estimate[1], estimate.subs({n: len(DATA)})):
+    for result in (estimate, estimate[1], 2 * estimate[0], estimate.subs({n: len(DATA)})):
         with pytest.raises(bs.UndefinedError, match=r"unbounded.*a < 1"):
             result.evalf(subs={x: DATA})
 

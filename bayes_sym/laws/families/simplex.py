@@ -14,6 +14,7 @@ from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import ModelError
+from bayes_sym.laws.constructors import finished
 from bayes_sym.laws.family import Member, in_range
 from bayes_sym.laws.law import Law, Mass
 from bayes_sym.laws.parts import Part
@@ -65,8 +66,7 @@ def _law(
         Mass.ONE,
         member=member,
     )
-    inputs.check_names(law.symbols)
-    return law
+    return finished(law)
 
 
 def listed_dirichlet(p: Any, a: Any, stated: facts.Facts) -> Law:
