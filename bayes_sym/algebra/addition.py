@@ -196,7 +196,7 @@ class _Ring:
         self.sums: dict[Base, Any] = {}
 
     def _opens(self, generator: Generator, degree: Rational) -> bool:
-        return self.opening and generator[1] is None and degree <= polynomial.LARGEST_EXPANSION
+        return self.opening and generator[1] is None and degree <= polynomial.largest_expansion(generator[0])
 
     def _enter(self, row: Degrees) -> None:
         for generator, degree in row.items():
@@ -342,7 +342,7 @@ def _can_expand(expr: Expr) -> bool:
 def _opened(expr: Expr) -> list[Expr]:
     """The terms of an expression, with the whole part of each power of a sum multiplied out too."""
     for (base, unit), degree in _degrees(expr)[1].items():
-        if unit is None and 0 < degree <= polynomial.LARGEST_EXPANSION:
+        if unit is None and 0 < degree <= polynomial.largest_expansion(base):
             rest = expr / base.expr
             return [part for term in polynomial.children(base) for part in _opened(term * rest)]
     return [expr]

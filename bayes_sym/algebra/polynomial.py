@@ -26,6 +26,7 @@ from bayes_sym.algebra.expr import (
 )
 
 LARGEST_EXPANSION = 40  # a higher power of a sum is never multiplied out
+LARGEST_OF_A_CONSTANT = 6
 LONGEST_EXPANSION = 5000  # terms
 
 
@@ -34,7 +35,12 @@ def expandable_power(exponent: Expr) -> bool:
 
 
 def expandable(base: Base, exponent: Expr) -> bool:
-    return isinstance(base, Sum) and expandable_power(exponent)
+    return isinstance(base, Sum) and exponent.integer is not None and 0 < exponent.integer <= largest_expansion(base)
+
+
+def largest_expansion(base: Base) -> int:
+    """A high power of a constant such as log 10 - 2 log 3 is a coefficient, and multiplying it out gains nothing."""
+    return LARGEST_EXPANSION if base.free or not base.delicate else LARGEST_OF_A_CONSTANT
 
 
 def is_long_expansion(expr: Expr) -> bool:

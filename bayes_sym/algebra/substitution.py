@@ -150,6 +150,12 @@ class _Substitution(Rewriter):
     def replacement(self, base: Base) -> Expr | None:
         return self.values.get(base)
 
+    def breaks(self, expr: Expr, signs: int) -> bool:
+        try:
+            return facts.decide(Condition(self(expr), signs)) is False
+        except PoleError:
+            return False
+
     def binder(self, base: Call) -> Expr:
         head, bound = base.head, base.head.bound
         values = {old: new for old, new in self.values.items() if old.free.isdisjoint(bound) and old.free <= base.free}
@@ -159,7 +165,12 @@ class _Substitution(Rewriter):
             values |= {old: new.expr for old, new in captured.items()}
         with facts.under(head.inner_facts(facts.current().without(*head.bound))):
             put = _Substitution(head.completed(values, base) if hasattr(head, "completed") else values)
-            rest = tuple(map(put, base.args[1:]))
+            try:
+                rest = tuple(map(put, base.args[1:]))
+            except PoleError:  # one constraint may divide by what another keeps from being zero
+                if any(map(put.breaks, base.args[1:], getattr(head, "masks", ()))):
+                    return ZERO
+                raise
             region = list(map(Condition, rest, getattr(head, "masks", ())))
             body = on_region(region, lambda: tuple(map(put, base.args[:1])))
             return ZERO if body is None else call_base(head, (*body, *rest)).expr

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any, cast
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, call_base, product
@@ -18,7 +19,7 @@ from bayes_sym.engine.independence import MANY_AXES, Group
 from bayes_sym.engine.orders import axis_by_axis, roles_of
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.staircases import floors_of, plainly_without_floors
-from bayes_sym.engine.totals import Total, is_open
+from bayes_sym.engine.totals import Total, is_open, total
 from bayes_sym.engine.trace import NoRuleError, attempt
 
 
@@ -123,6 +124,9 @@ def _close_total(call: Call) -> Expr:
                 with facts.assuming(*constraints), trace.playing(roles_of(axes)):
                     body = by_cases(lambda values, inner=body: evaluate(substitute(inner, values)))  # type: ignore[misc]
                 trace.relearn()
+                if _is_reduced(body, call.args[0]):  # the integral over a sample's statistic joins the others
+                    body, axes, constraints = _flattened(cast(Call, total(body, axes, constraints).base))
+                    facts.restore(facts.current().with_axes(axes))
             whole = Group(body, tuple(axes), tuple(constraints))
             if len(axes) >= MANY_AXES and log.effort > 0:
                 with suppress(NoRuleError, *NONEXISTENT), attempt():  # a failure is put in words by the whole
@@ -130,6 +134,16 @@ def _close_total(call: Call) -> Expr:
             return _with_floors(whole, call.head.signed) if floors_of(whole) else axis_by_axis(whole, call.head.signed)
     finally:
         log.roles = outer_roles
+
+
+def _is_reduced(body: Expr, before: Expr) -> bool:
+    """Whether a factor that was an integral of another kind is now a plain one, which is still open."""
+
+    def heads(expr: Expr) -> list[Any]:
+        return [base.head for base, k in expr.factors.items() if isinstance(base, Call) and base.binds and k is ONE]
+
+    was_whole = any(hasattr(head, "vectors") for head in heads(before))
+    return was_whole and any(isinstance(head, Total) for head in heads(body))
 
 
 def _with_floors(whole: Group, signed: bool) -> Expr:

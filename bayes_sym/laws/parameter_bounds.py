@@ -56,12 +56,17 @@ def _for_atoms(model: Law, prior: Law) -> Iterator[Condition]:
     for points in (dict(part.points) for part in prior.parts if part.points):
         reals = [v for v in points if not model.stated.is_integer(v.expr)]
         with facts.under(prior.stated.without(*points)):
-            for bound in (c for c in model.stated.conditions if _is_a_bound(c, reals, model)):
+            for bound in (c for c in model.stated.conditions if _is_a_bound(_as_a_side(c), reals, model)):
                 if (holds := facts.decide(there := closure(at(bound, points)))) is False:
                     where, need = described(points, bound.expr.free), inputs.shown(bound)
                     raise ModelError(f"the prior has an atom at {where}, and the model needs {need}")
                 if holds is None and there.expr.free <= model.free.union(prior.free).difference(prior.variables):
                     yield there
+
+
+def _as_a_side(condition: Condition) -> Condition:
+    """A model says that the edge of a range is no part of it by an inequation."""
+    return facts.positive(condition.expr) if condition.signs == NONZERO else condition
 
 
 def _for_a_spread(model: Law, prior: Law) -> Iterator[Condition]:

@@ -101,7 +101,8 @@ class Part:
             points = tuple((variable, substitute(value, values)) for variable, value in self.points)
         with facts.under(facts.current().with_axes(self.axes)):
             weight = on_region(constraints, partial(substitute, self.weight, values))
-        return Part(weight or ZERO, self.axes, constraints, points)
+        is_empty = any(not c.expr.free and facts.decide(c) is False for c in constraints)
+        return Part(ZERO if is_empty or weight is None else weight, self.axes, constraints, points)
 
     def integral(self, function: Expr = ONE, signed: bool = False) -> Expr:
         if self.points:

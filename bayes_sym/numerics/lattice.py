@@ -168,7 +168,7 @@ class _Lattices:
         self._require_smooth(axes)
         grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
         starts = [(each.stretched, each.stretched_widths) for each in summits]
-        found = [(*self._climb(w, widths), widths) for w, widths in starts]
+        found = [(*self._climb(w, np.diag(widths)), widths) for w, widths in starts]
         found += [] if are_all else [(*self._climb(*start), np.inf) for start in self._scanned(axes, grid)]
         if not found:
             raise _MisfitError
@@ -196,12 +196,17 @@ class _Lattices:
     def _dies_away(self, grid: Array, masses: Array) -> bool:
         """Whether the highest mass on the last face of the scan is below that on the face before, on every side.
 
-        A funnel may keep its height as it narrows, so where the heights do not fall, the widths count too.
+        A ridge may pass between the points of a face, and a funnel may keep its height as it narrows. So where the
+        heights do not fall, each face is climbed, and then the widths count too.
         """
 
         def breadth(w: Array, axis: int) -> float:
             across = np.delete(np.eye(self.dimensions), axis, axis=0)
             return sum(math.log(self._width(w, self._height(w), unit)) for unit in across)
+
+        def crest(mass: float, w: Array, axis: int) -> tuple[float, Array]:
+            top, height = self._climb(w, np.delete(np.eye(self.dimensions), axis, axis=0))
+            return mass + height - self._height(w), top
 
         for axis, count in enumerate(masses.shape):
             faces = np.moveaxis(masses, axis, 0).reshape(count, -1)
@@ -209,7 +214,8 @@ class _Lattices:
             tops = [(y.max(), w[y.argmax()]) for y, w in zip(faces, points, strict=True) if y.max() > NOTHING / 2]
             if len(tops) < 3:
                 return False
-            for (last, outer), (before, inner) in (tops[:2], tops[:-3:-1]):
+            for pair in (pair for pair in (tops[:2], tops[:-3:-1]) if pair[0][0] > pair[1][0] - 0.1):
+                (last, outer), (before, inner) = (crest(*top, axis) for top in pair)
                 if last > before - 0.1 and last + breadth(outer, axis) > before + breadth(inner, axis) - 0.1:
                     return False
         return True
@@ -225,14 +231,17 @@ class _Lattices:
         tops = np.argwhere((heights == ndimage.maximum_filter(heights, 3, mode="nearest")) & (heights > NOTHING))
         for cell in sorted(map(tuple, tops), key=lambda cell: -heights[cell])[:MOST_PEAKS]:
             gaps = (np.diff(axis[max(k - 1, 0) : k + 2]) for axis, k in zip(axes, cell, strict=True))
-            yield grid[cell], np.array([gap.min() / 2 for gap in gaps])
+            yield grid[cell], np.diag([gap.min() / 2 for gap in gaps])
 
     def _climb(self, w: Array, steps: Array) -> tuple[Array, float]:
-        height = NOTHING
+        """The top that is reached by moves along the rows of `steps`."""
+        height, start = NOTHING, np.zeros(len(steps))
+        options = {"initial_simplex": np.vstack([start, np.eye(len(steps))]), "xatol": np.inf, "fatol": 0.01}
         for _ in range(4):
-            options = {"initial_simplex": np.vstack([w, w + np.diag(steps)]), "xatol": np.inf, "fatol": 0.01}
-            best = optimize.minimize(lambda w: -self._height(w), w, method="Nelder-Mead", options=options)
-            w, gain, height = best.x, -best.fun - height, -best.fun
+            best = optimize.minimize(
+                lambda move, w: -self._height(w + move @ steps), start, (w,), method="Nelder-Mead", options=options
+            )
+            w, gain, height = w + best.x @ steps, -best.fun - height, -best.fun
             if gain < 0.1:
                 break
         return w, height

@@ -9,8 +9,13 @@ from collections.abc import Iterator
 from functools import partial
 
 import sympy as sp
+from mpmath import mp
 
 import bayes_sym as bs
+from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import symbol
+from bayes_sym.algebra.reading import from_sympy
+from bayes_sym.results.setting import at
 from hunt.findings import DIGITS, Finding, agree, answer_to
 from hunt.formulas import Unsure, value_of
 
@@ -130,6 +135,8 @@ QUESTIONS = [
     "posterior(iid(Exponential(x, rate=t), 2).censor(time=PLUS), LAW, data=[S(1)/5, S.Half]).mean()",
     "bayes_factor((MODEL, atoms(t, {PLUS/9: 1})), (MODEL, LAW), data=1)",
 ]
+SLIPS = ["does not depend", "does not mention", "not a parameter", "which symbol", "prior probability", "true or false"]
+SLIPS += ["can be matched", "density is zero throughout its range", "integrates to 1", "no real fractional power"]
 _NAMES = vars(sp) | {name: getattr(bs, name) for name in bs.__all__}
 _NAMES |= {str(each): each for each in (*sp.symbols("x y t d"), *sp.symbols("r s", positive=True))}
 
@@ -162,6 +169,10 @@ class Orders:
         """The text that is run is the generator's own."""
         return eval(self.text, _NAMES, {str(s): values.get(s, s) for s in self.at})
 
+    def _beside(self, side: int) -> object:
+        nudged = {s: value + side * sp.Rational(1, 97 + 4 * k) for k, (s, value) in enumerate(self.at.items())}
+        return answer_to(lambda: self.asked(nudged).evalf(DIGITS))
+
     def findings(self) -> Iterator[Finding]:
         yield Finding("oracle unsure", "out of time")
         expected = answer_to(lambda: self.asked(self.at).evalf(DIGITS))
@@ -179,20 +190,32 @@ class Orders:
         if not agree(found, expected):
             if isinstance(found, bs.NumericalError | bs.ModelError):
                 yield Finding("refused", str(found))
+            elif not results and all(isinstance(self._beside(side), Exception) for side in (1, -1)):
+                yield Finding("none for general values", str(found))
             else:
                 status = "false error" if isinstance(found, Exception) else "wrong number"
                 yield Finding(status, f"{found!r}, and with the values first {expected!r}")
             return
         yield Finding("rightly none" if isinstance(expected, Exception) else "right number")
-        is_in_range = not isinstance(expected, bs.ModelError) and not isinstance(found, bs.ModelError)
-        if results and is_in_range and results[0].closed_form and value_of(results[0].conditions, self.at) is True:
-            formula, is_expected = results[0].expr, partial(agree, expected=expected)
-            value = value_of(formula, self.at, is_expected)
-            detail = f"{results[0]} is {value}, and with the values first {expected!r}"
-            yield Finding("right formula") if is_expected(value) else Finding("wrong formula", detail)
+        if results and self._is_given(results[0]) and results[0].closed_form:
+            yield from self._on_formula(results[0], expected)
+
+    def _is_given(self, result: bs.Result) -> bool:
+        """Whether the values lie inside the ranges that the question states, for which `conditions` speak."""
+        values = {symbol(s): from_sympy(value) for s, value in self.at.items()}
+        with facts.under(facts.NO_FACTS):
+            return all(facts.decide(at(condition, values)) is not False for condition in result.given.conditions)
+
+    def _on_formula(self, result: bs.Result, expected: object) -> Iterator[Finding]:
+        if value_of(result.conditions, self.at) is True:
+            is_expected = partial(agree, expected=expected)
+            value = value_of(result.expr, self.at, is_expected)
+            if is_expected(value):
+                yield Finding("right formula")
+            elif mp.isfinite(value) or not isinstance(expected, Exception):
+                yield Finding("wrong formula", f"{result} is {value}, and with the values first {expected!r}")
 
 
 def _is_about_the_wording(answer: object) -> bool:
-    """At some values a question is refused as a likely slip, though it has an answer."""
-    slips = "does not (depend|mention)|prior probability|true or false|which symbol|be matched|not a parameter"
-    return isinstance(answer, bs.ModelError) and bool(re.search(slips, str(answer)))
+    """At some values a question is refused as a likely slip, though its formula has a meaning."""
+    return isinstance(answer, bs.BayesSymError) and bool(re.search("|".join(SLIPS), str(answer)))

@@ -154,3 +154,19 @@ def test_an_order_restricts_the_hypothesis_that_has_both_parameters():
     in_turn = integrate.dblquad(lambda v, u: chance(u, v) / (1 - u), 0, 1, lambda u: u, 1)[0]
     assert factor(bs.Beta(q, 1, 1), assume=[q > p]) == pytest.approx(null / jointly)
     assert factor(bs.Beta(q, 1, 1, assume=[q > p])) == pytest.approx(null / in_turn)
+
+
+def test_a_layout_makes_no_pole_of_a_zero():
+    greatest = bs.iid(bs.Weibull(t, shape=1 + m**2, scale=2), 3)
+    assert bs.expectation(greatest.max(), greatest).expr.subs(m, 0) == 2 * sp.harmonic(3)
+
+
+def test_a_limit_may_divide_by_what_makes_its_part_empty():
+    mean = bs.Gamma(t, 3, rate=1).transform(y, 1 / (t - m)).mean()
+    assert float(mean.evalf(subs={m: 0})) == pytest.approx(stats.invgamma.mean(3))
+
+
+def test_an_atom_where_the_model_is_no_law_is_refused():
+    prior = bs.mixture((S.Half, bs.atoms(t, {1: 1})), (S.Half, bs.Uniform(t, 0, 1)))
+    with pytest.raises(bs.ModelError, match="atom at t = 1"):
+        bs.marginal(bs.Normal(x, 0, variance=1 - t), prior, data=2)

@@ -33,7 +33,7 @@ from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of
 from bayes_sym.algebra.powers import is_absolute, is_log, value_of
 from bayes_sym.algebra.shifts import gamma_factors
-from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
+from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
 from bayes_sym.algebra.statistics import Statistic, statistics_in
 from bayes_sym.algebra.tidy import factors, gammas, special
 from bayes_sym.algebra.tidy.size import shortest, size
@@ -284,6 +284,8 @@ def _divides(base: Base, power: Expr, exponent: Expr, groups: list[Expr]) -> boo
     if isinstance(base, Prime) or (exponent.integer is None and power.free != exponent.free):
         return False
     inside = power / exponent
+    if power.coefficient > 0 > inside.coefficient and facts.base_sign(base) & NIL:
+        return False  # its zero would become a pole
     return any(group.factors.get(base) is -inside for group in groups) or (exponent is ONE and power.coefficient < 0)
 
 

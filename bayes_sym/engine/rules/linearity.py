@@ -17,6 +17,7 @@ from bayes_sym.engine.rules.rational import FEW_POLES, partial_fractions, ration
 
 MOST_TERMS = 200
 FEW_POWERS = 2
+LONGEST_POWERS = 10_000  # characters of a key, times the power: data can give coefficients of thousands of digits
 
 
 def about(p: Problem, factor: Expr, origin: Expr) -> Reduction | None:
@@ -56,6 +57,9 @@ def expand_polynomial(p: Problem) -> Iterator[Reduction]:
 def _terms(p: Problem) -> Iterator[Reduction]:
     """Multiply out the sums that are not polynomials first, since a polynomial often belongs to the kernel."""
     for kept in dict.fromkeys((p.polynomial_part, ONE)):
+        sums = (p.body / kept).split(p.variable)[1].factors.items()
+        if sum(len(base.key) * (k.integer - 1) for base, k in sums if k.integer and k.integer > 1) > LONGEST_POWERS:
+            return
         terms = polynomial.expand_in(p.body / kept, p.variable)
         if 1 < len(terms) <= MOST_TERMS:
             yield Reduction([p.of(term * kept) for term in _rejoined(p, terms)])
