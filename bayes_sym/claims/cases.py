@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from bayes_sym.algebra import facts
@@ -70,6 +70,15 @@ def _fixed_by(condition: Condition) -> dict[Symbol, Expr]:
         return {found[0]: found[1]}
     values = pinned_values(condition)
     return values if all(facts.is_integer(value) or not value.free for value in values.values()) else {}
+
+
+def is_misstated(needed: Condition, stated: Iterable[Condition], given: Facts) -> bool:
+    """Whether a claim has its own version of a condition that it omits: one in the same symbols, or a weaker one."""
+    everywhere = Region(given)
+    return any(
+        own.expr.free == needed.expr.free or (everywhere.within(~own) and not everywhere.within(needed, ~own))
+        for own in stated
+    )
 
 
 def unsettled(expr: Expr, region: Region, is_settled: Callable[[Expr], bool], room: int = DEEPEST) -> Iterator[Region]:

@@ -30,6 +30,7 @@ from bayes_sym.results.setting import at, described
 from bayes_sym.results.verdict import Verdict, Witness
 
 FEWEST_POINTS = 3
+TOO_WIDE = "the claim's conditions are too wide"
 
 
 @dataclass
@@ -206,7 +207,7 @@ class Comparison:
 
     def refutes(self, pair: Pair) -> bool:
         if pair.derived is None:
-            return self.must_exist and pair.claimed not in (None, sp.oo)  # oo is how a claim says that it diverges
+            return self.must_exist and pair.claimed is not sp.oo  # oo is how a claim says that it diverges
         return not pair.agrees(self._digits)
 
     def refutation(self, point: Point, pair: Pair) -> Verdict:
@@ -223,7 +224,9 @@ class Comparison:
             pair = self.pair(point := self.probe.simplified(point, serves))
         values, reason = self.probe.completed(point), "the values differ"
         derived, claimed = pair.rounded()
-        if self.over:
+        if all(pair.missing):
+            reason = TOO_WIDE
+        elif self.over:
             reason = f"their ratio is not a positive constant in {', '.join(str(s.source) for s in self.over)}"
             if pair.claimed is not None and (anchor := self._anchor(point)):
                 reason += f"; here the claim is scaled to fit at {described(self.probe.completed(anchor), self.over)}"

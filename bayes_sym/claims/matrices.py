@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -14,6 +15,9 @@ from bayes_sym.algebra.expr import ONE, ZERO, Symbol
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.tidy import statement
+from bayes_sym.claims.cases import Region, is_misstated
+from bayes_sym.claims.comparison import TOO_WIDE
+from bayes_sym.claims.points import Probe
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, NumericalError
 from bayes_sym.laws.law import Law
@@ -55,7 +59,10 @@ def judge_matrices(result: Any, claim: Any, assume: Sequence[Any], proportional:
         if not isinstance(truth, Law) or set(claim.variables) != set(truth.variables):
             raise ModelError("the claim is a law, and the result is not a law of the same variables")
     with facts.under(known):
-        omitted = statement([condition for condition in truth.outcome.conditions if not facts.decide(condition)])
+        needed = [condition for condition in truth.outcome.conditions if not facts.decide(condition)]
+        omitted = statement(needed)
+    stated = [condition for condition in known.conditions if condition not in truth.given.conditions]
+    gaps = [known.given(~condition) for condition in needed if is_misstated(condition, stated, truth.given)]
     known = known.given(*truth.outcome.conditions)
     claimed = claim if isinstance(claim, Result) else as_result(claim, known, "the claim")
     inputs.check_names(truth.symbols | claimed.symbols)
@@ -70,7 +77,21 @@ def judge_matrices(result: Any, claim: Any, assume: Sequence[Any], proportional:
         if _is_same(truth, claimed, known, over)
         else _tried(truth, claimed, known, over)
     )
-    return replace(verdict, conditions=omitted) if verdict else verdict
+    if not verdict:
+        return verdict
+    refutations = (found for gap in gaps for found in _in_gap(truth, claimed, gap))
+    return replace(next(refutations, verdict), conditions=omitted)
+
+
+def _in_gap(truth: Result, claimed: Result, gap: Facts) -> Iterator[Verdict]:
+    """A refutation for each instance that the claim's conditions allow, and at which the truth has no finite value."""
+    formulas, symbols = formulas_of(truth, claimed), truth.symbols | claimed.symbols
+    for scalars in Probe((), Region(gap.without(*markers_in(symbols)))).ordinary(POINTS):
+        for point in islice(instances(formulas, symbols, gap, SIZES, kept=scalars), 1):
+            with suppress(NumericalError):
+                derived, stated = (value_at(side, point, DIGITS) for side in (truth, claimed))
+                if derived in (None, sp.oo) and stated is not sp.oo:
+                    yield Verdict("refuted", TOO_WIDE, witness(point, derived, stated))
 
 
 def _is_same(truth: Result, claimed: Result, known: Facts, over: Sequence[Symbol]) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import sympy as sp
@@ -22,9 +22,9 @@ from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import statement
 from bayes_sym.algebra.writing import to_sympy
-from bayes_sym.claims.cases import Region
-from bayes_sym.claims.comparison import Comparison
-from bayes_sym.claims.points import Probe
+from bayes_sym.claims.cases import Region, is_misstated
+from bayes_sym.claims.comparison import FEWEST_POINTS, Comparison
+from bayes_sym.claims.points import Point, Probe
 from bayes_sym.claims.sizes import trials
 from bayes_sym.errors import BayesSymError, ModelError, NumericalError, UndefinedError
 from bayes_sym.laws.law import Law
@@ -33,7 +33,7 @@ from bayes_sym.results.filling import free_indices
 from bayes_sym.results.result import INFINITY, Result
 from bayes_sym.results.setting import Values, at, described
 from bayes_sym.results.small_samples import in_scalars, is_about_samples
-from bayes_sym.results.verdict import Verdict, worst
+from bayes_sym.results.verdict import Verdict, Witness, worst
 
 FLOAT_DIGITS = 13  # to which a formula that holds a long float is compared
 _INFINITE = sp.Dummy("oo")
@@ -100,13 +100,14 @@ def judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] |
     if not is_about_samples(truth, claimed):
         return _judge(truth, claim, terms, densities)
     # What holds for unrelated statistics holds for any sample. What fails for them may still hold for every sample.
-    wholes, doubt = statistics_in(truth.symbols | claimed.symbols), {}
+    wholes, doubt, verdicts = statistics_in(truth.symbols | claimed.symbols), {}, []
     with suppress(BayesSymError):
         general = _judge(truth, claimed, terms, densities)
         if general.status == "proved" or (general and not any(whole.params for whole in wholes)):
             return general
         doubt = dict(general.witness.point) if general.witness else {}
-    densities, verdicts = density_variables(truth) if densities is None else densities, []
+        verdicts += [general] if general.witness and _fails_for_any_data(truth, general.witness) else []
+    densities = density_variables(truth) if densities is None else densities
     stated = truth.as_formula().with_facts(lambda given: given.given(*terms.stated))
     for sizes, sides, ties in trials([stated, claimed], doubt):
         if sides is None:
@@ -114,7 +115,10 @@ def judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] |
             verdicts.append(Verdict("undecided", f"they may differ at {place}, where a sample cannot be written out"))
             continue
         small, small_claim = map(in_scalars, sides)
-        verdict = _judge(small, small_claim, terms.written_out(sizes, small.symbols), densities)
+        small_terms = terms.written_out(sizes, small.symbols)
+        if _stated_region(small, small_terms) is None:
+            continue
+        verdict = _judge(small, small_claim, small_terms, densities)
         if verdict.witness:
             point = {s.source: to_sympy(value) for s, value in sizes.items()}
             point |= {key: value for key, value in verdict.witness.point.items() if not key.has(EVERY.source)}
@@ -128,6 +132,17 @@ def judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] |
     )
 
 
+def _fails_for_any_data(truth: Result, witness: Witness) -> bool:
+    """Whether the truth has no finite value at a point, where a condition that is not about the data fails."""
+    if witness.derived not in (None, sp.oo):
+        return False
+    plain = (condition for condition in truth.outcome.conditions if not markers_in(condition.expr.free))
+    return any(
+        facts.decide(at(c, {s: inputs.expression(witness.point[s.source], "a value") for s in c.expr.free})) is False
+        for c in plain
+    )
+
+
 def _with_indices_of(truth: Result, claim: Any) -> Any:
     """An index is known by its name, since a vector of symbolic size is made without one."""
     own = {str(index.source): index.source for index in free_indices(truth)}
@@ -137,8 +152,7 @@ def _with_indices_of(truth: Result, claim: Any) -> Any:
 
 
 def _judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] | None) -> Verdict:
-    base = Region(truth.given).within(*terms.stated)
-    if base is None or (terms.stated and not _is_reached(base)):
+    if (base := _stated_region(truth, terms)) is None:
         raise ModelError("no point could be found that meets both the claim's conditions and what was given")
     known = truth.given.given(*terms.stated)
     omitted = [condition for condition in truth.outcome.conditions if base.within(~condition) is not None]
@@ -177,6 +191,12 @@ def _claimed(claim: Any, known: Facts) -> Result:
         raise ModelError(f"the claim has no value: {error}") from None
 
 
+def _stated_region(truth: Result, terms: Terms) -> Region | None:
+    """Where the claim's conditions hold, if a point of that can be found."""
+    region = Region(truth.given).within(*terms.stated)
+    return region if region and (not terms.stated or _is_reached(region)) else None
+
+
 def _is_reached(region: Region) -> bool:
     return next(Probe((), region).ordinary(3), None) is not None
 
@@ -184,15 +204,16 @@ def _is_reached(region: Region) -> bool:
 def _outside(whole: Comparison, condition: Condition, terms: Terms) -> Verdict | None:
     """What the claim comes to where one of the truth's conditions fails, or None if it says nothing of that region.
 
-    It speaks of it if it has a condition or a case of its own in the same symbols, or if both sides are finite there.
+    It speaks of it if it misstates the condition, has a case in the same symbols, or is finite like the truth.
     """
-    misstated = any(stated.expr.free == condition.expr.free for stated in terms.stated)
+    misstated = is_misstated(condition, terms.stated, whole.truth.given)
     has_case = any(test.expr.free == condition.expr.free for kink in kinks(whole.formulas[1]) for test in tests(kink))
     region = whole.region.within(~condition)
     if region is None or (isinstance(whole.truth, Law) and not misstated):
         return None
     outside, agreed = replace(whole, region=region, must_exist=misstated), []
-    for point, _ in islice(outside.points([region]), None if misstated or has_case else 3):
+    points = chain((point for point, _ in outside.points([region])), _just_outside(outside, whole, condition))
+    for point in islice(points, None if misstated or has_case else 3):
         try:
             pair = outside.pair(point)
         except NumericalError as error:
@@ -203,3 +224,11 @@ def _outside(whole: Comparison, condition: Condition, terms: Terms) -> Verdict |
             return outside.refutation(point, pair)
         agreed.append(pair.derived is not None and not outside.refutes(pair))
     return Verdict("supported", "it agrees in every case") if has_case and agreed and all(agreed) else None
+
+
+def _just_outside(outside: Comparison, whole: Comparison, condition: Condition) -> Iterator[Point]:
+    """Points on and beside the edge of a condition, which reach a gap that is too narrow to be hit at random."""
+    for start in whole.probe.ordinary(FEWEST_POINTS):
+        for point in map(whole.probe.completed, whole.probe.around(condition.expr, start, whole.effort.gap)):
+            if facts.decide(at(condition, point)) is False:
+                yield {symbol: point[symbol] for symbol in outside.probe.symbols}
