@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import Expr, Symbol
+from bayes_sym.algebra.expr import ZERO, Call, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import floor
-from bayes_sym.algebra.piecewise import indicator
-from bayes_sym.algebra.signs import NIL, POSITIVE
-from bayes_sym.claims.scalars import Terms, density_variables, judge
+from bayes_sym.algebra.indexed import ITEM, Generic, span_of
+from bayes_sym.algebra.piecewise import Choice, conjuncts, indicator
+from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
+from bayes_sym.algebra.statistics import LEAST, aggregate, statistics_in
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.claims.scalars import Terms, as_result, density_variables, judge
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law, Mass
@@ -48,19 +52,56 @@ def _kernel_of(law: Law) -> Result:
         return Result([density_of(law.parts)], law.given)
 
 
-def _bounds(condition: Condition, law: Law) -> set[tuple[Symbol, bool]]:
+def _bounds(condition: Condition, variables: Iterable[Symbol]) -> set[tuple[Symbol, bool]]:
     """The variables that a condition bounds, each with whether it does so from below."""
-    lines = ((variable, polynomial.linear(condition.expr, variable)) for variable in law.variables)
-    slopes = ((variable, line[1].number) for variable, line in lines if line)
-    return {(variable, (slope > 0) == bool(condition.signs & POSITIVE)) for variable, slope in slopes if slope}
+    lines = ((variable, polynomial.linear(condition.expr, variable)) for variable in variables)
+    slopes = ((variable, facts.sign(line[1])) for variable, line in lines if line)
+    return {(variable, bool(condition.signs & slope)) for variable, slope in slopes if slope in (POSITIVE, NEGATIVE)}
+
+
+def _also_bounded(ends: Iterable[Condition], by: Iterable[Condition], variables: Sequence[Symbol]) -> list[Condition]:
+    """The ends on whose side of a variable the other conditions have a bound too."""
+    stated = {bound for condition in by if condition.signs != NIL for bound in _bounds(condition, variables)}
+    return [end for end in ends if _bounds(end, variables) & stated]
+
+
+def _bounds_of_likelihood(truth: Law, claim: Any, terms: Terms) -> Iterator[Verdict]:
+    """A bound that the data put on a parameter, in a condition or an indicator, must not reach beyond the support."""
+    parameters = [symbol for symbol in terms.over if symbol not in truth.variables]
+    constraints = common_constraints(truth.parts)
+    moving = [c for c in constraints if c.signs != NIL and _bounds(c, parameters)]
+    if not moving:
+        return
+    known = truth.own_axes(truth.stated).given(*(c for c in constraints if c not in moving))
+    with facts.under(known):
+        factors = as_result(claim, known, "the claim").definitions[0].factors
+        switches = (base for base in factors if isinstance(base, Call) and isinstance(base.head, Choice))
+        own = [*terms.stated, *(c for s in switches if ZERO in s.args for c in conjuncts(facts.nonzero(s.expr)))]
+        by_data = [condition for condition in own if not condition.expr.free.isdisjoint(truth.variables)]
+        ends = _also_bounded(moving, by_data, parameters)
+        spills = [indicator([*own, facts.positive(-_least_slack(end, truth))]) for end in ends]
+    for spill in spills:
+        yield _about_support(judge(Result([ZERO], known), Result([spill], known), Terms()))
+
+
+def _least_slack(bound: Condition, law: Law) -> Expr:
+    """What is negative where a bound fails, for any item if it is about each of a sample's."""
+    slack = bound.expr if bound.signs & POSITIVE else -bound.expr
+    vectors = [variable for variable in law.variables if isinstance(variable, Generic) and variable in slack.free]
+    if not vectors or statistics_in(slack.free):
+        return slack
+    item = substitute(slack, {each: each.at(ITEM.expr) for each in slack.free if isinstance(each, Generic)})
+    return aggregate(LEAST, item, ITEM, span_of(vectors[0], law.given.conditions))
 
 
 def judge_density(truth: Law, claim: Any, terms: Terms) -> Verdict:
     """A formula is compared on the support. A bound that it states for a variable must not reach beyond that."""
-    verdict = judge(_kernel_of(truth) if terms.over else truth, claim, terms, density_variables(truth))
-    stated = {bound for condition in terms.stated if condition.signs != NIL for bound in _bounds(condition, truth)}
+    drops_constant = terms.over and set(terms.over) <= set(truth.variables)  # which may depend on any other symbol
+    verdict = judge(_kernel_of(truth) if drops_constant else truth, claim, terms, density_variables(truth))
+    if verdict and terms.over and not drops_constant:
+        verdict = worst([verdict, *_bounds_of_likelihood(truth, claim, terms)])
     constraints = common_constraints(truth.parts)
-    ends = [constraint for constraint in constraints if _bounds(constraint, truth) & stated]
+    ends = _also_bounded(constraints, terms.stated, truth.variables)
     if not verdict or not ends:
         return verdict
     known = truth.own_axes(truth.stated).given(*(c for c in constraints if c not in ends))
@@ -94,7 +135,10 @@ def _within_support(truth: Law, known: Facts, terms: Terms) -> Verdict:
     """Whether the true support covers the region where some facts hold."""
     with facts.under(known := known.given(*truth.outcome.conditions)):
         inside = Result([_inside(truth)], known)
-    verdict = judge(inside, sp.S.One, replace(terms, over=()))
+    return _about_support(judge(inside, sp.S.One, replace(terms, over=())))
+
+
+def _about_support(verdict: Verdict) -> Verdict:
     if verdict.status != "refuted":
         return verdict
     return replace(verdict, reason="the claimed support is too wide (1 stands for inside, and 0 for outside)")

@@ -50,6 +50,11 @@ class Terms:
     over: tuple[Symbol, ...] = ()
     cases: tuple[tuple[Condition, ...], ...] = ()
 
+    def with_statistics(self, wholes: Iterable[Symbol]) -> Terms:
+        """A factor that is free of a sample is free of its statistics."""
+        moving = (whole for whole in wholes if whole not in self.over and mentions(whole.expr, markers_in(self.over)))
+        return replace(self, over=(*self.over, *moving))
+
     def written_out(self, sizes: Values, symbols: Iterable[Symbol]) -> Terms:
         """The terms for a sample of some sizes, which has these symbols. Conditions on its items are left out."""
         over = (s for s in symbols if any(mentions(s.expr, [v]) for v in self.over))
@@ -102,8 +107,10 @@ def judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] |
     # What holds for unrelated statistics holds for any sample. What fails for them may still hold for every sample.
     wholes, doubt, verdicts = statistics_in(truth.symbols | claimed.symbols), {}, []
     with suppress(BayesSymError):
-        general = _judge(truth, claimed, terms, densities)
+        general = _judge(truth, claimed, terms.with_statistics(wholes), densities)
         if general.status == "proved" or (general and not any(whole.params for whole in wholes)):
+            return general
+        if general.witness and terms.over and not wholes:
             return general
         doubt = dict(general.witness.point) if general.witness else {}
         verdicts += [general] if general.witness and _fails_for_any_data(truth, general.witness) else []
@@ -124,7 +131,9 @@ def judge(truth: Result, claim: Any, terms: Terms, densities: Sequence[Symbol] |
             point |= {key: value for key, value in verdict.witness.point.items() if not key.has(EVERY.source)}
             witness = replace(verdict.witness, point=point)
             return replace(verdict, reason=verdict.reason + ties, witness=witness, conditions=sp.true)
-        if sizes and verdict:
+        if verdict and not sizes.keys().isdisjoint(terms.over):
+            verdict = Verdict("undecided", "a sample of one size does not show how the factor depends on the size")
+        elif sizes and verdict:
             verdict = replace(verdict, status="supported", reason="it agrees on samples of several small sizes")
         verdicts.append(verdict)
     return (

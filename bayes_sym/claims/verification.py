@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -14,8 +14,10 @@ import sympy as sp
 from bayes_sym import notation
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Symbol, symbol
-from bayes_sym.algebra.indexed import markers_in, shown_index
+from bayes_sym.algebra.indexed import Says, markers_in, shown_index, tags
 from bayes_sym.algebra.piecewise import conjuncts
+from bayes_sym.algebra.statistics import statistics_in
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.claims.cases import Region
 from bayes_sym.claims.families import read_law
 from bayes_sym.claims.laws import judge_density, judge_law
@@ -28,6 +30,7 @@ from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import BayesSymError, ModelError
 from bayes_sym.inference.sufficiency import SufficientStatistic
 from bayes_sym.laws.law import Law
+from bayes_sym.notation.samples import statistics_of
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.verdict import Verdict, Witness, worst
@@ -154,8 +157,8 @@ class _Reading:
         if self.proportional is True or (not named and isinstance(truth, Law) and truth.is_kernel):
             everything = sorted(truth.symbols, key=lambda symbol: symbol.key)
             return Terms(stated, truth.variables if isinstance(truth, Law) else tuple(everything))
-        over = [inputs.variable(s, "`proportional`") for s in named]
-        if strangers := [symbol for symbol in over if symbol not in truth.symbols]:
+        over = [inputs.variable(s, "`proportional`") for s in named]  # those that ∝ implies are read already
+        if strangers := [s for s, name in zip(over, named, strict=True) if s is not name and s not in truth.symbols]:
             inputs.check_names([*truth.symbols, *over])
             raise ModelError(f"`proportional` names {strangers[0].source}, which is not a symbol of the result")
         return Terms(stated, tuple(over))
@@ -167,7 +170,7 @@ class _Reading:
             for marker in markers_in(symbols)
             if isinstance(result, Result)
         }
-        sources = [each.source for each in symbols]
+        sources = [each.source for each in symbols] + _statistics(result)
         if (stated := read_law(source, result, sources, self.where)) is not None:
             verdict = replace(self, assume=[*self.assume, stated[1]])._value(result, stated[0])
         else:
@@ -185,7 +188,8 @@ class _Reading:
     def _links(self, result: Any, formula: notation.Formula) -> Iterator[Verdict]:
         """Each side of a chain against what the sides before it come to."""
         reference, reading = result, self
-        over = self.proportional or ([v.source for v in result.variables] if isinstance(result, Law) else True)
+        is_listed = self.proportional and self.proportional is not True
+        over = self.proportional if is_listed else _varying(result, formula.arguments)
         for side, relation in zip(formula.sides, (formula.subject_relation, *formula.relations), strict=True):
             place = side.last_place or (1 if relation == "≈" and side.expr.is_Integer else None)
             step = replace(reading, proportional=over) if relation == "∝" else reading
@@ -241,6 +245,26 @@ def _symbols(value: Any) -> frozenset[Symbol]:
     return frozenset(
         map(symbol, (*entries, *(s for s in getattr(value, "free_symbols", ()) if s.is_Symbol and s not in names)))
     )
+
+
+def _statistics(value: Any) -> list[sp.Expr]:
+    """Statistics that say over what range each vector is taken, for a value that has none among its symbols."""
+    if isinstance(value, Result) and not statistics_in(value.symbols):
+        with facts.under(value.given):
+            extents = [map(to_sympy, call.args) for call in tags(value.given.conditions, Says.EXTENT)]
+            return [sp.Sum(entry, (entry.indices[-1], lo, hi)) for entry, lo, hi in extents if entry.rank == 1]
+    if isinstance(value, _LISTS):
+        return [each for entry in value for each in _statistics(entry)]
+    return statistics_of(value) if isinstance(value, sp.Basic) else []
+
+
+def _varying(result: Any, arguments: Sequence[sp.Basic]) -> list[Symbol] | bool:
+    """What ∝ is in: the left side's arguments, if each stands for one symbol of the result; or else as by default."""
+    own = {each.source: each for each in _symbols(result)}
+    named = [argument.free_symbols for argument in arguments]
+    if named and all(len(each) == 1 and each <= own.keys() for each in named):
+        return list(dict.fromkeys(own[source] for each in named for source in each))
+    return list(result.variables) if isinstance(result, Law) else True
 
 
 def _right_formula(result: Any) -> Any:

@@ -117,3 +117,20 @@ def subject_length(tokens: Sequence[Node]) -> int:
     rest = [kind for kind in head[1:] if kind not in ("BRACE", "SUBSCRIPT", "SUPERSCRIPT", "PRIME")]
     is_name = head[:1] in (["LETTER"], ["WORD"], ["ACCENT"]) and rest in ([], ["OPEN"])
     return tokens.index(outermost[end]) if is_name else 0
+
+
+def subject_arguments(subject: Sequence[Node]) -> list[list[Node]]:
+    """The tokens of each argument of a name, up to any bar or semicolon: θ and σ in `L(θ, σ; x)`."""
+    opening = next((token for token in _outermost(subject) if token.kind in ("OPEN", "MID")), None)
+    if opening is None or opening.kind == "MID":
+        return []
+    inside = subject[subject.index(opening) + 1 :]
+    arguments, start = [], 0
+    for token in _outermost(inside):
+        if token.kind in ("COMMA", "MID", "BAR", "SEMICOLON", "CLOSE"):
+            end = inside.index(token)
+            arguments.append(list(inside[start:end]))
+            if token.kind != "COMMA":
+                break
+            start = end + 1
+    return arguments

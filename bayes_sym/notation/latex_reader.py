@@ -11,7 +11,7 @@ from typing import Any
 import sympy as sp
 
 from . import building
-from .latex_layout import definition_length, subject_length, with_definitions, without_layout
+from .latex_layout import definition_length, subject_arguments, subject_length, with_definitions, without_layout
 from .latex_names import Factor, entries, lone_factor, script_text
 from .latex_tokens import tokenize
 from .latex_values import Evaluator
@@ -45,6 +45,7 @@ class Formula:
     subject_relation: str = "="  # what stands between the subject and sides[0]
     condition: sp.Basic = sp.true
     definitions: tuple[str, ...] = ()  # leading links such as E(t | x), which say what is meant and are not read
+    arguments: tuple[sp.Basic, ...] = ()  # the subject's, before any bar; none unless all can be read
 
 
 def read_latex(
@@ -65,11 +66,11 @@ def read_latex(
     evaluator, phrases = _definitions(symbols, where or {}, default_range)
     with reading(source, origin):
         tokens = without_layout(with_definitions(tokenize(source), phrases))
-        subject, relation = None, "="
+        subject, relation, named = None, "=", []
         if (length := subject_length(tokens)) and tokens[length].text in _CLAIMS:
             if _only_names_it(tokens[:length], evaluator):
                 subject, relation = _excerpt(source, tokens[0], tokens[length].position), tokens[length].text
-                tokens = tokens[length + 1 :]
+                named, tokens = subject_arguments(tokens[:length]), tokens[length + 1 :]
         unread = []
         while relation == "=" and (length := definition_length(tokens)) and tokens[length].text in _CLAIMS:
             unread.append(_excerpt(source, tokens[0], tokens[length].position))
@@ -89,7 +90,15 @@ def read_latex(
             _side(node, _excerpt(source, node, end), evaluator) for node, end in zip(parts[::2], ends, strict=False)
         )
         links = tuple(link.text for link in parts[1::2])
-        return Formula(sides, links, subject, relation, evaluator.conditions(conditions), tuple(unread))
+        condition = evaluator.conditions(conditions)
+        return Formula(sides, links, subject, relation, condition, tuple(unread), _arguments(named, evaluator))
+
+
+def _arguments(named: Sequence[Sequence[Node]], evaluator: Evaluator) -> tuple[sp.Basic, ...]:
+    try:
+        return tuple(evaluator.value(parse(tokens, "items", 0).children[0]) for tokens in named)
+    except NotationError:
+        return ()
 
 
 def _definitions(

@@ -12,7 +12,7 @@ import sympy as sp
 from ..special import Greatest, Least
 from . import building
 from .latex_names import Factor, entries, lone_factor, script_text
-from .samples import Ranked
+from .samples import Ranked, statistics_of
 from .signs import FUNCTIONS
 from .spelling import Spelling
 from .syntax import MAX_NESTING, TOO_DEEP, Node, NotationError, require_pair
@@ -39,7 +39,11 @@ class Term:
         self.evaluator, self.rest, self.depth = evaluator, list(factors), depth
 
     def value(self) -> Any:
-        factors: list[Any] = []
+        return _product(self.parts())
+
+    def parts(self) -> list[list[Any]]:
+        """The values of the factors. A sign stays with the factor after it, and a divisor with the one before."""
+        parts: list[list[Any]] = []
         previous, divided = None, False
         while self.rest:
             operators = []
@@ -56,10 +60,11 @@ class Term:
             remaining, divided = len(self.rest), "/" in signs
             with building.at(factor.base):
                 unit = self.unit()
-                factors += [sp.S.NegativeOne] * ("-" in signs)
-                factors.append(building.power(unit, sp.S.NegativeOne) if divided else unit)
+                parts += [] if divided and parts else [[]]
+                parts[-1] += [sp.S.NegativeOne] * ("-" in signs)
+                parts[-1].append(building.power(unit, sp.S.NegativeOne) if divided else unit)
             previous = factor if len(self.rest) == remaining - 1 else Factor(factor.base._replace(kind="call"))
-        return factors[0] if len(factors) == 1 else building.multiply(factors)
+        return parts
 
     def unit(self) -> Any:
         """The next factor, with its arguments if it is a function, or its body if it is an operator."""
@@ -165,31 +170,33 @@ class Term:
             raise NotationError(f"{name} takes {p + q + 1} arguments", argument.base.position)
         return sp.hyper(values[:p], values[p:-1], values[-1])
 
-    def _body(self, head: Factor, factors: Sequence[Factor], name: Spelling, variable: sp.Symbol) -> sp.Expr:
+    def _body(self, head: Factor, factors: Sequence[Factor], name: Spelling, variable: sp.Symbol) -> list[list[Any]]:
         if factors and factors[0].base.kind in _OPERATORS:
             raise NotationError(f"{head.base.text} lacks its body", head.base.position)
         inner = self.evaluator.within(name, variable)
-        return building.operand(Term(inner, factors, self.depth + 1).value()) if factors else sp.S.One
+        return Term(inner, factors, self.depth + 1).parts() if factors else [[sp.S.One]]
 
     def _over_an_index(self, head: Factor) -> sp.Expr:
-        """A sum, a product or an extreme. The body reaches to the end of the term."""
+        """A sum, a product or an extreme. The body reaches to the end of the term, but see `_reach`."""
         body, self.rest = self.rest, []
         if not body:
             raise NotationError(f"{head.base.text} lacks its body", head.base.position)
         name, lower, upper = self._index(head, body)
         index = self.evaluator.variable(name, head.base, integer=True)
-        term = self._body(head, body, name, index)
+        parts = self._body(head, body, name, index)
+        reach = _reach(parts, index) if head.base.text == r"\prod" else len(parts)
+        term = building.operand(_product(parts[:reach]))
         if lower is None or upper is None:
             if not (ends := self.evaluator.range_of(e.base for e in term.atoms(sp.Indexed) if e.has(index))):
                 raise NotationError(rf"give the limits, as in {head.base.text}_{{i=1}}^n", head.base.position)
             lower, upper = (ends[side] if end is None else end for side, end in enumerate((lower, upper)))
         if ranked := [each for each in term.atoms(Ranked) if each.has(index)]:
-            entry, is_symmetric = ranked[0].args[0], not term.xreplace({ranked[0]: sp.Dummy()}).has(index)
+            entry, is_symmetric = ranked[0].args[0], index not in term.xreplace({ranked[0]: sp.Dummy()}).free_symbols
             if not is_symmetric or self.evaluator.range_of([entry.base]) != (lower, upper):
                 message = "order statistics are read only where the order does not matter: over the whole sample"
                 raise NotationError(f"{message}, with no other use of the index", head.base.position)
             term = term.xreplace({ranked[0]: entry})
-        return _OVER_AN_INDEX[head.base.text](term, (index, lower, upper))
+        return _product([[_OVER_AN_INDEX[head.base.text](term, (index, lower, upper))], *parts[reach:]])
 
     def _free_indices(self, factors: Sequence[Factor]) -> set[Spelling]:
         return {name for factor in factors for name in factor.subscript_letters()} - self.evaluator.scope.bound
@@ -208,7 +215,7 @@ class Term:
             factor = lone_factor(below)
             if not others and factor and factor.is_bare and (name := factor.spelling()):
                 return name, lower, upper
-        elif len(letters := self._free_indices(body)) == 1:
+        elif len(letters := self._free_indices(body) or {n for f in body for n in f.subscript_letters()}) == 1:
             return letters.pop(), None, upper
         raise NotationError(rf"give the index and its limits, as in {head.base.text}_{{i=1}}^n", head.base.position)
 
@@ -247,7 +254,7 @@ class Term:
                 raise NotationError("the variable of integration must be a name", differential.base.position)
         variable = self.evaluator.variable(name, differential.base, real=True)
         limits = (self.evaluator.value(head.subscript), self.evaluator.value(head.superscript))
-        return sp.Integral(self._body(head, body, name, variable), (variable, *limits))
+        return sp.Integral(building.operand(_product(self._body(head, body, name, variable))), (variable, *limits))
 
     def _differential(self, head: Factor) -> int:
         """Where this integral's dx is. If d is also a symbol, dx is upright, follows a thin space, or comes last."""
@@ -259,6 +266,22 @@ class Term:
                 if open_integrals == 0:
                     return index
         raise NotationError(r"an integral ends with \,dx, and a sum inside it needs brackets", head.base.position)
+
+
+def _product(parts: Sequence[Sequence[Any]]) -> Any:
+    factors = [factor for part in parts for factor in part]
+    return factors[0] if len(factors) == 1 else building.multiply(factors)
+
+
+def _reach(parts: Sequence[Sequence[Any]], index: sp.Symbol) -> int:
+    """How many parts a product takes: all, unless a statistic first appears after the last use of its index.
+
+    So e^{-tΣx_i} is no part of ∏x_i^k e^{-tΣx_i}, but e^{-x̄} is one of ∏x̄^{x_i} e^{-x̄}.
+    """
+    values = [sp.Tuple(*part) for part in parts]
+    used = max((place for place, value in enumerate(values, start=1) if index in value.free_symbols), default=0)
+    within, after = (any(map(statistics_of, side)) for side in (values[:used], values[used:]))
+    return used if used and after and not within else len(parts)
 
 
 def _check_juxtaposition(left: Factor, right: Factor) -> None:

@@ -7,11 +7,12 @@ from collections.abc import Iterable
 
 import sympy as sp
 
-from bayes_sym.special import Greatest, Least
+from bayes_sym.special import Greatest, Least, OrderStatistic
 
 from .spelling import spell
 
 OVER_AN_INDEX = (sp.Sum, sp.Product, Greatest, Least)
+STATISTICS = (*OVER_AN_INDEX, OrderStatistic)
 
 
 class Ranked(sp.Function):
@@ -23,6 +24,11 @@ class Ranked(sp.Function):
 def entries_in(node: sp.Expr) -> list[sp.Indexed]:
     """The entries that move with the index of a sum, a product or an extreme."""
     return [entry for entry in node.function.atoms(sp.Indexed) if entry.has(node.limits[0][0])]
+
+
+def statistics_of(expr: sp.Basic) -> list[sp.Expr]:
+    """The sums, products, extremes and order statistics that are taken over the entries of a vector."""
+    return [node for node in expr.atoms(*STATISTICS) if entries_in(node)]
 
 
 def whole_sample_operators(expr: sp.Basic) -> set[sp.Expr]:

@@ -10,7 +10,7 @@ import sympy as sp
 
 from ..errors import ModelError
 from .escaping import escape_latex
-from .samples import OVER_AN_INDEX, entries_in
+from .samples import STATISTICS, entries_in
 from .spelling import Spelling, spell
 from .syntax import Node, NotationError
 from .text_printer import text
@@ -47,8 +47,8 @@ class Scope:
             pairs = [(name, as_expression(name, value)) for name, value in symbols.items()]
         else:
             given: list[Any] = [symbol.base if isinstance(symbol, sp.Indexed) else symbol for symbol in symbols]
-            pairs = [(symbol.name, symbol) for symbol in given if not isinstance(symbol, OVER_AN_INDEX)]
-            for whole in (each for each in given if isinstance(each, OVER_AN_INDEX)):
+            pairs = [(symbol.name, symbol) for symbol in given if not isinstance(symbol, STATISTICS)]
+            for whole in (each for each in given if isinstance(each, STATISTICS)):
                 for entry in entries_in(whole):
                     pairs.append((entry.base.name, entry.base))
                     scope.ranges.setdefault(entry.base, set()).add(tuple(whole.limits[0][1:]))

@@ -81,3 +81,17 @@ def test_order_statistics_are_read_only_where_their_order_does_not_matter():
     for source in (r"\sum_{i=1}^n i x_{(i)}", r"\sum_{i=2}^n x_{(i)}", r"\sum_{i=1}^n x_i x_{(i)}"):
         with pytest.raises(NotationError, match="order"):
             read_latex(source, symbols)
+
+
+def test_a_product_ends_before_a_statistic_that_it_does_not_use():
+    index, size, rate = sp.Symbol("i", integer=True), sp.Symbol("n"), sp.Symbol("t")
+    entry, span = sp.IndexedBase("x")[index], (index, 1, size)
+    total = sp.Sum(entry, span)
+    for source, expected in [
+        (r"\prod x_i^t e^{-t \sum x_i}", sp.Product(entry**rate, span) * sp.exp(-rate * total)),
+        (r"\prod x_i \prod (1 - x_i)", sp.Product(entry, span) * sp.Product(1 - entry, span)),
+        (r"\prod t^{x_i} e^{-t}", sp.Product(rate**entry * sp.exp(-rate), span)),
+        (r"\prod \bar x^{x_i} e^{-\bar x}", sp.Product((total / size) ** entry * sp.exp(-total / size), span)),
+        (r"\prod x_i / \bar x", sp.Product(entry * size / total, span)),
+    ]:
+        assert read_latex(source, [total, size, rate]).sides[0].expr == expected, source
