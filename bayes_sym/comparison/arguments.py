@@ -14,6 +14,7 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import Expr
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.tidy import statement
 from bayes_sym.engine.trace import Line
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
@@ -56,14 +57,24 @@ _Answer = TypeVar("_Answer", bound=Argued)
 
 
 def repeatable(question: Callable[_Arguments, _Answer]) -> Callable[_Arguments, _Answer]:
-    """A question with `assume`, whose verdicts can `ask` it again."""
+    """A question with `assume`, whose verdicts open with what was assumed, and can `ask` it again."""
 
     @wraps(question)
     def asked(*args: _Arguments.args, **keywords: _Arguments.kwargs) -> _Answer:
         verdict = question(*args, **keywords)
-        return replace(verdict, ask=partial(_again, asked, signature(question).bind(*args, **keywords).arguments))
+        arguments = signature(question).bind(*args, **keywords).arguments
+        argument = (*assumed(arguments.get("assume", ())), *verdict.argument)
+        return replace(verdict, argument=argument, ask=partial(_again, asked, arguments))
 
     return asked
+
+
+def assumed(assume: Any) -> list[Line]:
+    """The step that states the facts as they were given, unless they say nothing."""
+    stated = [fact for fact in inputs.listed_facts(assume) if fact is not True and fact is not sp.true]
+    with facts.under(facts.NO_FACTS):
+        shown = [statement([fact]) if isinstance(fact, Condition) else fact for fact in stated]
+        return [says("Assume throughout", sp.And(*shown))] if shown else []
 
 
 def _again(question: Callable[..., Argued], arguments: dict[str, Any], assume: Sequence[Any]) -> Argued:

@@ -22,7 +22,7 @@ from bayes_sym.algebra.solving import solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.systems import solve_system
 from bayes_sym.algebra.tidy import textbook
-from bayes_sym.comparison.arguments import Argument, equations, introduced, lines_of, says
+from bayes_sym.comparison.arguments import Argument, assumed, equations, introduced, lines_of, says
 from bayes_sym.comparison.counterexamples import positive_at
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, needs_to_be_real, signs_of
 from bayes_sym.comparison.problem import Case, Problem, cases, problem_of, symbols_in
@@ -96,6 +96,7 @@ def best_in_class(
     with facts.under(given := known.merged(problem.model.given)):
         best = problem.as_result([substitute(entry, values) for entry in entries], given, DELTA)
         argument: Argument = (
+            *assumed(assume),
             introduced("The class is", estimator, DELTA),
             risk,
             *lines,
