@@ -20,7 +20,7 @@ from bayes_sym.notation.escaping import escape_markdown
 from bayes_sym.notation.mathml import mathml
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
-from bayes_sym.results.setting import Values
+from bayes_sym.results.setting import Values, facts_at
 from bayes_sym.sealing import cases
 from bayes_sym.surfaces.columns import by_statistics, columns, symbol_in, symbols_of, unset, with_data
 
@@ -46,11 +46,23 @@ def table(results: Any, grid: Mapping[Any, Any], subs: Mapping[Any, Any] | None 
     rows, lists = [], [_listed(key, values) for key, values in grid.items()]
     if math.prod(map(len, lists)) > MOST_ROWS:
         raise ModelError(f"a table has at most {MOST_ROWS:,} rows: for a larger grid, use .lambdify")
+    refusals: dict[str, list[ModelError]] = {name: [] for name in named}
     for point in itertools.product(*lists):
         values = inputs.substitutions({key.source: value for key, value in zip(keys, point, strict=True)}, symbols)
-        cells = (cell_of(result, fixed | values, max(digits, DOUBLE_DIGITS)) for result in named.values())
+        cells = []
+        for name, result in named.items():
+            try:
+                cells.append(cell_of(result, fixed | values, max(digits, DOUBLE_DIGITS)))
+            except ModelError as error:
+                if not _is_out_of_range(result, fixed | values):
+                    raise
+                cells.append(sp.nan)
+                refusals[name].append(error)
         shown = (sp.Float(v) if isinstance(v, float) else textbook(values[k]) for k, v in zip(keys, point, strict=True))
         rows.append((*shown, *cells))
+    for errors in refusals.values():
+        if len(errors) == len(rows):  # then the values are a mistake, and no corner of a grid
+            raise errors[0]
     return Table(tuple(key.source for key in keys), tuple(named), tuple(rows), digits)
 
 
@@ -59,6 +71,14 @@ def _listed(key: Any, values: Any) -> list[Any]:
     if not is_list or not (found := list(itertools.islice(values, MOST_ROWS + 1))):
         raise ModelError(f"the grid needs a list of values for {key}, not {values!r}")
     return found
+
+
+def _is_out_of_range(result: Result, values: Values) -> bool:
+    try:
+        facts_at(result.given, {s: value for s, value in values.items() if s in result.symbols}, frozenset())
+    except ModelError:
+        return True
+    return False
 
 
 def cell_of(result: Result, values: Values, digits: int) -> Any:

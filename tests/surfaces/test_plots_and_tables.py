@@ -150,3 +150,13 @@ def test_a_cell_may_be_a_formula_or_undefined():
     table = bs.table({"mean": bs.Pareto(x, shape=a, scale=1).mean()}, {a: [1, 2]})
     assert table.text().split()[-4:] == ["1", "undefined", "2", "2.0"]
     assert math.isnan(table.rows[0][1])
+
+
+def test_a_cell_whose_values_are_out_of_range_is_undefined():
+    failures = sp.Symbol("r", positive=True, integer=True)
+    sample = bs.iid(bs.Exponential(x, rate=t), n).censor(failures=failures)
+    risk = bs.risk(sample, bs.mle(sample, t), bs.losses.quadratic(t))
+    for subs, value in [({t: 1}, 2.5), (None, 5 * t**2 / 2)]:
+        possible, impossible = bs.table({"risk": risk}, {n: [3], failures: [3, 5]}, subs).rows
+        assert possible[-1] - value == 0
+        assert impossible[-1] is sp.nan
