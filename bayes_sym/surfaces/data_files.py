@@ -19,6 +19,7 @@ _NUMBER = re.compile(
 _MEANT_AS_A_NUMBER = re.compile(r"[-+−.,(<>~]?\d\S*|#[A-Z/0]+[!?]")
 _MISSING = re.compile(r"|[-.?]|#?n/?a|nan|null|none|missing|[-+]?inf", re.IGNORECASE)
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
+_TRUTHS = {"true": 1, "false": 0}
 _COMMAS = "if its commas are decimal ones, pass --decimal ,"
 
 Number = int | Fraction
@@ -47,7 +48,7 @@ def read_columns(path: Path, wanted: Mapping[str, str | None], decimal: str = ".
         places, body = _layout(rows, wanted, decimal) if rows else ({}, [])
         if not body:
             raise ModelError("there are no observations in it")
-        return {name: [_value(row, place, decimal) for row in body] for name, place in zip(wanted, places, strict=True)}
+        return {name: _column(body, place, decimal) for name, place in zip(wanted, places, strict=True)}
     except (UnicodeDecodeError, csv.Error):
         raise ModelError(f"{path} is not text in UTF-8: save it as CSV UTF-8") from None
     except (OSError, ModelError) as error:
@@ -105,8 +106,11 @@ def _layout(rows: list[Row], wanted: Mapping[str, str | None], decimal: str) -> 
 
 
 def _has_data(row: Row) -> bool:
-    """A title or a heading has no number, and no mark of a missing one but an empty cell."""
-    return any(_MEANT_AS_A_NUMBER.fullmatch(cell) or (cell and _MISSING.fullmatch(cell)) for cell in row.cells)
+    """A title or a heading has no number or truth value, and no mark of a missing one but an empty cell."""
+    cells = filter(None, row.cells)
+    return any(
+        _MEANT_AS_A_NUMBER.fullmatch(cell) or cell.lower() in _TRUTHS or _MISSING.fullmatch(cell) for cell in cells
+    )
 
 
 def _under(header: Row, body: list[Row]) -> list[Row]:
@@ -116,6 +120,16 @@ def _under(header: Row, body: list[Row]) -> list[Row]:
     return body
 
 
+def _column(body: list[Row], place: int, decimal: str) -> list[Number]:
+    """Numbers or truth values, but not both: a lone "true" may be a heading."""
+    values = [_value(row, place, decimal) for row in body]
+    truths = [row for row in body if row.cells[place].lower() in _TRUTHS]
+    if 0 < len(truths) < len(body):
+        line, cells = truths[0]
+        raise ModelError(f"line {line} has {cells[place]!r} among numbers: if that is a heading, give it to --column")
+    return values
+
+
 def _value(row: Row, place: int, decimal: str) -> Number:
     if summary := next(filter(_SUMMARY.fullmatch, row.cells), None):
         raise ModelError(f"line {row.line} says {summary!r}, and is no observation: delete it")
@@ -123,6 +137,8 @@ def _value(row: Row, place: int, decimal: str) -> Number:
     plain = cell.replace("−", "-").translate({ord(","): ".", ord("."): ","} if decimal == "," else {})
     if _NUMBER.fullmatch(plain) and len(plain) < 200:
         return int(plain) if plain.isdecimal() else Fraction(plain)
+    if cell.lower() in _TRUTHS:
+        return _TRUTHS[cell.lower()]
     if _MISSING.fullmatch(cell):
         raise ModelError(f"line {row.line} has a missing value, {cell!r}: fill it in or delete the line")
     hint = f"; {_COMMAS}" if "," in cell and decimal == "." else ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ import sympy as sp
 
 import bayes_sym as bs
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
-from bayes_sym.laws.law import Law
+from bayes_sym.laws.law import Law, law_of
 from bayes_sym.notation import text
 from bayes_sym.notation.prose import Paragraph
 from bayes_sym.results.result import Result
@@ -22,7 +22,7 @@ from bayes_sym.summaries.support import is_continuous
 from bayes_sym.surfaces import documents
 from bayes_sym.surfaces.answers import answer, decimals, solution, stated
 from bayes_sym.surfaces.recall import Solved
-from bayes_sym.surfaces.statements import Reader
+from bayes_sym.surfaces.statements import Observed, Reader
 
 
 class Finding(NamedTuple):
@@ -95,6 +95,16 @@ def _model_and_prior(laws: Sequence[Law]) -> tuple[Law, Law | None]:
     return reduce(operator.mul, observed), reduce(operator.mul, hidden) if hidden else None
 
 
+def _row_by_row(item: Law, design: Mapping[sp.Symbol, Sequence[Any]], size: sp.Expr | None) -> Law:
+    """The model of all the rows, where some constants, such as a number of trials, have a value in each."""
+    rows, index = len(next(iter(design.values()))), sp.Dummy("i", integer=True)
+    if size is not None and size.is_number and size != rows:
+        raise ModelError(f"--size is {size}, and the data have {rows} rows")
+    bases = {constant: sp.IndexedBase(constant.name) for constant in design}
+    plate = bs.plate(item.subs({constant: base[index] for constant, base in bases.items()}), (index, 1, rows))
+    return law_of(plate.subs({bases[constant]: column for constant, column in design.items()}), "the model")
+
+
 def _parameters(args: argparse.Namespace, reader: Reader, model: Law, prior: Law | None) -> list[sp.Symbol]:
     if args.parameters:
         return reader.names(args.parameters)
@@ -115,8 +125,16 @@ def _attempted(key: str, title: str, question: Callable[[], Result]) -> Finding:
 def findings(args: argparse.Namespace) -> Iterator[Finding]:
     reader = Reader(args.set, args.assume)
     item, prior = _model_and_prior(reader.laws(args.statements))
-    data = reader.data(args.data, _sources(item.variables), args.column, args.decimal)
-    model = item if args.size is None else bs.iid(item, reader.expression(args.size, "--size"))
+    constants = sorted(
+        _sources(s for s in item.free if prior is None or s not in (*prior.free, *prior.variables)), key=str
+    )
+    data = reader.data(args.data, Observed(_sources(item.variables), constants), args.column, args.decimal)
+    size = None if args.size is None else reader.expression(args.size, "--size")
+    if design := {each: data.pop(each) for each in constants if isinstance(data, dict) and each in data}:
+        model = item = _row_by_row(item, design, size)
+        data = {sp.IndexedBase(variable.name): column for variable, column in data.items()} or None
+    else:
+        model = item if size is None else bs.iid(item, size)
     parameters = _parameters(args, reader, item, prior) if args.jeffreys or args.reference or args.mle else []
     is_derived = prior is None
     if args.jeffreys:

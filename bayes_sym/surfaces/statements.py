@@ -7,7 +7,7 @@ import inspect
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -59,6 +59,13 @@ def items(source: str) -> list[str]:
         else:
             parts[-1] += character
     return [part.strip() for part in parts]
+
+
+class Observed(NamedTuple):
+    """What data may be given for: the model's `variables`, and the `constants` that may change from row to row."""
+
+    variables: list[sp.Symbol]
+    constants: list[sp.Symbol]
 
 
 class Reader:
@@ -157,22 +164,25 @@ class Reader:
             raise ModelError(f"which symbol of the loss {text(expr)} is the decision? Call it d, or use --decision")
         return bs.Loss(expr, *chosen)
 
-    def _from_file(self, path: str, variables: Sequence[sp.Symbol], columns: Sequence[str], decimal: str) -> Any:
-        wanted: dict[str, str | None] = {variable.name: None for variable in variables}
+    def _from_file(self, path: str, observed: Observed, columns: Sequence[str], decimal: str) -> Any:
+        variables, allowed = observed.variables, [*observed.variables, *observed.constants]
+        wanted: dict[sp.Symbol, str | None] = dict.fromkeys(variables)
         for choice in columns:
             name, equals, column = choice.partition("=")
             variable = self.symbol(name) if equals else variables[0]
-            if variable not in variables or (len(variables) > 1 and not equals):
-                raise ModelError(f"--column takes variable=column, where the variable is {' or '.join(wanted)}")
-            wanted[variable.name] = (column if equals else name).strip()
-        return dict(zip(variables, read_columns(Path(path), wanted, decimal).values(), strict=True))
+            if variable not in allowed or (len(variables) > 1 and not equals):
+                names = " or ".join(each.name for each in allowed)
+                raise ModelError(f"--column takes variable=column, where the variable is {names}")
+            wanted[variable] = (column if equals else name).strip()
+        found = read_columns(Path(path), {each.name: column for each, column in wanted.items()}, decimal)
+        return dict(zip(wanted, found.values(), strict=True))
 
-    def data(self, sources: Sequence[str], variables: Sequence[sp.Symbol], columns: Sequence[str], decimal: str) -> Any:
+    def data(self, sources: Sequence[str], observed: Observed, columns: Sequence[str], decimal: str) -> Any:
         """`3`, `3,1,4`, for each of several variables `x=3,1,4`, or a file."""
         if any(map(is_file_name, sources)):
             if len(sources) > 1 or re.match(r"\w+=", sources[0]):
                 raise ModelError("one file holds a column for each variable: give --data its name alone")
-            return self._from_file(sources[0], variables, columns, decimal)
+            return self._from_file(sources[0], observed, columns, decimal)
         if columns or decimal != ".":
             raise ModelError("--column and --decimal describe a file, as in --data heights.csv")
         named, stated = {}, set(self.symbols)

@@ -185,3 +185,39 @@ def test_data_from_a_file(from_file, content, options):
 def test_an_ambiguous_file_is_refused(from_file, content, words):
     status, output, errors = from_file(content)
     assert (status, output, words in errors) == (2, "", True), errors
+
+
+@pytest.mark.parametrize(
+    ("statements", "content", "options", "estimate"),
+    [
+        ([BINOMIAL, "p ~ Beta(1, 1)"], "arm,size,sum\nA,10,3\nB,20,4\n", "--column x=sum --column n=size", 8 / 32),
+        ([BINOMIAL, "--jeffreys"], "10,3\n20,4\n", "--column 2 --column n=1 --assume n>1", 7.5 / 31),
+        ([BINOMIAL, "p ~ Beta(1, 1)"], "x,n\n3,10\n", "--column n=n --assume n>1", 4 / 12),
+        ([BINOMIAL, "y ~ Binomial(n, p)", "p ~ Beta(1, 1)"], "x,y,n\n1,2,3\n4,1,5\n", "--column n=n", 9 / 18),
+        (["x ~ Poisson(i*t)", "t ~ Gamma(1, rate=1)"], "x,years\n3,0.5\n4,2.5\n", "--column i=years", 2),
+        (["y ~ Normal(b*z, sd=1)", "b ~ Flat()"], "y,z\n1,1\n3,2\n", "--column z=z", 7 / 5),
+        (["x ~ Bernoulli(p)", "p ~ Beta(1, 1)"], ",x\n0,True\n1,False\n2,False\n", "", 2 / 5),
+        (["x ~ Bernoulli(p)", "p ~ Beta(1, 1)"], '"won"\nTRUE\nTRUE\nFALSE\n', "", 3 / 5),
+        (["x ~ Bernoulli(p)", "p ~ Beta(1, 1)"], "True\nTrue\nFalse\n", "", 3 / 5),
+    ],
+)
+def test_columns_of_constants_and_of_truth_values(derive, tmp_path, statements, content, options, estimate):
+    (path := tmp_path / "data.csv").write_text(content)
+    found = derive(*statements, "--data", str(path), *options.split())
+    assert found["estimator"]["value"] == pytest.approx(estimate)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "words"),
+    [
+        ("x,n\n3,10\n12,10\n", "--column n=n", "impossible"),
+        ("x,n\n3,10\n", "--column p=n", "the variable is x or n"),
+        ("x,n\n3,10\n", "--column n=n --size 2", "--size is 2"),
+        ("true\n1\n0\n", "", "line 1 has 'true' among numbers"),
+    ],
+)
+def test_columns_that_do_not_fit(command, tmp_path, content, options, words):
+    (path := tmp_path / "data.csv").write_text(content)
+    status, _, errors = command("derive", BINOMIAL, BETA, "--data", str(path), *options.split())
+    assert status
+    assert words in errors
