@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from bayes_sym.algebra import facts
+from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.domains import signs_to_state
 from bayes_sym.algebra.expr import Expr, Operand, Symbol, lift
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.piecewise import Choice
-from bayes_sym.algebra.polynomial import calls_in
+from bayes_sym.algebra.powers import value_of
+from bayes_sym.algebra.signs import NEGATIVE
 from bayes_sym.algebra.statistic_values import completed
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
@@ -91,7 +92,9 @@ class Family:
             name, given = argument if isinstance(argument, Spelt) else (own_name, argument)
             with facts.under(stated), signs_to_state() as needs:
                 value = inputs.expression(given, f"the {name}")
-            stated = in_range(stated.given(*needs), value, kind, f"the {name} of a {self.name} law")
+            stated = in_range(
+                stated.given(*needs, *_under_roots(value, stated)), value, kind, f"the {name} of a {self.name} law"
+            )
             values.append(self.spellings[name](value) if name in self.spellings else value)
         if any(symbol in value.free for value in values):
             raise ModelError(f"a parameter of the {self.name} law mentions its own variable {variable}")
@@ -113,9 +116,15 @@ def _family(name: str) -> Family:
     return families.FAMILIES[name]
 
 
+def _under_roots(value: Expr, known: Facts) -> list[Condition]:
+    """A scale t^(1/k) is meant for t > 0."""
+    roots = (base for base, power in value.factors.items() if base.free and polynomial.fraction(power)[1].free)
+    return [facts.positive(inside) for inside in map(value_of, roots) if known.sign(inside) & NEGATIVE]
+
+
 def _cases(value: Expr) -> list[Expr]:
     """The two values of a parameter that something else chooses between, such as a group or a change point."""
-    for choice in reversed(calls_in(value, Choice)):
+    for choice in reversed(polynomial.calls_in(value, Choice)):
         cases = [substitute(value, {choice: branch}) for branch in choice.args[1:]]
         if all(case.free.isdisjoint(choice.args[0].free) for case in cases):
             return cases

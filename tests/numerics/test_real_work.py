@@ -146,3 +146,16 @@ def test_the_highest_density_interval_of_a_difference_or_a_lift(counts, lift):
     assert high - low == pytest.approx(0.9, rel=1e-5)
     first, last = (at(lambda v, u: b.pdf(v) * (u if lift else 1), end) for end in ends)
     assert first == pytest.approx(last, rel=1e-4) if ends[0] > -1 else first > last
+
+
+def test_a_high_power_of_a_constant_stays_a_coefficient():
+    """The density of a B10 life has (log 10 - 2 log 3)^r for r failures."""
+    law = bs.posterior(WEIBULL, VAGUE, data=LIVES[:12]).transform(y, s * sp.log(sp.Rational(10, 9)) ** (1 / k))
+    assert len(law.quantile(0.1).expr.atoms(sp.Integral)) <= 2
+
+
+def test_a_ridge_between_the_points_of_a_scan():
+    """It is a Gamma law for k, and a normal one for log y + 2/k."""
+    ridge = k**36 * sp.exp(-20 * k - 8 * (sp.log(s) + 2 / k - 7) ** 2) / s
+    whole = numerics.evaluate(sp.Integral(ridge, (s, 0, sp.oo), (k, 0, sp.oo)), 8)
+    assert float(whole) == pytest.approx(special.gamma(37) / 20.0**37 * np.sqrt(np.pi / 8))

@@ -1,8 +1,10 @@
 """The laws of statistics, against SciPy."""
 
+import math
+
 import pytest
 import sympy as sp
-from scipy import stats
+from scipy import special, stats
 
 import bayes_sym as bs
 
@@ -97,3 +99,25 @@ def test_a_total_over_a_shared_rate_is_negative_binomial():
     counts = bs.iid(bs.Poisson(x, t), n)
     law = (counts * bs.Gamma(t, 3, rate=2)).transform(w, counts.sum())
     assert float(law.evalf(subs={n: N, w: 4})) == pytest.approx(stats.nbinom(3, 2 / (2 + N)).pmf(4))
+
+
+def test_a_root_in_a_scale_is_of_a_positive_number():
+    shape = sp.Symbol("k", positive=True)
+    lives = bs.iid(bs.Weibull(x, shape=shape, scale=t ** (1 / shape)), n)
+    law = lives.law_of(lives.sum(x**shape), w)
+    assert float(law.evalf(subs={w: 5, n: N, t: 2})) == pytest.approx(stats.gamma.pdf(5, N, scale=2))
+
+
+@pytest.mark.parametrize(
+    ("loss", "function"),
+    [
+        (bs.Loss((sp.log(w) - sp.log(t)) ** 2, w), lambda shape: special.polygamma(1, shape)),
+        (bs.losses.stein(t), lambda shape: special.digamma(shape) - math.log(shape - 1)),
+    ],
+)
+def test_a_bayes_risk_closes_with_the_parameter_innermost(loss, function):
+    """The posterior is a Gamma law of a fixed shape, so the posterior loss is the same for all data."""
+    a = sp.Symbol("a", positive=True)
+    risk = bs.bayes_risk(bs.iid(bs.Exponential(x, rate=t), n), bs.Gamma(t, a + 1, rate=2), loss)
+    assert risk.closed_form
+    assert float(risk.evalf(subs={a: 2, n: N})) == pytest.approx(function(3 + N))
