@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from bayes_sym.algebra import facts, polynomial
@@ -122,3 +123,19 @@ def _with_signs_of(other: Exception, error: Exception) -> Exception:
     if isinstance(error, DivergentError) and isinstance(other, DivergentError) and other is not error:
         error.signs, error.doubts = error.signs | other.signs, (*error.doubts, *other.doubts)
     return error
+
+
+def each_of(pieces: Sequence[Callable[[], Expr]], whole: Expr) -> list[Expr]:
+    """The values of the pieces of a whole. If one diverges, the others say whether an infinity of either sign does."""
+    values: list[Expr] = []
+    try:
+        values.extend(piece() for piece in pieces)
+    except DivergentError as error:
+        for piece in () if facts.has_one_sign(whole) else pieces[len(values) + 1 :]:
+            try:
+                with suppress(NoRuleError, PoleError, NotRealError, UndefinedError), attempt():
+                    piece()
+            except DivergentError as other:
+                _with_signs_of(other, error)
+        raise
+    return values

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 
 import sympy as sp
 
@@ -17,7 +18,7 @@ from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.writing import Writer
 from bayes_sym.engine import trace
-from bayes_sym.engine.branching import without_failures
+from bayes_sym.engine.branching import each_of, without_failures
 from bayes_sym.engine.convergence import DivergentError, UnboundedError
 from bayes_sym.engine.primitive import evaluator
 from bayes_sym.engine.totals import Total
@@ -83,6 +84,8 @@ class Meaning:
                 needs = log.requirements[start[0] :]
                 if self.kind in (Kind.MASS, Kind.MASS_IF_FINITE):
                     self._require_positive_constant(call.args[0])
+                if self.kind is Kind.RISK:
+                    each_of([partial(work, term.expr) for term in _added_totals(call.args[0])], call.args[0])
                 value = without_failures(work(call.args[0]))
         except DivergentError as error:
             if self.kind is Kind.MASS_IF_FINITE:
@@ -144,6 +147,12 @@ def definition_at(definition: Expr, values: Mapping[Symbol, Expr]) -> Expr:
         return there
     guards = (base for base in definition.factors if isinstance(base, Call) and isinstance(base.head, Meaning))
     return Meaning.provided(ZERO, [substitute(guard.expr, values) for guard in guards])
+
+
+def _added_totals(value: Expr) -> list[Base]:
+    """The totals of which it is a sum, one for each part of a law."""
+    terms = (term for base in value.factors if isinstance(base, Sum) for term in base.terms)
+    return [base for term in terms for base in term.factors if isinstance(getattr(base, "head", None), Total)]
 
 
 def _taken_apart(value: Expr) -> tuple[Expr, Expr, facts.Facts]:

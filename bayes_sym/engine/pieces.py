@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy as sp
 
@@ -23,7 +24,7 @@ from bayes_sym.algebra.smoothness import divisors, is_rarely_zero
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, refine_given, substitute
 from bayes_sym.engine import trace
-from bayes_sym.engine.branching import Failure, raise_failure
+from bayes_sym.engine.branching import Failure, each_of, raise_failure
 from bayes_sym.engine.problem import Problem
 from bayes_sym.engine.regions import Axis, end_of
 from bayes_sym.engine.trace import NoRuleError, holds
@@ -55,7 +56,8 @@ class Piece:
         if self.cuts > MOST_CUTS:
             raise NoRuleError
         deeper = replace(self, cuts=self.cuts + 1)
-        return add([deeper._in_order(body, alternative, rest) for alternative in alternatives])
+        pieces = [partial(deeper._in_order, body, alternative, rest) for alternative in alternatives]
+        return add(each_of(pieces, body))
 
     def _in_order(self, body: Expr, first: Sequence[Condition], rest: Sequence[Condition]) -> Expr:
         return self._impose(first[0], body, [*first[1:], *rest]) if first else self.total(body, rest)

@@ -19,6 +19,7 @@ from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError
 from bayes_sym.hypotheses.sums import summed
 from bayes_sym.results import inputs
+from bayes_sym.results.labels import SHORT_NUMBER
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
 from bayes_sym.results.steps import Label, formula
@@ -167,8 +168,7 @@ class BayesFactor(Result):
             return f"{name} = {formula(self.expr, as_latex)}{method}"
         shown = name
         if len(value.key) <= LONGEST_EXACT and not is_open(value) and not self.expr.has(sp.Float):
-            exact = formula(self.expr, as_latex)
-            shown += f" = {exact}" if len(exact) <= LONGEST_EXACT // 2 else ""
+            shown += f" = {formula(self.expr, as_latex)}" if len(formula(self.expr, False)) <= 2 * SHORT_NUMBER else ""
             if self.expr.is_Integer and shown != name:
                 return shown + method
         shown += (r" \approx " if as_latex else " ≈ ") + formula(self.evalf(6), as_latex)

@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import sympy as sp
-
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
@@ -25,6 +23,7 @@ from bayes_sym.laws.parts import Part, loosened
 from bayes_sym.laws.restrictions import cut_at_entries
 from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
+from bayes_sym.results.filling import name_of
 from bayes_sym.results.setting import Values, at, facts_at
 from bayes_sym.samples.sample import Sample
 
@@ -208,11 +207,6 @@ def _own(data: Any, hypothesis: Hypothesis, hypotheses: Sequence[Hypothesis]) ->
         return data
     own, *others = ({m.name for m in markers_in(each.model.symbols)} for each in (hypothesis, *hypotheses))
     return {key: data[key] for key in data if name_of(key) in own or not any(name_of(key) in o for o in others)}
-
-
-def name_of(key: Any) -> str:
-    """The name of a symbol, or of the vector that it is an entry of."""
-    return str(key.base if isinstance(key, sp.Indexed) else key)
 
 
 def spent(hypotheses: Sequence[Hypothesis], data: Any, power: Expr | None = None) -> Integrals:

@@ -10,9 +10,9 @@ from bayes_sym.algebra.expr import Expr, Symbol, number, symbol
 from bayes_sym.algebra.indexed import items_in, markers_in
 from bayes_sym.data.reading import read_table
 from bayes_sym.errors import ModelError
-from bayes_sym.hypotheses.hypothesis import Hypothesis, name_of
+from bayes_sym.hypotheses.hypothesis import Hypothesis
 from bayes_sym.laws.law import Law
-from bayes_sym.results.filling import data_tags
+from bayes_sym.results.filling import data_tags, name_of
 from bayes_sym.samples.observed import by_name
 from bayes_sym.samples.sample import Sample
 

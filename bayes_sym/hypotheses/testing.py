@@ -22,12 +22,11 @@ from bayes_sym.engine.trace import Line
 from bayes_sym.hypotheses.chances import Chances
 from bayes_sym.hypotheses.factor import BayesFactor
 from bayes_sym.hypotheses.factors import bayes_factor
-from bayes_sym.hypotheses.hypothesis import name_of
 from bayes_sym.hypotheses.question import Question
 from bayes_sym.hypotheses.sums import summed
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
-from bayes_sym.results.filling import is_sequence
+from bayes_sym.results.filling import is_sequence, name_of
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, closure
 from bayes_sym.results.steps import Label, formula

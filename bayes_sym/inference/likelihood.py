@@ -9,17 +9,14 @@ from typing import Any
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.powers import NotRealError, absolute, exp
-from bayes_sym.algebra.reading import FLOAT_SLACK
-from bayes_sym.algebra.signs import NIL
+from bayes_sym.algebra.powers import NotRealError, exp
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.data.reading import read_table
 from bayes_sym.data.table import Table
 from bayes_sym.errors import ImpossibleError, ModelError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, density_of
-from bayes_sym.results import inputs
-from bayes_sym.results.setting import described
+from bayes_sym.results.rows import check_support, row_in_words
 from bayes_sym.samples.observed import likelihood_at
 
 MOST_ROWS_IN_FULL = 1000
@@ -101,7 +98,7 @@ def joint_density(density: Expr, constraints: Sequence[Condition], table: Table)
 
     Impossible data raise an error that names the first row at fault.
     """
-    _check_support(constraints, table)
+    check_support(constraints, table)
     moving = (c for c in constraints if table.free or not c.expr.free <= table.columns.keys())
     needs = (there for condition in moving for there in table.binding(condition))
     region = tuple(dict.fromkeys(there for there in needs if there.expr.free and not facts.decide(there)))
@@ -109,7 +106,7 @@ def joint_density(density: Expr, constraints: Sequence[Condition], table: Table)
         if (value := _product(density, table)) is not ZERO:
             return value, region
         position = table.first_row(lambda rows: _product(density, rows) is ZERO)
-        where = _where(table, position, table.columns)
+        where = row_in_words(table, position, table.columns)
         try:
             substitute(density, table.row(position))
         except (PoleError, NotRealError) as error:
@@ -123,32 +120,6 @@ def _product(density: Expr, table: Table) -> Expr:
         return table.product(density)
     except (PoleError, NotRealError):
         return ZERO
-
-
-def _check_support(constraints: Sequence[Condition], table: Table) -> None:
-    faults = []
-    for symbol in table.columns:
-        if facts.is_integer(symbol.expr) and (position := table.first_fraction(symbol)) is not None:
-            faults.append((position, f"{_where(table, position, [symbol])} is not an integer"))
-    for condition in constraints:
-        if (position := table.first_failure(_up_to_rounding(condition, table))) is not None:
-            where = _where(table, position, condition.expr.free)
-            faults.append((position, f"at {where} the model needs {inputs.shown(condition)}"))
-    if faults:
-        raise ImpossibleError(f"the data are impossible: {min(faults, key=lambda fault: fault[0])[1]}")
-
-
-def _up_to_rounding(condition: Condition, table: Table) -> Condition:
-    """Floats cannot meet an equation between columns exactly, as shares must that add up to 1."""
-    symbols = condition.expr.free
-    if condition.signs != NIL or len(symbols) < 2 or not symbols <= table.columns.keys():
-        return condition
-    is_rounded = any(table.columns[symbol].is_inexact for symbol in symbols)
-    return facts.nonnegative(FLOAT_SLACK - absolute(condition.expr)) if is_rounded else condition
-
-
-def _where(table: Table, position: int, symbols: Any) -> str:
-    return described(table.row(position), symbols) + (f" (at position {position})" if len(table) > 1 else "")
 
 
 def observations(model: Law, data: Any) -> list[dict[Symbol, Expr]] | Table:

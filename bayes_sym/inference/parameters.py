@@ -120,9 +120,10 @@ def _ranges(model: Law, params: Sequence[Any], known: Facts, whole: bool) -> tup
             known = known.given(*conjuncts(product))  # as bounds: p (1 - p) > 0 is two
         for symbol in (symbol for symbol in symbols if symbol in product.expr.factors and product.signs == POSITIVE):
             if known.sign(symbol.expr) == NONZERO and (product.expr.factors[symbol].integer or 0) % 2:
-                # Of a rate t z, each factor is meant to be positive.
-                known = known.given(facts.positive(symbol.expr), facts.positive(product.expr.without(symbol)))
-    return symbols, known.without(*model.variables)
+                known = known.given(facts.positive(symbol.expr))  # of a rate t z, each factor is meant to be positive
+    signs = facts.NO_FACTS.given(*(c for c in about(known, symbols) if c.expr.base in symbols))
+    others = (signs.reduced(c) for c in about(known, symbols) if len(c.expr.factors) > 1 and c.signs != NIL)
+    return symbols, known.given(*(c for c in others if c.expr.free.isdisjoint(symbols))).without(*model.variables)
 
 
 def _for_a_positive_density(model: Law, symbol: Symbol) -> Iterator[Condition]:

@@ -53,6 +53,8 @@ def transformed(law: Law, variable: Any, function: Any) -> Law:
         starts = [_with_points(part, dict(zip(new, values, strict=True))) for part in law.parts]
         changed = [each for part in starts for each in _changed(part, new, lines)]
         parts = merged([_marginal(part, new) for part in changed])
+    places = (value for part in parts if not part.axes for _, value in part.points)
+    known = known.given(*(facts.nonzero(b.expr) for v in places for b in polynomial.fraction(v)[1].factors if b.free))
     indexed = any(axis.variable not in new for part in parts for axis in part.axes)
     for part in () if indexed else parts:
         _check_assumptions(part, known)

@@ -119,7 +119,8 @@ def is_sequence(value: Any) -> bool:
     return isinstance(value, list | tuple | range | sp.MatrixBase) or getattr(value, "ndim", 0) > 0
 
 
-def _name(key: Any) -> str:
+def name_of(key: Any) -> str:
+    """The name of a symbol, or of the vector that it is an entry of."""
     return str(key.base if isinstance(key, sp.Indexed) else key)
 
 
@@ -255,9 +256,9 @@ def filled(result: Result, values: Mapping[Any, Any], afresh: bool = False) -> R
     """The result at a user's values: of symbols, of statistics, or lists for whole vectors."""
     values = _gathered(values, result)
     lists = {
-        _name(key): value for key, value in values.items() if is_sequence(value) and not getattr(key, "is_Matrix", 0)
+        name_of(key): value for key, value in values.items() if is_sequence(value) and not getattr(key, "is_Matrix", 0)
     }
-    others = {key: value for key, value in values.items() if _name(key) not in lists or not is_sequence(value)}
+    others = {key: value for key, value in values.items() if name_of(key) not in lists or not is_sequence(value)}
     equations = {k: v for k, v in others.items() if isinstance(k, sp.Expr) and not k.is_symbol and not k.is_Matrix}
     plain = dict(_own(key, value, result) for key, value in others.items() if key not in equations)
     scalars = inputs.substitutions(plain, result.symbols)

@@ -9,16 +9,42 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import Says, markers_in, mentions, tags
+from bayes_sym.algebra.solving import linear_solution
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.data.columns import require_aligned
+from bayes_sym.data.reading import read_table
 from bayes_sym.errors import ImpossibleError, ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, density_of
-from bayes_sym.results.filling import data_tags, filled, is_sequence, with_data
+from bayes_sym.results.filling import data_tags, filled, is_sequence, name_of, with_data
 from bayes_sym.results.result import Result
+from bayes_sym.results.rows import check_support
+from bayes_sym.results.setting import at
 from bayes_sym.samples.sample import Sample
 
 
 def by_name(sample: Law, data: Any) -> Mapping[Any, Any]:
+    named = _columns(sample, data)
+    return _without_fixed(sample.item, named) if isinstance(sample, Sample) and sample.item else named
+
+
+def _without_fixed(item: Law, named: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    """A column that the others fix, as they do a multinomial's last, is checked. It may give the number of trials."""
+    keys, part = {name_of(key): key for key in named if is_sequence(named[key])}, item.parts[0]
+    for (fixed, _), equation in zip(part.points, part.equations, strict=True):
+        if part.axes and name_of(fixed.source) in keys:
+            columns = [each for each in equation.expr.free if name_of(each.source) in keys]
+            table = read_table({each.source: named[keys[name_of(each.source)]] for each in columns}, columns)
+            named = {key: value for key, value in named.items() if key is not keys[name_of(fixed.source)]}
+            total = linear_solution(substitute(equation.expr, table.row(0))) if len(table) else None
+            if total and not total[1].free and total[0].source.is_Symbol:
+                equation, named = at(equation, dict([total])), {total[0].source: to_sympy(total[1]), **named}
+            check_support([equation], table)
+    return named
+
+
+def _columns(sample: Law, data: Any) -> Mapping[Any, Any]:
     if isinstance(data, Mapping) or hasattr(data, "columns"):
         named = {key: data[key] for key in data}
         if isinstance(sample, Sample):  # two samples have no rows in common
@@ -33,7 +59,7 @@ def by_name(sample: Law, data: Any) -> Mapping[Any, Any]:
     for position, row in enumerate(rows):
         if not is_sequence(row) or len(row) != len(sample.entries):
             raise ModelError(f"the observation at position {position} needs {len(sample.entries)} values")
-    return {name: [row[column] for row in rows] for column, name in enumerate(names)}
+    return {name_of(entry): [row[column] for row in rows] for column, entry in enumerate(sample.entries)}
 
 
 def sized_by(data: Any, model: Law, prior: Law | None = None) -> tuple[Law, Any, Any]:

@@ -136,6 +136,7 @@ QUESTIONS = [
     "bayes_factor((MODEL, atoms(t, {PLUS/9: 1})), (MODEL, LAW), data=1)",
 ]
 SLIPS = ["does not depend", "does not mention", "not a parameter", "which symbol", "prior probability", "true or false"]
+SLIPS += ["not a finite real number"]
 SLIPS += ["can be matched", "density is zero throughout its range", "integrates to 1", "no real fractional power"]
 _NAMES = vars(sp) | {name: getattr(bs, name) for name in bs.__all__}
 _NAMES |= {str(each): each for each in (*sp.symbols("x y t d"), *sp.symbols("r s", positive=True))}

@@ -232,4 +232,4 @@ def test_a_limit_of_bayes_risks_needs_its_leading_term(loss, risk):
 def test_no_risk_is_levelled_at_a_pole():
     ends, loss = bs.atoms(t, {0: u, 2: 1 - u}), bs.Loss((d - 1 / t) ** 4, d)
     with pytest.raises(bs.UndefinedError, match="no value"):
-        bs.minimax(bs.Gamma(x, R(5, 2), rate=t), ends, loss, solve_for=[u], over=(t, 0, 2))
+        bs.minimax(bs.density(t**2 * x * sp.exp(-t * x), (x, 0, sp.oo)), ends, loss, solve_for=[u], over=(t, 0, 2))

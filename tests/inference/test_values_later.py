@@ -170,3 +170,16 @@ def test_an_atom_where_the_model_is_no_law_is_refused():
     prior = bs.mixture((S.Half, bs.atoms(t, {1: 1})), (S.Half, bs.Uniform(t, 0, 1)))
     with pytest.raises(bs.ModelError, match="atom at t = 1"):
         bs.marginal(bs.Normal(x, 0, variance=1 - t), prior, data=2)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_risk_with_infinities_of_both_signs_does_not_exist(side):
+    tails = bs.mixture((0.5, bs.Pareto(x, shape=1, scale=1)), (0.5, bs.Pareto(y, shape=1, scale=2).transform(x, -y)))
+    for model in (bs.Cauchy(x, t, 1), tails):
+        with pytest.raises(bs.UndefinedError, match="not bounded below"):
+            bs.risk(model, x, bs.Loss(Abs(d - t) + 3 * side * d, d))
+
+
+def test_an_atom_cannot_be_sent_to_a_pole():
+    with pytest.raises(bs.ModelError, match="out of range"):
+        bs.Binomial(t, 3, 0.5).transform(y, 1 / (t - b)).cdf(0).evalf(subs={b: 2})

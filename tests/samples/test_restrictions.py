@@ -94,3 +94,14 @@ def test_an_entry_is_no_constant_beside_a_statistic_in_the_loss():
 def test_entries_that_are_not_alike_have_no_common_estimator():
     with pytest.raises(bs.ModelError, match=r"m\[1\] is unlike the other entries"):
         bs.bayes_risk(MODEL, PRIOR, assume=[M[1] > 0])
+
+
+def test_the_last_count_of_each_multinomial_row_is_checked():
+    counts, chances, trials = sp.symbols("u v w"), sp.symbols("p q r"), sp.Symbol("N", integer=True)
+    prior = bs.Dirichlet(chances, [1, 1, 1])
+    for size in (4, trials):
+        model = bs.iid(bs.Multinomial(counts, size, chances), 2)
+        for data in ([(1, 0, 3), (2, 1, 1)], dict(zip(counts, ([1, 2], [0, 1], [3, 1]), strict=True))):
+            assert bs.posterior(model, prior, data=data).mean().expr == sp.Matrix([4, 2, 5]) / 11
+        with pytest.raises(bs.UndefinedError, match="position 1"):
+            bs.posterior(model, prior, data=[(1, 0, 3), (2, 1, 2)])
