@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import sympy as sp
@@ -34,6 +34,15 @@ def when(condition: Condition, then: Expr, otherwise: Expr = ZERO) -> Expr:
     if signs not in (POSITIVE, NEGATIVE, NIL):
         signs, then, otherwise = ANY ^ signs, otherwise, then
     return call_base(Choice(signs), (test, then, otherwise)).expr
+
+
+def on_each_side(condition: Condition, then: Callable[[], Expr], otherwise: Callable[[], Expr]) -> Expr:
+    """A choice between two values, each worked out with its side of the condition as a fact."""
+    with facts.assuming(condition):
+        first = then()
+    with facts.assuming(~condition):
+        second = otherwise()
+    return when(condition, first, second)
 
 
 def condition_of(choice: Call) -> Condition:

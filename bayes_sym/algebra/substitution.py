@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TypeVar
 
 import sympy as sp
@@ -25,7 +26,7 @@ from bayes_sym.algebra.expr import (
     product,
 )
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.piecewise import Choice, when
+from bayes_sym.algebra.piecewise import Choice, on_each_side
 from bayes_sym.algebra.shifts import cancel_gammas, gamma_factors
 from bayes_sym.algebra.signs import NEGATIVE
 
@@ -108,11 +109,7 @@ class Rewriter:
     def choice(self, condition: Condition, then: Expr, otherwise: Expr) -> Expr:
         if (holds := facts.decide(condition)) is not None:
             return self(then if holds else otherwise)
-        with facts.assuming(condition):
-            then = self(then)
-        with facts.assuming(~condition):
-            otherwise = self(otherwise)
-        return when(condition, then, otherwise)
+        return on_each_side(condition, partial(self, then), partial(self, otherwise))
 
     def binder(self, base: Call) -> Expr:
         return base.expr

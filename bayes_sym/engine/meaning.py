@@ -10,10 +10,10 @@ from functools import partial
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import ONE, ZERO, Base, Call, Expr, Oriented, Sum, Symbol, call_base, monomial
+from bayes_sym.algebra.expr import ONE, ZERO, Base, Call, Expr, Sum, Symbol, call_base
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicator, when
-from bayes_sym.algebra.signs import NEGATIVE, NIL, NONNEGATIVE, NONZERO, POSITIVE
+from bayes_sym.algebra.piecewise import conjuncts, indicator
+from bayes_sym.algebra.signs import NEGATIVE, NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import refine, substitute
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.algebra.writing import Writer
@@ -22,6 +22,7 @@ from bayes_sym.engine.branching import each_of, without_failures
 from bayes_sym.engine.convergence import DivergentError, UnboundedError
 from bayes_sym.engine.primitive import evaluator
 from bayes_sym.engine.totals import Total
+from bayes_sym.engine.vanishing import require_positive_constant, unless_constant_vanishes, unless_zero
 from bayes_sym.errors import ModelError, UndefinedError
 
 
@@ -83,13 +84,13 @@ class Meaning:
                 premises = [without_failures(work(premise)) for premise in reversed(call.args[1:])]
                 needs = log.requirements[start[0] :]
                 if self.kind in (Kind.MASS, Kind.MASS_IF_FINITE):
-                    self._require_positive_constant(call.args[0])
+                    require_positive_constant(call.args[0])
                 if self.kind is Kind.RISK:
                     each_of([partial(work, term.expr) for term in _added_totals(call.args[0])], call.args[0])
                 value = without_failures(work(call.args[0]))
         except DivergentError as error:
             if self.kind is Kind.MASS_IF_FINITE:
-                trace.require(*_unless_constant_vanishes(call.args[0]))
+                trace.require(*unless_constant_vanishes(call.args[0]))
                 return ONE
             raise self._failure(error, call, needs) from None
         log.premises.update(premises, [value])
@@ -102,7 +103,7 @@ class Meaning:
 
     def _failure(self, error: DivergentError, call: Call, needs: Sequence[Condition]) -> UndefinedError:
         """The divergence in the question's words. `needs` are those of the premises."""
-        alive = _unless_constant_vanishes(call.args[0])
+        alive = unless_constant_vanishes(call.args[0])
         if self.kind is not Kind.RISK:
             failure = NegativePartError if error.signs in (NEGATIVE, NONZERO) else UndefinedError
             unless = " unless " + " or ".join(_shown(~each) for each in alive) if alive else ""
@@ -115,16 +116,8 @@ class Meaning:
         infinity.where = (*needs, *error.where, *alive)
         return infinity
 
-    def _require_positive_constant(self, mass: Expr) -> None:
-        """A factor of a density that is the same throughout must be positive, although it cancels."""
-        constant, rest, inside = _taken_apart(mass)
-        if constant is not ONE and not trace.current().roles_in(constant) and not facts.is_positive(constant):
-            need = facts.positive(constant) if inside.sign(rest) in (POSITIVE, NONNEGATIVE) else facts.nonzero(constant)
-            if facts.decide(need) is None:
-                trace.require(*conjuncts(need))
-
     def _positive(self, mass: Expr) -> Expr:
-        if (alive := _unless_zero(mass)) is ZERO:
+        if (alive := unless_zero(mass)) is ZERO:
             raise UndefinedError(self.if_zero)
         if alive is not ONE:
             trace.require(*conjuncts(facts.positive(alive)))
@@ -155,79 +148,10 @@ def _added_totals(value: Expr) -> list[Base]:
     return [base for term in terms for base in term.factors if isinstance(getattr(base, "head", None), Total)]
 
 
-def _taken_apart(value: Expr) -> tuple[Expr, Expr, facts.Facts]:
-    """The plain factors of an integral that its variables do not move, the rest of its body, and the facts inside."""
-    totals = [base for base in value.factors if isinstance(base, Call) and isinstance(base.head, Total)]
-    if len(totals) != 1 or value.factors[totals[0]] is not ONE:
-        return ONE, value, facts.current()
-    [total] = totals
-    body = value.without(total) * total.args[0]
-    own = {base: k for base, k in body.factors.items() if base.free.isdisjoint(total.head.bound) and _is_plain(base, k)}
-    if not own:
-        return ONE, value, facts.current()
-    inside = total.head.inner_facts(facts.current().without(*total.head.bound)).given(*total.head.constraints(total))
-    return monomial(1, own), body.without(*own), inside
-
-
-def _is_plain(base: Base, power: Expr) -> bool:
-    """Whether a factor is a fixed power of a polynomial, which may hold floors and absolute values."""
-    inner = polynomial.bases_in(base.expr) if base.free and power.number is not None else None
-    return inner is not None and all(isinstance(each, Oriented) or each.head is sp.floor for each in inner)
-
-
-def unless_plainly_zero(product: Expr) -> list[Condition]:
-    """That its polynomial factors are not zero, as far as the facts leave that open."""
-    bases = (base for base, power in product.factors.items() if _is_plain(base, power) and power.coefficient > 0)
-    return [need for base in bases if not facts.decide(need := facts.nonzero(base.expr))]
-
-
-def _unless_constant_vanishes(value: Expr) -> list[Condition]:
-    return [need for need in unless_plainly_zero(_taken_apart(value)[0]) if not trace.current().roles_in(need.expr)]
-
-
 def _shown(condition: Condition) -> str:
     from bayes_sym.notation import text
 
     return text(statement([condition]))
-
-
-def _unless_zero(expr: Expr) -> Expr:
-    """0 where an expression plainly vanishes, by its cases or because 1/Γ or a linear factor does, and 1 elsewhere."""
-    alive = ZERO if expr is ZERO else ONE
-    for base, power in expr.factors.items():
-        own = ONE
-        if power.number is None:
-            continue
-        if _is_plain(base, power):
-            if power.number > 0 and _is_linear(base) and (facts.is_integer(base.expr) or not _may_cancel(base, expr)):
-                own = when(facts.nonzero(base.expr), ONE)
-        elif power.number < 0:
-            if isinstance(base, Call) and base.head is sp.gamma and facts.is_integer(base.args[0]):
-                own = when(facts.positive(base.args[0]), ONE)
-        elif isinstance(base, Call) and isinstance(base.head, Choice):
-            sides = []
-            for side, branch in zip((condition_of(base), ~condition_of(base)), base.args[1:], strict=True):
-                with facts.assuming(side):
-                    sides.append(_unless_zero(branch))
-            own = when(condition_of(base), *sides)
-        elif isinstance(base, Sum):
-            own = ZERO
-            for term in base.terms:
-                if (own := when(facts.positive(own), ONE, _unless_zero(term))) is ONE:
-                    break
-        alive = when(facts.positive(own), alive)
-    return alive
-
-
-def _is_linear(base: Base) -> bool:
-    """Whether it is linear in symbols and in floors."""
-    return all(unit is ONE or unit.base is not None for unit in polynomial.parts(base.expr))
-
-
-def _may_cancel(zero: Base, expr: Expr) -> bool:
-    """Whether another factor may have a pole where this one is zero."""
-    others = ((base, power) for base, power in expr.factors.items() if not base.free.isdisjoint(zero.free))
-    return any(facts.base_sign(b) != POSITIVE for b, k in others if k.coefficient < 0 or not _is_plain(b, k))
 
 
 def describe(error: DivergentError) -> str:

@@ -12,11 +12,12 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import ONE, Expr, Symbol, number
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, number
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.piecewise import indicator, when
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.tidy import textbook
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import total
@@ -51,6 +52,25 @@ def listed(part: Part, axes: list[Axis]) -> list[Part] | None:
             return None
         pieces = [each for piece, values in zip(pieces, ranges, strict=True) for each in _at(piece, axis, values or ())]
     return pieces
+
+
+def as_atoms(part: Part) -> list[Part]:
+    """A part on a short range of integers as its points, and any other as it is."""
+    named = replace(part, points=(*part.points, *((axis.variable, axis.variable.expr) for axis in part.axes)))
+    atoms = listed(named, list(part.axes)) if all(axis.discrete for axis in part.axes) else None
+    return [part] if atoms is None else atoms
+
+
+def weights_of(law: Law) -> dict[Any, Expr]:
+    """The probability of each atom, by its value as the user sees it."""
+    found: dict[Any, Expr] = {}
+    with facts.under(law.stated):
+        parts = law.parts if law.vectors else [atom for part in law.parts for atom in as_atoms(part)]
+    for part in (part for part in parts if not part.axes):
+        values = [textbook(dict(part.points)[variable]) for variable in law.variables]
+        key = values[0] if len(values) == 1 else tuple(values)
+        found[key] = found.get(key, ZERO) + part.weight * law.normaliser
+    return found
 
 
 def _values(part: Part, axis: Axis) -> range | None:

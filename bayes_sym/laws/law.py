@@ -21,7 +21,7 @@ from bayes_sym.algebra.indexed import Generic, Says, entry_of, is_itemwise, ment
 from bayes_sym.algebra.sample_facts import for_all, relations
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
-from bayes_sym.algebra.tidy import statement, textbook
+from bayes_sym.algebra.tidy import statement
 from bayes_sym.engine.derivation import Outcome, simplified
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.totals import is_open
@@ -273,24 +273,10 @@ class Law(Result):
     @cached_property
     def weights(self) -> dict[Any, Any]:
         """The probability of each atom, by its value (a tuple, for several variables)."""
-        found: dict[Any, Expr] = {}
-        for part in (atom for each in self.parts for atom in self._atoms_of(each)):
-            if not part.axes:
-                values = [textbook(dict(part.points)[variable]) for variable in self.variables]
-                key = values[0] if len(values) == 1 else tuple(values)
-                found[key] = found.get(key, ZERO) + part.weight * self.normaliser
-        results = {key: Result([weight], self.stated) for key, weight in found.items()}
+        from bayes_sym.laws.lattices import weights_of
+
+        results = {key: Result([weight], self.stated) for key, weight in weights_of(self).items()}
         return {key: r.expr if r.closed_form or r.definitions[0].free else r.evalf() for key, r in results.items()}
-
-    def _atoms_of(self, part: Part) -> list[Part]:
-        """A part on a short range of integers, as its points."""
-        from bayes_sym.laws.lattices import listed
-
-        if not part.axes or self.vectors or not all(axis.discrete for axis in part.axes):
-            return [part]
-        named = replace(part, points=(*part.points, *((axis.variable, axis.variable.expr) for axis in part.axes)))
-        with facts.under(self.stated):
-            return listed(named, list(part.axes)) or [part]
 
     def _answer(self, as_latex: bool) -> str:
         from bayes_sym.laws.display import shown

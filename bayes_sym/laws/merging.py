@@ -14,7 +14,7 @@ from bayes_sym.algebra.expr import ZERO, Expr
 from bayes_sym.algebra.facts import positive
 from bayes_sym.algebra.piecewise import when
 from bayes_sym.engine.regions import Axis, project
-from bayes_sym.laws.lattices import listed
+from bayes_sym.laws.lattices import as_atoms
 from bayes_sym.laws.parts import Part
 
 
@@ -36,14 +36,7 @@ def merged(parts: Sequence[Part]) -> list[Part]:
 
 def _as_atoms(parts: Sequence[Part]) -> Sequence[Part]:
     """Beside atoms, a short range of whole numbers is atoms too."""
-    if all(part.axes for part in parts):
-        return parts
-    found = []
-    for part in parts:
-        named = replace(part, points=(*part.points, *((axis.variable, axis.variable.expr) for axis in part.axes)))
-        atoms = listed(named, list(part.axes)) if all(axis.discrete for axis in part.axes) else None
-        found += [part] if atoms is None else atoms
-    return found
+    return parts if all(part.axes for part in parts) else [atom for part in parts for atom in as_atoms(part)]
 
 
 def _joined(parts: list[Part], axis: Axis) -> list[Part]:

@@ -18,10 +18,10 @@ from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases
 from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.independence import MANY_AXES, Group, grouped
-from bayes_sym.engine.meaning import unless_plainly_zero
 from bayes_sym.engine.plates.items import in_one_case
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import project
+from bayes_sym.engine.vanishing import unless_plainly_zero
 from bayes_sym.errors import (
     BayesSymError,
     ModelError,

@@ -13,7 +13,7 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol, dummy, product
 from bayes_sym.algebra.indexed import ITEM, Generic, at_any_item, entry_of, for_every, items_in
-from bayes_sym.algebra.piecewise import when
+from bayes_sym.algebra.piecewise import on_each_side, when
 from bayes_sym.algebra.statistics import SUM, Statistic, flattened
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
@@ -154,7 +154,7 @@ class _Chain:
         for one, other in combinations(factors, 2):
             for test in (facts.positive(one.place - other.place), facts.positive(other.place - one.place)):
                 if facts.decide(test) is None:
-                    return _by_case(test, lambda: self._mean(factors))
+                    return on_each_side(test, *[lambda: self._mean(factors)] * 2)
         earlier = [f for f in factors if any(facts.is_positive(other.place - f.place) for other in factors)]
         last = [f for f in factors if f not in earlier]
         place, function = last[0].place, product(f.function for f in last)
@@ -206,11 +206,3 @@ class _Chain:
         trace.generic(growth)
         steps = Axis(dummy("l", integer=True), discrete=True)
         return _over(steps, ZERO, gap - 1, lambda: growth ** (gap - 1 - steps.variable.expr) * fed(steps.variable.expr))
-
-
-def _by_case(test: facts.Condition, value: Callable[[], Expr]) -> Expr:
-    with facts.assuming(test):
-        then = value()
-    with facts.assuming(~test):
-        otherwise = value()
-    return when(test, then, otherwise)
