@@ -25,6 +25,7 @@ from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regimes import by_regime
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line, NoRuleError, Trace
+from bayes_sym.engine.vanishing import unless_cancelled
 from bayes_sym.errors import ModelError, UndefinedError
 
 EFFORT = 30  # the dead ends that the search for one integral may meet
@@ -60,6 +61,8 @@ def _derive(definitions: Sequence[Expr], given: Facts, effort: int, special_case
             raise UndefinedError(f"the formula has no value there: {error}") from None
         known, conditions = facts.current(), log.requirements
         facts.restore(given.given(*conditions))
+        if log.masses and not any(map(is_open, values)):
+            conditions += unless_cancelled(log.masses, values)
         for proviso in dict.fromkeys([*log.provisos, *chain.from_iterable(map(_linear_denominators, values))]):
             fails = _is_singular(values, proviso)
             if not (fails or (proviso in log.provisos and _is_singular(log.premises, proviso))):

@@ -130,6 +130,8 @@ class Meaning:
                 raise ModelError("a density is negative: its integral is below zero")
             raise UndefinedError(self.if_zero)
         if signs != POSITIVE:
+            if not trace.current().roles_in(mass):
+                trace.current().masses[mass] = None
             facts.learn(facts.positive(mass))
         return mass
 

@@ -73,6 +73,7 @@ class Trace:
     wasted: float = 0  # the processor time that searches have spent in vain
     effort: int = 0  # how many it may meet in all; below 0, no rule is tried
     premises: set[Expr] = field(default_factory=set)  # masses and means that had to be finite, and may have cancelled
+    masses: dict[Expr, None] = field(default_factory=dict)  # those that were taken to be positive, in order
     done: dict[Hashable, tuple[Expr, facts.Facts, Trace]] = field(default_factory=dict)  # for `once`
 
     def mark(self) -> tuple[int, int, int]:

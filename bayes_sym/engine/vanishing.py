@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 import sympy as sp
@@ -11,32 +12,44 @@ from bayes_sym.algebra.expr import ONE, ZERO, Base, Call, Expr, Oriented, Sum, m
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, on_each_side, when
 from bayes_sym.algebra.signs import NONNEGATIVE, POSITIVE
+from bayes_sym.algebra.smoothness import divisors
 from bayes_sym.engine import trace
 from bayes_sym.engine.totals import Total
 
 
-def unless_zero(expr: Expr) -> Expr:
-    """0 where an expression plainly vanishes, by its cases or because 1/Γ or a linear factor does, and 1 elsewhere."""
+def unless_zero(expr: Expr, curved: bool = False) -> Expr:
+    """0 where an expression plainly vanishes, and 1 elsewhere.
+
+    That is by its cases, or because 1/Γ or a linear factor does; and, if `curved`, because any polynomial does.
+    """
     alive = ZERO if expr is ZERO else ONE
     for base, power in expr.factors.items():
         own = ONE
         if power.number is None:
             continue
         if _is_plain(base, power):
-            if power.number > 0 and _is_linear(base) and (facts.is_integer(base.expr) or not _may_cancel(base, expr)):
+            counts = power.number > 0 and (curved or _is_linear(base))
+            if counts and (facts.is_integer(base.expr) or not _may_cancel(base, expr)):
                 own = when(facts.nonzero(base.expr), ONE)
         elif power.number < 0:
             if isinstance(base, Call) and base.head is sp.gamma and facts.is_integer(base.args[0]):
                 own = when(facts.positive(base.args[0]), ONE)
         elif isinstance(base, Call) and isinstance(base.head, Choice):
-            own = on_each_side(condition_of(base), *(partial(unless_zero, branch) for branch in base.args[1:]))
+            own = on_each_side(condition_of(base), *(partial(unless_zero, branch, curved) for branch in base.args[1:]))
         elif isinstance(base, Sum):
             own = ZERO
             for term in base.terms:
-                if (own := when(facts.positive(own), ONE, unless_zero(term))) is ONE:
+                if (own := when(facts.positive(own), ONE, unless_zero(term, curved))) is ONE:
                     break
         alive = when(facts.positive(own), alive)
     return alive
+
+
+def unless_cancelled(masses: Iterable[Expr], values: Sequence[Expr]) -> Iterator[Condition]:
+    """That masses are not zero, if the formulas have no denominator left to show it."""
+    divided = {s for value in values for s in value.free if next(divisors(value, s), None)}
+    for mass in (mass for mass in masses if divided.isdisjoint(mass.free)):
+        yield from conjuncts(facts.positive(unless_zero(mass, curved=True)))
 
 
 def unless_plainly_zero(product: Expr) -> list[Condition]:

@@ -17,7 +17,7 @@ from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.derivation import Outcome, derive
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError, NotAttainedError, NumericalError, TieError
-from bayes_sym.results.setting import Values, at, facts_at
+from bayes_sym.results.setting import Values, at, facts_at, powers_a_negative
 
 if TYPE_CHECKING:
     from bayes_sym.results.result import Result
@@ -41,6 +41,7 @@ def _number_at(result: Result, values: Values, digits: int) -> Any:
     outcome = vars(result).get("outcome") or result.first_outcome
     with facts.under(given):
         holds = all(facts.decide(at(condition, values)) for condition in outcome.conditions)
+        holds = holds and not powers_a_negative(outcome.values, values)
     if holds and not on_boundary and not any(map(is_open, outcome.values)):
         with suppress(NumericalError):
             return _unless_cancelled(result, outcome, values, digits)

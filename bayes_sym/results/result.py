@@ -32,7 +32,7 @@ from bayes_sym.results.filling import filled, is_sequence
 from bayes_sym.results.labels import SHOWN_DIGITS, is_long_number
 from bayes_sym.results.numbers import number_at
 from bayes_sym.results.operators import Operators
-from bayes_sym.results.setting import Values, at, described, facts_at
+from bayes_sym.results.setting import Values, at, described, facts_at, powers_a_negative
 from bayes_sym.results.steps import Label, Step, explain, formula, steps_of
 
 if TYPE_CHECKING:
@@ -231,6 +231,8 @@ class Result(Operators):
         with facts.under(given):
             conditions = [at(condition, values) for condition in outcome.conditions]
             if any(map(is_open, outcome.values)) or any(facts.decide(c) is False for c in conditions):
+                return None
+            if powers_a_negative(outcome.values, values):
                 return None
             facts.learn(*(conditions := list(simplified(conditions, given))))
             try:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import Expr, PoleError, Symbol
+from bayes_sym.algebra.expr import CACHE_SIZE, Expr, PoleError, Sum, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.powers import NotRealError
+from bayes_sym.algebra.powers import NotRealError, value_of
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
@@ -33,6 +34,23 @@ def closure(condition: Condition) -> Condition:
 def interior(condition: Condition) -> Condition:
     """The condition without its boundary. An equation stays."""
     return Condition(condition.expr, condition.signs & NONZERO or NIL)
+
+
+def powers_a_negative(formulas: Iterable[Expr], values: Values) -> bool:
+    """Whether values put a negative number under a power of them. A derivation takes such a base to be positive."""
+    bases = (need for formula in formulas for need in _bases_under(formula, frozenset(values)))
+    return any(facts.decide(at(closure(need), values)) is False for need in bases)
+
+
+@lru_cache(CACHE_SIZE)
+def _bases_under(formula: Expr, symbols: frozenset[Symbol]) -> tuple[Condition, ...]:
+    found: list[Condition] = []
+    for base, power in formula.factors.items():
+        if base.free and not power.free.isdisjoint(symbols) and not all(each.integer for each in power.free):
+            found.append(facts.positive(value_of(base)))
+        if isinstance(base, Sum) and not base.free.isdisjoint(symbols):
+            found += (need for term in base.terms for need in _bases_under(term, symbols))
+    return tuple(dict.fromkeys(found))
 
 
 def described(values: Values, symbols: Iterable[Symbol]) -> str:

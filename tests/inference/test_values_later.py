@@ -183,3 +183,17 @@ def test_a_risk_with_infinities_of_both_signs_does_not_exist(side):
 def test_an_atom_cannot_be_sent_to_a_pole():
     with pytest.raises(bs.ModelError, match="out of range"):
         bs.Binomial(t, 3, 0.5).transform(y, 1 / (t - b)).cdf(0).evalf(subs={b: 2})
+
+
+def test_an_evidence_that_cancels_altogether_is_still_not_zero():
+    hypothesis = (bs.Geometric(x, t * a), bs.DiscreteUniform(t, 0, 3))
+    factor = bs.bayes_factor(hypothesis, hypothesis, data=1)
+    assert (factor.conditions.subs(a, S.Half), factor.conditions.subs(a, 1)) == (True, False)
+
+
+def test_a_whole_power_of_a_negative_atom_is_derived_afresh():
+    prior = bs.atoms(t, {c: S(1) / 3, 11: S(2) / 3})
+    estimator = bs.bayes_estimator(bs.Normal(x, t, sd=1), prior, bs.losses.weighted(t, t**m), data=1)
+    assert float(estimator.evalf(subs={c: -1, m: 2})) == pytest.approx(-1)  # the other atom has a weight of 1e-19
+    with pytest.raises(bs.UndefinedError, match="no minimum"):
+        estimator.evalf(subs={c: -1, m: 1})
