@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import cast
 
 import sympy as sp
 
@@ -55,6 +56,12 @@ def indicator(conditions: Iterable[Condition]) -> Expr:
     for condition in reversed(list(conditions)):
         inside = when(condition, inside)
     return inside
+
+
+def is_statement(expr: Expr) -> bool:
+    """Whether it is a choice between 1 and 0."""
+    is_choice = isinstance(base := expr.base, Call) and isinstance(base.head, Choice)
+    return is_choice and all(side in (ZERO, ONE) or is_statement(side) for side in cast(Call, base).args[1:])
 
 
 def either(first: Condition, second: Condition) -> Condition:

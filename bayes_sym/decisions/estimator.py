@@ -22,6 +22,7 @@ from bayes_sym.results import inputs
 from bayes_sym.results.filling import by_item
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
+from bayes_sym.samples.observed import by_name, is_about_sample
 
 
 def _about_estimand(belief: Law, loss: Loss) -> Law:
@@ -74,6 +75,9 @@ def estimator_of(model: Law, prior: Law, loss: Any, data: Any, assume: Any) -> R
     """The Bayes estimator, not yet worked out."""
     model, prior = model_and_prior(model, prior)
     loss = loss_of(loss, prior, model)
+    written = [*loss.assumed, *inputs.listed_facts(assume), *[loss.expr] * (not prior.vectors)]
+    if is_about_sample(model, data, written):
+        return estimator_of(model, prior, loss, None, assume).subs(by_name(model, data))
     if data is not None and not set(model.variables).isdisjoint(map(inputs.variable, loss.expr.free_symbols)):
         raise ModelError("the loss mentions the model's variable: derive the estimator without data, then use .subs")
     belief = posterior_law(model, prior, data, [*loss.assumed, *inputs.listed_facts(assume)])

@@ -49,7 +49,7 @@ class Loss:
                 raise ModelError(f"the loss {loss} does not mention its decision {decision}")
         object.__setattr__(self, "expr", loss)
         object.__setattr__(self, "decisions", tuple(decisions))
-        object.__setattr__(self, "assumed", tuple(inputs.listed_facts(assume)))
+        object.__setattr__(self, "assumed", (*inputs.listed_facts(assume), *inputs.conditions_of(expr)))
 
     @property
     def symbols(self) -> tuple[Symbol, ...]:

@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec
 
 import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from bayes_sym.decisions.loss import Loss
 from bayes_sym.errors import ModelError
-from bayes_sym.results.inputs import scalar_of, sympy_of
+from bayes_sym.results.inputs import conditions_of, scalar_of, sympy_of
 
 __all__ = ["absolute", "entropy", "huber", "linex", "quadratic", "stein", "two_slope", "weighted", "zero_one"]
+_Arguments = ParamSpec("_Arguments")
+
+
+def _with_conditions(make: Callable[_Arguments, Loss]) -> Callable[_Arguments, Loss]:
+    """A loss needs the conditions of any result among its arguments."""
+
+    @wraps(make)
+    def made(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Loss:
+        loss, needs = make(*args, **kwargs), conditions_of(*args, *kwargs.values())
+        return Loss(loss.expr, *loss.decisions, assume=[*loss.assumed, *needs]) if needs else loss
+
+    return made
 
 
 def _error(estimand: Any) -> tuple[sp.Expr, sp.Symbol]:
@@ -38,6 +52,7 @@ def _square(name: str, estimand: Any) -> tuple[sp.Expr, Any]:
     return MatrixElement(sp.MatMul(sp.Transpose(d - estimand), d - estimand), 0, 0), d
 
 
+@_with_conditions
 def quadratic(estimand: Any) -> Loss:
     """(d - g)², or its sum over a list of estimands."""
     estimands = list(estimand) if isinstance(estimand, list | tuple | sp.MatrixBase) else [estimand]
@@ -48,18 +63,21 @@ def quadratic(estimand: Any) -> Loss:
     return Loss(sum(squares), *decisions)
 
 
+@_with_conditions
 def weighted(estimand: Any, weight: Any) -> Loss:
     """w (d - g)²."""
     error, d = _error(estimand)
     return Loss(scalar_of(weight, "the weight") * error**2, d)
 
 
+@_with_conditions
 def absolute(estimand: Any) -> Loss:
     """|d - g|."""
     error, d = _error(estimand)
     return Loss(sp.Abs(error, evaluate=False), d)
 
 
+@_with_conditions
 def two_slope(estimand: Any, over: Any, under: Any) -> Loss:
     """`over` (d - g) for an overestimate, and `under` (g - d) for an underestimate."""
     error, d = _error(estimand)
@@ -69,6 +87,7 @@ def two_slope(estimand: Any, over: Any, under: Any) -> Loss:
     )
 
 
+@_with_conditions
 def linex(estimand: Any, c: Any) -> Loss:
     """exp(c Δ) - c Δ - 1, with Δ = d - g and c not 0."""
     error, d = _error(estimand)
@@ -76,6 +95,7 @@ def linex(estimand: Any, c: Any) -> Loss:
     return Loss(sp.exp(c * error) - c * error - 1, d, assume=_needs(sp.Ne, c=c))
 
 
+@_with_conditions
 def entropy(estimand: Any, q: Any = 1) -> Loss:
     """(d/g)^q - q log(d/g) - 1, for a positive estimand and q not 0. q = 1 is Stein's loss."""
     d, q = sp.Dummy("d", positive=True), scalar_of(q, "the power q")
@@ -88,6 +108,7 @@ def stein(estimand: Any) -> Loss:
     return entropy(estimand)
 
 
+@_with_conditions
 def huber(estimand: Any, k: Any) -> Loss:
     """Δ²/2 where |Δ| <= k, and k |Δ| - k²/2 beyond."""
     error, d = _error(estimand)
@@ -95,6 +116,7 @@ def huber(estimand: Any, k: Any) -> Loss:
     return Loss(sp.Piecewise((error**2 / 2, size <= k), (k * size - k**2 / 2, True)), d, assume=_needs(sp.Gt, k=k))
 
 
+@_with_conditions
 def zero_one(estimand: Any, tolerance: Any = None) -> Loss:
     """0 if d = g, or if |d - g| <= tolerance, and otherwise 1. Without a tolerance it gives the posterior mode."""
     error, d = _error(estimand)

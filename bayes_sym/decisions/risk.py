@@ -31,12 +31,12 @@ from bayes_sym.laws.law import Law, Mass, law_of
 from bayes_sym.laws.operations import chained, normalised, stated_together
 from bayes_sym.laws.parts import Part
 from bayes_sym.laws.properties import conditional_label
-from bayes_sym.laws.restrictions import restricted_prior
+from bayes_sym.laws.restrictions import mentions_any, restricted_prior
 from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
-from bayes_sym.samples.observed import by_name
+from bayes_sym.samples.observed import by_name, is_about_sample
 from bayes_sym.samples.sample import Sample
 
 
@@ -153,6 +153,9 @@ def bayes_risk(model: Law, prior: Law, loss: Loss | None = None, estimator: Any 
     """The risk averaged over the prior, of an estimator or else of the Bayes estimator. It may be `oo`."""
     model, prior = model_and_prior(model, prior)
     loss = loss_of(loss, prior, model)
+    chosen = (*prior.variables, *loss.symbols)
+    listed = inputs.listed_facts(assume)  # what was seen does not bear on an average over all data
+    assume = [fact for fact in listed if not mentions_any(fact, model.variables) or mentions_any(fact, chosen)]
     prior, assume = restricted_prior(prior, assume, model)
     if estimator is None:
         estimator = estimator_of(model, prior, loss, None, assume)
@@ -194,7 +197,8 @@ def posterior_loss(
     """The posterior expected loss of an estimator, or else of the Bayes estimator. It may be `oo`."""
     model, prior = model_and_prior(model, prior)
     loss = loss_of(loss, prior, model)
-    if data is not None and model.vectors and (estimator is not None or prior.vectors):
+    is_tied = is_about_sample(model, data, [loss.expr, *loss.assumed, *inputs.listed_facts(assume)])
+    if is_tied or (data is not None and model.vectors and (estimator is not None or prior.vectors)):
         return posterior_loss(model, prior, loss, estimator, None, assume).subs(by_name(model, data))
     if estimator is None:
         estimator = estimator_of(model, prior, loss, data, assume)

@@ -24,6 +24,7 @@ from bayes_sym.engine.totals import Total, is_open, total
 from bayes_sym.engine.trace import NoRuleError, Role, attempt
 
 MOST_ORDERS = 8
+MUCH_SHORTER = 4  # times, that a later order's formula must be if it leaves as much open
 
 
 def roles_of(axes: Sequence[Axis]) -> dict[Symbol, Role]:
@@ -109,7 +110,7 @@ class _Orders:
                 continue
             if not (left := _open_axes(value)) or not rest or self.last is examined:
                 return value
-            if best is None or left < best[0]:
+            if best is None or (left, MUCH_SHORTER * len(value.key)) < (best[0], len(best[1].key)):
                 best = left, value, log.requirements[start[0] :], log.provisos[start[1] :], log.lines[start[2] :]
             log.roll_back(start)
             facts.restore(known)

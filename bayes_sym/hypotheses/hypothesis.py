@@ -15,6 +15,7 @@ from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.errors import ImpossibleError, ModelError
+from bayes_sym.fitting.surfaces import refuse_ties_to_data
 from bayes_sym.inference.likelihood import Likelihood, likelihood, with_covariates
 from bayes_sym.inference.posterior import model_and_prior, weighed
 from bayes_sym.laws.law import Law, Mass, law_of
@@ -72,6 +73,8 @@ def hypotheses_of(pairs: Sequence[Any], data: Any, assume: Any) -> list[Hypothes
     parameters = {v for _, prior in laws for v in prior.variables}  # a fact about one is not about those that lack it
     for index, (model, prior) in enumerate(laws):
         model, prior = _aligned(model, first, data), _with_covariates(model, data, prior)
+        if data is not None:
+            refuse_ties_to_data(model, prior.variables, assume, prior)
         prior, others = cut_at_entries(prior, assume)
         known = stated_together((model, prior), others).without(*parameters - model.symbols - prior.symbols)
         prior = within_range(prior, known)

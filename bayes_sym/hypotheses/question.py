@@ -27,6 +27,7 @@ from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.regions import project
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.fitting.surfaces import refuse_ties_to_data
 from bayes_sym.hypotheses.constants import one_constant, require_one_constant
 from bayes_sym.hypotheses.hypothesis import Hypothesis, restricted, within_range
 from bayes_sym.hypotheses.items import size_of, sizes_in
@@ -66,6 +67,8 @@ class Question:
     @staticmethod
     def read(model: Any, prior: Any, null: Any, a0: Any, a1: Any, data: Any, assume: Any) -> Question:
         model, prior = model_and_prior(model, prior)
+        if data is not None:
+            refuse_ties_to_data(model, prior.variables, assume, prior)
         prior, assume = cut_at_entries(prior, assume)
         known = stated_together((model, prior), assume)
         prior = within_range(prior, known)

@@ -173,7 +173,10 @@ class Test(Result):
 
     @cached_property
     def _chances(self) -> Chances:
-        rule = self.rule
+        rule, question = self.rule, self.rule.question
+        if (unseen := question.known.without(*question.model.variables)) is not question.known:
+            prior = question.prior.with_facts(lambda stated: stated.without(*question.model.variables))
+            rule = Test(replace(question, prior=prior, known=unseen))  # they are over all data, whatever was seen
         return Chances(rule.question, rule.as_definition(), rule.outcome.known if rule._is_almost_sure else None)
 
     @cached_property

@@ -15,7 +15,8 @@ from bayes_sym.data.reading import read_table
 from bayes_sym.data.table import Table
 from bayes_sym.errors import ImpossibleError, ModelError, UndefinedError
 from bayes_sym.laws.law import Law
-from bayes_sym.laws.parts import common_constraints, density_of
+from bayes_sym.laws.operations import about
+from bayes_sym.laws.parts import common_constraints, density_of, without_edges
 from bayes_sym.results.rows import check_support, row_in_words
 from bayes_sym.samples.observed import likelihood_at
 
@@ -73,11 +74,21 @@ def likelihood(model: Law, data: Any, known: Facts, only_in: Sequence[Symbol] = 
         if only_in and len(table) > MOST_ROWS_IN_FULL and not table.free:
             density = _without_base_measure(density, table, only_in)
         value, region = joint_density(density, constraints, table)
+    known = known.given(*_at_rows(known, table, model))
     given = set(table.columns) if len(table) else set()
     counts = (table.columns[symbol] for symbol in given if table.free and known.is_integer(symbol.expr))
     integers = [entry.base for column in counts for entry in column if isinstance(entry.base, Symbol)]
     known = known.without(*(given - table.free)).with_integers(integers)
     return Likelihood(value, region, known, frozenset(model.variables) - given | table.free)
+
+
+def _at_rows(known: Facts, table: Table, model: Law) -> list[Condition]:
+    """Check the facts about the observation against the data, and say what they then need of other symbols."""
+    if table.free or not (own := about(known, table.columns)):
+        return []
+    with facts.under(known.without(*table.columns)):
+        check_support([*own, *without_edges(own, model.parts)], table)
+        return [there for fact in own for there in table.binding(fact) if there.expr.free]
 
 
 def _without_base_measure(density: Expr, table: Table, parameters: Sequence[Symbol]) -> Expr:

@@ -51,6 +51,9 @@ def parameter_space(
     if isinstance(model, Sample):
         params = [_at_own_index(each, model) for each in params]
     named = list(map(symbol_of, params))
+    if ties := _ties(model, assume):
+        model = model.with_facts(partial(inputs.with_assumptions, assume=ties))
+        assume = [fact for fact in inputs.listed_facts(assume) if not any(fact is tie for tie in ties)]
     model, points = _eliminated(model, dict(zip(named, params, strict=True)), constants)
     free = [param for param, symbol in zip(params, named, strict=True) if symbol not in points]
     if not isinstance(model, Sample) or (item := _item_of(model, named)) is None:
@@ -63,6 +66,13 @@ def parameter_space(
     items = Items(one, model.index, model.span, tied=model.item is None)
     every = model.stated.given(*items.every(known.conditions))
     return ParameterSpace(model, tuple(map(items.whole, symbols)), every, one.points, items)
+
+
+def _ties(model: Law, assume: Any) -> list[sp.Eq]:
+    """The equations between the model's own symbols, which make it a smaller model."""
+    own = {symbol.source for symbol in model.free}
+    equations = (fact for fact in inputs.listed_facts(assume) if isinstance(fact, sp.Eq))
+    return [fact for fact in equations if len(fact.free_symbols) > 1 and fact.free_symbols <= own]
 
 
 def _eliminated(model: Law, params: Mapping[Symbol, Any], constants: Collection[Symbol]) -> tuple[Law, Values]:

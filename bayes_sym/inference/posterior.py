@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, cast
+
+import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, E, Symbol, free_of, monomial
@@ -21,12 +24,12 @@ from bayes_sym.laws.constructors import renormalised
 from bayes_sym.laws.law import Law, Mass, law_of, model_of
 from bayes_sym.laws.operations import about, chained, marginal_of, normalised, stated_together
 from bayes_sym.laws.parameter_bounds import under_prior, where_it_is_a_law
-from bayes_sym.laws.parts import Part, density_of, loosened
-from bayes_sym.laws.restrictions import cut_at_entries, restricted_prior
+from bayes_sym.laws.parts import Part, density_of, loosened, with_masses
+from bayes_sym.laws.restrictions import cut_at_entries, mentions_any, restricted_prior
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
-from bayes_sym.samples.observed import sized_by
+from bayes_sym.samples.observed import by_name, is_about_sample, sized_by
 from bayes_sym.samples.sample import Sample
 
 EVIDENCE = Meaning(
@@ -90,9 +93,21 @@ def _density_label(name: str, latex: str, variables: tuple[Symbol, ...], observe
     return Label(f"{name}(%s | %s)", rf"{latex}(%s \mid %s)", (own, given))
 
 
+def _evidence(prior: Law, assume: Sequence[Any]) -> Meaning:
+    """An equation leaves a density no mass, whatever the data are."""
+    spread = set(prior.variables).difference(*map(with_masses, prior.parts))
+    for equation in (fact for fact in assume if isinstance(fact, sp.Eq) and mentions_any(fact, spread)):
+        remedy = "put it into the model with .subs, or give the point a mass with bs.atoms"
+        return replace(EVIDENCE, if_zero=f"{equation.lhs} = {equation.rhs} has no prior probability: {remedy}")
+    return EVIDENCE
+
+
 def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) -> Law:
     """The posterior, not yet worked out."""
-    model, prior, data = _fitted_to(data, *model_and_prior(model, prior))
+    model, prior = model_and_prior(model, prior)
+    if is_about_sample(model, data, inputs.listed_facts(assume)):
+        return cast(Law, posterior_law(model, prior, None, assume).subs(by_name(model, data)))
+    model, prior, data = _fitted_to(data, model, prior)
     if data is None and (seen := prior.observed.intersection(model.variables) - getattr(prior, "fitted_to", set())):
         raise ModelError(
             f"the prior has already seen {next(iter(seen)).source}: give the new observation its own symbol"
@@ -118,7 +133,7 @@ def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) ->
             preface.append(
                 Line("kernel", "Its kernel, without constant factors", label, parts[0].weight, known, cuts, "∝")
             )
-    law = renormalised(prior, parts, stated, EVIDENCE)
+    law = renormalised(prior, parts, stated, _evidence(prior, assume))
     region = found.constraints
     if model.vectors and not prior.vectors:  # what a sample's data need of the parameters is among the facts
         with facts.under(found.known):
@@ -136,7 +151,10 @@ def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Resu
 
     A proper prior is normalised first, and an improper one is taken as written.
     """
-    model, prior, data = _fitted_to(data, *model_and_prior(model, prior))
+    model, prior = model_and_prior(model, prior)
+    if is_about_sample(model, data, inputs.listed_facts(assume)):
+        return marginal(model, prior, None, assume).subs(by_name(model, data))
+    model, prior, data = _fitted_to(data, model, prior)
     prior, assume = restricted_prior(prior, assume, model)
     known, prior = stated_together((model, prior), assume), normalised(prior)
     label = Label("m(%s)", "m(%s)", ([v.expr for v in model.variables],))

@@ -19,7 +19,7 @@ from bayes_sym.engine.meaning import Meaning
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import IMPROPER, Law, Mass, live
-from bayes_sym.laws.parts import Part
+from bayes_sym.laws.parts import Part, without_edges
 from bayes_sym.laws.validation import refuse_negative
 from bayes_sym.results import inputs
 
@@ -39,7 +39,8 @@ def _raw(expr: Any, ranges: Sequence[Any], assume: Any, discrete: bool) -> Law:
         raise ModelError("a law needs the range of its variable, as (variable, lowest, highest)")
     axes: list[Axis] = []
     constraints: list[Condition] = []
-    stated = inputs.facts_of(expr, assume=assume)
+    given = (end for each in ranges if isinstance(each, tuple | list) for end in each)
+    stated = inputs.facts_of(expr, assume=[*inputs.listed_facts(assume), *inputs.conditions_of(*given)])
     with facts.under(stated):
         for limits in ranges:
             axis, ends = inputs.read_range(limits, discrete)
@@ -172,6 +173,7 @@ def finished(law: Law) -> Law:
     if not cuts:
         return law
     with facts.under(stated):
+        cuts += without_edges(cuts, law.parts)
         parts = live([part.times(ONE, cuts) for part in law.parts], "the facts leave the law no mass")
     if law.mass is Mass.ONE:
         return renormalised(law, parts, stated).derived()

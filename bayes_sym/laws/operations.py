@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from bayes_sym.algebra import facts
@@ -181,6 +182,7 @@ def mixture(*components: tuple[Any, Law], assume: Any = ()) -> Law:
 
 def truncated(law: Law, lo: Any, hi: Any) -> Law:
     variable = law.only_variable("truncate")
+    law = law.with_facts(partial(inputs.with_assumptions, assume=inputs.conditions_of(lo, hi)))
     with facts.under(law.stated):
         ends = inputs.read_range((variable.source, lo, hi), discrete=True)[1]
         parts = [part.times(ONE, loosened([facts.positive(end.expr) for end in ends], part)) for part in law.parts]

@@ -7,14 +7,15 @@ from contextlib import suppress
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.domains import positive_parts
-from bayes_sym.algebra.expr import Symbol
+from bayes_sym.algebra.expr import ONE, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import Generic, entry_of, facts_at_index, for_every, mentions
-from bayes_sym.algebra.piecewise import conjuncts
+from bayes_sym.algebra.piecewise import conjuncts, when
 from bayes_sym.algebra.signs import NIL, NONZERO, POSITIVE
 from bayes_sym.engine.derivation import derive
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law, Mass
+from bayes_sym.laws.parts import without_edges
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import at, closure, described, interior
 
@@ -41,8 +42,10 @@ def where_it_is_a_law(model: Law, prior: Law) -> Law:
             inner = (_strict(c) for c in (*item.stated.conditions, *bounds) if c.signs != NIL)
             powers = (base for base, power in weight.factors.items() if mentions(power, item.variables))
             rest = facts.positive(weight.without(*powers))  # m^x t^x is positive, if only as a whole
-            bounds += _learnt([facts.current().given(*inner).reduced(rest)], parameters, item)
-        bounds += _learnt(for_a_finite_mass(item, parameters), parameters, item)
+            sign = facts.current().given(*inner).reduced(rest)
+            bounds += _learnt([sign], parameters, item) or _for_values_only(sign, (*parameters, *item.variables))
+        finite = for_a_finite_mass(item, parameters)  # at these edges there is no law, so they have no mass
+        bounds += (*_learnt(finite, parameters, item), *without_edges(finite, prior.parts))
     if index:
         bounds = [Condition(for_every(c.expr, index), c.signs) for c in bounds]
     return model.with_facts(lambda stated: stated.given(*bounds)) if bounds else model
@@ -87,6 +90,13 @@ def for_a_finite_mass(law: Law, parameters: Sequence[Symbol]) -> list[Condition]
                 outcome = derive([law.integral()], facts.current().without(*law.variables), use_rules=False)
                 return [_strict(c) for c in outcome.conditions if _is_a_bound(c, parameters, law)]
     return []
+
+
+def _for_values_only(need: Condition, variables: Sequence[Symbol]) -> list[Condition]:
+    """A need of the other symbols, in a form that refuses values but proves nothing: conditions still state it."""
+    if not need.expr.free or need.expr.delicate or mentions(need.expr, variables):
+        return []
+    return [facts.positive(when(closure(need), ONE, -ONE))]
 
 
 def _strict(bound: Condition) -> Condition:

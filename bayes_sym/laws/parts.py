@@ -79,7 +79,7 @@ class Part:
         scalars = (v for v, _ in (*self.axes, *self.points) if not isinstance(v, Generic))
         if not is_itemwise(condition) or condition.expr.free.isdisjoint(scalars):
             return condition
-        if condition.signs == NONZERO and condition.expr.free.isdisjoint(_with_masses(self)):
+        if condition.signs == NONZERO and condition.expr.free.isdisjoint(with_masses(self)):
             return facts.positive(ONE)  # it fails only at single values, which have no mass
         marker = markers_in(condition.expr.free)[0]
         return for_all(condition, span_of(marker, [*facts.current().conditions, *others]))
@@ -180,12 +180,20 @@ def _on(region: Expr, weight: Expr) -> Expr:
 
 
 def loosened(conditions: Iterable[Condition], part: Part) -> list[Condition]:
-    """A parameter's range includes its ends, for a prior that puts mass there."""
-    heavy = _with_masses(part)
-    return [condition if condition.expr.free.isdisjoint(heavy) else closure(condition) for condition in conditions]
+    """A parameter's range includes its ends, for a prior that puts mass there, unless an inequation leaves them out."""
+    heavy, conditions = with_masses(part), list(conditions)
+    edges = {condition.expr.unit for condition in conditions if condition.signs == NONZERO}
+    return [c if c.expr.free.isdisjoint(heavy) or c.expr.unit in edges else closure(c) for c in conditions]
 
 
-def _with_masses(part: Part) -> set[Symbol]:
+def without_edges(conditions: Iterable[Condition], parts: Iterable[Part]) -> list[Condition]:
+    """What keeps a user's strict facts strict, where a single value has mass. Alone, an inequality admits its edge."""
+    heavy = {variable for part in parts for variable in with_masses(part)}
+    strict = (c for c in conditions if c.signs in (POSITIVE, NEGATIVE) and not c.expr.free.isdisjoint(heavy))
+    return [facts.nonzero(condition.expr) for condition in strict]
+
+
+def with_masses(part: Part) -> set[Symbol]:
     """The variables whose single values have probability."""
     counts = (axis.variable for axis in part.axes if axis.discrete)
     spiked = (axis.variable for axis in part.axes if tags(part.constraints, Says.ATOM, axis.variable))

@@ -97,7 +97,7 @@ def cdf(law: Law, value: Any) -> Result:
         stand_in = variable.renamed()
         at_stand_in = cdf(law, bound.xreplace({variable.source: stand_in.source}))
         return at_stand_in.with_values({stand_in: variable.expr})
-    return probability(sp.Le(variable.source, bound, evaluate=False), law)
+    return probability(sp.Le(variable.source, bound, evaluate=False), law, inputs.conditions_of(value))
 
 
 def _shape(law: Law, columns: int) -> tuple[int, int] | None:

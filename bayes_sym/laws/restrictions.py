@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, symbol
+from bayes_sym.algebra.expr import ONE, Symbol, symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import for_every, items_in, mentions, shown_index
 from bayes_sym.algebra.piecewise import conjuncts, indicator
@@ -18,8 +18,9 @@ from bayes_sym.algebra.statistics import KINDS
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law, Mass, live
 from bayes_sym.laws.operations import about
-from bayes_sym.laws.parts import Part, loosened
+from bayes_sym.laws.parts import Part, loosened, without_edges
 from bayes_sym.results import inputs
+from bayes_sym.results.filling import name_of
 from bayes_sym.results.setting import closure
 
 
@@ -35,15 +36,16 @@ def cut_at_entries(law: Law, assume: Any) -> tuple[Law, list[Any]]:
     kept, cuts = [], []
     for fact in inputs.listed_facts(assume):
         if not law.vectors or fact is True:
-            kept.append(fact)
+            kept += [*_on_edges(fact, law), fact]  # in this order, or the edges would pass for known
             continue
         index = symbol(shown_index(law.vectors[0], law.parts[0].constraints))
         with facts.under(law.stated):
             condition = inputs.event(of_item(fact, getattr(law, "entries", {})), "a fact")
             if not mentions(condition.expr, law.vectors) or not condition.expr.free.isdisjoint(law.vectors):
-                kept.append(fact)
+                kept += [*without_edges(conjuncts(condition), law.parts), fact]
             elif items_in(condition.expr, index):
-                kept.append(Condition(for_every(condition.expr, index), condition.signs))
+                every = Condition(for_every(condition.expr, index), condition.signs)
+                kept += [*without_edges(conjuncts(every), law.parts), every]
             else:
                 cuts += conjuncts(condition)
     if any(cut.signs == NIL for cut in cuts) and not all(axis.discrete for axis in law.parts[0].axes):
@@ -53,6 +55,20 @@ def cut_at_entries(law: Law, assume: Any) -> tuple[Law, list[Any]]:
     with facts.under(law.stated):
         parts = tuple(part.scaled(indicator(cuts)) for part in law.parts)
     return _of_parts(law, parts, law.stated), kept
+
+
+def _on_edges(fact: Any, law: Law) -> list[Condition]:
+    """The edges that a fact about a law of scalars leaves out."""
+    if not (isinstance(fact, Condition) or mentions_any(fact, law.variables)):
+        return []
+    with facts.under(law.stated):
+        return without_edges(conjuncts(inputs.event(fact, "a fact")), law.parts)
+
+
+def mentions_any(given: Any, symbols: Iterable[Symbol]) -> bool:
+    """Whether something that the user wrote has one of these symbols, or an entry of one of these vectors."""
+    names = {name_of(symbol.source) for symbol in symbols}
+    return any(name_of(each) in names for each in getattr(given, "free_symbols", ()))
 
 
 def restricted_prior(prior: Law, assume: Any, model: Law | None = None) -> tuple[Law, list[Any]]:

@@ -11,6 +11,8 @@ from itertools import chain, permutations
 from statistics import NormalDist
 from typing import Any
 
+import sympy as sp
+
 from bayes_sym import numerics
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.calculus import derivative, log_derivative
@@ -28,6 +30,7 @@ from bayes_sym.laws.law import Law, law_of
 from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import common_constraints, density_of
 from bayes_sym.laws.properties import assumed
+from bayes_sym.laws.restrictions import mentions_any
 from bayes_sym.priors.entropy import quantile_pairs
 from bayes_sym.priors.functions import NO_PRIOR, equations, specialised
 from bayes_sym.priors.matching import Solution, Target, exactly, matching
@@ -59,11 +62,14 @@ def elicit(
 ) -> Law:
     """The member of a family that has these properties. `quantiles` is a dict from probabilities to values.
 
-    The unknowns are `solve_for`, or else the prior's symbols that the properties do not mention.
+    The unknowns are `solve_for`, or else the prior's symbols that the properties do not mention. An equation in
+    `assume`, such as a + b = 10, is one more property.
     """
     if sd is not None and variance is not None:
         raise ModelError("give variance= or sd=, and not both")
-    prior = assumed(law_of(prior, "the prior"), assume, mean, variance, sd, mode)
+    prior, listed = law_of(prior, "the prior"), inputs.listed_facts(assume)
+    ties = [fact for fact in listed if isinstance(fact, sp.Eq) and mentions_any(fact, prior.free)]
+    prior = assumed(prior, [fact for fact in listed if not any(fact is tie for tie in ties)], mean, variance, sd, mode)
     variable = prior.only_variable("elicit")
     with facts.under(prior.stated):
         named = {"mean": mean, "variance": variance, "sd": sd, "mode": mode}
@@ -71,8 +77,11 @@ def elicit(
         points = [tuple(inputs.expression(each, "a quantile") for each in pair) for pair in quantile_pairs(quantiles)]
     mentioned = frozenset[Symbol]().union(*(value.free for value in (*values.values(), *chain(*points))))
     inputs.check_names(prior.symbols | mentioned)
-    unknowns = _unknowns(prior, solve_for, mentioned)
-    if variable in mentioned or len(values) + len(points) < len(unknowns):
+    with facts.under(prior.stated):
+        sides = [[inputs.expression(side, "a fact") for side in tie.args] for tie in ties]
+    tied = sorted(prior.free.intersection(s for side in chain(*sides) for s in side.free), key=lambda s: s.key)
+    unknowns = list(dict.fromkeys([*_unknowns(prior, solve_for, mentioned), *(s for s in tied if s not in mentioned)]))
+    if variable in mentioned or len(values) + len(points) + len(ties) < len(unknowns):
         names = ", ".join(str(unknown.source) for unknown in unknowns)
         raise ModelError(
             f"it takes {len(unknowns)} of mean=, variance=, sd=, mode= and quantiles=, free of {variable.source}, "
@@ -82,6 +91,7 @@ def elicit(
     targets = [
         *(_target(family, name, value) for name, value in values.items()),
         *(_quantile(family, *p) for p in points),
+        *(Target(Label("%s", "%s", (left,)), left, right, "real", (), ()) for left, right in sides),
     ]
     known = family.stated.given(*(condition for target in targets for condition in target.conditions))
     (solution, stated), *others = matching(targets, unknowns, known, partial(_guess, family, unknowns, values, points))

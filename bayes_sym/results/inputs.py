@@ -194,3 +194,9 @@ def shown(condition: Condition) -> str:
 
     with facts.under(facts.NO_FACTS):
         return text(statement([condition]))
+
+
+def conditions_of(*values: Any) -> list[Any]:
+    """The conditions of the results among some inputs, which their formulas lose on becoming SymPy's."""
+    found = (value.conditions for value in values if hasattr(value, "as_definition"))
+    return [conditions for conditions in found if conditions is not sp.true]

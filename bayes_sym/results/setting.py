@@ -8,6 +8,7 @@ from functools import lru_cache
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import CACHE_SIZE, Expr, PoleError, Sum, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.piecewise import is_statement
 from bayes_sym.algebra.powers import NotRealError, value_of
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.algebra.substitution import substitute
@@ -27,8 +28,12 @@ def at(condition: Condition, values: Values) -> Condition:
 
 
 def closure(condition: Condition) -> Condition:
-    """The condition with its boundary."""
-    return condition if condition.signs == NONZERO else Condition(condition.expr, condition.signs | NIL)
+    """The condition with its boundary. An inequation has none, and nor has a statement, whose 0 is false."""
+    return (
+        condition
+        if condition.signs == NONZERO or is_statement(condition.expr)
+        else Condition(condition.expr, condition.signs | NIL)
+    )
 
 
 def interior(condition: Condition) -> Condition:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 from bayes_sym.algebra import facts
@@ -17,6 +17,7 @@ from bayes_sym.data.reading import read_table
 from bayes_sym.errors import ImpossibleError, ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, density_of
+from bayes_sym.laws.restrictions import mentions_any
 from bayes_sym.results.filling import data_tags, filled, is_sequence, name_of, with_data
 from bayes_sym.results.result import Result
 from bayes_sym.results.rows import check_support
@@ -60,6 +61,15 @@ def _columns(sample: Law, data: Any) -> Mapping[Any, Any]:
         if not is_sequence(row) or len(row) != len(sample.entries):
             raise ModelError(f"the observation at position {position} needs {len(sample.entries)} values")
     return {name_of(entry): [row[column] for row in rows] for column, entry in enumerate(sample.entries)}
+
+
+def is_about_sample(model: Law, data: Any, given: Iterable[Any]) -> bool:
+    """Whether a fact or a loss has a symbol that the data fill. The question is then asked first, and filled after."""
+    if data is None or not model.vectors:
+        return False
+    extents = (call.expr.free for call in tags(model.parts[0].constraints, Says.EXTENT))
+    filled_in = {*model.vectors, *(symbol for free in extents for symbol in free)}
+    return any(mentions_any(each, filled_in) for each in given)
 
 
 def sized_by(data: Any, model: Law, prior: Law | None = None) -> tuple[Law, Any, Any]:

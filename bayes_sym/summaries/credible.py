@@ -25,6 +25,7 @@ from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import BayesSymError, ModelError, require_option
 from bayes_sym.laws.law import IMPROPER, Law, Mass
+from bayes_sym.laws.properties import assumed
 from bayes_sym.limits import UNWIELDY
 from bayes_sym.numerics import evaluate
 from bayes_sym.numerics.levels import highest_set, integral
@@ -43,13 +44,13 @@ SHOWN_DIGITS = 6
 SHORT = 30  # characters of a set that is shown exactly
 
 
-def credible_set(law: Law, level: Any, kind: str = "hpd") -> CredibleSet:
+def credible_set(law: Law, level: Any, kind: str = "hpd", assume: Any = ()) -> CredibleSet:
     """A set that holds the probability `level`: that of highest density ("hpd"), or the "equal_tailed" one.
 
     `.evalf()` is an `Interval`, a `Union` of them, or for a discrete law a `FiniteSet`, which holds at least `level`.
     """
     require_option(kind, "the kind of a credible set", "hpd", "equal_tailed")
-    return _credible(*with_probability(law, level, "credible set"), kind)
+    return _credible(*with_probability(assumed(law, assume), level, "credible set"), kind)
 
 
 def _credible(law: Law, level: Expr, kind: str) -> CredibleSet:

@@ -229,7 +229,8 @@ def test_a_limit_of_bayes_risks_needs_its_leading_term(loss, risk):
     assert (best.risk.expr, best.conditions) == (risk, sp.Ne(u, 0))
 
 
-def test_no_risk_is_levelled_at_a_pole():
+@pytest.mark.parametrize("model", [bs.Gamma(x, 2, rate=t), bs.density(t**2 * x * sp.exp(-t * x), (x, 0, sp.oo))])
+def test_no_risk_is_levelled_where_the_model_is_no_law(model):
     ends, loss = bs.atoms(t, {0: u, 2: 1 - u}), bs.Loss((d - 1 / t) ** 4, d)
-    with pytest.raises(bs.UndefinedError, match="no value"):
-        bs.minimax(bs.density(t**2 * x * sp.exp(-t * x), (x, 0, sp.oo)), ends, loss, solve_for=[u], over=(t, 0, 2))
+    with pytest.raises(bs.ModelError, match="atom at t = 0"):
+        bs.minimax(model, ends, loss, solve_for=[u], over=(t, 0, 2))

@@ -79,6 +79,8 @@ WITHOUT_AN_ANSWER = {
     "a weight of zero in one case": (lambda: bs.Poisson(t, 2).weight(Abs(Min(m * t, 1))).mean(), 0),
     "a negative density": (lambda: bs.bayes_test(negative_if_m_is(x), bs.Uniform(t, 1, 2), t <= 1.5, data=1), -1),
     "its predictive": (lambda: bs.predictive(negative_if_m_is(x), bs.Beta(t, 2, 2), negative_if_m_is(y), 1).mean(), -1),
+    "its mode": (lambda: bs.map_estimator(negative_if_m_is(x), bs.Uniform(t, 0, 2), data=1), -1),
+    "its marginal": (lambda: bs.expectation(x, bs.marginal(negative_if_m_is(x), bs.Beta(t, 2, 2))), -1),
     "no room for the prior": (lambda: bs.marginal(bs.Normal(x, 1, variance=t * m), bs.Beta(t, 2, 2), data=2), -1),
     "no chance": (lambda: bs.bayes_risk(bs.Geometric(x, t * m), bs.Uniform(t, 0, 2), QUADRATIC, x), 0),
     "a zero density over no evidence": (
@@ -197,3 +199,9 @@ def test_a_whole_power_of_a_negative_atom_is_derived_afresh():
     assert float(estimator.evalf(subs={c: -1, m: 2})) == pytest.approx(-1)  # the other atom has a weight of 1e-19
     with pytest.raises(bs.UndefinedError, match="no minimum"):
         estimator.evalf(subs={c: -1, m: 1})
+
+
+def test_a_raw_model_is_no_law_where_its_mass_is_infinite():
+    raw, prior = bs.density(t * exp(-t * x), (x, 0, oo)), bs.DiscreteUniform(t, 0, 3)
+    truth = sum(2 / k**2 - 2 + k**2 for k in (1, 2, 3)) / 3
+    assert float(bs.bayes_risk(raw, prior, QUADRATIC, x)) == pytest.approx(truth)
