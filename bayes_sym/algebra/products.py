@@ -14,7 +14,7 @@ from bayes_sym.algebra.piecewise import Choice, condition_of, when
 from bayes_sym.algebra.powers import NotRealError, absolute, exp, log
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import linear_solution
-from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.substitution import decide_by_cases, refine, substitute
 
 _SURE_OF_SIGN = (sp.log, sp.gamma, sp.erf, sp.floor, sp.Max, sp.Min)
 
@@ -27,13 +27,15 @@ def separated(term: Expr, items: Collection[Symbol]) -> dict[Expr, Expr]:
     for choice in polynomial.calls_in(term, Choice):
         if not choice.args[0].free.isdisjoint(items) and not _is_indicator(choice):
             test = condition_of(choice)
-            if (holds := facts.decide(test)) is not None:
+            if (holds := decide_by_cases(test)) is not None:
                 return separated(substitute(term, {choice: choice.args[1 if holds else 2]}), items)
             then, otherwise = _cases(term, choice)
             pieces: list[tuple[Condition | None, Expr]] = [(None, otherwise), (test, then - otherwise)]
             if test.signs == NIL and (point := linear_solution(test.expr, test.expr.free - set(items))):
                 try:
                     pieces[1] = test, substitute(then - otherwise, dict([point]))
+                    if _may_have_pole(pieces[1][1]):
+                        raise PoleError
                 except (PoleError, NotRealError):  # the other branch has no value at the point, as log t at 0
                     pieces = [(~test, otherwise), (test, then)]
             elif _may_fail_where(test, otherwise, items):
@@ -45,6 +47,12 @@ def separated(term: Expr, items: Collection[Symbol]) -> dict[Expr, Expr]:
                     found[key] = found.get(key, ZERO) + coefficient
             return found
     return polynomial.expand_in(term, *items)
+
+
+def _may_have_pole(value: Expr) -> bool:
+    """Whether it holds Γ of a whole number that may not be positive."""
+    arguments = (call.args[0] for call in polynomial.calls_in(value, sp.gamma))
+    return any(facts.is_integer(z) and not facts.is_positive(z) for z in arguments)
 
 
 def _may_fail_where(test: Condition, value: Expr, items: Collection[Symbol]) -> bool:

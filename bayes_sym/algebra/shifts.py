@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from bayes_sym.algebra import addition, polynomial
+from bayes_sym.algebra import addition, facts, polynomial
 from bayes_sym.algebra.expr import (
     CACHE_SIZE,
     ONE,
@@ -95,6 +95,12 @@ def align_gammas(operands: Sequence[Expr]) -> list[Expr] | None:
         return base in targets or (isinstance(base, Sum) and any(b in targets for t in base.terms for b in t.factors))
 
     return [_moved(key, targets) * value for o in operands for key, value in polynomial.collect(o, moves).items()]
+
+
+def vanishing_gammas(product: Expr) -> list[Expr]:
+    """The whole numbers z that must be positive for the product, with its factors 1/Γ(z), not to be zero."""
+    doubtful = {c.args[0]: power for c, power in gamma_factors(product).items() if not facts.is_positive(c.args[0])}
+    return [z for z in doubtful if facts.is_integer(z)] if max(doubtful.values(), default=0) < 0 else []
 
 
 def cancel_gammas(expr: Expr) -> Expr:

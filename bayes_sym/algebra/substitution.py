@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -109,10 +110,27 @@ class Rewriter:
     def choice(self, condition: Condition, then: Expr, otherwise: Expr) -> Expr:
         if (holds := facts.decide(condition)) is not None:
             return self(then if holds else otherwise)
-        return on_each_side(condition, partial(self, then), partial(self, otherwise))
+        try:
+            return on_each_side(condition, partial(self, then), partial(self, otherwise))
+        except powers.NotRealError:
+            if (holds := decide_by_cases(condition)) is None:
+                raise
+            return self(then if holds else otherwise)
 
     def binder(self, base: Call) -> Expr:
         return base.expr
+
+
+def decide_by_cases(condition: Condition) -> bool | None:
+    """Like `facts.decide`; but a side is ruled out too where a fact by cases, such as a union of ranges, fails."""
+    if (holds := facts.decide(condition)) is not None:
+        return holds
+    by_cases = [fact for fact in facts.current().conditions if polynomial.calls_in(fact.expr, Choice)]
+    for side in (condition, ~condition) if by_cases else ():
+        with facts.assuming(side), suppress(PoleError, powers.NotRealError):
+            if any(facts.decide(Condition(refine(fact.expr), fact.signs)) is False for fact in by_cases):
+                return side is not condition
+    return None
 
 
 def _has_pole(expr: Expr) -> bool:
