@@ -8,11 +8,12 @@ from contextlib import suppress
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import ONE, Base, Call, Expr, Oriented, PoleError, Symbol
+from bayes_sym.algebra.expr import ONE, Base, Call, Expr, Oriented, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.functions import Hypergeometric
-from bayes_sym.algebra.piecewise import Choice, kinks, tests
+from bayes_sym.algebra.piecewise import Choice, floors, kinks, tests
 from bayes_sym.algebra.powers import NotRealError, inside_bars, value_of
+from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import pinned_values
 from bayes_sym.algebra.substitution import refine, substitute
 
@@ -103,6 +104,16 @@ def is_rarely_zero(expr: Expr, continuous: Iterable[Symbol]) -> bool:
         if not kinks(expr, variable) and any(map(_is_nonzero, terms.values())) and all(map(_is_nonzero, rates)):
             return True
     return False
+
+
+def off_lattices(expr: Expr, continuous: Sequence[Symbol]) -> Expr:
+    """The expression without its cases for single values between steps, such as ⌊t⌋ = t, which no integral sees."""
+    for choice in reversed(polynomial.calls_in(expr, Choice)) if continuous and expr.delicate else ():
+        if choice.head.signs == NIL and (steps := floors(choice.args[0], *continuous)):
+            levels = {step: dummy("j", integer=True).expr for step in steps}
+            if is_rarely_zero(substitute(choice.args[0], levels), continuous):
+                expr = substitute(expr, {choice: choice.args[2]})
+    return expr
 
 
 def _is_nonzero(expr: Expr) -> bool:

@@ -16,6 +16,7 @@ from bayes_sym.algebra.indexed import Generic, Span
 from bayes_sym.algebra.piecewise import indicator, kinks, when
 from bayes_sym.algebra.reading import READERS, from_sympy
 from bayes_sym.algebra.signs import ANY, NONNEGATIVE, POSITIVE
+from bayes_sym.algebra.smoothness import off_lattices
 from bayes_sym.algebra.statistic_reading import read_aggregate, runs_over_entries, unsorted
 from bayes_sym.algebra.statistic_values import written_out
 from bayes_sym.algebra.statistics import OVER_INDEX, SUM
@@ -89,6 +90,9 @@ def total(body: Expr, axes: Sequence[Axis], constraints: Iterable[Condition], si
         return cast(Expr, vector.total(body, axes, kept, signed))
     if any(axis.variable.source.is_Indexed for axis in axes):
         body = written_out(body, [axis.variable for axis in axes])
+    body = off_lattices(body, [axis.variable for axis in axes if not axis.discrete])
+    if body is ZERO:
+        return ZERO
     head = Total(tuple(axes), tuple(condition.signs for condition in kept), signed)
     return call_base(head, (body, *(condition.expr for condition in kept))).expr
 

@@ -18,7 +18,7 @@ from bayes_sym.errors import ImpossibleError, ModelError
 from bayes_sym.fitting.surfaces import refuse_ties_to_data
 from bayes_sym.inference.likelihood import Likelihood, likelihood, with_covariates
 from bayes_sym.inference.posterior import model_and_prior, weighed
-from bayes_sym.laws.law import Law, Mass, law_of
+from bayes_sym.laws.law import Law, Mass, law_of, model_of
 from bayes_sym.laws.operations import about, stated_together
 from bayes_sym.laws.parts import Part, loosened
 from bayes_sym.laws.restrictions import cut_at_entries
@@ -82,7 +82,7 @@ def hypotheses_of(pairs: Sequence[Any], data: Any, assume: Any) -> list[Hypothes
             raise ModelError(f"the prior of H{index} has no mass where the model's parameters may lie")
         if len(prior.parts) == 1:  # so that a point mass at t0 says that t0 is in range
             [part] = prior.parts
-            outer = [c for c in part.constraints if c.expr.free.isdisjoint(prior.variables)]
+            outer = [c for c in part.constraints if c.expr.free.isdisjoint(prior.bound)]
             inner = tuple(c for c in part.constraints if c not in outer)
             known = known.given(*outer)
             prior = replace(prior, parts=(replace(part, constraints=inner),), stated=prior.stated.given(*outer))
@@ -95,7 +95,7 @@ def _laws(pair: Any, name: str) -> tuple[Law, Law]:
     pair = (pair, None) if isinstance(pair, Law) else pair
     if not isinstance(pair, tuple | list) or len(pair) != 2:
         raise ModelError(f"{name} must be a pair (model, prior), or a model without parameters, not {pair!r}")
-    model = law_of(pair[0], f"the model of {name}")
+    model = model_of(pair[0], f"the model of {name}")
     prior = NO_PARAMETERS if pair[1] is None else law_of(pair[1], f"the prior of {name}")
     is_used = any(mentions(each.expr, prior.variables) for each in model.symbols)
     is_idle = not is_used and not any(part.axes for part in prior.parts)
@@ -127,7 +127,7 @@ def _aligned(model: Law, first: Law, data: Any) -> Law:
 
 def _densities(model: Law) -> set[int]:
     """In how many dimensions its parts are continuous."""
-    return {sum(not axis.discrete for axis in part.axes) for part in model.parts}
+    return {part.dimension for part in model.parts}
 
 
 def within_range(prior: Law, known: Facts) -> Law:

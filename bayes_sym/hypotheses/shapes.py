@@ -14,10 +14,10 @@ from bayes_sym.algebra.piecewise import conjuncts, floors, kinks
 from bayes_sym.algebra.powers import NotRealError, inside_bars, is_absolute, log
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import refine
-from bayes_sym.engine.regions import as_bound
+from bayes_sym.engine.regions import Axis, as_bound
 from bayes_sym.laws.law import Law
 from bayes_sym.results.setting import at
-from bayes_sym.summaries.support import hull
+from bayes_sym.summaries.support import as_count, hull
 
 
 class Shape(NamedTuple):
@@ -79,7 +79,8 @@ def _dependence(kernel: Expr, support: Sequence[Condition], t: Symbol, x: Symbol
 
 def _bounded(event: Condition, prior: Law) -> tuple[bool, bool]:
     """Whether the prior may have mass below the event, and above it. Neither, unless the event is an interval."""
-    (axis, *ends), found = hull(prior), [False, False]
+    plain, value_at = as_count(prior)
+    axis, ends, found = Axis(prior.variables[0]), [end and value_at(end) for end in hull(plain)[1:]], [False, False]
     for part in conjuncts(event):
         for side in (facts.nonnegative(part.expr), facts.nonnegative(-part.expr)) if part.signs == NIL else (part,):
             if (bound := as_bound(side, axis)) is None:

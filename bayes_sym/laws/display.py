@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Sequence
 
 import sympy as sp
 
 from bayes_sym.algebra import facts
+from bayes_sym.algebra.expr import ONE
 from bayes_sym.algebra.indexed import shown_index, span_of
+from bayes_sym.algebra.tidy import statement
+from bayes_sym.engine.derivation import simplified
+from bayes_sym.laws.indices import among_values, apart
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import marginal_of
+from bayes_sym.laws.parts import Part, common_constraints
 from bayes_sym.results.labels import Label, in_few_digits, is_long_number
 from bayes_sym.results.steps import formula
 
@@ -24,8 +30,20 @@ def shown(law: Law, name: Label, as_latex: bool) -> str:
     if (factors := _as_independent(law)) is not None:
         return factors.render(as_latex)
     relation = (r" \propto " if as_latex else " ∝ ") if law.is_kernel else " = "
-    where = "" if law.support is sp.true else (r",\quad " if as_latex else ",  ") + formula(law.support, as_latex)
+    support = support_of(law, [Part(ONE, (), common_constraints(law.pointwise))]) if law.is_indexed else law.support
+    where = "" if support is sp.true else (r",\quad " if as_latex else ",  ") + formula(support, as_latex)
     return formula(law.label, as_latex) + relation + formula(law.expr, as_latex) + where
+
+
+def support_of(law: Law, parts: Sequence[Part]) -> sp.Basic:
+    """Where some parts of a law lie."""
+    known, regions = law.own_axes(law.stated.without(*law.variables)), []
+    needs = {c for c in common_constraints(parts) if not law.is_about_support(c)}
+    for indexed, part in (apart(part, law.variables) for part in parts):
+        region = [*part.equations, *simplified([c for c in part.constraints if c not in needs], known)]
+        with facts.under(known):
+            regions.append(sp.And(statement(region, as_given=True), among_values(indexed)))
+    return sp.Or(*regions)
 
 
 def rounded(law: Law) -> Label | None:

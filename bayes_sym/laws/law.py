@@ -21,13 +21,13 @@ from bayes_sym.algebra.indexed import Generic, Says, entry_of, is_itemwise, ment
 from bayes_sym.algebra.sample_facts import for_all, relations
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
-from bayes_sym.algebra.tidy import statement
-from bayes_sym.engine.derivation import Outcome, simplified
+from bayes_sym.engine.derivation import Outcome
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
-from bayes_sym.laws.parts import Part, common_constraints, density_of, require_limits, with_atoms_apart
+from bayes_sym.laws.indices import without_indices
+from bayes_sym.laws.parts import Part, common_constraints, density_of, is_count, require_limits, with_atoms_apart
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, at, closure, facts_at
@@ -74,13 +74,13 @@ class Law(Result):
     @cached_property
     def given(self) -> Facts:  # type: ignore[override]
         """The facts on the support."""
-        known = self.own_axes(self.stated).given(*filter(self._is_about_support, common_constraints(self.parts)))
+        known = self.own_axes(self.stated).given(*filter(self.is_about_support, common_constraints(self.pointwise)))
         if not self.vectors:
             return known
         with facts.under(known):
             return known.given(*relations(s for part in self.parts for s in part.free))
 
-    def _is_about_support(self, constraint: Condition) -> bool:
+    def is_about_support(self, constraint: Condition) -> bool:
         """A constraint on the other symbols alone is a condition for the law to exist."""
         return self.mass is Mass.ONE or not constraint.expr.free <= self.free
 
@@ -95,6 +95,17 @@ class Law(Result):
         return any(variable.source.is_Matrix for variable in self.variables)
 
     @property
+    def is_indexed(self) -> bool:
+        """Whether some of its values, such as k/n, are a function of a count that is not among its variables."""
+        return len(self.bound) > len(self.variables)
+
+    @cached_property
+    def pointwise(self) -> tuple[Part, ...]:
+        """The parts as functions of the variables alone."""
+        with facts.under(self.stated):
+            return without_indices(self.parts, self.variables) if self.is_indexed else self.parts
+
+    @property
     def coordinates(self) -> list[Expr]:
         """The variables, with each vector as its entry at any index."""
         region = self.parts[0].constraints
@@ -105,12 +116,12 @@ class Law(Result):
 
     def own_axes(self, known: Facts) -> Facts:
         """The facts with the law's variables as variables of integration."""
-        return known.with_axes((v, all((v, True) in part.axes for part in self.parts)) for v in self.variables)
+        return known.with_axes((v, is_count(v, self.parts)) for v in self.variables)
 
     @cached_property
     def definitions(self) -> tuple[Expr, ...]:  # type: ignore[override]
         with facts.under(self.given):
-            density, scale = density_of(self.parts), self.normaliser
+            density, scale = density_of(self.pointwise), self.normaliser
             return (Meaning.provided(ZERO, [scale]) if density is ZERO and is_open(scale) else density * scale,)
 
     def _derived(self, effort: int) -> Outcome:
@@ -129,8 +140,12 @@ class Law(Result):
     @cached_property
     def free(self) -> frozenset[Symbol]:
         """The symbols other than its variables."""
-        own = (*self.variables, *(axis.variable for part in self.parts for axis in part.axes))
-        return free_of(self.scale.free.union(*(part.free for part in self.parts)), own)
+        return free_of(self.scale.free.union(*(part.free for part in self.parts)), self.bound)
+
+    @property
+    def bound(self) -> tuple[Symbol, ...]:
+        """Its variables, and any counts that they are functions of."""
+        return tuple(dict.fromkeys((*self.variables, *(axis.variable for part in self.parts for axis in part.axes))))
 
     @property
     def unknowns(self) -> frozenset[Symbol]:
@@ -199,7 +214,7 @@ class Law(Result):
 
     def _outside(self, values: Values) -> bool:
         with facts.under(self.stated.without(*values)):
-            region = list(common_constraints(self.parts))
+            region = list(common_constraints(self.pointwise))
             if self.vectors and statistics_in(values):
                 region += [for_all(c, span_of(self.vectors[0], region)) for c in region if is_itemwise(c)]
             if any(facts.decide(closure(at(c, values))) is False for c in region):
@@ -246,12 +261,9 @@ class Law(Result):
     @cached_property
     def support(self) -> Any:
         """Where the law lives: a SymPy Boolean in its variables."""
-        known = self.own_axes(self.stated.without(*self.variables))
-        needs = {c for c in common_constraints(self.parts) if not self._is_about_support(c)}
-        own = ([c for c in part.constraints if c not in needs] for part in self.parts)
-        regions = [[*part.equations, *simplified(cs, known)] for part, cs in zip(self.parts, own, strict=True)]
-        with facts.under(known):
-            return sp.Or(*(statement(region, as_given=True) for region in regions))
+        from bayes_sym.laws.display import support_of
+
+        return support_of(self, self.parts)
 
     @cached_property
     def recognised(self) -> Member | None:
@@ -435,10 +447,10 @@ def law_of(value: Any, what: str) -> Law:
     return value
 
 
-def model_of(value: Any) -> Law:
+def model_of(value: Any, what: str = "the model") -> Law:
     """A law that has a likelihood."""
-    model = law_of(value, "the model")
-    if any(axis.variable not in model.variables for part in model.parts for axis in part.axes):
+    model = law_of(value, what)
+    if model.is_indexed:
         raise ModelError("the model's variable is a function of a count: use the count itself as the observation")
     return model
 

@@ -20,6 +20,8 @@ from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import total
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.constructors import finished, renormalised, with_positive
+from bayes_sym.laws.indices import with_bound_indices
+from bayes_sym.laws.lattices import as_shift
 from bayes_sym.laws.law import IMPROPER, Law, Mass, law_of, live
 from bayes_sym.laws.parameter_bounds import under_prior
 from bayes_sym.laws.parts import Part, loosened
@@ -99,7 +101,7 @@ def marginal_of(law: Law, variables: Sequence[Symbol]) -> Law:
         for marker, place in dict.fromkeys(entries.values()):
             facts.restore(stated := facts_at_index(stated, place))
             pieces = [piece for part in pieces for piece in _with_item_apart(part, marker, place)]
-        parts = tuple(_integrated(part, variables) for part in pieces)
+        parts = tuple(with_bound_indices(_integrated(part, variables), variables) for part in pieces)
     label = Label("f(%s)", "f(%s)", ([v.expr for v in variables],))
     if law.label and law.label.text.startswith("π(%s |"):  # a marginal posterior is conditional on the same data
         label = law.label._replace(fields=(*label.fields, *law.label.fields[1:]))
@@ -133,7 +135,10 @@ def _with_item_apart(part: Part, marker: Generic, index: Expr) -> list[Part]:
 def _integrated(part: Part, kept: Sequence[Symbol]) -> Part:
     for variable, value in part.points:
         if variable in kept and (hidden := [a for a in part.axes if a.variable in value.free - set(kept)]):
-            return _integrated(_exchanged(part, variable, hidden[-1]), kept)
+            last = max(reversed(hidden), key=lambda axis: not axis.discrete)
+            if last.discrete and not as_shift(part, value, last.variable):
+                return _integrated(part, [*kept, last.variable])  # it stays as an index
+            return _integrated(_exchanged(part, variable, last), kept)
     axes = tuple(axis for axis in part.axes if axis.variable in kept)
     gone = [axis for axis in part.axes if axis.variable not in kept]
     inner = [c for c in part.constraints if any(axis.variable in c.expr.free for axis in gone)]
@@ -151,7 +156,7 @@ def _integrated(part: Part, kept: Sequence[Symbol]) -> Part:
 def _exchanged(part: Part, variable: Symbol, axis: Axis) -> Part:
     """Make an axis of a variable that is a linear function of the axes, such as a simplex's last coordinate."""
     line = linear(dict(part.points)[variable], axis.variable)
-    if line is None or (axis.discrete and line[1].integer not in (1, -1)):
+    if line is None:
         raise ModelError(f"{variable.source} is a function of {axis.variable.source} that this marginal cannot invert")
     inverse = (variable.expr - line[0]) / line[1]
     axes = tuple(a._replace(variable=variable) if a is axis else a for a in part.axes)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,6 +11,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
+from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.indexed import Generic, Says, is_itemwise, markers_in, span_of, tags
 from bayes_sym.algebra.piecewise import Choice, indicator, when
 from bayes_sym.algebra.polynomial import calls_in
@@ -90,10 +91,18 @@ class Part:
     def joined(self, other: Part) -> Part:
         """The product with a part in other variables, which may depend on this one's."""
         points = dict(self.points)
+        if shared := dict(self.axes).keys() & dict(other.axes).keys():  # two functions of one count
+            other = other.renamed(shared)
         wider = replace(self, axes=self.axes + other.axes)
         with facts.under(wider.inside(facts.current())), inputs.reading("an atom"):
             more = tuple((variable, substitute(value, points)) for variable, value in other.points)
         return replace(wider.times(other.weight, other.constraints), points=self.points + more)
+
+    def renamed(self, variables: Container[Symbol]) -> Part:
+        """The part with fresh symbols for some of its axes."""
+        names = {axis.variable: axis.variable.renamed() for axis in self.axes if axis.variable in variables}
+        axes = tuple(Axis(names.get(variable, variable), discrete) for variable, discrete in self.axes)
+        return replace(self, axes=axes).with_values({old: new.expr for old, new in names.items()})
 
     def with_values(self, values: Values) -> Part:
         constraints = tuple(at(condition, values) for condition in self.constraints)
@@ -130,6 +139,11 @@ class Part:
         return any(value.free.isdisjoint(variables) for _, value in self.points)
 
     @property
+    def dimension(self) -> int:
+        """The number of its continuous axes."""
+        return sum(not axis.discrete for axis in self.axes)
+
+    @property
     def equations(self) -> tuple[Condition, ...]:
         return tuple(facts.zero(variable.expr - value) for variable, value in self.points)
 
@@ -138,6 +152,25 @@ def common_constraints(parts: Sequence[Part]) -> tuple[Condition, ...]:
     """What holds on every part."""
     regions = [(*part.constraints, *part.equations) for part in parts]
     return tuple(condition for condition in regions[0] if all(condition in region for region in regions))
+
+
+def is_whole(value: Expr) -> Condition:
+    return facts.zero(floor(value) - value)
+
+
+def is_count(variable: Symbol, parts: Sequence[Part]) -> bool:
+    """Whether a variable has a mass function on the integers, and beside that only atoms at integers."""
+    others = [part for part in parts if (variable, True) not in part.axes]
+    places = ((dict(part.points).get(variable), dict(part.axes)) for part in others)
+    return len(others) < len(parts) and all(
+        place is not None and place.free.isdisjoint(axes) and facts.NO_FACTS.is_integer(place) for place, axes in places
+    )
+
+
+def region_of(part: Part, parts: Sequence[Part]) -> tuple[Condition, ...]:
+    """Where one of a law's parts lies. A mass function keeps to the integers, even if the others do not."""
+    whole = (is_whole(v.expr) for v, discrete in part.axes if discrete and not is_count(v, parts))
+    return (*part.equations, *part.constraints, *(c for c in whole if not facts.decide(c)))
 
 
 def common_signs(parts: Sequence[Part], variables: Iterable[Symbol], known: facts.Facts) -> Iterator[Condition]:
@@ -153,10 +186,10 @@ def density_of(parts: Sequence[Part]) -> Expr:
     """The density where the common constraints hold. At an atom it is the atom's weight, whatever lies around it."""
     common, by_dimension = common_constraints(parts), dict[int, list[Part]]()
     for part in parts:
-        by_dimension.setdefault(sum(not axis.discrete for axis in part.axes), []).append(part)
+        by_dimension.setdefault(part.dimension, []).append(part)
     density = ZERO
     for _, group in sorted(by_dimension.items(), reverse=True):
-        regions = [indicator(c for c in (*part.equations, *part.constraints) if c not in common) for part in group]
+        regions = [indicator(c for c in region_of(part, parts) if c not in common) for part in group]
         here = add(_on(region, part.weight) for region, part in zip(regions, group, strict=True))
         here = group[0].weight if len(group) == 1 and density is not ZERO else here
         density = when(facts.positive(add(regions)), here, density) if density is not ZERO else here
@@ -197,7 +230,9 @@ def with_masses(part: Part) -> set[Symbol]:
     """The variables whose single values have probability."""
     counts = (axis.variable for axis in part.axes if axis.discrete)
     spiked = (axis.variable for axis in part.axes if tags(part.constraints, Says.ATOM, axis.variable))
-    return {*(variable for variable, _ in part.points if part.is_atom), *counts, *spiked}
+    spread = {axis.variable for axis in part.axes if not axis.discrete}
+    fixed = (variable for variable, value in part.points if part.is_atom or value.free.isdisjoint(spread))
+    return {*fixed, *counts, *spiked}
 
 
 def require_limits(before: Sequence[Part], after: Sequence[Part], values: Values) -> None:

@@ -63,6 +63,8 @@ def _goes_beyond(density: Expr, ranges: facts.Facts) -> bool:
 
 def recognise(law: Law) -> Member | None:
     part = law.parts[0]
+    if law.is_indexed:
+        return None
     if not part.axes or any((other.axes, other.constraints) != (part.axes, part.constraints) for other in law.parts):
         return None
     with facts.under(law.outcome.known):

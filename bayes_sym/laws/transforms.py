@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
@@ -24,6 +24,7 @@ from bayes_sym.laws import lattices
 from bayes_sym.laws.constructors import with_room
 from bayes_sym.laws.cutting import smooth_pieces
 from bayes_sym.laws.images import Image
+from bayes_sym.laws.indices import with_bound_indices
 from bayes_sym.laws.inverses import NO_INVERSE, exchanged, on
 from bayes_sym.laws.law import Law, Mass, live
 from bayes_sym.laws.merging import merged
@@ -58,7 +59,9 @@ def transformed(law: Law, variable: Any, function: Any) -> Law:
     indexed = any(axis.variable not in new for part in parts for axis in part.axes)
     for part in () if indexed else parts:
         _check_assumptions(part, known)
-    result = (lattices.Indexed if indexed else Law)(
+    with facts.under(known):
+        parts = [with_bound_indices(part, new) for part in parts]
+    result = Law(
         new,
         live(parts, "the law has no mass"),
         known,
@@ -73,14 +76,7 @@ def transformed(law: Law, variable: Any, function: Any) -> Law:
         return result
     kept = {field.name: getattr(result, field.name) for field in fields(result)}
     with facts.under(known):
-        return Image(**kept, sources=tuple(_renamed(part, law.variables) for part in starts), image=result.parts)
-
-
-def _renamed(part: Part, variables: Container[Symbol]) -> Part:
-    """The part with fresh symbols for some of its axes."""
-    names = {axis.variable: axis.variable.renamed() for axis in part.axes if axis.variable in variables}
-    axes = tuple(Axis(names.get(variable, variable), discrete) for variable, discrete in part.axes)
-    return replace(part, axes=axes).with_values({old: new.expr for old, new in names.items()})
+        return Image(**kept, sources=tuple(part.renamed(law.variables) for part in starts), image=result.parts)
 
 
 def _pairs(variable: Any, function: Any) -> tuple[tuple[Symbol, ...], list[Any]]:
@@ -127,7 +123,7 @@ def _with_points(part: Part, values: dict[Symbol, Expr]) -> Part:
         points = tuple((y, substitute(value, dict(part.points))) for y, value in values.items())
         for _, value in points:
             _require_real(value, [axis.variable for axis in part.axes])
-    return _renamed(replace(part, points=points), values)
+    return replace(part, points=points).renamed(values)
 
 
 def _require_real(value: Expr, variables: Sequence[Symbol]) -> None:

@@ -24,6 +24,7 @@ from bayes_sym.laws.law import Law, law_of
 from bayes_sym.laws.operations import joint
 from bayes_sym.laws.restrictions import of_item
 from bayes_sym.results import inputs
+from bayes_sym.results.labels import Label
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, at, closure
 from bayes_sym.samples.factorisation import factorised, renamed
@@ -177,6 +178,13 @@ class Sample(Law):
             return law
         return replace(law, item=item_at(self.item, values))  # type: ignore[call-arg]
 
+    def _name(self) -> Label:
+        name = super()._name()
+        if self.item is None or len(self.item.variables) == len(self.variables):
+            return name
+        shown = [_entry(variable, self.index).expr for variable in self.item.variables]  # with a simplex's last one
+        return name._replace(fields=(shown, *name.fields[1:]))
+
     def named(self, data: Any) -> Mapping[Any, Any]:
         """Data by the name of each vector."""
         from bayes_sym.samples.observed import by_name
@@ -242,6 +250,11 @@ def repeated(item: Law, index: Symbol, span: Span, known: Facts) -> Sample:
                 "as in bs.plate(group.law_of(group.mean(), y[i]), (i, 1, k))"
             )
         item = item.written_out()
+    if item.is_indexed:
+        raise ModelError(
+            "one observation is a function of a count: take a sample of the count itself, "
+            "and put the function into its statistics"
+        )
     if any(hasattr(variable, "total") for variable in item.variables):
         raise ModelError("one observation must have a fixed number of scalar variables: give the inner size a value")
     if nested := [s for s in item.symbols if any(k.has(sp.Indexed) for k in getattr(s.source, "indices", ()))]:

@@ -23,6 +23,7 @@ from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.trace import Line, NoRuleError, Role, UndecidedError
 from bayes_sym.errors import ModelError
+from bayes_sym.laws.lattices import as_shift
 from bayes_sym.laws.law import Law, Mass
 from bayes_sym.laws.merging import merged
 from bayes_sym.laws.operations import marginal_of
@@ -144,7 +145,9 @@ def _carried(image: Image, new: Symbol, known: Facts) -> Law:
     part = Part(image.weight, image.axes, image.constraints)
     [axis, *others] = image.axes
     line = None if others else polynomial.linear(image.function, axis.variable)
-    if line and (line[1].integer in (1, -1) if axis.discrete else facts.sign(line[1]) in (POSITIVE, NEGATIVE)):
+    if line and (
+        as_shift(part, image.function, axis.variable) if axis.discrete else facts.sign(line[1]) in (POSITIVE, NEGATIVE)
+    ):
         moved = replace(part, axes=(axis._replace(variable=new),))
         moved = moved.with_values({axis.variable: (new.expr - line[0]) / line[1]}).scaled(1 / absolute(line[1]))
         return Law((new,), (moved,), known, Mass.ONE)

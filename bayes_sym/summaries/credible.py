@@ -38,7 +38,7 @@ from bayes_sym.summaries import counting
 from bayes_sym.summaries.modes import mode
 from bayes_sym.summaries.peaks import NO_FORMULA, trend
 from bayes_sym.summaries.quantiles import quantile_of, with_probability
-from bayes_sym.summaries.support import fills_an_interval, hull, is_continuous, is_countable
+from bayes_sym.summaries.support import fills_an_interval, hull, is_continuous, is_countable, require_own_axes
 
 SHOWN_DIGITS = 6
 SHORT = 30  # characters of a set that is shown exactly
@@ -50,7 +50,9 @@ def credible_set(law: Law, level: Any, kind: str = "hpd", assume: Any = ()) -> C
     `.evalf()` is an `Interval`, a `Union` of them, or for a discrete law a `FiniteSet`, which holds at least `level`.
     """
     require_option(kind, "the kind of a credible set", "hpd", "equal_tailed")
-    return _credible(*with_probability(assumed(law, assume), level, "credible set"), kind)
+    law, level = with_probability(assumed(law, assume), level, "credible set")
+    require_own_axes(law)
+    return _credible(law, level, kind)
 
 
 def _credible(law: Law, level: Expr, kind: str) -> CredibleSet:

@@ -29,7 +29,15 @@ from bayes_sym.laws.properties import assumed
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label, formula
-from bayes_sym.summaries.support import atoms_of, fills_an_interval, hull, is_countable, require_own_axes, worked_out
+from bayes_sym.summaries.support import (
+    as_count,
+    atoms_of,
+    fills_an_interval,
+    hull,
+    is_countable,
+    require_own_axes,
+    worked_out,
+)
 
 
 def quantile(law: Law, probability: Any) -> Result:
@@ -43,7 +51,7 @@ def with_probability(law: Any, probability: Any, purpose: str) -> tuple[Law, Exp
     """The law, with the fact that the probability lies between 0 and 1, and the probability."""
     law = assumed(law, (), probability)
     variable = law.only_variable(f"a {purpose}")
-    require_own_axes(law)
+    require_own_axes(as_count(law)[0])
     with facts.under(law.stated):
         q = inputs.expression(probability, f"the probability of a {purpose}")
         inputs.check_names(law.symbols | q.free)
@@ -55,9 +63,10 @@ def with_probability(law: Any, probability: Any, purpose: str) -> tuple[Law, Exp
 
 def quantile_of(law: Law, q: Expr) -> Expr:
     """The definition of a quantile."""
+    law, value_at = as_count(law)
     with facts.under(law.stated):
         scale = law.scale if law.mass is Mass.ONE else 1 / IMPROPER.of(law.integral())
-    return deferred(_Quantile(replace(law, scale=scale, mass=Mass.AS_WRITTEN), q), law.free | q.free)
+    return value_at(deferred(_Quantile(replace(law, scale=scale, mass=Mass.AS_WRITTEN), q), law.free | q.free))
 
 
 def _mass_up_to(law: Law, value: Expr) -> Expr:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import Expr
+from collections.abc import Callable
+
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import Expr, dummy
 from bayes_sym.algebra.piecewise import maximum, minimum
+from bayes_sym.algebra.signs import NEGATIVE, POSITIVE
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import by_cases, without_failures
@@ -18,10 +21,24 @@ from bayes_sym.laws.parts import Part
 
 
 def require_own_axes(law: Law) -> None:
-    if any(axis.variable not in law.variables for part in law.parts for axis in part.axes):
+    if law.is_indexed:
         raise ModelError(
             "the law's values are a function of a count: ask this of the count's law, and apply the function"
         )
+
+
+def as_count(law: Law) -> tuple[Law, Callable[[Expr], Expr]]:
+    """The law of the count that a law's one variable rises with in a line, and that line; or else the law itself."""
+    [part, *others] = law.parts
+    if law.is_indexed and not others and len(law.variables) == len(part.axes) == len(part.points) == 1:
+        index, line = part.axes[0].variable, polynomial.linear(part.points[0][1], part.axes[0].variable)
+        if line and (signs := law.stated.sign(line[1])) in (POSITIVE, NEGATIVE):
+            (start, step), side, count = line, 1 if signs == POSITIVE else -1, dummy("k", integer=True)
+            with facts.under(law.stated):
+                own = Part(part.weight, (Axis(count, True),), part.constraints).with_values({index: count.expr * side})
+            plain = Law((count,), (own,), law.stated, law.mass, law.scale, observed=law.observed)
+            return plain, lambda value: start + step * side * value
+    return law, lambda value: value
 
 
 def limits_of(part: Part) -> Limits:

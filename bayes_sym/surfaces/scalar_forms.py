@@ -10,9 +10,13 @@ from typing import NamedTuple
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import INEXACT, ONE, Symbol, symbol
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import HALF, INEXACT, ONE, Expr, Symbol, symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.indexed import EVERY, tag_of
+from bayes_sym.algebra.piecewise import Choice, floors, when
+from bayes_sym.algebra.polynomial import calls_in, terms
 from bayes_sym.algebra.powers import absolute
 from bayes_sym.algebra.reading import FLOAT_SLACK, from_sympy
 from bayes_sym.algebra.sample_facts import on_extremes
@@ -24,6 +28,7 @@ from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.derivation import simplified
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
+from bayes_sym.laws.parts import is_whole
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, at, facts_at
 from bayes_sym.sealing import cases
@@ -57,7 +62,8 @@ def scalar_form(result: Result) -> ScalarForm:
             raise ModelError("code takes numbers, and the formula holds matrices: use .lambdify, or .subs first")
         # Decimals are taken as exact: a polynomial's coefficients must not be rounded before its basis is changed.
         exact = [substitute(value, {**values, INEXACT: ONE}) for value in outcome.values]
-        entries, derived = [stable(textbook(value)) for value in exact], list(map(to_sympy, exact))
+        in_floats = map(_nearly_whole, exact) if law and law.is_indexed else exact
+        entries, derived = [stable(textbook(value)) for value in in_floats], list(map(to_sympy, exact))
     proviso = _statement(conditions, result.given, values) if result.has_entries else result.conditions
     support = sp.Or(*(_statement(region, stated, values, as_given=True) for region in regions))
     whole = (sp.Eq(v.source, call("floor", v.source), evaluate=False) for v in own if result.given.is_integer(v.expr))
@@ -71,6 +77,18 @@ def scalar_form(result: Result) -> ScalarForm:
     inside = cases((sp.S.One, sp.And(support, proviso)), (sp.S.Zero, True))
     symbols = frozenset[Symbol]().union(*(from_sympy(each).free for each in arguments))
     return ScalarForm(entries, arguments, derived, inside, symbols, known)
+
+
+def _nearly_whole(mass: Expr) -> Expr:
+    """A count that is worked out from a float, as 100 p is from 0.57, is whole only as nearly as floats can tell."""
+    for choice in (each for each in reversed(calls_in(mass, Choice)) if each.head.signs == NIL):
+        for count in (step.args[0] for step in floors(choice.args[0])):
+            if is_whole(count).expr.unit is choice.args[0].unit:
+                is_near = facts.nonnegative(
+                    FLOAT_SLACK * add([ONE, *map(absolute, terms(count))]) - absolute(count - floor(count + HALF))
+                )
+                mass = substitute(mass, {choice: when(is_near, *choice.args[1:])})
+    return mass
 
 
 def _on_statistics(conditions: Iterable[Condition], known: Facts, extents: Sequence[Condition]) -> list[Condition]:
@@ -88,7 +106,7 @@ def _regions(law: Law, known: Facts) -> list[list[Condition]]:
 
     regions = (
         _on_statistics([*part.equations, *simplified(part.constraints, known)], known, part.constraints)
-        for part in law.parts
+        for part in law.pointwise
     )
     with facts.under(known):
         return [[loosened(c) if c.signs == NIL else c for c in region] for region in regions]
