@@ -12,7 +12,7 @@ from bayes_sym.algebra.facts import Condition, nonnegative, positive
 from bayes_sym.algebra.indexed import mentions
 from bayes_sym.algebra.piecewise import conjuncts, floors, indicator, kinks, maximum, minimum, tests, when
 from bayes_sym.algebra.powers import log
-from bayes_sym.algebra.shifts import cancel_gammas, gamma_factors
+from bayes_sym.algebra.shifts import cancel_gammas, vanishing_gammas
 from bayes_sym.algebra.signs import NIL, NONZERO
 from bayes_sym.algebra.smoothness import poles
 from bayes_sym.algebra.solving import UnsolvedError, solve
@@ -132,6 +132,8 @@ def among_named_values(objective: Objective) -> Expr:
                 "mode", "All decisions tie; the limit of those for a shrinking tolerance is the mode", None, None
             )
             return evaluate(mode(law).definitions[0])
+    if len(law.parts) + len(law.variables) > 2 and any(part.axes and not part.dimension for part in law.parts):
+        raise ModelError("a 0-1 loss under this mixture or joint law needs finitely many values to compare")
     if len(law.parts) > 1 or len(law.variables) > 1 or not law.parts[0].axes[0].discrete:
         raise UndefinedError(
             "every decision has the same expected loss, because the posterior gives no single value a probability: "
@@ -141,10 +143,12 @@ def among_named_values(objective: Objective) -> Expr:
     if len(part.axes) > 1:
         raise ModelError("a 0-1 loss on a function of several counts needs finitely many values to compare")
     named, values = values, [substitute(value, dict(part.points)) for value in values]  # it may be k/n, say
-    [(_, lo, hi)], _ = project(part.axes, part.constraints)
+    [(_, lo, hi)], gaps = project(part.axes, part.constraints)
     count = (hi - lo).integer if lo is not None and hi is not None else None
     if lo is not None and count is not None and count < MOST_CANDIDATES // 4:
         return least(objective, [substitute(value, {k: lo + j}) for value in values for j in range(count + 1)])
+    if any(k in gap.expr.free for gap in gaps):
+        raise ModelError("a 0-1 loss on a range with gaps needs finitely many values to compare")
     with objective.on_support():
         with facts.assuming(facts.nonzero(objective.equality_tests[0])):
             miss = refine(objective.loss)
@@ -198,8 +202,7 @@ def _with_mass(mass: Expr, limits: Limits) -> Limits:
     """The range without the values at which some 1/(k - c)! or 1/(c - k)! is zero."""
     axis, k = limits.axis, limits.axis.variable
     with _within(limits):
-        doubtful = {c.args[0]: power for c, power in gamma_factors(mass).items() if not facts.is_positive(c.args[0])}
-        whole = [z for z in doubtful if facts.is_integer(z)] if max(doubtful.values(), default=0) < 0 else []
+        whole = vanishing_gammas(mass)
     with facts.under(facts.current().without(k)):
         lows = [*filter(None, [limits.lo]), *(k.expr - z + 1 for z in whole if k not in (z - k.expr).free)]
         highs = [*filter(None, [limits.hi]), *(k.expr + z - 1 for z in whole if k not in (z + k.expr).free)]

@@ -94,7 +94,7 @@ class Question:
         with facts.under(self.known.without(*self.prior.variables)):
             parts = [side.parts[0] for side in self.sides if len(side.parts) == 1]
             needs = [need for part in parts for need in project(part.axes, part.constraints)[1]]
-        return [need for need in needs if need.expr.free and not mentions(need.expr, self.prior.variables)]
+        return [need for need in needs if need.expr.free and not mentions(need.expr, self.prior.bound)]
 
     def checked(self) -> Question:
         """Itself, if the prior gives each side a definite and positive weight."""
@@ -238,7 +238,7 @@ def _statistics(symbols: frozenset[Symbol], observed: frozenset[Symbol]) -> list
 
 def _distinct(prior: Law) -> list[Condition]:
     """That atoms which are written differently are different."""
-    points = [part.points[0][1] for part in prior.parts if len(prior.variables) == 1 and part.points]
+    points = [part.points[0][1] for part in prior.parts if len(prior.variables) == 1 and not part.axes]
     gaps = (facts.nonzero(first - second) for first, second in combinations(dict.fromkeys(points), 2))
     with facts.under(prior.stated):
         return [gap for gap in gaps if facts.decide(gap) is None]

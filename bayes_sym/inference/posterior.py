@@ -129,7 +129,7 @@ def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) ->
             cuts += tuple(c for c in prior.parts[0].constraints if not c.expr.free <= set(prior.variables))
         preface = [Line("Bayes", "The posterior is likelihood times prior", label, factors, known, cuts, "∝")]
         if single:
-            parts = [_kernel(parts[0], prior.variables)]
+            parts = [_kernel(parts[0], prior.bound)]
             preface.append(
                 Line("kernel", "Its kernel, without constant factors", label, parts[0].weight, known, cuts, "∝")
             )
