@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cmp_to_key
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.addition import add
@@ -42,18 +43,19 @@ from bayes_sym.summaries.one_axis import kernel_of
 from bayes_sym.summaries.peaks import NO_FORMULA
 from bayes_sym.summaries.profiles import summit
 from bayes_sym.summaries.searches import Point, searched
-from bayes_sym.summaries.support import hull, is_countable, require_own_axes, worked_out
+from bayes_sym.summaries.support import as_count, hull, is_countable, require_own_axes, worked_out
 from bayes_sym.vectors.modes import highest_point
 
 
 def mode(law: Law, interior: bool = False) -> Result:
     """The value of greatest density: a column, for several variables. An atom outweighs any density.
 
-    An end of the support counts, unless the mode must be `interior`. Of equally likely whole numbers it is the least.
+    An end of the support counts, unless the mode must be `interior`. Of equally likely values it is the least.
     """
     law = assumed(law, ())
     known, count = law.stated.without(*law.variables), len(law.variables)
-    definitions = [deferred(Mode(law, variable, Subject(interior=interior)), law.free) for variable in law.variables]
+    plain, value_at = as_count(law)
+    definitions = [value_at(deferred(Mode(plain, v, Subject(interior=interior)), law.free)) for v in plain.variables]
     label = Label("mode(%s)", r"\operatorname{mode}(%s)", ([variable.expr for variable in law.variables],))
     if law.has_columns:
         return highest_point(law, law.variables, label, lambda scalars: mode(scalars, interior))
@@ -121,11 +123,14 @@ class Mode:
         return _own_group(self.law.with_parameters(values), self.variable)
 
     def _best(self, peaks: Sequence[tuple[Part, Point]]) -> Expr:
-        """The coordinate of the first of the highest peaks. Peaks at one place count together."""
+        """The coordinate of the highest peak, the least of them on a line. Peaks at one place count together."""
         places = [{v: substitute(value, top) for v, value in part.points} | top for part, top in peaks]
-        best = places[-1][self.variable]
         if len(peaks) == 1:
-            return best
+            return places[0][self.variable]
+        if is_on_a_line := len(self.law.variables) == 1:
+            order = _ascending([place[self.variable] for place in places])
+            peaks, places = [peaks[i] for i in order], [places[i] for i in order]
+        best = places[-1][self.variable]
         own = [substitute(part.weight, top) * (ONE if top else indicator(part.constraints)) for part, top in peaks]
         heights = [
             add(
@@ -135,9 +140,30 @@ class Mode:
             for place in places
         ]
         for index in reversed(range(len(peaks) - 1)):
-            wins = indicator(facts.nonnegative(heights[index] - other) for other in heights[index + 1 :])
+            rivals = zip(places[index + 1 :], heights[index + 1 :], strict=True)
+            gaps = (
+                (heights[index] - height, place[self.variable] - places[index][self.variable])
+                for place, height in rivals
+            )
+            wins = indicator(_prevails(lead, gap if is_on_a_line else ONE) for lead, gap in gaps)
             best = when(facts.positive(wins), places[index][self.variable], best)
         return best
+
+
+def _prevails(lead: Expr, gap: Expr) -> facts.Condition:
+    """That a peak is higher than another by `lead`, or is as high and lies below it by `gap`."""
+    if facts.is_nonnegative(gap):
+        return facts.nonnegative(lead)
+    return facts.positive(when(facts.zero(lead), indicator([facts.nonnegative(gap)]), lead))
+
+
+def _ascending(values: Sequence[Expr]) -> list[int]:
+    """The positions of some values, in the order of the values as far as the facts tell it."""
+
+    def compared(first: int, second: int) -> int:
+        return -facts.is_negative(values[first] - values[second])
+
+    return sorted(range(len(values)), key=cmp_to_key(compared))
 
 
 def _own_group(law: Law, variable: Symbol) -> Law:
@@ -175,13 +201,9 @@ def _has_mass(part: Part) -> bool:
 
 def _sheets(law: Law) -> list[Part]:
     """The parts of the least dimension, which outweigh the others; those that overlap as one."""
-
-    def dimension(part: Part) -> int:
-        return sum(not axis.discrete for axis in part.axes)
-
     if not (parts := [part for part in law.parts if part.weight is not ZERO]):
         raise UndefinedError("there is no highest point: the data are impossible, or the law has no mass")
-    parts = [part for part in parts if dimension(part) == min(map(dimension, parts))]
+    parts = [part for part in parts if part.dimension == min(each.dimension for each in parts)]
     if all(not part.axes for part in parts):
         return parts
     if len(law.variables) == 1:
