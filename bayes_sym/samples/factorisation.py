@@ -17,16 +17,17 @@ from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, indicat
 from bayes_sym.algebra.polynomial import calls_in
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.sample_facts import for_all
-from bayes_sym.algebra.shifts import cancel_gammas
+from bayes_sym.algebra.shifts import cancel_gammas, vanishing_gammas
 from bayes_sym.algebra.signs import NONZERO
 from bayes_sym.algebra.smoothness import is_smooth
 from bayes_sym.algebra.statistics import Aggregate, multiplied
-from bayes_sym.algebra.substitution import refine, substitute
+from bayes_sym.algebra.substitution import refine, refine_given, substitute
 from bayes_sym.algebra.trigonometry import in_terms_of, waves_in
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.regions import Axis, project
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import ModelError
+from bayes_sym.laws.indices import mass_at
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import Part, common_constraints, density_of
 from bayes_sym.results.setting import at, closure
@@ -48,28 +49,54 @@ def renamed(law: Law, names: dict[Symbol, Symbol]) -> Law:
 
 def _as_one_part(item: Law) -> tuple[Part, list[Expr]]:
     """A density with no branch of zero, and the atoms that its base measure needs."""
-    spread, atoms = [p for p in item.parts if p.axes], dict[Expr, Expr]()
+    spread = [_where_not_zero(part) if len(item.parts) > 1 else part for part in item.parts if part.axes]
+    atoms = dict[Expr, list[Part]]()
     if len({part.axes for part in spread}) > 1 or any(p.is_atom for p in item.parts if len(item.variables) > 1):
         raise ModelError("a sample needs a model whose components have the same variables, and atoms only in one")
     for part in (part for part in item.parts if not part.axes):
-        atoms[part.points[0][1]] = atoms.get(part.points[0][1], ZERO) + part.weight
+        atoms.setdefault(part.points[0][1], []).append(part)
     axes = spread[0].axes if spread else (Axis(item.variables[0]),)
     variable, discrete = axes[0]
+    if discrete and not all(map(facts.is_integer, atoms)):
+        raise ModelError(
+            "a sample of a mass function beside atoms needs the atoms at whole numbers: declare a symbol an integer, "
+            "or give the model itself a list as its data"
+        )
     region = [c for c in common_constraints(spread) if c not in spread[0].equations] if spread else []
     with facts.under(Part(ZERO, axes, tuple(region)).inside(facts.current())):
-        density = density_of(spread) if spread else [*atoms.values()][-1]
+        density = density_of(spread) if spread else None
     with facts.under(facts.current().with_axes(axes)):
-        smooth = density
-        for value, weight in atoms.items():
-            below = indicator(at(c, {variable: value}) for c in region) if discrete else ZERO
-            weight += ZERO if below is ZERO else below * substitute(smooth, {variable: value})
-            density = when(facts.zero(variable.expr - value), weight, density)
-        region = _with_atoms(region if spread else None, variable, list(atoms))
+        counted, cuts = Part(density, axes, tuple(region)) if density and discrete else None, []
+        for value, parts in atoms.items():
+            weight, exists = _atom_at(value, parts, counted)
+            is_here = facts.zero(variable.expr - value)
+            density = weight if density is None else when(is_here, weight, density)
+            cuts += conjuncts(facts.positive(when(is_here, exists, ONE)))
+        assert density is not None
+        region = _with_atoms(region if spread else None, variable, list(atoms)) + cuts
         if calls_in(density, Choice):
             with facts.assuming(*region):
                 density, support = without_zeros(density, variable)
             region += conjuncts(facts.positive(support))
-        return Part(density, axes, tuple(region)), [v for v in atoms if not (discrete and facts.is_integer(v))]
+        return Part(density, axes, tuple(region)), [] if discrete else list(atoms)
+
+
+def _atom_at(value: Expr, atoms: list[Part], counted: Part | None) -> tuple[Expr, Expr]:
+    """The mass that atoms and a mass function have at one place, or 1 where it has none; and whether it has any."""
+    weight = add(atom.weight * indicator(atom.constraints) for atom in atoms)
+    exists = add(indicator(atom.constraints) for atom in atoms)
+    if counted:
+        weight, exists = weight + mass_at(counted, value), exists + mass_at(replace(counted, weight=ONE), value)
+    if facts.is_positive(exists):
+        return weight, ONE
+    return when(test := facts.positive(exists), refine_given(weight, test), ONE), indicator([test])
+
+
+def _where_not_zero(part: Part) -> Part:
+    """A term 1/Γ(z) is a factor of a whole sum, whose logarithm would have no value where that term is zero."""
+    with facts.under(part.inside(facts.current())):
+        needs = [facts.positive(z) for z in vanishing_gammas(part.weight)]
+    return replace(part, constraints=(*part.constraints, *needs))
 
 
 def without_zeros(density: Expr, variable: Symbol) -> tuple[Expr, Expr]:
@@ -164,6 +191,8 @@ def factorised(item: Law, index: Symbol, span: Span, known: Facts) -> tuple[Part
     with facts.under(known), at_any_item(index, span):
         item, needs = _worked_out(item)
         needs += _atoms_apart(item, index, span)
+        if not any(part.axes for part in item.parts):  # some atom must be left
+            needs += conjuncts(facts.positive(add(indicator(part.constraints) for part in item.parts)))
         facts.learn(*needs)
         part, atoms = _as_one_part(item)
         known, inside = known.given(*needs), part.inside(facts.current())
