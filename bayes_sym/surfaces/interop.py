@@ -122,6 +122,16 @@ def range_of(law: Law, library: str) -> tuple[sp.Expr, sp.Expr]:
         return -sp.oo if lo is None else textbook(lo), sp.oo if hi is None else textbook(hi)
 
 
+def _bound_apart(expr: sp.Expr) -> sp.Expr:
+    """`sympy.stats` puts a value in for every occurrence of its symbol, even as a variable of integration."""
+
+    def apart(binder: sp.Expr) -> sp.Expr:
+        names = {old: sp.Dummy(old.name, **old.assumptions0) for old in binder.bound_symbols}
+        return binder.xreplace(names) if binder.free_symbols.isdisjoint(names) else binder.as_dummy()
+
+    return expr.replace(lambda part: hasattr(part, "bound_symbols"), apart)
+
+
 def to_stats(law: Law) -> Any:
     """The law as a `sympy.stats` variable named after its own."""
     from sympy import stats
@@ -130,12 +140,12 @@ def to_stats(law: Law) -> Any:
     (lo, hi), symbol = range_of(law, "sympy.stats"), law.variables[0].source
     if known := _STATS.get(law.family or ""):
         with suppress(ValueError):  # its chi-square, for one, needs a whole number
-            return getattr(stats, known.name)(symbol, *known.arguments(*law.parameters.values()))
+            return getattr(stats, known.name)(symbol, *known.arguments(*map(_bound_apart, law.parameters.values())))
     if is_continuous(law):
-        return stats.ContinuousRV(symbol, law.expr, sp.Interval(lo, hi))
+        return stats.ContinuousRV(symbol, _bound_apart(law.expr), sp.Interval(lo, hi))
     if not any(part.axes for part in law.parts):
         return stats.FiniteRV(symbol, law.weights)
     if lo.is_Integer and hi.is_Integer:
         return stats.FiniteRV(symbol, {k: law.subs({symbol: k}).expr for k in range(lo, hi + 1)})
     named = {(0, sp.oo): sp.S.Naturals0, (1, sp.oo): sp.S.Naturals, (-sp.oo, sp.oo): sp.S.Integers}
-    return stats.DiscreteRV(symbol, law.expr, named.get((lo, hi)) or sp.Range(lo, hi + 1))
+    return stats.DiscreteRV(symbol, _bound_apart(law.expr), named.get((lo, hi)) or sp.Range(lo, hi + 1))

@@ -157,3 +157,14 @@ def test_logarithms_reach_far_into_a_tail():
 def test_a_mass_on_all_integers_to_stats():
     variable = bs.mass(2 ** -abs(x), (x, -sp.oo, sp.oo)).to_stats()
     assert stats.density(variable)(-2) == sp.Rational(1, 12)
+
+
+def test_a_density_with_an_open_normaliser_can_be_called():
+    t = sp.Symbol("t")
+    prior = bs.Beta(t, 2.5, 1.5).weight(sp.exp(-2 * t))
+    random = bs.posterior(bs.Binomial(x, 3, t), prior, assume=[t > 0.1], data=1).to_stats()
+
+    def kernel(v):
+        return (v * (1 - v)) ** 2.5 * math.exp(-2 * v)
+
+    assert float(stats.density(random)(0.5)) == pytest.approx(kernel(0.5) / scipy.integrate.quad(kernel, 0.1, 1)[0])
