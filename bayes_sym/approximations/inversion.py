@@ -15,6 +15,7 @@ from scipy.stats.sampling import NumericalInversePolynomial, UNURANError
 from bayes_sym.algebra import facts
 from bayes_sym.approximations.arrays import Array, Points
 from bayes_sym.approximations.envelope import Envelope
+from bayes_sym.approximations.interpolation import interpolated
 from bayes_sym.approximations.progress import progress
 from bayes_sym.approximations.target import Target, log_weight
 from bayes_sym.errors import NumericalError
@@ -72,10 +73,12 @@ class _Inverse:
         def place(u: Array) -> Array:
             return top + nudge + side * width * np.sinh(u)
 
-        def density(u: float) -> float:
-            return float(np.exp(self.target.log(place(u))[0] - height) * np.cosh(u))
-
         reach = min(np.arcsinh(abs(foot - top) / width), 600)
+        log_ratio = interpolated(lambda u: self.target.log(place(u)) - height, reach)
+
+        def density(u: float) -> float:
+            return float(np.exp(log_ratio(u)) * np.cosh(u))
+
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", RuntimeWarning)

@@ -13,7 +13,7 @@ from flint import acb, ctx, fmpq
 from bayes_sym import special
 from bayes_sym.errors import NumericalError
 from bayes_sym.numerics import complements, definitions, functions, hypergeometric, rewriting
-from bayes_sym.numerics.balls import INFINITY, NAN, Number, accuracy, is_finite
+from bayes_sym.numerics.balls import INFINITY, NAN, Number, accuracy, is_finite, is_pole
 from bayes_sym.numerics.minima import minimise
 from bayes_sym.numerics.nodes import Add, Mul, Node, Piecewise, Pow, Scope, Variable
 from bayes_sym.numerics.precision import GUARD_BITS, Divergent, working
@@ -66,7 +66,10 @@ def _backed(direct: Operation | None, definition: Callable[..., sp.Expr], arity:
 @cache
 def _hypergeometric(upper_count: int, arity: int) -> Operation:
     direct, definition = (partial(module.hypergeometric, upper_count) for module in (hypergeometric, definitions))
-    return _backed(direct, definition, arity)
+    backed = _backed(direct, definition, arity)
+    if 2 * upper_count <= arity:
+        return backed
+    return lambda *args: (backed if any(map(is_pole, args[:upper_count])) else direct)(*args)  # it ends, or diverges
 
 
 class _Lowering:
