@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.domains import positive_parts
@@ -44,7 +45,8 @@ def where_it_is_a_law(model: Law, prior: Law) -> Law:
             rest = facts.positive(weight.without(*powers))  # m^x t^x is positive, if only as a whole
             sign = facts.current().given(*inner).reduced(rest)
             bounds += _learnt([sign], parameters, item) or _for_values_only(sign, (*parameters, *item.variables))
-        finite = for_a_finite_mass(item, parameters)  # at these edges there is no law, so they have no mass
+        about_parameters = (c for c in prior.given.conditions if mentions(c.expr, parameters))
+        finite = for_a_finite_mass(item, parameters, set(about_parameters))  # where it fails, so does the law
         bounds += (*_learnt(finite, parameters, item), *without_edges(finite, prior.parts))
     if index:
         bounds = [Condition(for_every(c.expr, index), c.signs) for c in bounds]
@@ -81,13 +83,20 @@ def _for_a_spread(model: Law, prior: Law) -> Iterator[Condition]:
             yield rest
 
 
-def for_a_finite_mass(law: Law, parameters: Sequence[Symbol]) -> list[Condition]:
-    """Bounds beyond the current facts. Only a normalising constant that may vanish is a sign of any."""
+def for_a_finite_mass(law: Law, parameters: Sequence[Symbol], ignored: Container[Condition] = ()) -> list[Condition]:
+    """Bounds beyond the current facts, apart from those that are `ignored`.
+
+    Only a normalising constant that may vanish is a sign of any.
+    """
     if _is_one_formula(law):
-        constant = law.parts[0].weight.split(*law.variables)[0].split(*parameters)[1]
-        if not facts.is_positive(constant):
+        constant, kernel = law.parts[0].weight.split(*law.variables)
+        if not facts.is_positive(constant.split(*parameters)[1]):
+            own = (c for c in facts.current().conditions if c not in ignored)
+            inner = (interior(c) if c in law.stated.conditions else c for c in own)  # 0^x is no divergence
+            known = facts.NO_FACTS.given(*inner).with_integers(facts.current().integers.difference(parameters))
             with suppress(UndefinedError):  # a likelihood that has no finite mass anywhere is taken as written
-                outcome = derive([law.integral()], facts.current().without(*law.variables), use_rules=False)
+                mass = replace(law.parts[0], weight=kernel).integral()
+                outcome = derive([mass], known.without(*law.variables), use_rules=False)
                 return [_strict(c) for c in outcome.conditions if _is_a_bound(c, parameters, law)]
     return []
 

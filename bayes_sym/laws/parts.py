@@ -51,6 +51,14 @@ class Part:
 
     def times(self, factor: Expr, constraints: Iterable[Condition] = ()) -> Part:
         """The part with a further factor and further constraints, which may mention its points."""
+        try:
+            return self._times(factor, constraints)
+        except ModelError:  # it may be empty in the case at hand
+            if any(facts.decide(condition) is False for condition in self.constraints):
+                return replace(self, weight=ZERO)
+            raise
+
+    def _times(self, factor: Expr, constraints: Iterable[Condition]) -> Part:
         points = dict(self.points)
         with facts.under(self.inside(facts.current())):
             more = list(constraints)

@@ -3,6 +3,7 @@
 import math
 from itertools import islice
 
+import numpy as np
 import pytest
 import sympy as sp
 from hunt.findings import FAULTS
@@ -205,3 +206,13 @@ def test_a_raw_model_is_no_law_where_its_mass_is_infinite():
     raw, prior = bs.density(t * exp(-t * x), (x, 0, oo)), bs.DiscreteUniform(t, 0, 3)
     truth = sum(2 / k**2 - 2 + k**2 for k in (1, 2, 3)) / 3
     assert float(bs.bayes_risk(raw, prior, QUADRATIC, x)) == pytest.approx(truth)
+
+
+def test_a_branch_that_is_empty_in_one_case_need_not_be_real_there():
+    level = float(bs.LogNormal(t, 1, sd=1).transform(y, (t - m) ** 2).quantile(S(1) / 3).evalf(subs={m: 2})) ** 0.5
+    assert np.diff(stats.lognorm.cdf([2 - level, 2 + level], 1, scale=math.e)) == pytest.approx(1 / 3)
+
+
+def test_a_raw_geometric_model_keeps_a_prior_atom_at_one():
+    model = bs.mass((1 - t) ** x * t, (x, 0, oo))
+    assert bs.marginal(model, bs.DiscreteUniform(t, 0, 3), data=0).expr == 1
