@@ -80,7 +80,9 @@ def total(body: Expr, axes: Sequence[Axis], constraints: Iterable[Condition], si
     """The integral or sum, not yet worked out. A matrix symbol brings its own `total`."""
     kept = tuple(dict.fromkeys(constraints))
     if body is ZERO or not axes:
-        return body * indicator(kept)
+        below = (base.expr for base, power in body.factors.items() if kept and power.coefficient < 0 and base.free)
+        has_pole = not all(facts.decide(facts.nonzero(each)) for each in below)  # which the region may keep out
+        return when(facts.positive(indicator(kept)), body) if has_pole else body * indicator(kept)
     vector: Any = next((v for v, _ in reversed(axes) if isinstance(v, Generic) or v.source.is_Matrix), None)
     if isinstance(vector, Generic):
         from bayes_sym.engine.plates.total import plate_total

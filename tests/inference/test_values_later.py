@@ -216,3 +216,9 @@ def test_a_branch_that_is_empty_in_one_case_need_not_be_real_there():
 def test_a_raw_geometric_model_keeps_a_prior_atom_at_one():
     model = bs.mass((1 - t) ** x * t, (x, 0, oo))
     assert bs.marginal(model, bs.DiscreteUniform(t, 0, 3), data=0).expr == 1
+
+
+def test_an_atom_that_the_data_rule_out_may_lie_at_a_pole():
+    prior = bs.mixture((S.Half, bs.atoms(t, {m: 1})), (S.Half, bs.Uniform(t, 0, 2)))
+    mean = bs.posterior(bs.Uniform(x, 0, t), prior, data=1).mean()
+    assert float(mean.evalf(subs={m: 0})) == pytest.approx(1 / math.log(2))
