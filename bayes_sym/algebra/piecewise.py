@@ -64,6 +64,16 @@ def is_statement(expr: Expr) -> bool:
     return is_choice and all(side in (ZERO, ONE) or is_statement(side) for side in cast(Call, base).args[1:])
 
 
+def as_check(condition: Condition) -> Condition:
+    """A fact that refuses the values which break a condition, and from which nothing is proved."""
+    return facts.positive(when(condition, ONE, -ONE))
+
+
+def is_check(condition: Condition) -> bool:
+    base = condition.expr.base
+    return isinstance(base, Call) and isinstance(base.head, Choice) and set(base.args[1:]) == {ONE, -ONE}
+
+
 def either(first: Condition, second: Condition) -> Condition:
     return facts.positive(when(first, ONE, when(second, ONE)))
 

@@ -11,6 +11,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import Generic, Says, at_index, entry_of, facts_at_index, is_itemwise, tags
+from bayes_sym.algebra.piecewise import is_check
 from bayes_sym.algebra.polynomial import linear
 from bayes_sym.algebra.powers import absolute
 from bayes_sym.algebra.sample_facts import facts_at_entries
@@ -43,7 +44,7 @@ def stated_together(laws: Iterable[Law], assume: Any = ()) -> Facts:
 def about(known: Facts, variables: Iterable[Symbol]) -> list[Condition]:
     """The facts that mention some variables: in a law of those, they restrict the support."""
     symbols = frozenset(variables)
-    return [condition for condition in known.conditions if not condition.expr.free.isdisjoint(symbols)]
+    return [c for c in known.conditions if not c.expr.free.isdisjoint(symbols) and not is_check(c)]
 
 
 def normalised(law: Law) -> Law:

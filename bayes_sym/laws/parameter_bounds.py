@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.domains import positive_parts
-from bayes_sym.algebra.expr import ONE, Symbol
+from bayes_sym.algebra.expr import Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import Generic, entry_of, facts_at_index, for_every, mentions
-from bayes_sym.algebra.piecewise import conjuncts, when
+from bayes_sym.algebra.piecewise import as_check, conjuncts
 from bayes_sym.algebra.signs import NIL, NONZERO, POSITIVE
 from bayes_sym.engine.derivation import derive
 from bayes_sym.errors import ModelError, UndefinedError
@@ -102,10 +102,10 @@ def for_a_finite_mass(law: Law, parameters: Sequence[Symbol], ignored: Container
 
 
 def _for_values_only(need: Condition, variables: Sequence[Symbol]) -> list[Condition]:
-    """A need of the other symbols, in a form that refuses values but proves nothing: conditions still state it."""
+    """A need of the other symbols alone. As a plain fact it would be missing from the conditions of results."""
     if not need.expr.free or need.expr.delicate or mentions(need.expr, variables):
         return []
-    return [facts.positive(when(closure(need), ONE, -ONE))]
+    return [as_check(closure(need))]
 
 
 def _strict(bound: Condition) -> Condition:

@@ -222,3 +222,8 @@ def test_an_atom_that_the_data_rule_out_may_lie_at_a_pole():
     prior = bs.mixture((S.Half, bs.atoms(t, {m: 1})), (S.Half, bs.Uniform(t, 0, 2)))
     mean = bs.posterior(bs.Uniform(x, 0, t), prior, data=1).mean()
     assert float(mean.evalf(subs={m: 0})) == pytest.approx(1 / math.log(2))
+
+
+def test_a_need_of_a_raw_model_does_not_cut_a_later_prior():
+    steps = bs.density(t * exp(-t * x), (x, 0, oo)) * bs.density(t * exp(t * (x - y)), (y, x, oo))
+    assert bs.map_estimator(steps, bs.Gamma(t, 3, rate=2)).expr == 4 / (y + 2)  # the mode of Gamma(5, y + 2)
