@@ -45,7 +45,7 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
             valleys += _sifted(objective, scope)
             cliffs, are_all = _at_cliffs(objective, scope)
             if valleys or cliffs:
-                valleys = [simplex_search(objective, valley) for valley in valleys]
+                starts, valleys = valleys, [simplex_search(objective, valley) for valley in valleys]
                 escaping = [valley for valley in valleys if valley.escapes]
                 valleys = _contenders(cliffs + [v for v in valleys if not any(cliff.covers(v) for cliff in cliffs)])
                 break
@@ -66,6 +66,9 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
         if not found or outward:
             raise EscapeError("there is no minimum: the objective keeps falling towards an infinite end")
         least, best = found[0]
+        for start in () if objective.jumps else starts:  # a search may lose its way at a pole, as exp(1/d) has
+            if least - start.height > (start.depth + abs(start.height)) * TWO ** (-bits // 2):
+                raise NumericalError(f"the objective is lower near {_shown(start.point)} than at any minimum found")
         for height, point in found[1:]:
             pairs = zip(map(ball, point), map(ball, best), strict=True)
             distinct = any(abs(a - b) > abs(b) * TWO ** (4 - bits) for a, b in pairs)  # one valley may be found twice

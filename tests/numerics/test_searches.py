@@ -7,6 +7,7 @@ from scipy import stats
 import bayes_sym as bs
 from bayes_sym.errors import NumericalError
 from bayes_sym.numerics import evaluate
+from bayes_sym.special import ArgMin
 
 POISSON = "exp(-3)*3**k/factorial(k)"
 
@@ -108,3 +109,10 @@ def test_quantiles_of_laws_with_a_large_shape(size):
     assert float(bs.Gamma(value, size, rate=100).quantile(0.025).evalf()) == pytest.approx(
         stats.gamma.ppf(0.025, size) / 100
     )
+
+
+def test_no_minimum_is_given_above_a_value_that_the_scan_saw():
+    d = sp.Symbol("d")
+    falls_to_a_pole = (1 + (d + 4) ** 2) * sp.exp(1000 / (d + sp.Rational(2, 3)) + (d**2 - 4) ** 2)
+    with pytest.raises(bs.NumericalError, match="lower near"):
+        evaluate(ArgMin(falls_to_a_pole, [(d, -20, 2)], 0), 9)
