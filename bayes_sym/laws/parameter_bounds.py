@@ -14,6 +14,7 @@ from bayes_sym.algebra.indexed import Generic, entry_of, facts_at_index, for_eve
 from bayes_sym.algebra.piecewise import as_check, conjuncts
 from bayes_sym.algebra.signs import NIL, NONZERO, POSITIVE
 from bayes_sym.engine.derivation import derive
+from bayes_sym.engine.regions import project
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.laws.law import Law, Mass
 from bayes_sym.laws.parts import without_edges
@@ -81,6 +82,16 @@ def _for_a_spread(model: Law, prior: Law) -> Iterator[Condition]:
         is_of_others = rest.expr.free and not mentions(rest.expr, (*prior.variables, *model.variables))
         if is_of_others and not prior.given.sign(bound.expr) & ~closure(bound).signs:
             yield rest
+        elif is_of_others and _is_a_width(bound, model):
+            yield as_check(rest)
+
+
+def _is_a_width(bound: Condition, model: Law) -> bool:
+    """Whether it says that the range of a density is more than a point."""
+    part = model.parts[0]
+    is_density = len(model.parts) == len(part.axes) == 1 and not part.axes[0].discrete and not model.vectors
+    with facts.under(facts.NO_FACTS):
+        return is_density and bound in project(part.axes, part.constraints)[1]
 
 
 def for_a_finite_mass(law: Law, parameters: Sequence[Symbol], ignored: Container[Condition] = ()) -> list[Condition]:

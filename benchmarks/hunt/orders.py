@@ -210,7 +210,10 @@ class Orders:
     def _on_formula(self, result: bs.Result, expected: object) -> Iterator[Finding]:
         if value_of(result.conditions, self.at) is True:
             is_expected = partial(agree, expected=expected)
-            value = value_of(result.expr, self.at, is_expected)
+            try:
+                value = value_of(result.expr, self.at, is_expected)
+            except ZeroDivisionError:
+                value = mp.nan
             if is_expected(value):
                 yield Finding("right formula")
             elif mp.isfinite(value) or not isinstance(expected, Exception):

@@ -82,6 +82,8 @@ WITHOUT_AN_ANSWER = {
     "its predictive": (lambda: bs.predictive(negative_if_m_is(x), bs.Beta(t, 2, 2), negative_if_m_is(y), 1).mean(), -1),
     "its mode": (lambda: bs.map_estimator(negative_if_m_is(x), bs.Uniform(t, 0, 2), data=1), -1),
     "its marginal": (lambda: bs.expectation(x, bs.marginal(negative_if_m_is(x), bs.Beta(t, 2, 2))), -1),
+    "no width": (lambda: bs.bayes_risk(bs.Uniform(x, 0, t * m), bs.DiscreteUniform(t, 0, 3), QUADRATIC, x), 0),
+    "no gamble": (lambda: bs.expected_utility(bs.density(t**m, (t, 1, oo)), exp(2 * t)), 1),
     "no room for the prior": (lambda: bs.marginal(bs.Normal(x, 1, variance=t * m), bs.Beta(t, 2, 2), data=2), -1),
     "no chance": (lambda: bs.bayes_risk(bs.Geometric(x, t * m), bs.Uniform(t, 0, 2), QUADRATIC, x), 0),
     "a zero density over no evidence": (
