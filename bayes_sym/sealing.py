@@ -91,4 +91,7 @@ def _sealed(condition: Any) -> Any:
 
 def cases(*pairs: tuple[Any, Any]) -> sp.Expr:
     """An unevaluated `Piecewise`, whose conditions may hold sums with cases of their own."""
-    return sp.Piecewise(*((value, _sealed(condition)) for value, condition in pairs), evaluate=False)
+    try:
+        return sp.Piecewise(*((value, _sealed(condition)) for value, condition in pairs), evaluate=False)
+    except TypeError:  # SymPy folds a condition's own cases, and compares 0/0 in a pair of them that never arises
+        return sp.Basic.__new__(sp.Piecewise, *(sp.Tuple.__new__(ExprCondPair, *pair) for pair in pairs))

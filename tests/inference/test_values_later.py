@@ -229,3 +229,9 @@ def test_an_atom_that_the_data_rule_out_may_lie_at_a_pole():
 def test_a_need_of_a_raw_model_does_not_cut_a_later_prior():
     steps = bs.density(t * exp(-t * x), (x, 0, oo)) * bs.density(t * exp(t * (x - y)), (y, x, oo))
     assert bs.map_estimator(steps, bs.Gamma(t, 3, rate=2)).expr == 4 / (y + 2)  # the mode of Gamma(5, y + 2)
+
+
+def test_cases_that_never_meet_need_no_value():
+    prior = bs.mixture((S.Half, bs.atoms(t, {m + c: 1})), (S.Half, bs.Uniform(t, 0, 2)))
+    test = bs.bayes_test(bs.Uniform(x, 0, a * t), prior, a * m * t > c, a + 1, 1, data=1)
+    assert test.expr.xreplace({a: S(2), c: S(2), m: S(1)}) == 1  # the odds on t > 1 exceed 1, and 1/3 is needed
