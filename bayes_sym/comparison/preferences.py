@@ -12,7 +12,7 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.asymptotics import Place, leading, limit, strict_sign
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.domains import positive_parts
-from bayes_sym.algebra.expr import ONE, ZERO, Base, Expr, PoleError, Symbol, dummy
+from bayes_sym.algebra.expr import ONE, ZERO, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import conjuncts, indicator, minimum
 from bayes_sym.algebra.powers import NotRealError
@@ -24,7 +24,7 @@ from bayes_sym.comparison.inequalities import FAILURES, signs_of
 from bayes_sym.engine import trace
 from bayes_sym.engine.branching import without_failures
 from bayes_sym.engine.convergence import DivergentError
-from bayes_sym.engine.meaning import Meaning, describe
+from bayes_sym.engine.meaning import describe, guards_of
 from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regimes import by_regime
 from bayes_sym.engine.regions import Limits, project
@@ -141,7 +141,7 @@ class MeanUtility:
 
     def value(self, values: Mapping[Symbol, Expr]) -> Expr:
         chance, mean = self._parts(values)
-        for mass in _masses(mean):
+        for mass in (masses := guards_of(mean)):
             evaluate(mass.expr)  # the gamble must be a law, also if the mean is infinite
         chance = by_regime(without_failures(evaluate(chance)))
         if facts.decide(facts.positive(chance)):
@@ -154,13 +154,9 @@ class MeanUtility:
         except DivergentError as error:
             if error.signs & NONZERO == NONZERO:
                 raise UndefinedError(f"the utility has no mean, not even ∞ or -∞: {describe(error)}") from None
-            trace.require(*error.where, *unless_constant_vanishes(mean.without(*_masses(mean))))
+            trace.require(*error.where, *unless_constant_vanishes(mean.without(*masses)))
             trace.note("divergence", f"The mean is infinite: {describe(error)}", None, None)
             return INFINITY if error.signs & POSITIVE else -INFINITY
-
-
-def _masses(mean: Expr) -> list[Base]:
-    return [base for base in mean.factors if isinstance(getattr(base, "head", None), Meaning)]
 
 
 def at_worst(condition: Condition, part: Part) -> list[Condition]:

@@ -140,8 +140,12 @@ def definition_at(definition: Expr, values: Mapping[Symbol, Expr]) -> Expr:
     """A definition at some values. If a factor becomes zero, the masses that it is divided by must still exist."""
     if (there := substitute(definition, values)) is not ZERO:
         return there
-    guards = (base for base in definition.factors if isinstance(base, Call) and isinstance(base.head, Meaning))
-    return Meaning.provided(ZERO, [substitute(guard.expr, values) for guard in guards])
+    return Meaning.provided(ZERO, [substitute(guard.expr, values) for guard in guards_of(definition)])
+
+
+def guards_of(product: Expr) -> list[Call]:
+    """The factors that must exist, such as the masses that it is divided by."""
+    return [base for base in product.factors if isinstance(base, Call) and isinstance(base.head, Meaning)]
 
 
 def _added_totals(value: Expr) -> list[Base]:

@@ -71,11 +71,11 @@ def _flattened(call: Call) -> tuple[Expr, list[Axis], list[Condition]]:
 
 def _unless_empty(call: Call) -> Expr:
     """A constraint without the variables is taken to hold. It gets cases if the total then fails, or needs more."""
-    fixed = [c for c in call.head.constraints(call) if c.expr.free.isdisjoint(call.head.bound)]
-    if not (fixed := [c for c in fixed if not facts.decide(c)]):
-        return _close_in_any_order(call)
-    if any(facts.decide(c) is False for c in fixed):
+    decided = {c: facts.decide(c) for c in call.head.constraints(call) if c.expr.free.isdisjoint(call.head.bound)}
+    if False in decided.values():
         return ZERO
+    if not (fixed := [c for c, holds in decided.items() if holds is None]):
+        return _close_in_any_order(call)
     log = trace.current()
     start = len(log.requirements)
     try:

@@ -30,6 +30,7 @@ from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import Part, common_constraints, density_of
 from bayes_sym.results import inputs
+from bayes_sym.results.filling import name_of
 from bayes_sym.results.setting import at
 from bayes_sym.results.steps import formula
 from bayes_sym.samples.censoring import CensoredSample
@@ -128,8 +129,8 @@ class _Spikes:
             return None
         if not isinstance(self.model, Sample):
             return read_table(self.data, self.columns)
-        given = {str(getattr(key, "base", key)): values for key, values in by_name(self.model, self.data).items()}
-        names = {column.source: str(getattr(column.source, "base", column.source)) for column in self.columns}
+        given = {name_of(key): values for key, values in by_name(self.model, self.data).items()}
+        names = {column.source: name_of(column.source) for column in self.columns}
         return read_table({source: given[name] for source, name in names.items() if name in given}, self.columns)
 
     def paths(self) -> Iterator[_Path]:

@@ -57,10 +57,11 @@ def expand_polynomial(p: Problem) -> Iterator[Reduction]:
 def _terms(p: Problem) -> Iterator[Reduction]:
     """Multiply out the sums that are not polynomials first, since a polynomial often belongs to the kernel."""
     for kept in dict.fromkeys((p.polynomial_part, ONE)):
-        sums = (p.body / kept).split(p.variable)[1].factors.items()
+        rest = p.body / kept
+        sums = rest.split(p.variable)[1].factors.items()
         if sum(len(base.key) * (k.integer - 1) for base, k in sums if k.integer and k.integer > 1) > LONGEST_POWERS:
             return
-        terms = polynomial.expand_in(p.body / kept, p.variable)
+        terms = polynomial.expand_in(rest, p.variable)
         if 1 < len(terms) <= MOST_TERMS:
             yield Reduction([p.of(term * kept) for term in _rejoined(p, terms)])
             return
