@@ -13,12 +13,20 @@ class ImpossibleError(UndefinedError):
     """The data have no probability."""
 
 
+class EndlessFallError(UndefinedError):
+    """An expected loss is least towards an infinite end of the decisions."""
+
+
 class NumericalError(BayesSymError):
     """The digits that were asked for could not be reached."""
 
 
 class TieError(NumericalError):
-    """A search found several points that its digits cannot tell apart."""
+    """A search found several points that its digits cannot tell apart. `near` is the first coordinate of one."""
+
+    def __init__(self, message: str, near: float = 0.0) -> None:
+        super().__init__(message)
+        self.near = near
 
 
 class NotAttainedError(NumericalError):

@@ -74,9 +74,7 @@ def least(objective: Objective, candidates: Sequence[Expr]) -> Expr:
     with facts.under(facts.current().without(d)):
         for candidate in dict.fromkeys(candidates):
             if all(trace.holds(at(condition, {d: candidate})) for condition in objective.domain):
-                with objective.on_support():
-                    loss = substitute(objective.loss, {d: candidate})
-                allowed.append((candidate, objective.mean(loss)))
+                allowed.append((candidate, objective.cost_of(candidate)))
                 trace.note("candidate", "The expected loss", Label("ρ(%s)", r"\rho(%s)", (candidate,)), allowed[-1][1])
         if not allowed:
             raise UndefinedError("none of the decisions that the loss names is allowed")

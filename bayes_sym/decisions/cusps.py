@@ -13,8 +13,8 @@ from bayes_sym.algebra.powers import NotRealError, absolute
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.decisions.candidates import MOST_NUMBERS
-from bayes_sym.decisions.cuts import DIGITS, Minimise, lowest
 from bayes_sym.decisions.objective import Objective
+from bayes_sym.decisions.offers import DIGITS, Minimise, lowest
 from bayes_sym.engine import trace
 from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import NumericalError

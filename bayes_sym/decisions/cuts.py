@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeVar
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
@@ -14,21 +12,14 @@ from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, dummy
 from bayes_sym.algebra.piecewise import condition_of, kinks, tests
 from bayes_sym.algebra.solving import UnsolvedError
 from bayes_sym.algebra.substitution import refine, substitute
-from bayes_sym.algebra.writing import to_sympy
-from bayes_sym.decisions.candidates import least
 from bayes_sym.decisions.objective import Objective
+from bayes_sym.decisions.offers import Minimise, Offer, best_of, offer_of
 from bayes_sym.decisions.regions import edge_points, smooth_ranges
 from bayes_sym.engine import trace
-from bayes_sym.engine.deferred import Search
 from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.errors import ModelError, UndefinedError
 from bayes_sym.results.inputs import shown
 from bayes_sym.results.setting import closure
-
-DIGITS = 15
-
-Minimise = Callable[[Objective], Expr]
-_Key = TypeVar("_Key")
 
 
 def over_intervals(objective: Objective, single: Minimise) -> Expr:
@@ -40,8 +31,8 @@ def over_intervals(objective: Objective, single: Minimise) -> Expr:
         edges = {} if axis.discrete else edge_points(d, objective.domain)
     except UnsolvedError:
         raise ModelError(f"the values that {d.source} may take could not be written as intervals") from None
-    candidates = [_within(objective, span, single) for span in spans]
-    best = least(replace(objective, domain=()), [*(edge for edge in edges if edges[edge]), *candidates])
+    offers, allowed = [_within(objective, span, single) for span in spans], [edge for edge in edges if edges[edge]]
+    best = best_of(replace(objective, domain=()), offers, allowed)
     with facts.under(outside):
         for edge in (edge for edge in edges if not edges[edge]):
             while test := next((t for kink in kinks(best) for t in tests(kink) if facts.decide(t) is None), None):
@@ -68,14 +59,14 @@ def across_a_jump(objective: Objective, choice: Call, single: Minimise) -> Expr:
     with objective.on_support():
         if not facts.is_nonnegative(substitute(sides[0] - sides[1], {d: -line[0] / line[1]})):
             raise ModelError("at its jump the loss must take the lower of its two values, or it may have no minimum")
-    candidates = []
+    offers = []
     for side, loss in zip((closure(condition), ~condition), sides, strict=True):
         domain = (*objective.domain, side)
         gaps = (c for c in project([Axis(d)], domain)[1] if d not in c.expr.free)
         if facts.decide(side) is not False and all(trace.holds(closure(gap)) for gap in gaps):
             with facts.assuming(side):
-                candidates.append(single(replace(objective, loss=loss, domain=domain)))
-    return least(replace(objective, domain=()), candidates)
+                offers.append(offer_of(replace(objective, loss=loss, domain=domain), single))
+    return best_of(replace(objective, domain=()), offers)
 
 
 def _around_atoms(objective: Objective, single: Minimise) -> Expr:
@@ -98,29 +89,12 @@ def _around_atoms(objective: Objective, single: Minimise) -> Expr:
                     "at its jump the loss must take the lower of its two values, or it may have no minimum"
                 )
     smooth = replace(objective, law=replace(law, parts=spread))
-    return least(objective, _contenders(objective, [_within(smooth, span, single) for _, span in ranges]))
+    return best_of(objective, [_within(smooth, span, single) for _, span in ranges])
 
 
-def _contenders(objective: Objective, candidates: list[Expr]) -> list[Expr]:
-    """Numbers, without those whose expected loss is plainly not the least. A formula that compared searches is huge."""
-    if not any(polynomial.calls_in(candidate, Search) for candidate in candidates):
-        return candidates
-    from bayes_sym.numerics import evaluate
-
-    with facts.under(facts.current().without(objective.d)):
-        expected = to_sympy(objective.mean(objective.loss))
-    return lowest({each: evaluate(expected, DIGITS, {objective.d.source: to_sympy(each)}) for each in candidates})
-
-
-def lowest(costs: Mapping[_Key, Any]) -> list[_Key]:
-    """The keys whose costs, of `DIGITS` digits, cannot be told from the least."""
-    best = min(costs.values())
-    return [key for key, cost in costs.items() if cost - best <= abs(best) / 10 ** (DIGITS - 2)]
-
-
-def _within(objective: Objective, span: Limits, single: Minimise) -> Expr:
+def _within(objective: Objective, span: Limits, single: Minimise) -> Offer:
     """The best decision in an interval with its ends."""
     d = objective.d
     axis, domain = Axis(d, facts.is_integer(d.expr)), Axis(d, discrete=True).within(span.lo, span.hi)
     with facts.under(facts.current().without(d).with_axes([axis]).given(*domain)):
-        return single(replace(objective, domain=domain))
+        return offer_of(replace(objective, domain=domain), single)

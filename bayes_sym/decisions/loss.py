@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ from bayes_sym.algebra.domains import signs_in_doubt
 from bayes_sym.algebra.expr import ZERO, E, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import shown_index, span_of
-from bayes_sym.algebra.piecewise import conjuncts
+from bayes_sym.algebra.piecewise import Choice, conjuncts
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import ANY, NEGATIVE, POSITIVE
 from bayes_sym.algebra.smoothness import divisors
@@ -106,7 +107,7 @@ class Loss:
         [d], function = self.symbols, self.read()
         bent = [function.factors.get(E, ZERO), *(call.args[0] for call in polynomial.calls_in(function, sp.atan))]
         jumps = {divisor.unit for inner in bent for divisor in divisors(inner, d)}  # as in exp(1/d), which is no wall
-        poles = [pole for pole in poles if pole.unit not in jumps]
+        poles = [pole for pole in poles if pole.unit not in jumps and not _is_bypassed(pole, function, d)]
         try:
             ideals = [p.expr for p in parameters if substitute(function, {d: p.expr}) is ZERO]
             ideals = ideals or [root.value for root in solve(function, d)]
@@ -123,6 +124,14 @@ class Loss:
 
     def _repr_latex_(self) -> str:
         return f"$\\displaystyle L = {formula(self.expr, as_latex=True)}$"
+
+
+def _is_bypassed(pole: Expr, function: Expr, d: Symbol) -> bool:
+    """Whether a divisor vanishes only where its branch of a Piecewise is not taken."""
+    with suppress(UnsolvedError, PoleError, NotRealError):
+        if polynomial.calls_in(function, Choice):
+            return bool([substitute(function, {d: root.value}) for root in solve(pole, d)])
+    return False
 
 
 def _needs(node: sp.Basic) -> list[Condition]:

@@ -32,6 +32,7 @@ from bayes_sym.decisions.cusps import best_cusp
 from bayes_sym.decisions.cuts import across_a_jump, over_intervals
 from bayes_sym.decisions.divergence import among_finite
 from bayes_sym.decisions.objective import Objective
+from bayes_sym.decisions.offers import best_of, offer_of
 from bayes_sym.decisions.stationary import numeric_root, slope_label, stationary_point
 from bayes_sym.decisions.symmetry import centre_of_symmetry
 from bayes_sym.decisions.windows import best_window
@@ -43,7 +44,7 @@ from bayes_sym.engine.primitive import evaluate
 from bayes_sym.engine.regions import Axis, Limits, project
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import attempt
-from bayes_sym.errors import ModelError, NotAttainedError, TieError, UndefinedError
+from bayes_sym.errors import EndlessFallError, ModelError, NotAttainedError, TieError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.results.inputs import shown
 from bayes_sym.results.setting import at
@@ -212,7 +213,7 @@ def _with_special_decisions(objective: Objective, choice: Call) -> Expr:
     if any(not value.free.isdisjoint(law.variables) for value in values):
         raise ModelError("a loss that singles out each value of a discrete parameter must be a 0-1 loss")
     ordinary = replace(objective, loss=substitute(objective.loss, {choice: choice.args[2]}))
-    return least(objective, [*values, _single(ordinary)])
+    return best_of(objective, [offer_of(ordinary, _single)], values)
 
 
 def _by_search(objective: Objective, index: int = 0) -> Expr:
@@ -244,7 +245,7 @@ def _refuse_endless_fall(expected: Expr, limits: Limits) -> None:
         with suppress(UnknownOrderError, PoleError, NotRealError):
             if end is None and facts.is_positive(expected) and limit(expected, d, Place(None, side)) is ZERO:
                 towards = "-∞" if side > 0 else "∞"
-                raise UndefinedError(f"the expected loss has no minimum: it falls to 0 as {d.source} → {towards}")
+                raise EndlessFallError(f"the expected loss has no minimum: it falls to 0 as {d.source} → {towards}")
 
 
 def _among_integers(objective: Objective) -> Expr:

@@ -83,6 +83,11 @@ class Objective:
             return level + without_failures(by_cases(lambda values: evaluate(substitute(rest, values))))
         return add(key * self._moment(coefficient) for key, coefficient in terms.items())
 
+    def cost_of(self, decision: Expr) -> Expr:
+        with self.on_support():
+            loss = substitute(self.loss, {self.d: decision})
+        return self.mean(loss)
+
     def _level(self, function: Expr) -> Expr:
         """The value of a step function for low decisions. Taking it out leaves one tail to integrate, not two."""
         with suppress(UnknownOrderError), self.on_support():

@@ -25,7 +25,7 @@ from bayes_sym.algebra.trigonometry import in_terms_of, waves_in
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.engine import deferred, trace
 from bayes_sym.engine.regions import Axis, Limits, project
-from bayes_sym.errors import UndefinedError
+from bayes_sym.errors import EndlessFallError, UndefinedError
 from bayes_sym.results.setting import at, closure, interior
 from bayes_sym.results.steps import Label
 
@@ -129,7 +129,7 @@ def _in_open_range(objective: Objective, slope: Expr, finite: tuple[Condition, .
     with facts.under(facts.current().without(d)):
         candidates = [c for stretch in stretches for c in _candidates(stretch, d, open_ends)]
         if len(stretches) == 1 and not candidates and is_whole:
-            raise UndefinedError("the expected loss has no minimum: its derivative is never zero")
+            raise EndlessFallError("the expected loss has no minimum: its derivative is never zero")
         if len(stretches) > 1 and is_convex:
             candidates += _corners(objective, slope, stretches)
         elif objective.keeps_kinks:
@@ -160,7 +160,13 @@ def numeric_root(objective: Objective, slope: Expr, finite: tuple[Condition, ...
         moving = [stretch for stretch in _stretches(slope, d) if d in stretch.slope.free]
         if len(moving) == 1 and not objective.keeps_kinks and not region and _is_coercive(objective):
             slope, region = moving[0].slope, moving[0].conditions
-    return deferred.root(slope, project([Axis(d)], region)[0][0])
+    [limits], _ = project([Axis(d)], region)
+    with facts.assuming(*region):
+        for side, end in ((-1, limits.hi), (1, limits.lo)):
+            if end is None and facts.is_positive(slope * side):
+                towards = "-∞" if side > 0 else "∞"
+                raise EndlessFallError(f"the expected loss has no minimum: it keeps falling as {d.source} → {towards}")
+    return deferred.root(slope, limits)
 
 
 def _corners(objective: Objective, slope: Expr, stretches: list[Stretch]) -> Iterator[Candidate]:
@@ -240,7 +246,7 @@ def _require_upward_crossing(slope: Expr, d: Symbol, root: Expr, around: tuple[C
     except (NoDerivativeError, PoleError, NotRealError):
         raise UnsolvedError from None
     if facts.is_negative(bend):
-        raise UndefinedError("the expected loss has no minimum: its only stationary point is a maximum")
+        raise EndlessFallError("the expected loss has no minimum: its only stationary point is a maximum")
     if facts.decide(positive(bend)) is False or (bend.delicate and not facts.is_positive(bend)):
         raise UnsolvedError
     trace.require(positive(bend))

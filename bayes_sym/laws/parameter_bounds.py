@@ -7,11 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.domains import positive_parts
 from bayes_sym.algebra.expr import Symbol
 from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.indexed import Generic, entry_of, facts_at_index, for_every, mentions
 from bayes_sym.algebra.piecewise import as_check, conjuncts
+from bayes_sym.algebra.powers import up_to_sign
 from bayes_sym.algebra.signs import NIL, NONZERO, POSITIVE
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.regions import project
@@ -108,8 +110,15 @@ def for_a_finite_mass(law: Law, parameters: Sequence[Symbol], ignored: Container
             with suppress(UndefinedError):  # a likelihood that has no finite mass anywhere is taken as written
                 mass = replace(law.parts[0], weight=kernel).integral()
                 outcome = derive([mass], known.without(*law.variables), use_rules=False)
-                return [_strict(c) for c in outcome.conditions if _is_a_bound(c, parameters, law)]
+                return [_strict(c) for c in map(_without_bars, outcome.conditions) if _is_a_bound(c, parameters, law)]
     return []
+
+
+def _without_bars(condition: Condition) -> Condition:
+    """|m| |t| < 1 is m t < 1, where the product is known not to be negative."""
+    terms = ((unit, up_to_sign(unit), count) for unit, count in polynomial.parts(condition.expr).items())
+    total = add((bare if facts.is_nonnegative(bare) else unit) * count for unit, bare, count in terms)
+    return Condition(total, condition.signs)
 
 
 def _for_values_only(need: Condition, variables: Sequence[Symbol]) -> list[Condition]:

@@ -286,7 +286,7 @@ def _require_strict(objective: Objective, valley: Valley, point: Point) -> None:
             if objective.attempt(other).overlaps(
                 least + arb(0, valley.depth / TWO ** (bits + 16) * (axis + 1 < len(point)))
             ):
-                raise TieError(f"the minimum is not unique: points near {shown(point[axis])} are tied")
+                raise TieError(f"the minimum is not unique: points near {shown(point[axis])} are tied", float(point[0]))
 
 
 def _newton(objective: Objective, valley: Valley) -> Point | None:

@@ -58,7 +58,9 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
         found.sort(key=lambda pair: pair[0].mid())
         for level in levels:
             if not any(height < level.height for height in [*(h for h, _ in found), *(v.height for v in valleys)]):
-                raise TieError(f"the minimum is not unique: points near {_shown(level.point)} are tied")
+                raise TieError(
+                    f"the minimum is not unique: points near {_shown(level.point)} are tied", float(level.point[0])
+                )
         outward = [_heights_beyond(objective, valley) for valley in escaping]
         outward = [heights for heights in outward if not found or not all(found[0][0] < each for each in heights)]
         if any(near < far for heights in outward for near, far in pairwise(heights)):
@@ -73,10 +75,20 @@ def minimise(scope: Scope, env: Env) -> list[Number]:
             pairs = zip(map(ball, point), map(ball, best), strict=True)
             distinct = any(abs(a - b) > abs(b) * TWO ** (4 - bits) for a, b in pairs)  # one valley may be found twice
             if distinct and not height - least > max(valley.depth for valley in valleys) * TWO ** (8 - bits):
-                raise TieError(f"the minimum is not unique: {_shown(best)} and {_shown(point)} are tied")
+                if not height - least > _doubt(objective, point, bits):
+                    raise TieError(
+                        f"the minimum is not unique: {_shown(best)} and {_shown(point)} are tied", float(best[0])
+                    )
     if not are_all:
         raise NumericalError("too many steps of the function are nearly as good as the best one found to compare them")
     return [balls.ZERO if (objective.jumps or len(best) == 1) and ball(x).contains(0) else x for x in best]
+
+
+def _doubt(objective: Objective, point: Point, bits: int) -> Ball:
+    """How far the objective may fall within the error of a minimiser."""
+    steps = [16 * ball(x).rad().max(abs(ball(x)).mid() / TWO**bits) for x in point]
+    here = objective.attempt(point)
+    return sum((abs(height - here) for height, _ in _around(objective, point, steps)), arb(0))
 
 
 def _heights_beyond(objective: Objective, valley: Valley) -> list[Ball]:

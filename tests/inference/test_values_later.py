@@ -235,3 +235,9 @@ def test_cases_that_never_meet_need_no_value():
     prior = bs.mixture((S.Half, bs.atoms(t, {m + c: 1})), (S.Half, bs.Uniform(t, 0, 2)))
     test = bs.bayes_test(bs.Uniform(x, 0, a * t), prior, a * m * t > c, a + 1, 1, data=1)
     assert test.expr.xreplace({a: S(2), c: S(2), m: S(1)}) == 1  # the odds on t > 1 exceed 1, and 1/3 is needed
+
+
+def test_a_count_on_the_edge_of_a_series_is_left_out():
+    model = bs.mass((t * m) ** x * (1 - t * m), (x, 0, sp.oo))
+    evidence = bs.marginal(model, bs.DiscreteUniform(t, 0, 3), data=0)
+    assert float(evidence.evalf(subs={m: sp.Rational(1, 2)})) == pytest.approx((1 + 1 / 2) / 2)
