@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import ZERO, Call, Expr, Symbol
+from bayes_sym.algebra.expr import ZERO, Call, Expr, Symbol, symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.indexed import ITEM, Generic, span_of
@@ -65,6 +65,16 @@ def _also_bounded(ends: Iterable[Condition], by: Iterable[Condition], variables:
     return [end for end in ends if _bounds(end, variables) & stated]
 
 
+def endless_sides(stated: Iterable[Any]) -> frozenset[tuple[Symbol, bool]]:
+    """The symbols that some statements let run to infinity in so many words, each with whether it is downwards."""
+    parts = [part for fact in stated if isinstance(fact, sp.Basic) for part in sp.And.make_args(fact)]
+    links = [(c.lts, c.gts) for c in parts if isinstance(c, sp.Lt | sp.Le | sp.Gt | sp.Ge)]
+    for member, span in (c.args for c in parts if isinstance(c, sp.Contains) and isinstance(c.args[1], sp.Interval)):
+        links += [(span.inf, member), (member, span.sup)]
+    sides = [(high, True) for low, high in links if low is -sp.oo] + [(lo, False) for lo, hi in links if hi is sp.oo]
+    return frozenset((symbol(side), is_down) for side, is_down in sides if side.is_Symbol)
+
+
 def _bounds_of_likelihood(truth: Law, claim: Any, terms: Terms) -> Iterator[Verdict]:
     """A bound that the data put on a parameter, in a condition or an indicator, must not reach beyond the support."""
     parameters = [symbol for symbol in terms.over if symbol not in truth.variables]
@@ -102,6 +112,7 @@ def judge_density(truth: Law, claim: Any, terms: Terms) -> Verdict:
         verdict = worst([verdict, *_bounds_of_likelihood(truth, claim, terms)])
     constraints = common_constraints(truth.parts)
     ends = _also_bounded(constraints, terms.stated, truth.variables)
+    ends += [end for end in constraints if _bounds(end, truth.variables) & terms.endless]
     if not verdict or not ends:
         return verdict
     known = truth.own_axes(truth.stated).given(*(c for c in constraints if c not in ends))

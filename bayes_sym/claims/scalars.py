@@ -43,12 +43,14 @@ _INFINITE = sp.Dummy("oo")
 class Terms:
     """The terms of a claim: the conditions that it `stated`, and the symbols `over` which it is only proportional.
 
-    If it was written by `cases`, they are the conditions of each.
+    If it was written by `cases`, they are the conditions of each. A range that it stated may be `endless` for some
+    symbols, each with whether that is downwards.
     """
 
     stated: tuple[Condition, ...] = ()
     over: tuple[Symbol, ...] = ()
     cases: tuple[tuple[Condition, ...], ...] = ()
+    endless: frozenset[tuple[Symbol, bool]] = frozenset()
 
     def with_statistics(self, wholes: Iterable[Symbol]) -> Terms:
         """A factor that is free of a sample is free of its statistics."""

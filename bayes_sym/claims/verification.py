@@ -19,8 +19,8 @@ from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.claims.cases import Region
-from bayes_sym.claims.families import read_law
-from bayes_sym.claims.laws import judge_density, judge_law
+from bayes_sym.claims.families import jacobian, read_law
+from bayes_sym.claims.laws import endless_sides, judge_density, judge_law
 from bayes_sym.claims.matrices import has_matrices, judge_matrices, parts_of
 from bayes_sym.claims.printed import Printed
 from bayes_sym.claims.scalars import Terms, as_result, judge
@@ -133,7 +133,7 @@ class _Reading:
                 exact = outcome.values[0].number is not None and judge(truth, claim, terms)
                 return exact if exact and exact.status == "proved" else printed.verdict(constant)
         if isinstance(truth, Law):
-            return judge_density(truth, claim, terms)
+            return judge_density(truth, claim, replace(terms, endless=endless_sides(self.assume)))
         verdict = judge(truth, claim, terms)
         if verdict.witness and not isinstance(result, Result) and not isinstance(sp.sympify(result), sp.Expr):
             point, *truths = verdict.witness.point, verdict.witness.derived, verdict.witness.claimed
@@ -172,7 +172,7 @@ class _Reading:
         }
         sources = [each.source for each in symbols] + _statistics(result)
         if (stated := read_law(source, result, sources, self.where)) is not None:
-            verdict = replace(self, assume=[*self.assume, stated[1]])._value(result, stated[0])
+            verdict = replace(self, assume=[*self.assume, stated.condition])._value(stated.truth, stated.claim)
         else:
             formula = notation.read_latex(source, sources, self.where)
             if hasattr(type(result), "B10") and (order := re.search("01|10", formula.subject or "")):
@@ -190,7 +190,9 @@ class _Reading:
         reference, reading = result, self
         is_listed = self.proportional and self.proportional is not True
         over = self.proportional if is_listed else _varying(result, formula.arguments)
+        stretch = jacobian(result, formula.arguments)
         for side, relation in zip(formula.sides, (formula.subject_relation, *formula.relations), strict=True):
+            side = side if stretch == 1 else replace(side, expr=side.expr * stretch, last_place=None)
             place = side.last_place or (1 if relation == "≈" and side.expr.is_Integer else None)
             step = replace(reading, proportional=over) if relation == "∝" else reading
             verdict = step._value(reference, side.expr, Printed(side.expr, sp.S(place) / 2) if place else None)

@@ -34,10 +34,9 @@ def assumed(law: Any, assume: Any, *sources: Any) -> Law:
     """The law under further facts. Those about its own variables restrict its support."""
     law, assume = cut_at_entries(law_of(law, "the law"), assume)
     known = inputs.with_assumptions(law.stated.merged(inputs.facts_of(*sources).without(*law.variables)), assume)
-    is_plain = not law.preface and not law.vectors  # so that its own facts are the user's
-    if known is law.stated and not (is_plain and about(known, law.variables)):
+    if known is law.stated:
         return law
-    with facts.under(replace(law, stated=law.stated.without(*law.variables)).given if is_plain else law.given):
+    with facts.under(law.given):
         cuts = [c for c in about(known, law.variables) if not facts.decide(c)]
     if not cuts:
         return replace(law, stated=known)

@@ -211,10 +211,17 @@ def compare(sides: Sequence[Any], relations: Sequence[Node]) -> sp.Basic:
     for left, relation, right in zip(sides, relations, sides[1:], strict=False):
         if relation.text not in RELATIONS:
             raise NotationError(f"{relation.text} cannot stand in a condition", relation.position)
-        evaluate = not (_is_costly(operand(left)) or _is_costly(operand(right)))
+        is_endless = any(side in (sp.oo, -sp.oo) for side in (left, right))  # x < ∞ says where a density lives
+        evaluate = not (is_endless or _is_costly(operand(left)) or _is_costly(operand(right)))
         link = RELATIONS[relation.text](left, right, evaluate=evaluate)
         links.append(link.reversed if link.is_Relational and left.is_number else link)
     return sp.And(*links)
+
+
+def between(member: sp.Expr, lo: sp.Expr, hi: sp.Expr, brackets: str) -> sp.Basic:
+    """That something lies in an interval. An infinite end is kept, as in `compare`."""
+    above, below = sp.Gt if brackets[0] == "(" else sp.Ge, sp.Lt if brackets[1] == ")" else sp.Le
+    return sp.And(above(member, lo, evaluate=lo != -sp.oo), below(member, hi, evaluate=hi != sp.oo))
 
 
 def ambiguous_quotient(node: Node) -> NotationError:

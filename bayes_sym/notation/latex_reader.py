@@ -68,7 +68,7 @@ def read_latex(
         tokens = without_layout(with_definitions(tokenize(source), phrases))
         subject, relation, named = None, "=", []
         if (length := subject_length(tokens)) and tokens[length].text in _CLAIMS:
-            if _only_names_it(tokens[:length], evaluator):
+            if _only_names_it(tokens[:length], tokens[length].text, evaluator):
                 subject, relation = _excerpt(source, tokens[0], tokens[length].position), tokens[length].text
                 named, tokens = subject_arguments(tokens[:length]), tokens[length + 1 :]
         unread = []
@@ -153,13 +153,16 @@ def _uses(node: Node, name: Spelling | None, definition: Node) -> bool:
     return any(_uses(child, name, definition) for child in node.children)
 
 
-def _only_names_it(tokens: Sequence[Node], evaluator: Evaluator) -> bool:
+def _only_names_it(tokens: Sequence[Node], relation: str, evaluator: Evaluator) -> bool:
     """Whether a left-hand side is a label, like `\\hat p` or `\\pi(p \\mid x)`, rather than a quantity to compare."""
     try:
         side = parse(tokens, "items", 0).children[0]
     except NotationError:
         return True
     head = Factor.of(side.children[0].children[0])
+    is_call = head.is_bare and len(side.children[0].children) > 1 and not _ends_with_sum(side)
+    if is_call and (head.base.text == "π" or relation == "∝"):
+        return True  # π(σ²) and p(σ²) ∝ are no products
     try:
         evaluator.value(side)
     except NotationError as fault:

@@ -205,11 +205,11 @@ class Evaluator:
             if ends == "{}":
                 return sp.Or(*(sp.Eq(member, value) for value in values))
             if len(values) == 2 and ends in ("()", "(]", "[)", "[]"):
-                lo, hi = values
-                return sp.And(
-                    sp.true if lo == -sp.oo else member > lo if ends[0] == "(" else member >= lo,
-                    sp.true if hi == sp.oo else member < hi if ends[1] == ")" else member <= hi,
-                )
+                return building.between(member, values[0], values[1], ends)
+        if factor and factor.base.text == r"\mathbb{R}":
+            marks = [script_text(script) for script in (factor.subscript, factor.superscript) if script]
+            if marks in ([], ["+"]):
+                return building.between(member, sp.S.Zero if marks else -sp.oo, sp.oo, "()")
         raise NotationError("an interval or a finite set is needed here", node.position)
 
     def _sum(self, node: Node) -> Any:
