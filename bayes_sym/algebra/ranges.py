@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -10,8 +11,9 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial, powers, reasoner
-from bayes_sym.algebra.expr import CACHE_SIZE, ONE, PI, ZERO, Base, Call, Expr
+from bayes_sym.algebra.expr import CACHE_SIZE, INEXACT, ONE, PI, ZERO, Base, Call, Expr, Sum
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONNEGATIVE, POSITIVE, of_number
+from bayes_sym.errors import NumericalError
 
 if TYPE_CHECKING:
     from bayes_sym.algebra.reasoner import Bound
@@ -119,6 +121,16 @@ def _beside(within: Base, head: object) -> list[Call]:
 
 
 @lru_cache(CACHE_SIZE)
+def _float_beside_a_constant(base: Base) -> Expr | None:
+    """The float in a difference such as 0.693... - log 2. The nearest one stands for the constant."""
+    from bayes_sym.algebra.tidy.decimals import has_decimal
+
+    terms = base.terms if isinstance(base, Sum) and len(base.terms) == 2 else ()
+    floats = [term for term in terms if has_decimal(term)]
+    is_plain = len(floats) == 1 and floats[0].factors.keys() == {INEXACT} and all(term.factors for term in terms)
+    return floats[0] if is_plain else None
+
+
 def constant_sign(base: Base) -> int:
     from bayes_sym import numerics
     from bayes_sym.algebra.writing import to_sympy
@@ -126,4 +138,8 @@ def constant_sign(base: Base) -> int:
     if any(isinstance(call, Call) and not callable(call.head) for call in polynomial.bases_in(base.expr)):
         return ANY
     found = numerics.sign(to_sympy(base.expr))
+    if found and (rounded := _float_beside_a_constant(base)) is not None:
+        with suppress(NumericalError):
+            if abs(numerics.evaluate(to_sympy(base.expr / rounded), 3)) < 2**-52:
+                return NIL
     return ANY if found is None else of_number(found)

@@ -66,6 +66,10 @@ def _float(value: sp.Float) -> Expr:
     return number(rational) if is_short else INEXACT.expr * rational
 
 
+def read_float(value: float) -> Expr:
+    return _float(sp.Float(value))
+
+
 def condition_from_sympy(statement: sp.Basic) -> Condition:
     if found := next(filter(None, (read(statement) for read in STATEMENT_READERS)), None):
         return found

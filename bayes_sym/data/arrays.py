@@ -34,6 +34,19 @@ def numbers_of(values: Any, what: str) -> Numbers | None:
     return _over_one_denominator(found) or _as_decimals(found.numerators) or found
 
 
+def widened(singles: Array) -> Array:
+    """Single floats as doubles: the decimals that they print as, where those are too short to be chance."""
+    doubles, surely_held = singles.astype(np.float64), np.finfo(singles.dtype).precision
+    with np.errstate(all="ignore"):
+        for digits in (surely_held, surely_held - 2):
+            places = digits - 1 - np.floor(np.log10(np.abs(np.where(doubles == 0, 1, doubles))))
+            up, down = 10.0 ** np.maximum(places, 0), 10.0 ** np.maximum(-places, 0)
+            decimals = np.rint(doubles * up / down) * down / up
+            if (fits := decimals.astype(singles.dtype) == singles).all():
+                break
+    return doubles + np.where(fits, decimals - doubles, 0)  # a sum keeps any mask
+
+
 def _array_of(values: Any) -> Array | None:
     """The values as machine integers or doubles, if that loses nothing."""
     if getattr(values, "dtype", None) == np.dtype(object):

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Call, Expr, Symbol, dummy, number, product
+from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Call, Expr, Rational, Symbol, dummy, number, product
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import atom
 from bayes_sym.algebra.piecewise import Choice, kinks, tests
 from bayes_sym.algebra.powers import exp, inside_bars
 from bayes_sym.algebra.products import logarithm, product_over, sum_over
+from bayes_sym.algebra.reading import FLOAT_SLACK
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import refine, refine_given, substitute
 from bayes_sym.algebra.writing import to_sympy
@@ -43,6 +46,11 @@ def _entry(name: str, place: int) -> Symbol:
     return dummy(name, real=True)
 
 
+def _beyond(end: Expr, side: int) -> Rational:
+    """A bound on a column. A float at its end may stand for an irrational constant just past it."""
+    return end.coefficient + side * abs(end.coefficient) * FLOAT_SLACK * bool(end.factors)
+
+
 def _name(symbol: Symbol) -> str:
     source = symbol.source
     return str(source.base) + "'" * (not source.indices[0].is_Symbol) if source.is_Indexed else source.name
@@ -65,15 +73,17 @@ class Bulk:
         distinct, counts = self.rows.tally
         if distinct.size > most:
             return None
-        rows = list(zip(*map(Column, distinct.columns), strict=True))
-        return Listed(self.symbols, rows if counts is None else dict(zip(rows, counts.tolist(), strict=True)))
+        tally = Counter[tuple[Expr, ...]]()  # two floats may stand for one number
+        for place, row in enumerate(zip(*map(Column, distinct.columns), strict=True)):
+            tally[row] += 1 if counts is None else counts.item(place)
+        return Listed(self.symbols, tally)
 
     def inside(self) -> facts.under:
         """A block in which each symbol lies in the range of its column."""
         known: Facts = facts.current().without(*self.symbols)
         known = known.with_axes((s, c.kind == "i" and c.denominator == 1) for s, c in self._columns.items())
         for symbol, column in self._columns.items():
-            lo, hi = map(column.at, column.ends)
+            lo, hi = (_beyond(Column(column)[end], side) for end, side in zip(column.ends, (-1, 1), strict=True))
             known = known.given(facts.nonnegative(symbol.expr - lo), facts.nonnegative(hi - symbol.expr))
         return facts.under(known)
 
@@ -179,12 +189,13 @@ class Bulk:
             return exact, exact
         from bayes_sym.numerics.row_values import bounds
 
-        return bounds(to_sympy(expr), [symbol.source for symbol in self.symbols], self.rows)
+        return bounds(to_sympy(expr), [to_sympy(symbol.expr) for symbol in self.symbols], self.rows)
 
     def _holds(self, condition: Condition) -> Array:
         """Where a condition on the columns holds. It fails where it has no value."""
         lo, hi = self._bounds(condition.expr)
-        signs = np.select([lo > 0, hi < 0, (lo == 0) & (hi == 0)], [POSITIVE, NEGATIVE, NIL], ANY)
+        near = self._rounding(condition.expr)
+        signs = np.select([lo > near, hi < -near, (lo == 0) & (hi == 0)], [POSITIVE, NEGATIVE, NIL], ANY)
         if (doubtful := signs == ANY).any():
             needed = self._only(condition.expr)
             unsure = Bulk(needed.symbols, needed.rows.taken(doubtful))
@@ -192,6 +203,12 @@ class Bulk:
             with facts.under(facts.NO_FACTS):
                 signs[doubtful] = np.array([_sign_at(condition.expr, unsure._row(k)) for k in firsts])[kinds]
         return signs & condition.signs != 0
+
+    def _rounding(self, expr: Expr) -> Any:
+        """How far a linear form moves when its floats are read as what they stand for."""
+        counts = polynomial.parts(expr)
+        floats = ((c, counts[s.expr]) for s, c in self._columns.items() if c.kind == "f" and s.expr in counts)
+        return sum(np.abs(column.numerators * float(2 * FLOAT_SLACK * count)) for column, count in floats)
 
     def failing(self, condition: Condition) -> list[Row]:
         """A row at which a condition on the columns fails, if there is one."""

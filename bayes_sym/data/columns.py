@@ -12,7 +12,7 @@ import sympy as sp
 
 from bayes_sym.algebra.expr import INEXACT, Expr, PoleError, number
 from bayes_sym.algebra.powers import NotRealError
-from bayes_sym.algebra.reading import from_sympy
+from bayes_sym.algebra.reading import from_sympy, read_float
 from bayes_sym.errors import ModelError
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ class Column:
             return Column(entries[position] if isinstance(entries, tuple) else entries.taken(position))
         if isinstance(entries, tuple):
             return entries[position]
+        if entries.kind == "f":  # among long floats 0.7 is still 7/10, so that it equals the model's own 0.7
+            return read_float(entries.numerators.item(position))
         return number(entries.at(position)) * (INEXACT.expr if entries.inexact else 1)
 
 
@@ -91,7 +93,7 @@ def read_column(values: Any, what: str) -> Column:
         values = values.to_numpy()
     if getattr(values, "ndim", 1) == 2 and values.shape[1] == 1:
         values = values.__array__().ravel() if type(values).__name__ == "matrix" else values[:, 0]
-    if len(values) > FEW:
+    if len(values := _widened(values)) > FEW:
         from bayes_sym.data.arrays import numbers_of
 
         if (numbers := numbers_of(values, what)) is not None:
@@ -99,6 +101,14 @@ def read_column(values: Any, what: str) -> Column:
     items = items_of(values)
     places = [f" at position {position}" for position in range(len(items))] if len(items) > 1 else [""] * len(items)
     return Column(tuple(read_entry(item, what, place) for item, place in zip(items, places, strict=True)))
+
+
+def _widened(values: Any) -> Any:
+    if str(getattr(values, "dtype", "")) not in ("float32", "float16"):
+        return values
+    from bayes_sym.data.arrays import widened
+
+    return widened(values)
 
 
 def read_entry(value: Any, what: str, place: str) -> Expr:
@@ -112,7 +122,7 @@ def read_entry(value: Any, what: str, place: str) -> Expr:
         column = "" if what == OBSERVATION else f", in {what}"
         raise ModelError(f"the data have a missing value{place}{column}: remove it or fill it in")
     try:
-        found = _sympy_of(value.item() if hasattr(value, "dtype") else value)
+        found = _sympy_of(_widened(value).item() if hasattr(value, "dtype") else value)
     except (sp.SympifyError, TypeError, ValueError):
         raise ModelError(
             f"{what}{place} must be a SymPy expression or a number, not {type(value).__name__} {value!r}"
