@@ -223,8 +223,10 @@ def span_of(marker: Generic, conditions: Iterable[Condition]) -> Span:
 
 
 def data_of(marker: Symbol) -> Any:
-    found = tags(facts.current().conditions, Says.DATA, marker)
-    return found[0].head.payload if found else None
+    found = [call.head.payload for call in tags(facts.current().conditions, Says.DATA, marker)]
+    if not all(found[0].equals(other) for other in found[1:]):
+        raise ModelError(f"{found[0].name} has been given two different lists of values: give each its own name")
+    return found[0] if found else None
 
 
 def shown_index(subject: Symbol, conditions: Sequence[Condition] | None = None) -> sp.Expr:

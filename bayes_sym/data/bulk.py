@@ -48,7 +48,8 @@ def _entry(name: str, place: int) -> Symbol:
 
 def _beyond(end: Expr, side: int) -> Rational:
     """A bound on a column. A float at its end may stand for an irrational constant just past it."""
-    return end.coefficient + side * abs(end.coefficient) * FLOAT_SLACK * bool(end.factors)
+    size = max(end.coefficient, -end.coefficient)
+    return end.coefficient + side * size * FLOAT_SLACK if end.factors else end.coefficient
 
 
 def _name(symbol: Symbol) -> str:

@@ -37,6 +37,12 @@ class Column:
         entries = self.entries
         return any(INEXACT in entry.factors for entry in entries) if isinstance(entries, tuple) else entries.inexact
 
+    def equals(self, other: Column) -> bool:
+        own, theirs = self.entries, other.entries
+        if isinstance(own, tuple) or isinstance(theirs, tuple):
+            return len(own) == len(theirs) and list(self) == list(other)
+        return own.equals(theirs)
+
     def __iter__(self) -> Iterator[Expr]:
         return (self[position] for position in range(len(self)))
 

@@ -75,7 +75,8 @@ def estimator_of(model: Law, prior: Law, loss: Any, data: Any, assume: Any) -> R
     """The Bayes estimator, not yet worked out."""
     model, prior = model_and_prior(model, prior)
     loss = loss_of(loss, prior, model)
-    written = [*loss.assumed, *inputs.listed_facts(assume), *[loss.expr] * (not prior.vectors)]
+    is_for_each_item = prior.vectors and loss.decisions[0].is_Indexed
+    written = [*loss.assumed, *inputs.listed_facts(assume), *[loss.expr] * (not is_for_each_item)]
     if is_about_sample(model, data, written):
         return estimator_of(model, prior, loss, None, assume).subs(by_name(model, data))
     if data is not None and not set(model.variables).isdisjoint(map(inputs.variable, loss.expr.free_symbols)):

@@ -34,6 +34,7 @@ from bayes_sym.laws.properties import conditional_label
 from bayes_sym.laws.restrictions import mentions_any, restricted_prior
 from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
+from bayes_sym.results.held import apart
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 from bayes_sym.samples.observed import by_name, is_about_sample
@@ -124,7 +125,7 @@ def _averaged(law: Law, function: Expr, known: Facts, label: Label, name: str, p
 def risk(model: Law, estimator: Any, loss: Loss, assume: Any = ()) -> Result:
     """The mean loss of an estimator over the data, as a function of the parameters. It may be `oo`."""
     model = law_of(model, "the model")
-    loss = loss_of(loss, None, model)
+    loss, estimator = loss_of(loss, None, model), apart(estimator, model)
     known = _facts(model.stated, estimator, loss, assume, model.variables).without(*model.variables, *loss.symbols)
     require_normalised(model, known, "a risk")
     with facts.under(known.merged(model.given)):
@@ -152,7 +153,7 @@ def risk(model: Law, estimator: Any, loss: Loss, assume: Any = ()) -> Result:
 def bayes_risk(model: Law, prior: Law, loss: Loss | None = None, estimator: Any = None, assume: Any = ()) -> Result:
     """The risk averaged over the prior, of an estimator or else of the Bayes estimator. It may be `oo`."""
     model, prior = model_and_prior(model, prior)
-    loss = loss_of(loss, prior, model)
+    loss, estimator = loss_of(loss, prior, model), apart(estimator, model, prior)
     chosen = (*prior.variables, *loss.symbols)
     listed = inputs.listed_facts(assume)  # what was seen does not bear on an average over all data
     assume = [fact for fact in listed if not mentions_any(fact, model.variables) or mentions_any(fact, chosen)]
@@ -196,7 +197,7 @@ def posterior_loss(
 ) -> Result:
     """The posterior expected loss of an estimator, or else of the Bayes estimator. It may be `oo`."""
     model, prior = model_and_prior(model, prior)
-    loss = loss_of(loss, prior, model)
+    loss, estimator = loss_of(loss, prior, model), apart(estimator, model, prior)
     is_tied = is_about_sample(model, data, [loss.expr, *loss.assumed, *inputs.listed_facts(assume)])
     if is_tied or (data is not None and model.vectors and (estimator is not None or prior.vectors)):
         return posterior_loss(model, prior, loss, estimator, None, assume).subs(by_name(model, data))

@@ -25,6 +25,7 @@ from bayes_sym.laws.restrictions import cut_at_entries
 from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import name_of
+from bayes_sym.results.held import all_apart
 from bayes_sym.results.setting import Values, at, facts_at
 from bayes_sym.samples.sample import Sample
 
@@ -68,6 +69,8 @@ def hypotheses_of(pairs: Sequence[Any], data: Any, assume: Any) -> list[Hypothes
     if not isinstance(pairs, list | tuple) or len(pairs) < 2:
         raise ModelError("there must be two or more hypotheses, each a pair (model, prior)")
     laws = [_laws(pair, f"H{index}") for index, pair in enumerate(pairs)]
+    separate = all_apart(law for pair in laws for law in pair)
+    laws = list(zip(separate[::2], separate[1::2], strict=True))
     inputs.check_names(symbol for pair in laws for law in pair for symbol in law.symbols)
     first, found = laws[0][0], []
     parameters = {v for _, prior in laws for v in prior.variables}  # a fact about one is not about those that lack it

@@ -27,6 +27,7 @@ from bayes_sym.laws.parameter_bounds import under_prior, where_it_is_a_law
 from bayes_sym.laws.parts import Part, density_of, loosened, with_masses
 from bayes_sym.laws.restrictions import cut_at_entries, mentions_any, restricted_prior
 from bayes_sym.results import inputs
+from bayes_sym.results.held import apart
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 from bayes_sym.samples.observed import by_name, is_about_sample, sized_by
@@ -39,6 +40,7 @@ EVIDENCE = Meaning(
 
 def model_and_prior(model: Any, prior: Any) -> tuple[Law, Law]:
     model, prior = model_of(model), law_of(prior, "the prior")
+    prior = apart(prior, model)
     if shared := set(model.variables) & set(prior.variables):
         raise ModelError(f"{next(iter(shared)).source} is a variable of both the model and the prior")
     inputs.check_names(model.symbols | prior.symbols)
@@ -186,6 +188,7 @@ def predictive(model: Law, prior: Law, future: Law, data: Any = None, assume: An
     ):
         return cast(Law, predictive(model, prior, future, None, assume).subs(model.named(data)))
     future = with_covariates(model, data, future)
+    belief = apart(belief, future)
     if shared := (belief.observed | set(belief.variables)) & set(future.variables):
         raise ModelError(f"the future observation needs a symbol of its own, not {next(iter(shared)).source}")
     if data is not None and not future.free.isdisjoint(model.variables):

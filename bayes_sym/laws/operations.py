@@ -28,6 +28,7 @@ from bayes_sym.laws.parameter_bounds import under_prior
 from bayes_sym.laws.parts import Part, loosened
 from bayes_sym.laws.validation import refuse_negative
 from bayes_sym.results import inputs
+from bayes_sym.results.held import all_apart
 from bayes_sym.results.setting import closure
 from bayes_sym.results.steps import Label
 
@@ -54,6 +55,7 @@ def normalised(law: Law) -> Law:
 
 def joint(first: Law, second: Law, assume: Any = ()) -> Law:
     """The joint law by the chain rule."""
+    first, second = all_apart((first, second))
     if shared := set(first.variables) & set(second.variables):
         raise ModelError(f"both laws are laws of {next(iter(shared)).source}: a joint law needs different variables")
     if not first.free.isdisjoint(second.variables):
@@ -170,7 +172,7 @@ def mixture(*components: tuple[Any, Law], assume: Any = ()) -> Law:
     """The mixture of the pairs (weight, law). Each proper law is normalised first."""
     if not components or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in components):
         raise ModelError("a mixture takes pairs (weight, law)")
-    laws = [normalised(law_of(law, "a component")) for _, law in components]
+    laws = all_apart(normalised(law_of(law, "a component")) for _, law in components)
     if any(set(law.variables) != set(laws[0].variables) for law in laws):
         raise ModelError("the components of a mixture must be laws of the same variables")
     stated = stated_together(laws, assume)

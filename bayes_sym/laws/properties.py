@@ -24,6 +24,7 @@ from bayes_sym.laws.restrictions import cut_at_entries
 from bayes_sym.laws.validation import unreal_somewhere
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import by_item
+from bayes_sym.results.held import apart
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 
@@ -64,6 +65,7 @@ def conditional_label(operator: str, latex: str, inside: Any, law: Law, brackets
 
 def expectation(function: Any, law: Law, assume: Any = ()) -> Result:
     """The expectation of an expression, or of each entry of a matrix."""
+    function = apart(function, law)
     law = assumed(law, assume, function)
     is_symbolic = isinstance(function, sp.MatrixExpr) and not isinstance(function, sp.MatrixBase)
     if hasattr(function, "as_matrix") or (is_symbolic and function.shape != (1, 1)):

@@ -13,12 +13,14 @@ from bayes_sym.algebra.expr import Expr
 from bayes_sym.engine.meaning import Meaning
 from bayes_sym.errors import ModelError
 from bayes_sym.results import inputs
+from bayes_sym.results.held import apart
 from bayes_sym.results.result import INFINITY, Result
 
 
 def combined(first: Result, other: Any, operation: Callable[[Expr, Expr], Expr]) -> Result:
     if hasattr(first, "parts") or hasattr(other, "parts"):
         raise ModelError("between laws only * is defined, as the joint law; for the density use .expr")
+    other = apart(other, first)
     given = inputs.facts_of(first, other)
     with facts.under(given):
         left, right = _entries(first), _entries(other)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -57,6 +57,10 @@ class Data:
     name: str
     column: Column
     first: int
+    last: Symbol | None = None  # what stood for its last index
+
+    def equals(self, other: Data) -> bool:
+        return self is other or (self.first == other.first and self.column.equals(other.column))
 
     def entry(self, index: int) -> Expr:
         if not 0 <= index - self.first < len(self.column):
@@ -76,7 +80,7 @@ class Data:
         if not (values := {old: new for old, new in zip(self.symbols, args, strict=False) if new is not old.expr}):
             return self
         entries = [to_sympy(substitute(entry, values)) for entry in self.column]
-        return Data(self.name, read_column(entries, self.name), self.first)
+        return replace(self, column=read_column(entries, self.name))
 
     def covers(self, span: Span) -> bool:
         return (span.hi.integer or 0) < self.first + len(self.column)
@@ -173,7 +177,8 @@ def data_tags(lists: Mapping[str, Any], scalars: dict[Symbol, Expr], result: Res
                 raise ModelError(f"{name} needs {to_sympy(size)} values, and has {len(column)}")
             if (lo := substitute(lo, scalars)).integer is None:
                 raise ModelError(f"the data for {name} need a value for its first index, {to_sympy(lo)}")
-            found.append(Tag(Says.DATA, Data(name, column, lo.integer + before)).on(marker))
+            last = span.hi.base if isinstance(span.hi.base, Symbol) else None
+            found.append(Tag(Says.DATA, Data(name, column, lo.integer + before, last)).on(marker))
     return found
 
 
@@ -354,6 +359,8 @@ def by_item(result: Result) -> Result:
     size = Span(*extent.args[1:]).size.integer if extent else None
     if len(used) != 1 or extent is None or size is None or size > MOST_LISTED:
         return result
+    if any(call.head.payload.last is used[0] for call in data):  # x[n] is the last item, and not any
+        return result.with_values({used[0]: extent.args[2]})
     column, entries = result.as_formula(), list[Expr]()
     is_telling = result.shape is None or not all(map(_indices_in, result.definitions))
     for row, (value, definition) in enumerate(zip(result.first_outcome.values, result.definitions, strict=True)):

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
+import sympy as sp
+
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
@@ -18,7 +20,9 @@ from bayes_sym.errors import ImpossibleError, ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.parts import common_constraints, density_of
 from bayes_sym.laws.restrictions import mentions_any
+from bayes_sym.results import inputs
 from bayes_sym.results.filling import data_tags, filled, is_sequence, name_of, with_data
+from bayes_sym.results.held import apart
 from bayes_sym.results.result import Result
 from bayes_sym.results.rows import check_support
 from bayes_sym.results.setting import at
@@ -76,14 +80,26 @@ def sized_by(data: Any, model: Law, prior: Law | None = None) -> tuple[Law, Any,
     """A sample and its prior, at the sizes and covariates that the data give; and the data that the sample needs."""
     if data is None or not model.vectors:
         return model, prior, data
-    named, sizes = by_name(model, data), dict[Symbol, Expr]()
+    named = by_name(model, data)
     lists = {str(key): value for key, value in named.items() if is_sequence(value)}
-    apart = lists.keys() & _names(prior) - _names(model) if prior else set()
-    found = data_tags({name: lists[name] for name in lists if name not in apart}, sizes, model)
+    prior = prior and apart(prior, model, filled=lists)
+    sizes = _scalars({key: value for key, value in named.items() if str(key) not in lists}, model, prior)
+    priors = lists.keys() & _names(prior) - _names(model) if prior else set()
+    found = data_tags({name: lists[name] for name in lists if name not in priors}, sizes, model)
     if prior:
-        found += data_tags({name: lists[name] for name in apart}, sizes, prior)
+        found += data_tags({name: lists[name] for name in priors}, sizes, prior)
         prior = _with_covariates(prior, {s: sizes[s] for s in sizes.keys() & prior.symbols}, found, model)
-    return model.with_parameters(sizes), prior, {k: named[k] for k in named if str(k) not in apart} if apart else data
+    return model.with_parameters(sizes), prior, {k: named[k] for k in named if str(k) not in priors} if priors else data
+
+
+def _scalars(named: Mapping[Any, Any], model: Law, prior: Law | None) -> dict[Symbol, Expr]:
+    """The single numbers among the data that are for the two laws' constants, and not for statistics or vectors."""
+    laws = [model, prior] if prior else [model]
+    plain = {key: value for key, value in named.items() if isinstance(key, str | sp.Symbol | sp.Indexed)}
+    if prior and (key := next((k for k in plain if name_of(k) in {name_of(v.source) for v in prior.variables}), None)):
+        raise ModelError(f"the data name {key}, which the prior is a law of: put its value into the model with .subs")
+    constants = {each.key: each for law in laws for each in law.symbols if each.source.is_Symbol}
+    return inputs.substitutions({k: v for k, v in plain.items() if str(k) in constants}, constants.values())
 
 
 def _with_covariates(prior: Law, sizes: dict[Symbol, Expr], data: list[Condition], model: Law) -> Law:

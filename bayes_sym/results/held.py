@@ -1,0 +1,58 @@
+"""Inputs that hold their own values for vectors of one name, as a posterior does for the data that it has seen."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable
+from typing import Any, TypeVar, cast
+
+import sympy as sp
+
+from bayes_sym.algebra.expr import Expr, Symbol
+from bayes_sym.algebra.indexed import Generic, Says, generic, markers_in, tags
+from bayes_sym.errors import ModelError
+from bayes_sym.results.result import Result
+
+_Input = TypeVar("_Input")
+
+
+def _held(source: Any) -> dict[Generic, Any]:
+    """The data that a law or a result holds, by vector."""
+    if not isinstance(source, Result):
+        return {}
+    found = tags((source.stated if hasattr(source, "stated") else source.given).conditions, Says.DATA)
+    return {cast(Generic, call.args[0].base): call.head.payload for call in found}
+
+
+def apart(source: _Input, *others: Any, filled: Container[str] = ()) -> _Input:
+    """The source, with a prime on each vector that it holds and that means something else beside it.
+
+    That is so if another input holds other values for it or is a law of it, or if it is about to be `filled` again.
+    """
+    if not isinstance(source, Result) or not (own := _held(source)):
+        return source
+    theirs = [pair for other in others for pair in _held(other).items()]
+    taken = {marker for marker, data in theirs if marker in own and not data.equals(own[marker])}
+    taken |= {marker for other in others for marker in markers_in(getattr(other, "variables", ()))}
+    names = {marker.name for marker in own if marker in taken or marker.name in filled}
+    if not names:
+        return source
+    used = {m.name for each in (source, *others) if isinstance(each, Result) for m in markers_in(each.symbols)}
+    values: dict[Symbol, Expr] = {marker: _primed(marker, used).expr for marker in own if marker.name in names}
+    moved = source.with_parameters(values) if hasattr(source, "with_parameters") else source.with_values(values)
+    if not values.keys().isdisjoint(markers_in(moved.symbols)):
+        raise ModelError(f"one input holds values for {min(names)}, which another uses too: give each its own name")
+    return cast(_Input, moved)
+
+
+def all_apart(sources: Iterable[_Input]) -> list[_Input]:
+    found: list[_Input] = []
+    for source in sources:
+        found.append(apart(source, *found))
+    return found
+
+
+def _primed(marker: Generic, used: Container[str]) -> Generic:
+    name, label = marker.name + "'", marker.source.base.label
+    while name in used:
+        name += "'"
+    return generic(sp.IndexedBase(sp.Symbol(name, **label.assumptions0))[marker.source.indices])
