@@ -70,6 +70,7 @@ class Facts:
     """An immutable set of conditions and integer symbols, with what has been deduced from them.
 
     A `ranged` symbol is a variable of integration: its range gives its sign, whatever SymPy assumes of it.
+    Only those are listed that have assumptions, or a number in their name, as the entry beta_1 of a vector has.
     """
 
     def __init__(self, conditions: tuple[Condition, ...], integers: Symbols, ranged: Symbols) -> None:
@@ -94,7 +95,7 @@ class Facts:
         integers, ranged = self.integers, self.ranged
         for variable, discrete in axes:
             integers |= {variable} if discrete and not variable.integer else set()
-            ranged |= {variable} if variable.signs != ANY else set()
+            ranged |= {variable} if variable.signs != ANY or variable.key[-1].isdigit() else set()
         unchanged = integers == self.integers and ranged == self.ranged
         return self if unchanged else _rebuilt(self.conditions, integers, ranged)
 

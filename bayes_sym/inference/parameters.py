@@ -35,6 +35,7 @@ from bayes_sym.laws.operations import about
 from bayes_sym.laws.parameter_bounds import for_a_finite_mass
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
+from bayes_sym.results.held import refuse_listed
 from bayes_sym.samples.sample import Sample
 
 Values = dict[Symbol, Expr]
@@ -51,6 +52,7 @@ def parameter_space(
     if isinstance(model, Sample):
         params = [_at_own_index(each, model) for each in params]
     named = list(map(symbol_of, params))
+    refuse_listed(named, model)
     if ties := _ties(model, assume):
         model = model.with_facts(partial(inputs.with_assumptions, assume=ties))
         assume = [fact for fact in inputs.listed_facts(assume) if not any(fact is tie for tie in ties)]

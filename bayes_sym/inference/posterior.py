@@ -10,10 +10,11 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, E, Symbol, free_of, monomial
-from bayes_sym.algebra.indexed import markers_in, mentions
+from bayes_sym.algebra.indexed import entry_of, markers_in, mentions, span_of
 from bayes_sym.algebra.powers import exp
 from bayes_sym.algebra.sample_facts import on_extremes, relations
 from bayes_sym.algebra.signs import POSITIVE
+from bayes_sym.algebra.solving import linear_solution
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.totals import is_open
@@ -22,7 +23,7 @@ from bayes_sym.errors import ModelError
 from bayes_sym.inference.likelihood import Likelihood, likelihood, observations, with_covariates
 from bayes_sym.laws.constructors import renormalised
 from bayes_sym.laws.law import Law, Mass, law_of, model_of
-from bayes_sym.laws.operations import about, chained, marginal_of, normalised, stated_together
+from bayes_sym.laws.operations import about, chained, marginal_of, normalised, refuse_other_name, stated_together
 from bayes_sym.laws.parameter_bounds import under_prior, where_it_is_a_law
 from bayes_sym.laws.parts import Part, density_of, loosened, with_masses
 from bayes_sym.laws.restrictions import cut_at_entries, mentions_any, restricted_prior
@@ -31,7 +32,7 @@ from bayes_sym.results.held import apart
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 from bayes_sym.samples.observed import by_name, is_about_sample, sized_by
-from bayes_sym.samples.sample import Sample
+from bayes_sym.samples.sample import MOST_WRITTEN_OUT, Sample
 
 EVIDENCE = Meaning(
     Kind.MASS, "the posterior is improper", "the data are impossible: no value that the prior allows can give them"
@@ -40,18 +41,37 @@ EVIDENCE = Meaning(
 
 def model_and_prior(model: Any, prior: Any) -> tuple[Law, Law]:
     model, prior = model_of(model), law_of(prior, "the prior")
-    prior = apart(prior, model)
+    model, prior = _matched(model, apart(prior, model))
     if shared := set(model.variables) & set(prior.variables):
         raise ModelError(f"{next(iter(shared)).source} is a variable of both the model and the prior")
     inputs.check_names(model.symbols | prior.symbols)
     entries = (v for v in prior.variables if any(m.position_of(v) is not None for m in markers_in(model.free)))
     if (entry := next(entries, None)) is not None and entry not in model.symbols:
         raise ModelError(f"the prior is a law of {entry.source} alone, and the model has them all: put it in bs.plate")
+    refuse_other_name(prior, model)
     if model.symbols.isdisjoint(prior.variables):
         raise ModelError(f"the model does not depend on {prior.variables[0].source}, which the prior is a law of")
     if not prior.free.isdisjoint(set(model.variables) - prior.observed):
         raise ModelError("the prior depends on the model's variable: the model comes first, and then the prior")
     return under_prior(model, prior), prior
+
+
+def _matched(model: Law, prior: Law) -> tuple[Law, Law]:
+    """The two laws at the size that one has a number for; and the prior item by item, if the model numbers them."""
+    if not prior.vectors:
+        return model, prior
+    used = [marker for marker in prior.vectors if marker in model.free]
+    span = span_of((used or prior.vectors)[0], prior.parts[0].constraints)
+    if used and isinstance(model, Sample) and bool(span.size.free) != bool(model.span.size.free):
+        if size := linear_solution(model.span.size - span.size):
+            return model.with_parameters(dict([size])), prior.with_parameters(dict([size]))
+    if used or not any(mentions(each.expr, prior.vectors) for each in model.free):
+        return model, prior
+    if span.size.integer is None or span.size.integer > MOST_WRITTEN_OUT:
+        raise ModelError("the model has only some entries of the prior's vector: take the prior's .marginal of those")
+    places = [span.lo + k for k in range(span.size.integer)]
+    entries = [[entry_of(v, at) for at in places] if v in prior.vectors else [v] for v in prior.variables]
+    return model, marginal_of(prior, [entry for group in entries for entry in group])
 
 
 def _fitted_to(data: Any, model: Law, prior: Law) -> tuple[Law, Law, Any]:

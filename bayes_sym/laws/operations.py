@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -28,16 +29,17 @@ from bayes_sym.laws.parameter_bounds import under_prior
 from bayes_sym.laws.parts import Part, loosened
 from bayes_sym.laws.validation import refuse_negative
 from bayes_sym.results import inputs
-from bayes_sym.results.held import all_apart
+from bayes_sym.results.held import all_apart, refuse_listed
 from bayes_sym.results.setting import closure
 from bayes_sym.results.steps import Label
 
 _INFINITE_MARGINAL = Meaning(Kind.FINITE, "the marginal density is infinite")
 
 
-def stated_together(laws: Iterable[Law], assume: Any = ()) -> Facts:
+def stated_together(laws: Sequence[Law], assume: Any = ()) -> Facts:
     known = facts.NO_FACTS
     for law in laws:
+        refuse_listed((v for other in laws if other is not law for v in other.variables), law)
         known = inputs.merged(known, law.stated)
     return inputs.with_assumptions(known, assume)
 
@@ -58,6 +60,8 @@ def joint(first: Law, second: Law, assume: Any = ()) -> Law:
     first, second = all_apart((first, second))
     if shared := set(first.variables) & set(second.variables):
         raise ModelError(f"both laws are laws of {next(iter(shared)).source}: a joint law needs different variables")
+    refuse_other_name(first, second)
+    refuse_other_name(second, first)
     if not first.free.isdisjoint(second.variables):
         if not second.free.isdisjoint(first.variables):
             raise ModelError("each law depends on the other's variables, so their product is no joint law")
@@ -66,6 +70,13 @@ def joint(first: Law, second: Law, assume: Any = ()) -> Law:
     second = under_prior(second, first)
     conditional = second if second.free.isdisjoint(first.variables) else normalised(second)
     return chained(first, conditional, stated_together((first, second), assume))
+
+
+def refuse_other_name(law: Law, user: Law) -> None:
+    """The marginal law of beta[1] is a law of a scalar, beta_1, and another law must call it that."""
+    for vector in (each.source for each in user.free if each.source.is_Matrix and each.source.is_symbol):
+        for name in (v.key for v in law.variables if re.fullmatch(rf"{re.escape(str(vector))}_\d+", v.key)):
+            raise ModelError(f"one law is of the scalar {name}, and the other has {vector}: write it as {name} too")
 
 
 def chained(first: Law, second: Law, known: Facts) -> Law:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -57,7 +57,6 @@ class Data:
     name: str
     column: Column
     first: int
-    last: Symbol | None = None  # what stood for its last index
 
     def equals(self, other: Data) -> bool:
         return self is other or (self.first == other.first and self.column.equals(other.column))
@@ -177,8 +176,7 @@ def data_tags(lists: Mapping[str, Any], scalars: dict[Symbol, Expr], result: Res
                 raise ModelError(f"{name} needs {to_sympy(size)} values, and has {len(column)}")
             if (lo := substitute(lo, scalars)).integer is None:
                 raise ModelError(f"the data for {name} need a value for its first index, {to_sympy(lo)}")
-            last = span.hi.base if isinstance(span.hi.base, Symbol) else None
-            found.append(Tag(Says.DATA, Data(name, column, lo.integer + before, last)).on(marker))
+            found.append(Tag(Says.DATA, Data(name, column, lo.integer + before)).on(marker))
     return found
 
 
@@ -271,7 +269,17 @@ def filled(result: Result, values: Mapping[Any, Any], afresh: bool = False) -> R
     with facts.under(result.given.given(*data)):
         _from_statistics(equations, scalars)
     there = with_data(result, scalars, data, afresh)
+    if hasattr(there, "parts"):
+        _refuse_lost_entries(scalars.keys() - result.symbols, there)
     return there if afresh else by_item(there)
+
+
+def _refuse_lost_entries(keys: Iterable[Symbol], law: Result) -> None:
+    for key in (key for key in keys if any(m.position_of(key) is not None for m in markers_in(law.symbols))):
+        raise ModelError(
+            f"{key.source} is one entry of a vector that the law has as a whole: give a list for all of "
+            f"{name_of(key.source)}, or put this value into the answer to a question"
+        )
 
 
 def with_data(result: Result, scalars: dict[Symbol, Expr], data: list[Condition], afresh: bool = False) -> Result:
@@ -359,8 +367,8 @@ def by_item(result: Result) -> Result:
     size = Span(*extent.args[1:]).size.integer if extent else None
     if len(used) != 1 or extent is None or size is None or size > MOST_LISTED:
         return result
-    if any(call.head.payload.last is used[0] for call in data):  # x[n] is the last item, and not any
-        return result.with_values({used[0]: extent.args[2]})
+    if used[0].key not in {str(call.head.payload) for call in tags(result.given.conditions, Says.EXTENT)}:
+        return result  # x[n] is one item, and not any
     column, entries = result.as_formula(), list[Expr]()
     is_telling = result.shape is None or not all(map(_indices_in, result.definitions))
     for row, (value, definition) in enumerate(zip(result.first_outcome.values, result.definitions, strict=True)):

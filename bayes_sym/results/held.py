@@ -51,6 +51,17 @@ def all_apart(sources: Iterable[_Input]) -> list[_Input]:
     return found
 
 
+def refuse_listed(symbols: Iterable[Symbol], *laws: Result) -> None:
+    """A symbol in a list of values is a constant: nothing can be integrated or maximised over it."""
+    wanted = set(symbols)
+    for data in (data for law in laws for data in _held(law).values()):
+        for each in wanted.intersection(data.symbols):
+            raise ModelError(
+                f"{each.source} stands in the list of values for {data.name}, where it can only be a constant: "
+                f"give {data.name}[i] a formula in i, or write the law item by item"
+            )
+
+
 def _primed(marker: Generic, used: Container[str]) -> Generic:
     name, label = marker.name + "'", marker.source.base.label
     while name in used:

@@ -69,6 +69,8 @@ def _columns(sample: Law, data: Any) -> Mapping[Any, Any]:
 
 def is_about_sample(model: Law, data: Any, given: Iterable[Any]) -> bool:
     """Whether a fact or a loss has a symbol that the data fill. The question is then asked first, and filled after."""
+    if model.has_columns and isinstance(data, Mapping):
+        return any(mentions_any(each, [m for m in model.free if m.source in data]) for each in given)
     if data is None or not model.vectors:
         return False
     extents = (call.expr.free for call in tags(model.parts[0].constraints, Says.EXTENT))

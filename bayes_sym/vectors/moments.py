@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from bayes_sym.algebra import facts
@@ -28,6 +27,7 @@ from bayes_sym.vectors.forms import Quadratic, Vector
 from bayes_sym.vectors.integrals import Spike
 from bayes_sym.vectors.invariants import holding, names_in, solved_sizes
 from bayes_sym.vectors.letters import Marker, markers_in
+from bayes_sym.vectors.reading import entry_symbol
 from bayes_sym.vectors.result import MatrixResult, Probe, probed, probes, sides_of
 from bayes_sym.vectors.values import matrix_from
 
@@ -142,4 +142,5 @@ def law_of_function(law: Law, variable: Symbol, function: Any) -> Law:
 def law_of_entry(law: Law, entry: MatrixElement) -> Law:
     """The law of one entry, as a symbol such as beta_0."""
     size = to_sympy(vector_of(law, inputs.variable(entry.parent)).size) if entry.i.is_negative else 0
-    return law_of_function(law, inputs.variable(sp.Symbol(f"{entry.parent}_{entry.i + size}")), entry)
+    found = law_of_function(law, own := entry_symbol(entry.parent, entry.i + size), entry)
+    return found.with_facts(lambda stated: stated.with_axes([(own, False)]))  # so that a fact may call it beta[0] too

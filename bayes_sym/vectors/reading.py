@@ -86,6 +86,18 @@ def entry(total: Mat, row: Expr, column: Expr) -> Expr:
     return dot(pick(total.rows, row), total @ pick(total.cols, column))
 
 
+def entry_symbol(vector: sp.MatrixExpr, place: sp.Expr) -> Symbol:
+    """The variable of one entry's own law, such as beta_0."""
+    return symbol(sp.Symbol(f"{vector}_{place}"))
+
+
+def _read_entry(element: MatrixElement) -> Expr:
+    is_numbered = element.parent.is_symbol and element.i.is_Integer and element.j == 0
+    if is_numbered and (own := entry_symbol(element.parent, element.i)) in facts.current().ranged:
+        return own.expr
+    return entry(read_matrix(element.parent), from_sympy(element.i), from_sympy(element.j))
+
+
 def _read_sum(expr: sp.Sum, other: Callable[[Any], Expr] = READERS[sp.Sum]) -> Expr:
     """SymPy writes an entry of a product as a sum over entries, and this multiplies the matrices again."""
     if not any(element.has(*expr.variables) for element in expr.function.atoms(MatrixElement)):
@@ -154,7 +166,7 @@ def _statement(statement: sp.Basic) -> Condition | None:
 
 
 READERS.update(dict.fromkeys((*_MATRICES, sp.Inverse, sp.ImmutableMatrix), _scalar))
-READERS[MatrixElement] = lambda e: entry(read_matrix(e.parent), from_sympy(e.i), from_sympy(e.j))
+READERS[MatrixElement] = _read_entry
 READERS[sp.Determinant] = lambda e: determinant(read_matrix(e.arg))
 READERS[sp.Trace] = lambda e: trace(read_matrix(e.arg))
 READERS[sp.Sum] = _read_sum

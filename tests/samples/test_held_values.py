@@ -77,7 +77,7 @@ def test_a_vector_cannot_be_filled_twice():
 
 
 def test_the_last_item_is_not_any_item():
-    assert bs.expectation(T[n], rates(T, [1, 5, 3])).expr == sp.Rational(5, 2)
+    assert bs.expectation(T[n], rates(T, [1, 5, 3])).subs({n: 3}).expr == sp.Rational(5, 2)
     prior = each(bs.Gamma(T[i], 2, rate=1))
     assert float(bs.bayes_estimator(COUNTS, prior, bs.losses.quadratic(prior.mean()), data=[1, 5, 6])) == 3
 
@@ -95,3 +95,46 @@ def test_the_risk_of_an_estimate_on_the_edge_of_the_support():
     sample = bs.iid(bs.Uniform(x, t, 2 * t), n)
     risk = bs.risk(sample, bs.mle(sample, t), bs.losses.quadratic(t))
     assert sp.simplify(risk.expr - t**2 / (2 * (n + 1) * (n + 2))) == 0
+
+
+def test_a_model_of_numbered_entries_takes_a_prior_of_the_vector():
+    belief = bs.posterior(bs.Poisson(x, T[1]), rates(T, [1, 5, 3]), data=7)
+    assert numbers(belief.mean()) == pytest.approx([10 / 3, 7 / 2, 5 / 2])
+
+
+def test_a_quantile_for_each_item():
+    expected = stats.gamma.ppf(0.5, [3, 7, 5], scale=0.5)
+    assert numbers(rates(T, [1, 5, 3]).marginal(T[i]).quantile(0.5)) == pytest.approx(expected)
+
+
+def test_what_a_law_cannot_hold_is_refused():
+    with pytest.raises(bs.ModelError, match="one entry of a vector"):
+        each(bs.Normal(X[i], X[i - 1], sd=1)).subs({X[0]: 7})
+    with pytest.raises(bs.ModelError, match="only be a constant"):
+        bs.posterior(line(X, [t, 1]), STANDARD, data=[1, 2])
+    with pytest.raises(bs.ModelError, match="only be a constant"):
+        bs.empirical_bayes(COUNTS, each(bs.Gamma(T[i], A[i], rate=1)).subs({A: [b, 2 * b]}), [b], data=[1, 2])
+
+
+DESIGN = sp.MatrixSymbol("X", n, k)
+RESPONSE, SLOPES, GUESS = sp.MatrixSymbol("y", n, 1), sp.MatrixSymbol("beta", k, 1), sp.MatrixSymbol("d", k, 1)
+REGRESSION = (
+    bs.MultivariateNormal(RESPONSE, DESIGN * SLOPES, covariance=sp.Identity(n)),
+    bs.density(1, (SLOPES, -sp.oo, sp.oo)),
+)
+POINTS = {DESIGN: [[1, 0], [1, 1], [1, 2]], RESPONSE: [1, 3, 2]}
+
+
+def test_an_entry_is_the_variable_of_its_own_marginal():
+    slope, truth = bs.posterior(*REGRESSION, data=POINTS).marginal(SLOPES[1]), stats.norm(0.5, 0.5**0.5)
+    assert float(bs.probability(SLOPES[1] > 1, slope)) == pytest.approx(truth.sf(1))
+    above = bs.expectation(SLOPES[1], slope, assume=[SLOPES[1] > 0])
+    assert float(above) == pytest.approx(truth.expect(lb=0, conditional=True))
+    with pytest.raises(bs.ModelError, match="beta_1"):
+        bs.Normal(x, SLOPES[1], sd=1) * slope
+
+
+def test_the_data_fill_a_design_in_the_loss():
+    loss = bs.Loss((GUESS - SLOPES).T * DESIGN.T * DESIGN * (GUESS - SLOPES), GUESS)
+    assert numbers(bs.bayes_estimator(*REGRESSION, loss, data=POINTS)) == pytest.approx([1.5, 0.5])
+    assert float(bs.posterior_loss(*REGRESSION, loss, data=POINTS)) == pytest.approx(2)
