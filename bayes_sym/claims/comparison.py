@@ -22,6 +22,7 @@ from bayes_sym.claims.cases import Region, unsettled
 from bayes_sym.claims.edges import jump_edges, kink_edges, stepped, with_insides
 from bayes_sym.claims.effort import QUADRATURE, Effort, effort_for
 from bayes_sym.claims.points import Point, Probe
+from bayes_sym.claims.ties import is_tied
 from bayes_sym.claims.values import Pair, cannot_be_infinite, exact_value, value_at
 from bayes_sym.errors import NumericalError
 from bayes_sym.results.inputs import shown
@@ -73,7 +74,7 @@ class Comparison:
         doubts = self._doubts()
         if not doubts:
             return Verdict("proved", "their ratio is exactly constant" if self.over else "the difference is exactly 0")
-        agreed, failure = 0, ""
+        agreed, ties, failure = 0, 0, ""
         for point, is_ordinary in self.points(doubts):
             try:
                 pair = self.pair(point)
@@ -83,7 +84,10 @@ class Comparison:
                     break
                 continue
             if self.refutes(pair) and (is_ordinary or pair.claimed is not None or not self.is_exceptional(point)):
-                return self.refutation(point, pair)
+                if not is_tied(self.truth, self.claimed, self.probe.completed(point)):
+                    return self.refutation(point, pair)
+                ties += 1
+                continue
             if is_ordinary and (gap := self._gap(point, pair)):
                 values = _as_sympy(self.probe.completed(point))
                 return Verdict("refuted", f"the values differ by {str(gap).lower()}", Witness(values, *pair.rounded()))
@@ -91,6 +95,7 @@ class Comparison:
         if failure := failure or self._unreached or ("" if agreed else "no point could be found to try it at"):
             return Verdict("undecided", failure)
         places = f" at {agreed} points" if agreed > 1 else ""
+        places += ", and is an equally good choice where it differs" * bool(ties)
         return Verdict("supported", f"it agrees to {self._digits} digits{places}")
 
     def _gap(self, point: Point, pair: Pair) -> Any:
@@ -218,7 +223,9 @@ class Comparison:
                 other = self.pair(trial)
             except NumericalError:
                 return False
-            return self.refutes(other) and other.missing == pair.missing and not self._is_on_a_jump(trial)
+            if not self.refutes(other) or other.missing != pair.missing or self._is_on_a_jump(trial):
+                return False
+            return not is_tied(self.truth, self.claimed, self.probe.completed(trial))
 
         if self.effort is not QUADRATURE:
             pair = self.pair(point := self.probe.simplified(point, serves))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +20,7 @@ from bayes_sym.algebra.statistics import LEAST, aggregate, statistics_in
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.claims.scalars import Terms, as_result, density_variables, judge
 from bayes_sym.engine.totals import is_open
-from bayes_sym.errors import ModelError
+from bayes_sym.errors import BayesSymError, ModelError
 from bayes_sym.laws.law import Law, Mass
 from bayes_sym.laws.parts import common_constraints, density_of
 from bayes_sym.results.result import Result
@@ -75,6 +76,20 @@ def endless_sides(stated: Iterable[Any]) -> frozenset[tuple[Symbol, bool]]:
     return frozenset((symbol(side), is_down) for side, is_down in sides if side.is_Symbol)
 
 
+def _switches(claim: Any, known: Facts) -> list[Condition]:
+    """The conditions outside which the claim's own formula is 0."""
+    with facts.under(known):
+        factors = as_result(claim, known, "the claim").definitions[0].factors
+        switches = (base for base in factors if isinstance(base, Call) and isinstance(base.head, Choice))
+        return [c for s in switches if _may_vanish(s) for c in conjuncts(facts.nonzero(s.expr))]
+
+
+def _may_vanish(choice: Call) -> bool:
+    branches = choice.args[1:]
+    inner = (each.base for each in branches if isinstance(each.base, Call) and isinstance(each.base.head, Choice))
+    return ZERO in branches or any(map(_may_vanish, inner))
+
+
 def _bounds_of_likelihood(truth: Law, claim: Any, terms: Terms) -> Iterator[Verdict]:
     """A bound that the data put on a parameter, in a condition or an indicator, must not reach beyond the support."""
     parameters = [symbol for symbol in terms.over if symbol not in truth.variables]
@@ -84,9 +99,7 @@ def _bounds_of_likelihood(truth: Law, claim: Any, terms: Terms) -> Iterator[Verd
         return
     known = truth.own_axes(truth.stated).given(*(c for c in constraints if c not in moving))
     with facts.under(known):
-        factors = as_result(claim, known, "the claim").definitions[0].factors
-        switches = (base for base in factors if isinstance(base, Call) and isinstance(base.head, Choice))
-        own = [*terms.stated, *(c for s in switches if ZERO in s.args for c in conjuncts(facts.nonzero(s.expr)))]
+        own = [*terms.stated, *_switches(claim, known)]
         by_data = [condition for condition in own if not condition.expr.free.isdisjoint(truth.variables)]
         ends = _also_bounded(moving, by_data, parameters)
         spills = [indicator([*own, facts.positive(-_least_slack(end, truth))]) for end in ends]
@@ -110,13 +123,25 @@ def judge_density(truth: Law, claim: Any, terms: Terms) -> Verdict:
     verdict = judge(_kernel_of(truth) if drops_constant else truth, claim, terms, density_variables(truth))
     if verdict and terms.over and not drops_constant:
         verdict = worst([verdict, *_bounds_of_likelihood(truth, claim, terms)])
-    constraints = common_constraints(truth.parts)
-    ends = _also_bounded(constraints, terms.stated, truth.variables)
-    ends += [end for end in constraints if _bounds(end, truth.variables) & terms.endless]
-    if not verdict or not ends:
-        return verdict
-    known = truth.own_axes(truth.stated).given(*(c for c in constraints if c not in ends))
-    return worst([verdict, _within_support(truth, known, terms)])
+    return worst([verdict, *_range_of_density(truth, claim, terms)]) if verdict else verdict
+
+
+def _range_of_density(truth: Law, claim: Any, terms: Terms) -> Iterator[Verdict]:
+    """The claim must not reach past an end of the support that it speaks of."""
+    constraints, variables = common_constraints(truth.parts), truth.variables
+    own, switches = truth.own_axes(truth.stated), []
+    if not truth.vectors and (terms.stated or terms.endless or getattr(claim, "has", lambda _: False)(sp.Piecewise)):
+        with suppress(BayesSymError):
+            switches = _switches(claim, own)
+    stated = [*terms.stated, *switches]
+    ends, endless = _also_bounded(constraints, terms.stated, variables), set(terms.endless)
+    for end in () if terms.over else _also_bounded(constraints, stated, variables):
+        if any(c.expr.unit is end.expr.unit for c in stated):  # then it gives the support, and not a part of that
+            endless |= {(v, not is_lower) for v, is_lower in _bounds(end, variables) if not own.is_integer(v.expr)}
+    if ends := ends + [end for end in constraints if _bounds(end, variables) & endless]:
+        known = own.given(*(c for c in constraints if c not in ends))
+        verdict = _within_support(truth, known, replace(terms, stated=tuple(stated)))
+        yield from [verdict] * (verdict.status == "refuted" or not switches)
 
 
 def judge_law(truth: Law, claim: Law, terms: Terms) -> Verdict:

@@ -178,6 +178,8 @@ class _Reading:
             if hasattr(type(result), "B10") and (order := re.search("01|10", formula.subject or "")):
                 result = getattr(result, f"B{order[0]}")  # a Bayes factor is meant the way up that the claim names
             verdict = worst(replace(self, assume=[*self.assume, formula.condition])._links(result, formula))
+            if verdict.witness and verdict.witness.point and any(each.is_number for each in formula.arguments):
+                return Verdict("undecided", f"`{formula.subject}` is at one value: say of which symbol, in `assume`")
             if verdict and formula.definitions:
                 unread = " and ".join(f"`{each}`" for each in formula.definitions)
                 verdict = replace(verdict, reason=f"{verdict.reason}; {unread} is taken as its name, and not checked")

@@ -13,7 +13,7 @@ from bayes_sym.algebra.calculus import NoDerivativeError, derivative
 from bayes_sym.algebra.expr import HALF, ZERO, Call, Expr, PoleError, Symbol, dummy
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.matrices import leading_minors, solve_linear
-from bayes_sym.algebra.piecewise import Choice, floors, kinks
+from bayes_sym.algebra.piecewise import Choice, floors, indicator, kinks
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.signs import NIL
@@ -76,6 +76,15 @@ class Minimiser:
         domain = tuple(at(condition, values) for condition in self.domain)
         with facts.under(law.own_axes(facts.current().without(*self.decisions)).given(*domain)):
             return Objective(law, scale, substitute(self.loss, values), self.decisions, domain)
+
+    def merit(self, values: Mapping[Symbol, Expr], decision: Expr) -> Expr | None:
+        """The expected loss, where atoms let decisions tie. For one that is not allowed it is off by 1."""
+        objective = self._objective(values, worked_out=False)
+        if len(self.decisions) > 1 or not objective.has_atoms:
+            return None
+        allowed = [at(condition, {objective.d: decision}) for condition in objective.domain]
+        allowed += [facts.zero(decision - functions.floor(decision))] * facts.is_integer(objective.d.expr)
+        return objective.unevaluated(substitute(objective.loss, {objective.d: decision})) + 1 - indicator(allowed)
 
     def definition(self, values: Mapping[Symbol, Expr]) -> Expr:
         objective = self._objective(values, worked_out=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -47,6 +47,11 @@ class Deferred:
 
     def close(self, call: Call) -> Expr:
         return self.computation.value({symbol: evaluate(value) for symbol, value in self._values(call).items()})
+
+    def merit(self, args: Sequence[Expr], candidate: Expr) -> Expr | None:
+        """What the computation makes greatest or least, at any value, if it is of that kind."""
+        merit = getattr(self.computation, "merit", None)
+        return merit and merit(dict(zip(self.symbols, args, strict=True)), candidate)
 
     def write(self, call: Call, writer: Writer) -> sp.Expr:
         return writer(self.computation.definition(self._values(call)))

@@ -125,12 +125,26 @@ def _aligned(model: Law, first: Law, data: Any) -> Law:
         raise ModelError(f"the samples must have one size, and not {first.size} and {model.size}")
     if _densities(model) != _densities(first):
         raise ModelError("one model gives probabilities and another densities, whose ratio means nothing")
+    if _atoms_beside_density(model) != _atoms_beside_density(first):
+        raise ModelError("one model gives a value a probability where the other has a density: give both that atom")
     return model
 
 
 def _densities(model: Law) -> set[int]:
     """In how many dimensions its parts are continuous."""
     return {part.dimension for part in model.parts}
+
+
+def _atoms_beside_density(model: Law) -> set[tuple[Expr, ...]]:
+    """The places of the atoms of a model, or of its items, if it has a density too."""
+    if model.vectors:
+        [part, *_] = model.parts
+        spread = (
+            axis.variable for axis in part.axes if not axis.discrete and not tags(part.constraints, Says.ONLY_ATOMS)
+        )
+        return {call.args[1:] for marker in spread for call in tags(part.constraints, Says.ATOM, marker)}
+    places = {tuple(value for _, value in part.points) for part in model.parts if part.points}
+    return places if len(_densities(model)) > 1 else set()
 
 
 def within_range(prior: Law, known: Facts) -> Law:

@@ -134,3 +134,16 @@ def subject_arguments(subject: Sequence[Node]) -> list[list[Node]]:
                 break
             start = end + 1
     return arguments
+
+
+def equations_given(subject: Sequence[Node]) -> list[list[Node]]:
+    """The tokens of each equation after the bar of a name: x = 2 in `E(t | x = 2)`."""
+    bar = next((k for k, token in enumerate(subject) if token.kind in ("MID", "BAR")), len(subject))
+    after, items, start = subject[bar + 1 :], [], 0
+    for token in [*(token for token in _outermost(after) if token.kind in ("COMMA", "CLOSE")), None]:
+        end = after.index(token) if token else len(after)
+        items.append(list(after[start:end]))
+        if token is None or token.kind == "CLOSE":
+            break
+        start = end + 1
+    return [item for item in items if any(token.text == "=" for token in item)]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -11,7 +12,14 @@ from typing import Any
 import sympy as sp
 
 from . import building
-from .latex_layout import definition_length, subject_arguments, subject_length, with_definitions, without_layout
+from .latex_layout import (
+    definition_length,
+    equations_given,
+    subject_arguments,
+    subject_length,
+    with_definitions,
+    without_layout,
+)
 from .latex_names import Factor, entries, lone_factor, script_text
 from .latex_tokens import tokenize
 from .latex_values import Evaluator
@@ -22,6 +30,9 @@ from .spelling import Spelling, spell
 from .syntax import Node, NotationError, parse, reading
 
 _CLAIMS = ("=", "∝", "≈")
+_SCIENTIFIC = re.compile(
+    r"((?:^|=|\\approx)[\s&]*-?)(\d+\.?\d*)[eE]([-+]?\d+)(?=\s*(?:$|[,.]\s|\\q?quad))"
+)  # a whole side
 _PRINTED_NUMBER = re.compile(r"[-+]?(\d*\.\d+|\d+)(?:\*10\^([-+]?\d+))?")
 
 
@@ -63,17 +74,20 @@ def read_latex(
     origin = ""
     if isinstance(source, TexEquation):
         origin, source = f"{source.path}:{source.line}: ", source.source
+    source = _SCIENTIFIC.sub(r"\1\2 \\times 10^{\3}", source)
     evaluator, phrases = _definitions(symbols, where or {}, default_range)
     with reading(source, origin):
         tokens = without_layout(with_definitions(tokenize(source), phrases))
-        subject, relation, named = None, "=", []
+        subject, relation, named, given = None, "=", [], []
         if (length := subject_length(tokens)) and tokens[length].text in _CLAIMS:
             if _only_names_it(tokens[:length], tokens[length].text, evaluator):
                 subject, relation = _excerpt(source, tokens[0], tokens[length].position), tokens[length].text
+                given += equations_given(tokens[:length])
                 named, tokens = subject_arguments(tokens[:length]), tokens[length + 1 :]
         unread = []
         while relation == "=" and (length := definition_length(tokens)) and tokens[length].text in _CLAIMS:
             unread.append(_excerpt(source, tokens[0], tokens[length].position))
+            given += equations_given(tokens[:length])
             relation, tokens = tokens[length].text, tokens[length + 1 :]
         for token in tokens:
             if token.kind in ("UNKNOWN", "MID"):
@@ -90,7 +104,7 @@ def read_latex(
             _side(node, _excerpt(source, node, end), evaluator) for node, end in zip(parts[::2], ends, strict=False)
         )
         links = tuple(link.text for link in parts[1::2])
-        condition = evaluator.conditions(conditions)
+        condition = sp.And(evaluator.conditions(conditions), *_seen(given, evaluator))
         return Formula(sides, links, subject, relation, condition, tuple(unread), _arguments(named, evaluator))
 
 
@@ -99,6 +113,13 @@ def _arguments(named: Sequence[Sequence[Node]], evaluator: Evaluator) -> tuple[s
         return tuple(evaluator.value(parse(tokens, "items", 0).children[0]) for tokens in named)
     except NotationError:
         return ()
+
+
+def _seen(equations: Sequence[Sequence[Node]], evaluator: Evaluator) -> Iterator[sp.Basic]:
+    """What the x = 2 of E(t | x = 2) says. One with a name that is not defined, such as X = x, only labels."""
+    for tokens in equations:
+        with suppress(NotationError):
+            yield evaluator.conditions(parse(tokens, "items", 0).children[:1])
 
 
 def _definitions(

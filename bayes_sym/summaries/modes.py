@@ -94,6 +94,13 @@ class Mode:
         """What stands for a search that has no closed form."""
         return search
 
+    def merit(self, values: Mapping[Symbol, Expr], value: Expr) -> Expr | None:
+        """The probability of a value, for a law of one count."""
+        law = self._at(values)
+        if len(law.variables) > 1 or not is_countable(law):
+            return None
+        return law.integral(when(facts.zero(self.variable.expr - value), ONE))
+
     def definition(self, values: Mapping[Symbol, Expr]) -> Expr:
         return self._best([(part, searched(part) if part.axes else {}) for part in _sheets(self._at(values))])
 

@@ -48,3 +48,29 @@ def test_a_density_in_the_variance_has_its_jacobian():
     deviation = VARIANCE.transform(sigma, sp.sqrt(v))
     assert bs.verify(deviation, r"\pi(\sigma^2) = \frac{b^a}{\Gamma(a)} (\sigma^2)^{-a-1} e^{-b/\sigma^2}")
     assert bs.verify(bs.Normal(x, 0, sd=sigma), r"L(\sigma^2) \propto \sigma^{-1} e^{-x^2/(2\sigma^2)}")
+
+
+ESTIMATOR = bs.bayes_estimator(bs.Normal(x, t, sd=1), bs.Normal(t, 0, sd=1))
+TWO_POINTS = bs.bayes_estimator(bs.Normal(x, t, sd=1), bs.atoms(t, {-1: 1, 1: 1}), bs.losses.zero_one(t))
+TAIL = bs.probability(x > 3, bs.Normal(x, 0, sd=1))
+
+
+@pytest.mark.parametrize(
+    ("result", "true", "false"),
+    [
+        (ESTIMATOR, r"E(t \mid x = 2) = 1", r"E[t | x = 2] = 2"),
+        (TAIL, "1.35e-3", r"P \approx 1.36E-03"),
+        (bs.Poisson(x, t).mode(), sp.floor(t), sp.ceiling(t)),
+        (TWO_POINTS, sp.Piecewise((1, x >= 0), (-1, True)), sp.Piecewise((1, x >= 1), (-1, True))),
+        (bs.Uniform(x, 0, t), r"f(x) = \frac1t I(x < t), \quad x > 0", r"f(x) = 1/t, \quad x > 0"),
+        (bs.Uniform(x, 0, 1), sp.Piecewise((0, x < 0), (1, x < 1), (0, True)), sp.Piecewise((1, x > 0), (0, True))),
+        (bs.density(sp.Min(x, 2 - x), (x, 0, 2)), r"2 - x, \quad x > 1", r"2 - x, \quad 1 < x < 3"),
+    ],
+)
+def test_a_true_claim_beside_a_false_one(result, true, false):
+    assert bs.verify(result, true)
+    assert bs.verify(result, false).status == "refuted"
+
+
+def test_a_value_without_its_symbol_is_not_refuted():
+    assert bs.verify(ESTIMATOR, r"\delta(2) = 1").status == "undecided"
