@@ -99,6 +99,11 @@ def call_bounds(call: Call, upper: bool, within: Base, sign: Sign) -> Iterator[B
     elif head in (sp.floor, sp.ceiling):
         far = upper == (head is sp.ceiling)
         yield reasoner.Bound(args[0] + direction * far, far)
+        if far and isinstance(within, Sum):  # ⌊u⌋ is at least any whole number that u is
+            for term in (term for term in within.terms if term.unit is call.expr):
+                whole = (term - within.expr) / term.coefficient
+                if facts.is_integer(whole) and not sign((whole - args[0]) * direction) & NEGATIVE:
+                    yield reasoner.Bound(whole, False)
     elif head is sp.uppergamma and upper and sign(args[0]) == POSITIVE:
         yield from (
             reasoner.Bound(c.expr, sign(args[1]) == POSITIVE) for c in _beside(within, sp.gamma) if c.args == args[:1]
@@ -120,7 +125,6 @@ def _beside(within: Base, head: object) -> list[Call]:
     return polynomial.calls_in(within.expr, head)
 
 
-@lru_cache(CACHE_SIZE)
 def _float_beside_a_constant(base: Base) -> Expr | None:
     """The float in a difference such as 0.693... - log 2. The nearest one stands for the constant."""
     from bayes_sym.algebra.tidy.decimals import has_decimal
@@ -131,6 +135,7 @@ def _float_beside_a_constant(base: Base) -> Expr | None:
     return floats[0] if is_plain else None
 
 
+@lru_cache(CACHE_SIZE)
 def constant_sign(base: Base) -> int:
     from bayes_sym import numerics
     from bayes_sym.algebra.writing import to_sympy

@@ -138,11 +138,9 @@ def _densities(model: Law) -> set[int]:
 def _atoms_beside_density(model: Law) -> set[tuple[Expr, ...]]:
     """The places of the atoms of a model, or of its items, if it has a density too."""
     if model.vectors:
-        [part, *_] = model.parts
-        spread = (
-            axis.variable for axis in part.axes if not axis.discrete and not tags(part.constraints, Says.ONLY_ATOMS)
-        )
-        return {call.args[1:] for marker in spread for call in tags(part.constraints, Says.ATOM, marker)}
+        region = model.parts[0].constraints
+        spread = (v for v, discrete in model.parts[0].axes if not discrete and not tags(region, Says.ONLY_ATOMS, v))
+        return {call.args[1:] for marker in spread for call in tags(region, Says.ATOM, marker)}
     places = {tuple(value for _, value in part.points) for part in model.parts if part.points}
     return places if len(_densities(model)) > 1 else set()
 

@@ -30,9 +30,8 @@ from .spelling import Spelling, spell
 from .syntax import Node, NotationError, parse, reading
 
 _CLAIMS = ("=", "∝", "≈")
-_SCIENTIFIC = re.compile(
-    r"((?:^|=|\\approx)[\s&]*-?)(\d+\.?\d*)[eE]([-+]?\d+)(?=\s*(?:$|[,.]\s|\\q?quad))"
-)  # a whole side
+# A whole side such as 1.35e-3. Inside a formula, e is the constant.
+_SCIENTIFIC = re.compile(r"((?:^|=|\\approx)[\s&]*-?)(\d+\.?\d*)[eE]([-+]?\d+)(?=\s*(?:$|[,.]\s|\\q?quad))")
 _PRINTED_NUMBER = re.compile(r"[-+]?(\d*\.\d+|\d+)(?:\*10\^([-+]?\d+))?")
 
 

@@ -41,7 +41,7 @@ def searched(part: Part) -> Point:
     dents, wholes = ONE, Point()
     stepped = stepped_axes(part)
     for axis, lo, hi in box:
-        u = dummy("u", real=True)
+        u = dummy(f"u_{len(ranges) + 1}" if len(box) > 1 else "u", real=True)
         is_fixed = all(end is None or end.free.isdisjoint(variables) for end in (lo, hi))
         if axis.discrete and not is_fixed:
             raise ModelError(f"the range of the whole number {axis.variable.source} must not move with the others")

@@ -7,6 +7,7 @@ import bayes_sym as bs
 
 x, t, m = sp.symbols("x t m")
 a, b, v, s, sigma = sp.symbols("a b v s sigma", positive=True)
+n = sp.Symbol("n", positive=True, integer=True)
 real = sp.Symbol("x", real=True)
 VARIANCE, NORMAL = bs.InverseGamma(v, a, scale=b), bs.Normal(t, m, sd=s)
 INVERSE_GAMMA = r" \sim \mathrm{InverseGamma}(a, \text{scale} = b)"
@@ -61,6 +62,7 @@ TAIL = bs.probability(x > 3, bs.Normal(x, 0, sd=1))
         (ESTIMATOR, r"E(t \mid x = 2) = 1", r"E[t | x = 2] = 2"),
         (TAIL, "1.35e-3", r"P \approx 1.36E-03"),
         (bs.Poisson(x, t).mode(), sp.floor(t), sp.ceiling(t)),
+        (bs.Binomial(x, n, t).mode(), sp.floor((n + 1) * t), sp.floor(n * t)),
         (TWO_POINTS, sp.Piecewise((1, x >= 0), (-1, True)), sp.Piecewise((1, x >= 1), (-1, True))),
         (bs.Uniform(x, 0, t), r"f(x) = \frac1t I(x < t), \quad x > 0", r"f(x) = 1/t, \quad x > 0"),
         (bs.Uniform(x, 0, 1), sp.Piecewise((0, x < 0), (1, x < 1), (0, True)), sp.Piecewise((1, x > 0), (0, True))),
