@@ -15,6 +15,7 @@ from bayes_sym.numerics.beta_tails import lower_tail
 from bayes_sym.numerics.hypergeometric import positive_series
 
 EXACT_TAILS = 200  # trials, up to which an incomplete Beta function is a sum of rationals
+HOPELESS_SHAPE = 10**16  # of an incomplete Gamma function near its middle, on which Arb would spend seconds
 EXACT_FACTORIALS = 400  # the largest argument for which factorials stay exact
 
 
@@ -171,7 +172,13 @@ def _lower_gamma(a: Number, x: Number) -> Number:
 
 
 def _upper_gamma(a: Number, x: Number) -> Number:
-    return ZERO if is_infinite(x) and x > 0 else _method("gamma_upper", True)(a, x)
+    if is_infinite(x) and x > 0:
+        return ZERO
+    if acb not in (type(a), type(x)) and x > 1000 and x > 4 * abs(a):  # far out, as for Bessel's K below
+        return ball(-x).exp() * ball(x).hypgeom_u(1 - a, 1 - a)
+    if acb not in (type(a), type(x)) and a > HOPELESS_SHAPE and a / 2 < x < 2 * a:
+        return NAN
+    return _method("gamma_upper", True)(a, x)
 
 
 def _incomplete_beta(a: Number, b: Number, lo: Number, hi: Number) -> Number:
