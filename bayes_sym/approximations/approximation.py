@@ -15,8 +15,6 @@ from bayes_sym.algebra.expr import INEXACT, ONE, Expr
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.piecewise import when
 from bayes_sym.algebra.substitution import substitute
-from bayes_sym.approximations import arrays
-from bayes_sym.approximations.arrays import Array, Points
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
@@ -32,7 +30,6 @@ from bayes_sym.results.verdict import Verdict, Witness
 from bayes_sym.samples.sample import Sample
 
 NEEDS_VALUES = "this method needs values for {}: pass them in subs"
-NEGLIGIBLE = 1e-14
 REFERENCE_SECONDS = 10
 STANDARD_ERRORS = 4  # within which a sampler agrees with the truth
 
@@ -88,16 +85,6 @@ class Question:
                 derive([IMPROPER.of(law.integral())] * (len(law.variables) <= 3), law.stated, use_rules=False)
         [function] = derive([self.function], law.given).values
         return Question(function, law, self.normalised)
-
-    def values(self, points: Points, shares: Array = 1.0) -> Array:
-        """The function at each point. Where a point has next to no share of the mass, an overflow counts as 0."""
-        found = np.zeros(len(points[self.law.variables[0]]))
-        counts = np.broadcast_to(shares, found.shape) > 0
-        found[counts] = arrays.values(self.function, {variable: column[counts] for variable, column in points.items()})
-        for place in np.flatnonzero(~np.isfinite(found) & (shares > NEGLIGIBLE))[:1]:
-            where = ", ".join(f"{v.source} = {points[v][place]:.6g}" for v in self.law.variables)
-            raise NumericalError(f"the function has no finite value in doubles at {where}, where the law has mass")
-        return np.where(np.isfinite(found), found, 0.0)
 
     def exact(self) -> Result:
         law = self.law

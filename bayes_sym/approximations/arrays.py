@@ -48,6 +48,17 @@ def values(expr: Expr, points: Points, logarithm: bool = False) -> Array:
     return found if symbols or not points else np.full(np.shape(next(iter(points.values()))), found)
 
 
+def carefully(expr: Expr, points: Points, most: float = np.inf) -> Array:
+    """Like `values`, with a bound on the rounding, so that steps fall on the right side. See `roughly` for `most`."""
+    if not expr.free:
+        return values(expr, points)
+    symbols, _, careful = _written(expr, False)
+    if len(symbols) > 1:
+        return careful(*(points[each] for each in symbols), most=most)
+    distinct, places = np.unique(points[symbols[0]], return_inverse=True)
+    return careful(distinct, most=most)[places]
+
+
 def satisfied(conditions: Iterable[Condition], points: Points) -> Array:
     holds = np.ones(np.shape(next(iter(points.values()))), dtype=bool)
     for expr, signs in conditions:
@@ -94,14 +105,19 @@ def _in_logarithms(formula: sp.Expr) -> sp.Expr:
 
 
 @lru_cache(maxsize=512)
-def _compiled(expr: Expr, logarithm: bool) -> tuple[list[Symbol], Callable[..., Array]]:
+def _written(expr: Expr, logarithm: bool) -> tuple[list[Symbol], sp.Expr, Callable[..., Array]]:
     symbols = sorted(expr.free, key=lambda each: each.key)
-    sources = [each.source for each in symbols]
     with facts.under(facts.NO_FACTS):
         expr = with_complements(expr)
         formula = log_size(expr) if logarithm else to_sympy(expr)
     formula = formula.xreplace({m: made for m in formula.atoms(sp.Mul) if (made := distributed(m)) is not m})
-    careful = roughly(formula, sources, absolute=logarithm)
+    return symbols, formula, roughly(formula, [each.source for each in symbols], absolute=logarithm)
+
+
+@lru_cache(maxsize=512)
+def _compiled(expr: Expr, logarithm: bool) -> tuple[list[Symbol], Callable[..., Array]]:
+    symbols, formula, careful = _written(expr, logarithm)
+    sources = [each.source for each in symbols]
     if not symbols:
         constant = float(careful())
         return symbols, lambda: constant

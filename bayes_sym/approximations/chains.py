@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from arviz_stats.base import array_stats
+from scipy import special
 
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE
@@ -15,6 +16,7 @@ from bayes_sym.approximations.approximation import Question, count
 from bayes_sym.approximations.arrays import Array, Points
 from bayes_sym.approximations.draws import as_moved, generator, sampler_of
 from bayes_sym.approximations.envelope import Envelope
+from bayes_sym.approximations.integrand import Integrand
 from bayes_sym.approximations.progress import progress
 from bayes_sym.approximations.samplers import (
     Estimate,
@@ -29,6 +31,7 @@ from bayes_sym.approximations.target import Target, completed, log_weight
 from bayes_sym.errors import ModelError, NumericalError
 from bayes_sym.laws.law import IMPROPER, Law, Mass
 from bayes_sym.laws.parts import Part
+from bayes_sym.laws.properties import assumed
 from bayes_sym.results.result import Result
 
 MIXED = 1.05  # the R-hat above which the chains disagree
@@ -57,6 +60,7 @@ def metropolis(
     warmup: int = 500,
     seed: Any = None,
     subs: Any = None,
+    assume: Any = (),
 ) -> Chains:
     """The mean of a function over `size` steps of each chain, after `warmup` steps. The law need not be normalised.
 
@@ -64,7 +68,7 @@ def metropolis(
     a law of those variables themselves, which ignores the current state. By default, steps of a random walk that
     adapts during the warm-up alternate with jumps to Student laws on the law's peaks.
     """
-    (question, proposal), rng = with_proposal(function, law, proposal, subs), generator(seed)
+    (question, proposal), rng = with_proposal(function, assumed(law, assume), proposal, subs), generator(seed)
     size, chains, warmup = count(size, "the size", 8), count(chains, "chains", 1), count(warmup, "the warm-up", 0)
     target = Target(density_part(question.law))
     walker = _Adaptive(target, chains, rng) if proposal is None else _Proposed(target, chains, rng, question, proposal)
@@ -78,12 +82,17 @@ def metropolis(
             if step + 1 == warmup:
                 walker.taken = walker.tried = 0
             bar.update()
-    points = walker.points(states[:, warmup:].reshape(-1, target.size))
-    return _summary(question, points, chains, walker.taken / walker.tried)
+    kept, integrand = states[:, warmup:].reshape(-1, target.size), Integrand.of(question, target.part)
+    points = walker.points(kept)
+    values = integrand.values(points, len(kept), finer=(lambda: (target, kept)) if proposal is None else None)
+    found = _summary(question, points, values.reshape(chains, -1), walker.taken / walker.tried)
+    if proposal is not None:
+        integrand.require_reach(*walker.on_edges(), found.value, found.error)
+    return found
 
 
-def _summary(question: Question, points: Points, chains: int, acceptance: float) -> Chains:
-    values = question.values(points).reshape(chains, -1)
+def _summary(question: Question, points: Points, values: Array, acceptance: float) -> Chains:
+    chains = len(values)
     draws = {variable.source: points[variable].reshape(chains, -1) for variable in question.law.variables}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
@@ -110,8 +119,14 @@ class _Walker:
         if np.isfinite(ratios).sum() < chains:
             raise NumericalError("no starting points were found where the law has mass")
         self.state = z[np.argsort(-ratios - rng.gumbel(size=len(z)))[:chains]]
-        self.height = target.log(self.state)
+        self.height, self.pilot = target.log(self.state), (z, special.softmax(ratios))
         self.taken = self.tried = 0
+
+    def on_edges(self) -> tuple[Points, Array]:
+        """Where the pilot draws lie that doubles cannot hold in the law's own variables, and their shares."""
+        z, shares = self.pilot
+        rows = log_weight(self.target.part, points := self.target.points(z)) == -np.inf
+        return self.target.off_edges(points), shares * rows
 
     def move(self, state: Array, height: Array, correction: Array = 0.0) -> Array:
         """Move each chain with Hastings' probability, and say which moved."""

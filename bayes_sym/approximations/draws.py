@@ -28,6 +28,7 @@ from bayes_sym.summaries.support import is_countable
 
 # Draws some variables, once for each of `size` values of those on which they depend.
 Sampler: TypeAlias = Callable[[Points, int, np.random.Generator], Points]
+Reader: TypeAlias = Callable[[Part, Points], Points]
 
 
 def sample(law: Law, size: int, seed: Any = None, subs: Any = None) -> Array:
@@ -51,11 +52,14 @@ def generator(seed: Any) -> np.random.Generator:
         raise ModelError(f"the seed must be a nonnegative integer or a NumPy Generator, not {seed!r}") from None
 
 
-def sampler_of(law: Law) -> Sampler:
-    """A sampler for a law. Its other symbols, if it has any, vary from draw to draw."""
+def sampler_of(law: Law, read: Reader | None = None) -> Sampler:
+    """A sampler for a law. Its other symbols, if it has any, vary from draw to draw.
+
+    It gives the columns that `read` makes of each part's draws, or else the draws themselves.
+    """
     if law.member and law.member.family.name in GENERATORS:
-        return _completing(law.parts[0], _of_family(law))
-    samplers = [_completing(part, _of_part(worked_out(part), law.stated)) for part in law.parts]
+        return _completing(law.parts[0], _of_family(law), read)
+    samplers = [_completing(part, _of_part(worked_out(part), law.stated), read) for part in law.parts]
     if len(samplers) == 1:
         return samplers[0]
     with facts.under(law.stated):
@@ -64,21 +68,22 @@ def sampler_of(law: Law) -> Sampler:
     def draw(given: Points, size: int, rng: np.random.Generator) -> Points:
         logs = [np.broadcast_to(arrays.values(mass, given, logarithm=True), size) for mass in masses]
         chosen = np.argmax(np.nan_to_num(logs, nan=-np.inf) + rng.gumbel(size=(len(logs), size)), axis=0)
-        points = {variable: np.empty(size) for variable in law.variables}
+        points = {variable: np.empty(size) for variable in (() if read else law.variables)}
         for index in np.unique(chosen):
             rows = chosen == index
             drawn = samplers[index]({v: column[rows] for v, column in given.items()}, int(rows.sum()), rng)
-            for variable in law.variables:
-                points[variable][rows] = drawn[variable]
+            for name in drawn if read else law.variables:
+                points.setdefault(name, np.empty(size))[rows] = drawn[name]
         return points
 
     return draw
 
 
-def _completing(part: Part, sampler: Sampler) -> Sampler:
+def _completing(part: Part, sampler: Sampler, read: Reader | None) -> Sampler:
     def draw(given: Points, size: int, rng: np.random.Generator) -> Points:
         points = completed(part, {**given, **sampler(given, size, rng)})
-        return {variable: np.broadcast_to(column, size) for variable, column in points.items()}
+        points = {variable: np.broadcast_to(column, size) for variable, column in points.items()}
+        return read(part, points) if read else points
 
     return draw
 

@@ -10,6 +10,7 @@ from scipy import special
 
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.approximations.approximation import Approximation, Question, count, number
+from bayes_sym.approximations.integrand import Integrand
 from bayes_sym.approximations.target import Target
 from bayes_sym.errors import ModelError, NumericalError
 from bayes_sym.laws.law import Law
@@ -46,7 +47,7 @@ def gauss_hermite(
     z = peak.centre + roots[grid] @ peak.factor.T
     logs = target.log(z) + (np.log(weights) + roots**2 / 2)[grid].sum(axis=1)
     shares = special.softmax(logs)
-    value = shares @ question.values(target.points(z), shares)
+    value = shares @ Integrand.of(question, target.part).plainly(target.points(z), shares)
     if not normalised:
         log_mass = special.logsumexp(logs) + np.linalg.slogdet(peak.factor)[1]
         value *= sp.exp(log_mass) * abs(evaluate(to_sympy(target.constant * question.law.scale)))

@@ -32,11 +32,15 @@ FAINT = 1e-13  # the share of a body of mass that is never drawn
 
 
 def sampler(part: Part) -> Callable[[int, np.random.Generator], Points]:
-    if len(part.axes) > 1:
-        return partial(_by_rejection, Target(part))
-    if part.axes[0].discrete:
+    if len(part.axes) == 1 and part.axes[0].discrete:
         return partial(_from_table, Law((part.axes[0].variable,), (part,), facts.NO_FACTS))
-    return _Inverse(Target(part))
+    draw = stretched_sampler(target := Target(part))
+    return lambda size, rng: target.points(draw(size, rng))
+
+
+def stretched_sampler(target: Target) -> Callable[[int, np.random.Generator], Array]:
+    """Draws in the target's coordinates, where those near an edge stay apart."""
+    return partial(_by_rejection, target) if target.size > 1 else _Inverse(target)
 
 
 def _from_table(law: Law, size: int, rng: np.random.Generator) -> Points:
@@ -89,14 +93,14 @@ class _Inverse:
             raise NumericalError(f"the cdf could not be inverted ({error}): use metropolis") from None
         return lambda chances: place(inverse.ppf(chances))
 
-    def __call__(self, size: int, rng: np.random.Generator) -> Points:
+    def __call__(self, size: int, rng: np.random.Generator) -> Array:
         chosen, z = rng.choice(len(self.shares), size, p=self.shares), rng.random(size)
         for index, piece in enumerate(self.pieces):
             z[chosen == index] = piece(z[chosen == index])
-        return self.target.points(z)
+        return z
 
 
-def _by_rejection(target: Target, size: int, rng: np.random.Generator) -> Points:
+def _by_rejection(target: Target, size: int, rng: np.random.Generator) -> Array:
     """The bound on the ratio to the envelope is the greatest that was met; earlier draws are thinned as it rises."""
     envelope = Envelope(target, rng)
     kept, margins, bound, tried = np.empty((0, target.size)), np.empty(0), -np.inf, 0
@@ -110,4 +114,4 @@ def _by_rejection(target: Target, size: int, rng: np.random.Generator) -> Points
             bar.update(min(len(kept), size) - bar.n)
             if len(kept) < LEAST_ACCEPTANCE * tried:
                 raise NumericalError("independent draws from this law are out of reach: use metropolis")
-    return target.points(kept[:size])
+    return kept[:size]

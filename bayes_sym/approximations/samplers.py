@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import cache, partial, reduce
+from operator import or_
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -12,7 +14,7 @@ from arviz_stats.base import array_stats
 from scipy import special
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, ZERO, Base, Expr, Symbol, monomial
+from bayes_sym.algebra.expr import ONE, ZERO, Base, Expr, Symbol, dummy, monomial
 from bayes_sym.algebra.piecewise import kinks, tests
 from bayes_sym.algebra.smoothness import is_rarely_zero
 from bayes_sym.algebra.substitution import refine
@@ -21,13 +23,17 @@ from bayes_sym.approximations.approximation import Approximation, Question, coun
 from bayes_sym.approximations.arrays import Array, Points
 from bayes_sym.approximations.draws import generator, sampler_of
 from bayes_sym.approximations.envelope import Envelope
+from bayes_sym.approximations.integrand import Integrand
+from bayes_sym.approximations.inversion import stretched_sampler
 from bayes_sym.approximations.progress import progress
+from bayes_sym.approximations.rounding import collapsed
 from bayes_sym.approximations.target import Target, log_weight, worked_out
 from bayes_sym.approximations.whole_samples import whole_samples
 from bayes_sym.comparison.inequalities import is_shown
 from bayes_sym.errors import ModelError, NumericalError
 from bayes_sym.laws.law import Law, law_of
 from bayes_sym.laws.parts import Part
+from bayes_sym.laws.properties import assumed
 from bayes_sym.numerics import evaluate
 from bayes_sym.results import inputs
 from bayes_sym.results.setting import closure
@@ -79,31 +85,51 @@ def _batches(size: int, most: int = BATCH) -> Iterator[int]:
             bar.update(batch)
 
 
-def monte_carlo(function: Any, law: Law, size: int = SIZE, seed: Any = None, subs: Any = None) -> Estimate:
+def monte_carlo(
+    function: Any, law: Law, size: int = SIZE, seed: Any = None, subs: Any = None, assume: Any = ()
+) -> Estimate:
     """The mean of a function over independent draws from the law, with its standard error."""
-    size, rng = count(size, "the size", 2), generator(seed)
+    size, rng, law = count(size, "the size", 2), generator(seed), assumed(law, assume)
     if whole := whole_samples(function, law, subs):
         question = whole.question
-        values = np.concatenate([whole.values(n, rng) for n in _batches(size, whole.batch)])
+        values = np.concatenate([whole.values(n, size, rng) for n in _batches(size, whole.batch)])
     else:
         question = Question.read(function, law, subs).numeric()
-        draw = sampler_of(question.law)
-        values = np.concatenate([question.values(draw({}, n, rng)) for n in _batches(size)])
+        values = _at_draws(question, size, rng)
     if question.function.free:
         warn_of_terms(values - values.mean())
     error = float(values.std(ddof=1) / np.sqrt(size))
     return Estimate(values.mean(), error, size, question, f"Monte Carlo with {size} draws")
 
 
+def _at_draws(question: Question, size: int, rng: np.random.Generator) -> Array:
+    """The function at independent draws. Those of a part are made again, stretched, if their rounding matters."""
+    value, integrand, target = dummy("f", real=True), cache(partial(Integrand.of, question)), cache(Target)
+    stretched = cache(lambda part: stretched_sampler(target(part)))
+
+    def read(part: Part, points: Points) -> Points:
+        rows = len(points[question.law.variables[0]])
+        return {value: integrand(part).values(points, size, finer=lambda: (target(part), stretched(part)(rows, rng)))}
+
+    draw = sampler_of(question.law, read)
+    return np.concatenate([draw({}, n, rng)[value] for n in _batches(size)])
+
+
 def importance_sampling(
-    function: Any, law: Law, proposal: Law | None = None, size: int = SIZE, seed: Any = None, subs: Any = None
+    function: Any,
+    law: Law,
+    proposal: Law | None = None,
+    size: int = SIZE,
+    seed: Any = None,
+    subs: Any = None,
+    assume: Any = (),
 ) -> Estimate:
     """The self-normalised weighted mean over draws from `proposal`, with its standard error.
 
     The proposal is a law of the same variables, such as the prior; by default, Student laws on the law's peaks.
     The result has the effective sample size `ess`, and `pareto_k`, which is above 0.5 if the weights look heavy-tailed.
     """
-    question, proposal = with_proposal(function, law, proposal, subs)
+    question, proposal = with_proposal(function, assumed(law, assume), proposal, subs)
     return weighted_estimate(question, proposal, count(size, "the size", 2), generator(seed))
 
 
@@ -168,18 +194,25 @@ def _is_zero_of(base: Base, weight: Expr) -> bool:
 
 
 def weighted_estimate(question: Question, proposal: Law | None, size: int, rng: np.random.Generator) -> Estimate:
-    weigh, constant = _weigher(question, proposal, rng)
-    logs, values = [], []
+    integrand = Integrand.of(question, density_part(question.law))
+    weigh, constant = _weigher(question, integrand.part, proposal, rng)
+    logs, values, missed = [], [], []
     for batch in _batches(size):
-        points, log_ratios = weigh(batch)
+        points, log_ratios, finer, lost = weigh(batch)
+        shares = special.softmax(log_ratios) if np.isfinite(log_ratios).any() else 0.0
         logs.append(log_ratios)
-        values.append(question.values(points, special.softmax(log_ratios) if np.isfinite(log_ratios).any() else 0.0))
+        values.append(integrand.values(points, size, shares, finer))
+        missed += [lost] if lost else []
     log_ratios, terms = np.concatenate(logs), np.concatenate(values)
     if not np.isfinite(log_ratios).any():
         raise NumericalError("no draw from the proposal fell where the law has mass")
     weights = special.softmax(log_ratios)
     mean, ess, index = weights @ terms, 1 / (weights @ weights), tail_index(weights)
     spread = weights * (terms - mean) if question.normalised else weights * terms - mean / size
+    error = float(np.linalg.norm(spread))
+    for points, lost_logs in missed:  # a batch stands for all
+        total = np.logaddexp(special.logsumexp(log_ratios) - np.log(len(logs)), special.logsumexp(lost_logs))
+        integrand.require_reach(points, np.exp(lost_logs - total), mean, error)
     if index > HEAVY or ess < FEW:
         warn(
             f"the weights look heavy-tailed (Pareto index {index:.2f}, effective sample size {ess:.0f}), "
@@ -187,7 +220,6 @@ def weighted_estimate(question: Question, proposal: Law | None, size: int, rng: 
         )
     elif question.function.free:
         warn_of_terms(spread)
-    error = float(np.linalg.norm(spread))
     if not question.normalised:
         scale = abs(evaluate(to_sympy(constant))) * sp.exp(special.logsumexp(log_ratios)) / size
         mean, error = mean * scale, error * scale
@@ -200,29 +232,45 @@ class Weighted(Estimate):
     pareto_k: float
 
 
+class _Weighed(NamedTuple):
+    """Draws and their log weights; the same draws stretched; and those that were rounded out of the support."""
+
+    points: Points
+    logs: Array
+    finer: Callable[[], tuple[Target, Array]] | None = None
+    lost: tuple[Points, Array] | None = None
+
+
 def _weigher(
-    question: Question, proposal: Law | None, rng: np.random.Generator
-) -> tuple[Callable[[int], tuple[Points, Array]], Expr]:
-    """A function that gives draws and their log weights, and the constant that those leave out."""
-    part = density_part(question.law)
+    question: Question, part: Part, proposal: Law | None, rng: np.random.Generator
+) -> tuple[Callable[[int], _Weighed], Expr]:
+    """A function that gives weighed draws, and the constant that the weights leave out."""
     if proposal is None:
         target = Target(part)
         envelope = Envelope(target, rng)
 
-        def from_envelope(size: int) -> tuple[Points, Array]:
+        def from_envelope(size: int) -> _Weighed:
             z = envelope.draw(size, rng)
-            return target.points(z), target.log(z) - envelope.log(z)
+            return _Weighed(target.points(z), target.log(z) - envelope.log(z), lambda: (target, z))
 
         return from_envelope, target.constant * question.law.scale
     source = same_kind(part, proposal)
     require_cover(part, source)
     draw = sampler_of(Question(ONE, proposal).numeric().law)
 
-    def from_proposal(size: int) -> tuple[Points, Array]:
-        points = draw({}, size, rng)
+    def log_ratios(points: Points) -> Array:
         with np.errstate(invalid="ignore"):
             ratios = log_weight(part, points) - log_weight(source, points)
-        return points, np.where(ratios < np.inf, ratios, -np.inf)
+        return np.where(ratios < np.inf, ratios, -np.inf)
+
+    def from_proposal(size: int) -> _Weighed:
+        points = draw({}, size, rng)
+        logs, continuous = log_ratios(points), (axis.variable for axis in part.axes if not axis.discrete)
+        rows = reduce(or_, collapsed(points, continuous, part.constraints).values(), False) & (logs == -np.inf)
+        if not rows.any():
+            return _Weighed(points, logs)
+        inside = Target(part).off_edges({variable: column[rows] for variable, column in points.items()})
+        return _Weighed(points, logs, lost=(inside, log_ratios(inside)))
 
     return from_proposal, ONE
 

@@ -23,6 +23,7 @@ from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.approximations import arrays
 from bayes_sym.approximations.arrays import Array, Points
+from bayes_sym.approximations.rounding import nudged
 from bayes_sym.engine.derivation import derive
 from bayes_sym.engine.regions import project
 from bayes_sym.errors import NumericalError
@@ -81,20 +82,26 @@ class Target:
             )
         self.size = len(box)
 
-    def _named(self, z: Array) -> Points:
+    def named(self, z: Array) -> Points:
         return dict(zip(self.coordinates, np.reshape(z, (-1, self.size)).T, strict=True))
 
     def log(self, z: Array) -> Array:
         """The log kernel at each row."""
-        points = self._named(z)
+        points = self.named(z)
         found = arrays.values(self.kernel, points, logarithm=True)
         valid = found < np.inf
         return np.where(valid & arrays.satisfied(self.others, points) if self.others else valid, found, -np.inf)
 
     def points(self, z: Array) -> Points:
         """The law's own variables at each row."""
-        named = self._named(z)
+        named = self.named(z)
         return completed(self.part, {variable: arrays.values(place, named) for variable, place in self.places.items()})
+
+    def off_edges(self, points: Points) -> Points:
+        """The points nudged towards the middle of the support."""
+        middle = self.points(np.zeros(self.size))
+        continuous = (axis.variable for axis in self.part.axes if not axis.discrete)
+        return {**points, **{v: nudged(points[v], np.sign(middle[v] - points[v])) for v in continuous}}
 
     @cached_property
     def stretches(self) -> list[Stretch]:

@@ -12,19 +12,29 @@ import numpy as np
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import INEXACT, ONE, Expr, Symbol, number, symbol
+from bayes_sym.algebra.addition import add
+from bayes_sym.algebra.expr import INEXACT, ONE, Expr, Symbol, dummy, number, symbol
+from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.indexed import EVERY, items_in, reindexed
+from bayes_sym.algebra.piecewise import Choice, condition_of, floors, when
+from bayes_sym.algebra.polynomial import calls_in, terms
+from bayes_sym.algebra.powers import absolute
+from bayes_sym.algebra.reading import FLOAT_SLACK
+from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.statistics import GREATEST, KINDS, LEAST, ORDERED, PRODUCT, SUM
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.approximations import arrays
 from bayes_sym.approximations.approximation import NEEDS_VALUES, Question, function_or_event
 from bayes_sym.approximations.arrays import Array, Points
 from bayes_sym.approximations.draws import sampler_of
+from bayes_sym.approximations.rounding import collapse_error, collapsed, is_steady, shaken
 from bayes_sym.errors import ModelError, NumericalError
+from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
 from bayes_sym.results.filling import is_sequence
 from bayes_sym.samples.sample import Sample
 from bayes_sym.sealing import binder, head_of
+from bayes_sym.summaries.support import is_continuous
 
 CELLS = 1_000_000  # in one array, unless a single draw takes more
 MOST_CELLS = 30 * CELLS
@@ -50,6 +60,8 @@ class WholeSamples:
         self.lists = lists
         self._require_room()
         self.entries = {v: entry for v in self.item.variables if (entry := sample.entries[v.source]).is_Indexed}
+        self.copies = [{variable: dummy("c", real=True) for variable in self.entries} for _ in range(2)]
+        self.collapsed: set[Symbol] = set()
         others = self.item.free.difference(self.item.variables, [INEXACT])
         covariates = {each: self._cells(each) for each in others}
         self.function = self._formula(function, {})
@@ -58,13 +70,30 @@ class WholeSamples:
         self.draw = self._sampler(covariates)
         self.question = question
 
-    def values(self, size: int, rng: np.random.Generator) -> Array:
-        """The function at so many new samples."""
+    def values(self, size: int, total: int, rng: np.random.Generator) -> Array:
+        """The function at so many new samples, out of `total`."""
+
+        def at(names: Mapping[Symbol, Symbol]) -> Array:
+            scope = {entry: points[names[v]].reshape(self.count, size) for v, entry in self.entries.items()}
+            return np.broadcast_to(self.function(scope), size)
+
         points = self.draw(size, rng)
-        found = self.function({entry: points[v].reshape(self.count, size) for v, entry in self.entries.items()})
+        found = at({variable: variable for variable in self.entries})
         if not np.all(np.isfinite(found)):
             raise NumericalError("the function has no finite value in doubles at some of the samples that were drawn")
-        return np.broadcast_to(found, size)
+        if self.collapsed and not is_steady(found, list(map(at, self.copies)), 1.0, total):
+            raise collapse_error(self.collapsed)
+        return found
+
+    def _with_copies(self, part: Part, points: Points) -> Points:
+        """The draws of one part of an item's law, and two copies in which those that collapsed are shaken."""
+        continuous = {axis.variable for axis in part.axes if not axis.discrete}
+        continuous |= {variable for variable, value in part.points if not value.free.isdisjoint(continuous)}
+        self.collapsed.update(cells := collapsed(points, continuous, part.constraints))
+        columns = {variable: points[variable] for variable in self.entries}
+        for names, copy in zip(self.copies, shaken(points, cells, part.constraints), strict=True):
+            columns.update({name: copy[variable] for variable, name in names.items()})
+        return columns
 
     def _require_room(self) -> None:
         if self.widest > MOST_CELLS:
@@ -73,16 +102,19 @@ class WholeSamples:
     def _sampler(self, covariates: Mapping[Symbol, list[Expr]]) -> Callable[[int, np.random.Generator], Points]:
         """All the items at once if their law can be drawn for varying covariates, and else one item after another."""
         try:
-            draw, columns = sampler_of(self.item), {each: _floats(cells) for each, cells in covariates.items()}
+            draw, columns = (
+                sampler_of(self.item, self._with_copies),
+                {each: _floats(cells) for each, cells in covariates.items()},
+            )
         except ModelError:
             if not covariates:
                 raise
             rows = (dict(zip(covariates, row, strict=True)) for row in zip(*covariates.values(), strict=True))
-            draws = [sampler_of(self.item.with_parameters(row)) for row in rows]
+            draws = [sampler_of(self.item.with_parameters(row), self._with_copies) for row in rows]
 
             def in_turn(size: int, rng: np.random.Generator) -> Points:
                 items = [each({}, size, rng) for each in draws]
-                return {variable: np.concatenate([item[variable] for item in items]) for variable in self.entries}
+                return {variable: np.concatenate([item[variable] for item in items]) for variable in items[0]}
 
             return in_turn
         return lambda size, rng: draw({s: np.repeat(c, size) for s, c in columns.items()}, self.count * size, rng)
@@ -107,6 +139,7 @@ class WholeSamples:
         parts = {symbol(name): self._part(part, ranges) for part, name in names.items()}
         with facts.under(facts.NO_FACTS):
             plain = function_or_event(function.xreplace(names))
+            plain = self._forgiving(plain)
 
         def evaluate(scope: Scope) -> Array:
             columns = np.broadcast_arrays(*(part(scope) for part in parts.values()))
@@ -118,6 +151,23 @@ class WholeSamples:
             return np.where(reduce(or_, map(np.isnan, columns)), np.nan, np.reshape(found, columns[0].shape))
 
         return evaluate
+
+    def _forgiving(self, plain: Expr) -> Expr:
+        """If the items have atoms, a sum of them that is within rounding of a step is on it."""
+        if is_continuous(self.item):
+            return plain
+        slack = FLOAT_SLACK * number(1 + math.isqrt(self.count))
+
+        def margin(expr: Expr) -> Expr:
+            return slack * add(map(absolute, terms(expr)))
+
+        for step in reversed(floors(plain)):
+            plain = substitute(plain, {step: floor(step.args[0] + margin(step.args[0]))})
+        for choice in reversed(calls_in(plain, Choice)):
+            (gap, signs), (yes, no) = condition_of(choice), choice.args[1:]
+            is_tie = facts.nonnegative(margin(gap) - absolute(gap))
+            plain = substitute(plain, {choice: when(is_tie, yes if signs & NIL else no, choice.expr)})
+        return plain
 
     def _part(self, part: sp.Expr, ranges: Mapping[sp.Expr, range]) -> Evaluator:
         if part in ranges:

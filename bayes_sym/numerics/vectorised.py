@@ -62,6 +62,7 @@ def roughly(expr: sp.Expr, symbols: Sequence[sp.Symbol], absolute: bool) -> Call
     """Like `vectorise`, for sampling: right to about 6 digits, or decimal places if `absolute`, and silent.
 
     An infinity or a nan from doubles stands, if they have every function that the expression needs.
+    The function raises if doubles leave more than `most` points in doubt.
     """
     import numpy as np
 
@@ -72,17 +73,19 @@ def roughly(expr: sp.Expr, symbols: Sequence[sp.Symbol], absolute: bool) -> Call
     partial = {sp.besseli, sp.besselk, sp.lowergamma, sp.uppergamma, sp.polygamma}
     is_elementary = heads <= OPERATIONS.keys() - partial
 
-    def function(*columns: Any) -> Any:
+    def function(*columns: Any, most: float = math.inf) -> Any:
         with np.errstate(all="ignore"):
             found = in_doubles(list(columns))
             values, error = np.broadcast_arrays(found.double(), found.error, *columns)[:2]
-            allowed = ROUGH * np.maximum(1, absolute / np.abs(values))
+            allowed = ROUGH * np.fmax(1, absolute / np.abs(values))
             doubtful = np.where(np.isfinite(values), ~(error <= allowed), not is_elementary)
-        values = values.copy()
+        if np.sum(doubtful) > most:
+            raise NumericalError("the formula loses its digits in double precision")
+        values, exactly = values.copy(), cache(lambda *point: _at_point(expr, symbols, point, _binary, 8))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", RuntimeWarning)
             for place in map(tuple, np.argwhere(doubtful)):
-                values[place] = _at_point(expr, symbols, [float(column[place]) for column in columns], _binary, 8)
+                values[place] = exactly(*(float(column[place]) for column in columns))
         return values
 
     return function
