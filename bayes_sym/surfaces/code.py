@@ -6,6 +6,7 @@ import keyword
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import accumulate, count
 from typing import Any
 
 import sympy as sp
@@ -17,11 +18,12 @@ from bayes_sym.laws.law import Law
 from bayes_sym.notation import text
 from bayes_sym.notation.spelling import ACCENT_NAMES, GREEK_NAMES
 from bayes_sym.results.result import Result
+from bayes_sym.surfaces.polynomial_forms import call
 from bayes_sym.surfaces.scalar_forms import scalar_form
 from bayes_sym.surfaces.stable_forms import LARGE
-from bayes_sym.surfaces.trials import require_accuracy
+from bayes_sym.surfaces.trials import require_accuracy, wrong_edges
 
-_ALIKE = ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "sign", "expm1")
+_ALIKE = ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "sign", "expm1", "log1p")
 # By the name of the SymPy class: the pattern in Python, and in base R if it has one.
 # SciPy's 2F1, U and parabolic cylinder functions are left out: they give wrong digits at ordinary arguments.
 # Its zeta has no value below 1.
@@ -42,6 +44,7 @@ _PATTERNS: dict[str, tuple[str, str | None]] = {
     "BooleanTrue": ("True", "TRUE"),
     "BooleanFalse": ("False", "FALSE"),
     "where": ("np.where({0}, {1}, {2})", "where({0}, {1}, {2})"),
+    "gap": ("gap({0}, {1})", "gap({0}, {1})"),
     "xlogy": ("special.xlogy({0}, {1})", "xlogy({0}, {1})"),
     "gamma": ("special.gamma({0})", "gamma({0})"),
     "scale": ("np.exp({0})", "exp({0})"),
@@ -74,13 +77,29 @@ _PATTERNS: dict[str, tuple[str, str | None]] = {
     "hyper11": ("special.hyp1f1({0}, {1}, {2})", None),
 }
 _R_HELPERS = {
-    "where": "where <- function(test, yes, no) ifelse(rep_len(test, max(lengths(list(test, yes, no)))), yes, no)",
+    "where": "where <- function(test, yes, no) "
+    "ifelse(rep_len(test %in% TRUE, max(lengths(list(test, yes, no)))), yes, no)",
+    "gap": "gap <- function(a, b) ifelse(a == b | abs(a - b) <= 2^-49*pmin(abs(a), abs(b)), 0, a - b)",
+    "whole": "whole <- function(f, ...) { at <- list(...); x <- f(...); slack <- 2^-50*abs(x); "
+    "for (k in seq_along(at)) slack <- slack + 2^-19*abs(do.call(f, replace(at, k, list(at[[k]]*(1 - 2^-30)))) - x); "
+    "ifelse((abs(x - round(x)) <= pmin(slack, 1e-3)) %in% TRUE, round(x), x) }",
     "xlogy": "xlogy <- function(x, y) x*log(y + (x == 0))",
     "normal_between": "normal_between <- function(a, b) { s <- 1 - 2*(a > -b); s*(pnorm(s*b) - pnorm(s*a)) }",
     "bernstein": "bernstein <- function(u, v, b) { n <- length(b) - 1; s <- b[[1]]; w <- 1; "
     "for (k in 1:n) { w <- w*u*(n - k + 1)/k; s <- s*v + w*b[[k + 1]] }; s }",
 }
 _PYTHON_HELPERS = {
+    "gap": [
+        "def gap(a, b):  # a - b, or 0 if that is within rounding",
+        "    return np.where((a == b) | (abs(a - b) <= 2**-49*np.minimum(abs(a), abs(b))), 0, a - b)",
+    ],
+    "whole": [
+        "def whole(f, *at):  # f(*at), or the whole number that it is but for rounding",
+        "    x = f(*at)",
+        "    moves = (abs(f(*at[:k], a*(1 - 2**-30), *at[k + 1:]) - x) for k, a in enumerate(at))",
+        "    slack = np.minimum(2**-50*abs(x) + 2**-19*sum(moves), 1e-3)",
+        "    return np.where(abs(x - np.rint(x)) <= slack, np.rint(x), x)",
+    ],
     "normal_between": [
         "def normal_between(a, b):  # Φ(b) - Φ(a), from the nearer tail",
         "    s = np.where(a > -b, -1, 1)",
@@ -96,13 +115,23 @@ _PYTHON_HELPERS = {
     ],
 }
 _R_WORDS = "if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA pi"
-_RESERVED = {*keyword.kwlist, *_R_WORDS.split(), "np", "special", "float", *_R_HELPERS}
+_RESERVED = {*keyword.kwlist, *_R_WORDS.split(), "np", "special", "float", "abs", "sum", "enumerate", *_R_HELPERS}
+_EDGED = (sp.floor, sp.ceiling, sp.asin, sp.acos, sp.acosh)  # they jump or end at whole numbers
+DEEPEST = 25  # brackets within brackets: R's parser takes 50, and Python's 200
 
 
 class _Printer(StrPrinter):
     def __init__(self, is_r: bool, names: dict[sp.Symbol, str]) -> None:
         super().__init__({"full_prec": False})
         self.is_r, self.names = is_r, names
+        self.locals: dict[str, str] = {}  # the name of each deep part, by its source
+
+    def _shallow(self, source: str) -> str:
+        """The source, or a local name for it if its brackets are deep."""
+        if max(accumulate((c in "([") - (c in ")]") for c in source)) < DEEPEST:
+            return source
+        fresh = (name for k in count(1) if (name := f"part{k}") not in (*self.names.values(), *self.locals.values()))
+        return self.locals.setdefault(source, next(fresh))
 
     def call(self, name: str, args: Sequence[Any]) -> str:
         if (pattern := _PATTERNS.get(name, (None, None))[self.is_r]) is None:
@@ -111,6 +140,9 @@ class _Printer(StrPrinter):
         return pattern.format(*map(self._print, args))
 
     def _print(self, expr: Any, **_: Any) -> str:
+        return self._shallow(self._written(expr))
+
+    def _written(self, expr: Any) -> str:
         name = type(expr).__name__
         if isinstance(expr, sp.Symbol | sp.Indexed):
             return self.names[expr]
@@ -118,6 +150,13 @@ class _Printer(StrPrinter):
             return str(super()._print(expr.evalf(17)))
         if isinstance(expr, sp.Add | sp.Mul | sp.Rational | sp.Float):
             return str(super()._print(expr))
+        if isinstance(expr, _EDGED) and not _is_exact(expr.args[0]):
+            return str(_PATTERNS[name][self.is_r]).format(self._whole(expr.args[0]))
+        if isinstance(expr, sp.log) and expr.args[0].is_Add and sp.S.One in expr.args[0].args:
+            return self.call("log1p", [sp.Add(*(term for term in expr.args[0].args if term is not sp.S.One))])
+        if isinstance(expr, sp.Pow) and not expr.exp.is_integer and expr.base.is_Add and expr.base.has(sp.Max, sp.Min):
+            # A base that is held at 0 over a whole region must not round below it.
+            expr = sp.Pow(call("gap", *_sides(expr.base, sp.S.Zero)), expr.exp, evaluate=False)
         if isinstance(expr, sp.Pow):
             base, power = (self.parenthesize(arg, PRECEDENCE["Pow"]) for arg in expr.args)
             return (
@@ -125,6 +164,8 @@ class _Printer(StrPrinter):
                 if expr.exp is sp.S.Half
                 else f"{base}{'^' if self.is_r else '**'}{power}"
             )
+        if expr.is_Relational and not all(map(_is_exact, expr.args)) and 0 not in (sides := _sides(*expr.args)):
+            return f"{self.call('gap', sides)} {expr.rel_op} 0"
         if expr.is_Relational:
             return f"{self._print(expr.lhs)} {expr.rel_op} {self._print(expr.rhs)}"
         if isinstance(expr, sp.And | sp.Or):
@@ -140,11 +181,33 @@ class _Printer(StrPrinter):
             return self.call(f"hyper{len(expr.ap)}{len(expr.bq)}", [*expr.ap, *expr.bq, expr.argument])
         return self.call(name, [*expr.args, expr.args[0]] if name == "beta" else expr.args)
 
+    def _whole(self, expr: sp.Expr) -> str:
+        names = ", ".join(name for each, name in self.names.items() if expr.has(each))
+        head = f"function({names})" if self.is_r else f"lambda {names}:"
+        return f"whole({head} {self._print(expr)}{', ' * bool(names)}{names})"
+
     def _cases(self, branches: Sequence[Any]) -> str:
-        if not branches or branches[0][1] is sp.true:
-            return self._print(branches[0][0] if branches else sp.nan)
-        pattern = str(_PATTERNS["where"][self.is_r])
-        return pattern.format(self._print(branches[0][1]), self._print(branches[0][0]), self._cases(branches[1:]))
+        source, pattern = self._print(sp.nan), str(_PATTERNS["where"][self.is_r])
+        for value, test in reversed(branches):
+            taken = self._print(value)
+            source = taken if test is sp.true else self._shallow(pattern.format(self._print(test), taken, source))
+        return source
+
+
+def _is_exact(expr: sp.Expr) -> bool:
+    """Whether doubles give it without rounding, or as the nearest one to a plain number."""
+    if type(expr).__name__ in ("floor", "ceiling"):
+        return True
+    if isinstance(expr, sp.Add | sp.Mul):
+        return all(arg.is_integer and _is_exact(arg) for arg in expr.args)
+    return bool(expr.is_Atom or expr.is_Indexed)
+
+
+def _sides(left: sp.Expr, right: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """Two sums with the same difference, and no minus signs to cancel within them."""
+    terms = (*sp.Add.make_args(left), *(-term for term in sp.Add.make_args(right)))
+    taken, added = sp.sift(terms, lambda term: term.could_extract_minus_sign(), binary=True)
+    return sp.Add(*added), sp.Add(*(-term for term in taken))
 
 
 def _identifiers(symbols: Sequence[sp.Symbol], taken: set[str]) -> dict[sp.Symbol, str]:
@@ -175,43 +238,60 @@ def code(result: Result, language: str = "python", name: str = "f") -> str:
     notes = [repr(result) if isinstance(result, Law) else text(result.expr)]
     notes += [f"{names[each]}: {meaning}" for each, meaning in form.arguments.items() if names[each] != str(meaning)]
 
-    def source(is_r: bool, comments: list[str]) -> str:
-        cells = list(map(_Printer(is_r, names).doprint, form.entries))
-        return (_r if is_r else _python)(name, list(names.values()), cells, result.shape, comments)
+    def source(entries: list[sp.Expr], is_r: bool, comments: list[str]) -> str:
+        printer = _Printer(is_r, names)
+        cells = list(map(printer.doprint, entries))
+        steps = [f"{part} {'<-' if is_r else '='} {value}" for value, part in printer.locals.items()]
+        return (_r if is_r else _python)(name, list(names.values()), steps, cells, result.shape, comments)
 
-    written = source(language.lower() == "r", ["# " + " ".join(note.split()) for note in notes])
+    is_r, comments = language.lower() == "r", ["# " + " ".join(note.split()) for note in notes]
+    written = source(form.entries, is_r, comments)
     # Both languages do the same arithmetic, so Python's trial serves for R. Only the printer's own words are run.
     namespace: dict[str, Any] = {}
-    exec(source(False, []), namespace)
+    exec(source(form.entries, False, []), namespace)
     require_accuracy(form, namespace[name], list(names.values()))
+    if edges := list(wrong_edges(result, form, namespace[name])):
+        return source([call("where", sp.Or(*edges), sp.nan, entry) for entry in form.entries], is_r, comments)
     return written
 
 
 def _python(
-    name: str, arguments: list[str], cells: list[str], shape: tuple[int, int] | None, comments: list[str]
+    name: str,
+    arguments: list[str],
+    steps: list[str],
+    cells: list[str],
+    shape: tuple[int, int] | None,
+    comments: list[str],
 ) -> str:
     value = cells[0]
     if shape:
         outer = f"np.broadcast({', '.join(arguments or ['0'])}).shape"
         value = f"np.stack(np.broadcast_arrays({', '.join(cells)}), -1).reshape({outer} + {shape})"
     body = [f"{each} = np.asarray({each}, dtype=float)" for each in arguments]
-    body += [line for helper, source in _PYTHON_HELPERS.items() if f"{helper}(" in value for line in source]
-    if "np.where" in value:
-        body += [
-            'with np.errstate(all="ignore"):  # a branch that is not taken may have no value',
-            f"    return {value}",
-        ]
-    else:
-        body.append(f"return {value}")
+    steps = [*steps, f"return {value}"]
+    used = "".join(steps)
+    body += [line for helper, source in _PYTHON_HELPERS.items() if f"{helper}(" in used for line in source]
+    if any(word in used for word in ("np.where", "whole(", "gap(")):
+        body.append('with np.errstate(all="ignore"):  # a branch that is not taken may have no value')
+        steps = [f"    {step}" for step in steps]
+    body += steps
     imports = "import numpy as np\n" + "from scipy import special\n" * any("special." in line for line in body)
     lines = "".join(f"    {line}\n" for line in (*comments, *body))
     return f"{imports}\n\ndef {name}({', '.join(arguments)}):\n{lines}"
 
 
-def _r(name: str, arguments: list[str], cells: list[str], shape: tuple[int, int] | None, comments: list[str]) -> str:
+def _r(
+    name: str,
+    arguments: list[str],
+    steps: list[str],
+    cells: list[str],
+    shape: tuple[int, int] | None,
+    comments: list[str],
+) -> str:
     value = f"matrix(c({', '.join(cells)}), nrow = {shape[0]}, byrow = TRUE)" if shape else cells[0]
+    value = "\n    ".join(["{", *steps, value]) + "\n  }" if steps else value
     helpers = [source for helper, source in _R_HELPERS.items() if f"{helper}(" in value]
-    value = f"suppressWarnings({value})" if "where(" in value else value
+    value = f"suppressWarnings({value})" if "where(" in value or "whole(" in value else value
     return (
         f"{name} <- function({', '.join(arguments)}) {{\n"
         + "".join(f"  {line}\n" for line in (*comments, *helpers, value))

@@ -116,6 +116,21 @@ CASES = {
         (2, 3, 900, 300),
         np.average([302 / 905, 301 / 902], weights=[stats.betabinom.pmf(300, 900, 2, 3), 1 / 901]),
     ),
+    "floor on a step": (lambda: bs.mle(bs.Binomial(x, n, p), n), (0.07, 7), 100),
+    **{
+        f"ceiling on a step at {at}": (lambda: bs.Geometric(x, p).quantile(t), at, truth)
+        for at, truth in [((0.01, 0.0199), 1), ((0.9, 0.9999), 3), ((0.9, 0.99990001), 4), ((0.001, 0.001999), 1)]
+    },
+    "step at 0": (lambda: bs.Bernoulli(x, p).quantile(t), (0.7, 0.3), 0),
+    "edge of a range": (lambda: bs.Geometric(x, p).quantile(t), (1, 0.5), math.nan),
+    "sound edge": (lambda: bs.Binomial(x, n, p).mean(), (3, 1), 3),
+    "tie": (lambda: bs.probability(3 * x > a, bs.atoms(x, {b: 1})), (0.3, 0.1), 0),
+    "end of arcsin": (lambda: bs.Uniform(x, 0, 2 * sp.pi).transform(p, a * sp.sin(x)).cdf(t), (1, 1.5), 1),
+    "many cases": (
+        lambda: bs.BetaBinomial(x, 4, a, b).mode(),
+        (3.3, 5.2),
+        np.argmax(stats.betabinom.pmf(range(5), 4, 3.3, 5.2)),
+    ),
     "odd name": (lambda: bs.Beta(p, odd, 1).mean(), (3,), 0.75),
 }
 
