@@ -37,12 +37,12 @@ def shifted(part: Part, old: Symbol, new: Symbol, lines: list[Line]) -> Part | N
     return replaced(part, old, Axis(new, discrete=True), inverse, region)
 
 
-def listed(part: Part, axes: list[Axis]) -> list[Part] | None:
-    """The part at each value of some discrete axes, if they have at most MOST_ATOMS."""
+def listed(part: Part, axes: list[Axis], most: int = MOST_ATOMS) -> list[Part] | None:
+    """The part at each value of some discrete axes, if they have at most so many."""
     pieces = [part]
     for axis in axes:
         ranges = [_values(piece, axis) for piece in pieces]
-        if None in ranges or sum(len(values or ()) for values in ranges) > MOST_ATOMS:
+        if None in ranges or sum(len(values or ()) for values in ranges) > most:
             return None
         pieces = [each for piece, values in zip(pieces, ranges, strict=True) for each in _at(piece, axis, values or ())]
     return pieces

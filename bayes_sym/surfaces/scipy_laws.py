@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,11 +21,12 @@ from bayes_sym.algebra.reading import from_sympy
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.errors import ModelError, UndefinedError
+from bayes_sym.laws.lattices import listed
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.properties import expectation, probability
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
-from bayes_sym.summaries.support import is_continuous
+from bayes_sym.summaries.support import is_continuous, is_countable
 from bayes_sym.surfaces.interop import Conversion, range_of, require_proper, same
 from bayes_sym.surfaces.tracing import heights_of
 from bayes_sym.vectors.frozen import frozen
@@ -68,6 +71,7 @@ _SCIPY: dict[str, tuple[str, Conversion]] = {
 }
 _OF_VECTORS = ("Dirichlet", "Multinomial")
 _TINY = 1e-300
+MOST_LISTED = 10_001  # points of a grid
 
 
 def to_scipy(law: Law, subs: Any = None) -> Any:
@@ -88,6 +92,10 @@ def to_scipy(law: Law, subs: Any = None) -> Any:
     if law.family in _SCIPY:
         name, arguments = _SCIPY[law.family]
         return getattr(stats, name)(*arguments(*_parameters(law)))
+    if law.is_indexed and is_countable(law):  # SciPy takes values that are not whole only as a list
+        with facts.under(law.stated):
+            pieces = (listed(part, list(part.axes), MOST_LISTED) or [part] for part in law.parts)
+            law = replace(law, parts=tuple(chain.from_iterable(pieces)))
     lo, hi = map(float, range_of(law, "SciPy"))
     if not any(part.axes for part in law.parts):
         return stats.rv_discrete(values=np.array(list(law.weights.items()), float).T)()

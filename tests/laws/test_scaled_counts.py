@@ -85,7 +85,7 @@ def test_a_shift_by_a_fraction_is_no_count():
 @pytest.mark.parametrize(
     "question",
     [
-        lambda law: law.to_scipy(),
+        lambda _: HALVES.to_scipy(),  # it has no end
         lambda law: law.to_stats(),
         lambda law: bs.iid(law, 3),
         lambda law: bs.credible_set(law, 0.9, "equal_tailed"),

@@ -168,3 +168,9 @@ def test_a_density_with_an_open_normaliser_can_be_called():
         return (v * (1 - v)) ** 2.5 * math.exp(-2 * v)
 
     assert float(stats.density(random)(0.5)) == pytest.approx(kernel(0.5) / scipy.integrate.quad(kernel, 0.1, 1)[0])
+
+
+def test_a_long_grid_in_scipy():
+    count, share = sp.symbols("k p")
+    grid = bs.DiscreteUniform(count, 1, 999).transform(share, count / 1000).to_scipy()
+    assert (grid.mean(), grid.pmf(0.007), grid.cdf(0.29)) == pytest.approx((0.5, 1 / 999, 290 / 999))
