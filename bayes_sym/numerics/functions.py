@@ -15,7 +15,7 @@ from bayes_sym.numerics.beta_tails import lower_tail
 from bayes_sym.numerics.hypergeometric import positive_series
 
 EXACT_TAILS = 200  # trials, up to which an incomplete Beta function is a sum of rationals
-HOPELESS_SHAPE = 10**16  # of an incomplete Gamma function near its middle, on which Arb would spend seconds
+HUGE_SHAPE = 10**16  # of an incomplete Gamma function near its middle, on which Arb would spend seconds
 EXACT_FACTORIALS = 400  # the largest argument for which factorials stay exact
 
 
@@ -176,9 +176,22 @@ def _upper_gamma(a: Number, x: Number) -> Number:
         return ZERO
     if acb not in (type(a), type(x)) and x > 1000 and x > 4 * abs(a):  # far out, as for Bessel's K below
         return ball(-x).exp() * ball(x).hypgeom_u(1 - a, 1 - a)
-    if acb not in (type(a), type(x)) and a > HOPELESS_SHAPE and a / 2 < x < 2 * a:
-        return NAN
+    if acb not in (type(a), type(x)) and a > HUGE_SHAPE and a / 2 < x < 2 * a:
+        return _gamma(a) * _gamma_tail(ball(a), ball(x))
     return _method("gamma_upper", True)(a, x)
+
+
+def _gamma_tail(a: arb, x: arb) -> arb:
+    """Γ(a, x)/Γ(a) by Temme's uniform expansion to its first term. For a/2 < x < 2 a the next is below 1/(50 a)."""
+    gap = (x - a) / a
+    if abs(gap) < 2**-20:  # where the closed forms cancel
+        eta = gap * (1 - gap / 3 + 7 * gap**2 / 36 - 73 * gap**3 / 540 + arb(0, 1) * gap**4)
+        first = eta / 12 - arb(1) / 3 + arb(0, 1) * eta**2
+    else:
+        eta = gap * (2 * (gap - gap.log1p()) / gap**2).sqrt()
+        first = 1 / gap - 1 / eta
+    density = (-a * eta * eta / 2).exp() / (2 * arb.pi() * a).sqrt()
+    return (eta * (a / 2).sqrt()).erfc() / 2 + density * (first + arb(0, 1) / (50 * a))
 
 
 def _incomplete_beta(a: Number, b: Number, lo: Number, hi: Number) -> Number:
