@@ -37,7 +37,7 @@ def searched(part: Part) -> Point:
     A variable whose limits move with others becomes its place between them. For a whole number there is a dent at each.
     """
     box, others = project(part.axes, part.constraints)
-    variables, places, ranges = [limits.axis.variable for limits in box], Point(), []
+    variables, places, ranges = [limits.axis.variable for limits in box], Point(), list[Limits]()
     dents, wholes = ONE, Point()
     stepped = stepped_axes(part)
     for axis, lo, hi in box:
