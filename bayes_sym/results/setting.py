@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import CACHE_SIZE, Expr, PoleError, Sum, Symbol
+from bayes_sym.algebra.expr import CACHE_SIZE, ONE, Call, Expr, PoleError, Sum, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.piecewise import is_statement
+from bayes_sym.algebra.piecewise import condition_of, is_statement, when
 from bayes_sym.algebra.powers import NotRealError, value_of
-from bayes_sym.algebra.signs import NIL, NONZERO
+from bayes_sym.algebra.signs import NIL, NONZERO, POSITIVE
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.errors import ImpossibleError, ModelError
@@ -34,6 +34,20 @@ def closure(condition: Condition) -> Condition:
         if condition.signs == NONZERO or is_statement(condition.expr)
         else Condition(condition.expr, condition.signs | NIL)
     )
+
+
+def closure_at(condition: Condition, values: Values) -> Condition:
+    """That values meet a condition or lie on its boundary. That of an "or" is the boundary of its tests."""
+    if condition.signs == POSITIVE and is_statement(condition.expr):
+        return at(facts.positive(_with_edges(condition.expr)), values)
+    return closure(at(condition, values))
+
+
+def _with_edges(statement: Expr) -> Expr:
+    if not isinstance(choice := statement.base, Call):
+        return statement
+    test, (then, otherwise) = condition_of(choice), map(_with_edges, choice.args[1:])
+    return when(facts.positive(when(closure(test), then)), ONE, when(closure(~test), otherwise))
 
 
 def interior(condition: Condition) -> Condition:
@@ -78,7 +92,7 @@ def facts_at(given: Facts, values: Values, observed: frozenset[Symbol]) -> tuple
         with facts.under(known):
             there = at(condition, values)
             holds = facts.decide(there)
-            if holds is False and facts.decide(closure(there)) is False:
+            if holds is False and facts.decide(closure_at(condition, values)) is False:
                 stated = next(c for c in touched if c.expr is condition.expr and facts.decide(at(c, values)) is False)
                 _refuse(condition.expr.free, values, observed, _stated(stated))
         on_boundary |= holds is False
