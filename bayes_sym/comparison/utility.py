@@ -178,9 +178,10 @@ class _Indifference:
 
     def value(self, values: Mapping[Symbol, Expr]) -> Expr:
         safe, log, unknown = self._safe(values), trace.current(), self.unknown
-        for condition in safe:
-            if facts.decide(condition) is False:
-                raise UndefinedError("the utility is -∞ at the wealth, or with a positive probability at any price")
+        if any(facts.decide(condition) is False for condition in safe):
+            if self.side < 0 and replace(self.mean, is_safe=False).value(values) is -INFINITY:
+                return self._as_extreme(-INFINITY, values, [c for c in safe if unknown in c.expr.free])
+            raise UndefinedError("the utility is -∞ at the wealth, or with a positive probability at any price")
         trace.require(*(condition for condition in safe if unknown not in condition.expr.free))
         with facts.assuming(*safe):
             start = log.mark()

@@ -103,3 +103,8 @@ def test_a_mean_of_minus_infinity_is_worth_the_utilitys_pole():
     assert bs.certainty_equivalent(bs.Exponential(x, rate=1), -1 / r).expr == 0
     assert bs.certainty_equivalent(bs.Uniform(x, 3, 4), -1 / (r - 3) ** 2).expr == 3
     assert bs.certainty_equivalent(bs.Cauchy(x, 0, 1), -sp.exp(-r)).expr is -sp.oo
+
+
+def test_a_gamble_that_may_ruin_is_worth_the_pole():
+    assert bs.certainty_equivalent(bs.Poisson(x, 2), lambda u: -1 / u).expr == 0
+    assert bs.certainty_equivalent(bs.Normal(x, 0, sd=1), sp.log, wealth=10).expr == -10
