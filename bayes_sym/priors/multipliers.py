@@ -17,7 +17,7 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.calculus import NoDerivativeError, derivative, log_derivative
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition
-from bayes_sym.algebra.piecewise import kinks
+from bayes_sym.algebra.piecewise import kinks, when
 from bayes_sym.algebra.powers import exp
 from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE, of_number
 from bayes_sym.algebra.solving import UnsolvedError
@@ -136,12 +136,20 @@ class _Dual:
         is_bounded = None not in hull(self.measure)[1:]
         return is_bounded and self.tilt.statistics == (self.measure.variables[0].expr,) and self.tilt.regions == [()]
 
+    def _by_root(self, tilt: Tilt) -> _Member:
+        """The multiplier is exactly 0 at the base's own mean, where a formula for the mass may be 0/0."""
+        [multiplier], excess = tilt.multipliers, tilt.integral(self.gaps[0])
+        found = root(excess, Limits(Axis(multiplier), None, None))
+        untilted = derive([substitute(excess, {multiplier: ZERO})], tilt.stated, effort=SHORT_EFFORT)
+        if not untilted.conditions and not is_open(untilted.values[0]):
+            found = when(facts.zero(untilted.values[0]), ZERO, found)
+        return _Member({multiplier: found})
+
     def _numerically(self, face: Face, nearby: _Member | None) -> _Member | None:
         tilt = self._on(face)
         if missing := tilt.integral().free.difference(tilt.multipliers):
             if self._is_one_bounded_mean:
-                [multiplier] = tilt.multipliers
-                return _Member({multiplier: root(tilt.integral(self.gaps[0]), Limits(Axis(multiplier), None, None))})
+                return self._by_root(tilt)
             names = ", ".join(sorted(str(symbol.source) for symbol in missing))
             raise ModelError(f"the multipliers have no closed form, so they need numbers for {names}")
         shift = dot(self._completed(face, {}).values(), self.means)

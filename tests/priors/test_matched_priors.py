@@ -157,3 +157,7 @@ def test_a_second_solution_is_reported():
 def test_refusals_to_elicit(family, wanted, error):
     with pytest.raises(error):
         bs.elicit(family, **wanted)
+
+
+def test_a_symbolic_mean_at_the_middle_gives_the_uniform_law():
+    assert float(bs.maxent_prior(UNIT, {t: m}).subs({m: 0.5}).evalf(subs={t: 0.3})) == 1
