@@ -12,12 +12,14 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 import bayes_sym as bs
+from bayes_sym.data.columns import is_sequence
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.laws.law import Law, law_of
 from bayes_sym.notation import text
 from bayes_sym.notation.prose import Paragraph
 from bayes_sym.results.result import Result
 from bayes_sym.results.solution import worked
+from bayes_sym.samples.observed import sized_by
 from bayes_sym.summaries.support import is_continuous
 from bayes_sym.surfaces import documents
 from bayes_sym.surfaces.answers import answer, decimals, solution, stated
@@ -154,11 +156,20 @@ def findings(args: argparse.Namespace) -> Iterator[Finding]:
         raise ModelError(f"--set names {', '.join(sorted(map(text, unused)))}, which is in no statement")
 
 
+def _experiment(model: Law, data: Any) -> Law:
+    """The model of as many observations as the data have: a minimax rule depends on that number."""
+    column = next(iter(data.values())) if isinstance(data, dict) else data
+    rows = len(column) if is_sequence(column) else 1
+    if not model.vectors:
+        return bs.iid(model, rows) if rows > 1 else model
+    return sized_by(data, model)[0]
+
+
 def _bayesian(args: argparse.Namespace, reader: Reader, model: Law, prior: Law, data: Any) -> Iterator[Finding]:
-    known = set(_sources(model.symbols | prior.symbols))
+    known = {symbol for law in (model, prior) for symbol in _sources([*law.free, *law.variables])}
     loss = reader.loss(args.loss, args.decision, _sources(prior.variables), known)
     null = reader.null(args.test, _sources(prior.variables)) if args.test else None
-    best = bs.minimax(model, prior, loss, solve_for=reader.names(args.minimax)) if args.minimax else None
+    best = bs.minimax(_experiment(model, data), prior, loss, reader.names(args.minimax)) if args.minimax else None
     try:
         posterior = bs.posterior(model, prior, data)
     except UndefinedError as error:

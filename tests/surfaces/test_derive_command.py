@@ -221,3 +221,15 @@ def test_columns_that_do_not_fit(command, tmp_path, content, options, words):
     status, _, errors = command("derive", BINOMIAL, BETA, "--data", str(path), *options.split())
     assert status
     assert words in errors
+
+
+@pytest.mark.parametrize("size", [(), ("--size", "n")])
+def test_minimax_is_for_as_many_observations_as_the_data_have(derive, size):
+    found = derive("x ~ Bernoulli(p)", BETA, "--data", "1,0,0,0", "--minimax", "a,b", *size)
+    assert found["minimax"]["solution"] == {"a": "1", "b": "1"}  # √n/2
+
+
+@pytest.mark.parametrize("loss", ["(d - m)^2", "quadratic"])
+def test_a_fact_restricts_the_decision(derive, loss):
+    found = derive("x ~ Normal(m, sd=1)", "m ~ Normal(0, sd=1)", "--loss", loss, "--assume", "d >= 0", "--data=-2")
+    assert found["estimator"]["value"] == 0
