@@ -20,7 +20,7 @@ from bayes_sym.comparison.classes import DELTA
 from bayes_sym.comparison.dominance import Dominance
 from bayes_sym.comparison.inequalities import FAILURES
 from bayes_sym.comparison.karlin import by_karlin
-from bayes_sym.comparison.problem import Problem, privilege, problem_of
+from bayes_sym.comparison.problem import Problem, privilege, problem_of, require_named_decisions
 from bayes_sym.comparison.rivals import dominated
 from bayes_sym.comparison.shapes import Shape
 from bayes_sym.comparison.supports import holds_almost_surely
@@ -99,6 +99,8 @@ def admissible(
     The parameter space is all that the model and `assume` allow, which may be more than the prior's support.
     """
     model = law_of(model, "the model")
+    if loss is not None or isinstance(prior, Law):
+        require_named_decisions(loss_of(loss, None if loss else prior), assume, model, prior)
     is_randomised = isinstance(prior, Law) and isinstance(loss, Loss) and set(prior.variables) == set(loss.symbols)
     if isinstance(prior, Law) and not is_randomised:
         return _of_prior(model, prior, loss, assume, parameters)

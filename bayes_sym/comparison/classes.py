@@ -18,14 +18,22 @@ from bayes_sym.algebra.matrices import leading_minors
 from bayes_sym.algebra.piecewise import conjuncts, maximum, minimum
 from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL, POSITIVE
 from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
-from bayes_sym.algebra.solving import solve
+from bayes_sym.algebra.solving import linear_solution, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.systems import solve_system
-from bayes_sym.algebra.tidy import textbook
+from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.comparison.arguments import Argument, assumed, equations, introduced, lines_of, says
 from bayes_sym.comparison.counterexamples import positive_at
 from bayes_sym.comparison.inequalities import FAILURES, is_shown, needs_to_be_real, signs_of
-from bayes_sym.comparison.problem import Case, Problem, cases, problem_of, symbols_in
+from bayes_sym.comparison.problem import (
+    Case,
+    Problem,
+    cases,
+    problem_of,
+    require_named_decisions,
+    symbols_in,
+    under_facts,
+)
 from bayes_sym.comparison.ranges import Point, beyond, box, listed, span
 from bayes_sym.comparison.shapes import Shape
 from bayes_sym.comparison.solutions import Solved
@@ -36,6 +44,7 @@ from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import BayesSymError, ModelError, UndefinedError
 from bayes_sym.laws.law import Law
+from bayes_sym.laws.operations import about
 from bayes_sym.results import inputs
 from bayes_sym.results.result import INFINITY, Result
 from bayes_sym.results.setting import at, described
@@ -54,6 +63,7 @@ class BestInClass(Solved):
     def __init__(self, values: Point, estimator: Result, risk: Result, argument: Sequence[Line | Result]) -> None:
         super().__init__(estimator.definitions, estimator.given, DELTA, (), estimator.shape, estimator.observed)
         self.estimator, self.risk, self.argument, self.outcome = estimator, risk, tuple(argument), estimator.outcome
+        self.conditions = estimator.conditions
         with facts.under(risk.given):
             self.solution = {symbol.source: textbook(value) for symbol, value in values.items()}
 
@@ -79,6 +89,7 @@ def best_in_class(
         raise ModelError("name the constants of the class once each, as in solve_for=[c]")
     if isinstance(estimator, Law):
         raise ModelError("a class is an estimator with free constants, not a randomised rule")
+    require_named_decisions(problem.loss, assume, model, estimator)
     problem = Shape(problem).allowing(estimator)
     risk = problem.risk(estimator)
     inputs.check_names([*risk.symbols, *unknowns])
@@ -89,12 +100,13 @@ def best_in_class(
             raise ModelError(f"{unknown.source} is a symbol of the model or the loss, so a rule cannot choose it")
         if all(unknown not in entry.free for entry in entries):
             raise ModelError(f"the estimator does not mention {unknown.source}")
-    search = ClassSearch(replace(problem, known=problem.known.merged(risk.given)), entries, risk, tuple(unknowns))
-    values, value, conditions, lines = search.best()
-    known = search.problem.known.without(*unknowns).given(*conditions)
+    problem = replace(problem, known=problem.known.merged(risk.given))
+    values, value, conditions, lines = _optimum(problem, entries, risk, unknowns)
+    known = problem.known.without(*unknowns).given(*conditions)
     least = Result([value], known, problem.label("R*", "R^*"))
     with facts.under(given := known.merged(problem.model.given)):
         best = problem.as_result([substitute(entry, values) for entry in entries], given, DELTA)
+        Shape(replace(problem, known=known)).require_kept(best, f"the member of least risk, {best},")
         argument: Argument = (
             *assumed(assume),
             introduced("The class is", estimator, DELTA),
@@ -103,9 +115,33 @@ def best_in_class(
             says("So the best rule is", DELTA, best)._replace(conditions=conditions),
             says("Its risk is", least.label, least),
         )
+    with facts.under(problem.known.without(*unknowns)):  # among the facts, a condition could simplify itself away
+        stated = statement(conditions)
     for each in (best, least):
-        each.outcome = replace(each.outcome, conditions=conditions)
+        each.outcome, each.conditions = replace(each.outcome, conditions=conditions), stated
     return BestInClass(values, best, least, argument)
+
+
+def _optimum(problem: Problem, entries: Sequence[Expr], risk: Result, unknowns: Sequence[Symbol]) -> Optimum:
+    """The search, among the unknowns that linear equations between them leave free."""
+    for equation in (c.expr for c in problem.known.conditions if c.signs == NIL and len(unknowns) > 1):
+        with facts.under(problem.known.without(*unknowns)):
+            if not problem.is_constant(equation) or not (tie := linear_solution(equation, equation.free - {*unknowns})):
+                continue
+            known, fixed = problem.known.without(tie[0]), dict([tie])
+            stated = (*about(problem.known, fixed), Condition(tie[0].expr, tie[0].signs))
+            needs = [part for condition in stated for part in conjuncts(at(condition, fixed))]
+            if problem.known.is_integer(tie[0].expr) and not known.is_integer(tie[1]):
+                continue
+            fewer = replace(problem, known=known.given(*needs))
+        with facts.under(fewer.on_data):
+            entries = [substitute(entry, fixed) for entry in entries]
+        rest = [unknown for unknown in unknowns if unknown not in fixed]
+        found = _optimum(fewer, entries, fewer.risk(fewer.keyed(entries)), rest)
+        with facts.under(known.without(*unknowns).given(*found.conditions)):
+            values = {unknown: substitute(fixed.get(unknown, unknown.expr), found.values) for unknown in unknowns}
+        return found._replace(values=values, lines=[says("The facts give", tie[0].expr, tie[1]), *found.lines])
+    return ClassSearch(problem, entries, risk, tuple(unknowns)).best()
 
 
 def _zero_of(rising: Expr, limits: Limits) -> Expr:
@@ -141,7 +177,15 @@ class ClassSearch:
         self.conditions = [condition for condition in outcome.conditions if condition.expr.free.isdisjoint(fixed)]
         self.known = known.given(*self.conditions)
         regimes = cases([self.risk], self.known)
+        if not is_open(outcome.values[0]) and any(values and is_open(values[0]) for _, values in regimes):
+            # Whether the risk is infinite beyond its formula's conditions often turns on the sign of an unknown.
+            regimes = [case for part in self._by_sign() for case in cases([under_facts(self.risk, part)], part)]
         self.finite = [Case(k, values) for k, values in regimes if values is not None and values[0] is not INFINITY]
+
+    def _by_sign(self) -> list[Facts]:
+        sides = [Condition(self.unknowns[0].expr, signs) for signs in (POSITIVE, NEGATIVE, NIL)]
+        with facts.under(self.known):
+            return [self.known.given(side) for side in sides if facts.decide(side) is not False]
 
     def pieces(self) -> Iterator[tuple[Facts, Expr]]:
         for known, values in self.finite:
@@ -195,8 +239,12 @@ class ClassSearch:
     def best(self) -> Optimum:
         if not self.finite:
             raise UndefinedError("every member of the class has an infinite risk, so none is best")
-        if any(is_open(piece) for _, piece in self.pieces()):
-            raise ModelError(f"the risk has no closed form, so its minimum cannot be shown to be uniform: {self.risk}")
+        if unsettled := [known for known, piece in self.pieces() if is_open(piece)]:
+            needs = () if is_open(self.risk.outcome.values[0]) else beyond(unsettled[0], self.known)[:1]
+            where = "".join(f" where {inputs.shown(need)}" for need in needs)
+            raise ModelError(
+                f"the risk has no closed form{where}, so its minimum cannot be shown to be uniform: {self.risk}"
+            )
         for values in self._candidates():
             if all(self.problem.is_constant(value) and value.free.isdisjoint(values) for value in values.values()):
                 with suppress(*FAILURES):
@@ -246,7 +294,7 @@ class ClassSearch:
         for known, piece in self.pieces():
             with suppress(*FAILURES), facts.under(known):
                 scale, slope = derivative(piece, c).split(c)
-                (_, lo, hi), signs = span(c), signs_of(scale)
+                ([(_, lo, hi)], cuts), signs = box([c]), signs_of(scale)
                 slope *= 1 if signs == POSITIVE else -1
                 own = (slope, *(condition.expr for condition in beyond(known, self.known)))
                 if signs not in (POSITIVE, NEGATIVE) or not all(map(self.problem.is_constant, own)):
@@ -254,6 +302,10 @@ class ClassSearch:
                 ends = [leading(slope, c, place)[0].coefficient for place in (Place(lo, 1), Place(hi, -1))]
                 if is_smooth(piece, c) and list(map(signs_of, ends)) == [NEGATIVE, POSITIVE]:
                     value = _zero_of(slope, Limits(Axis(c), lo, hi))
+                    needs = [need for need in beyond(known, self.known) if c not in need.expr.free]
+                    with facts.under(known.without(c)):
+                        if not all(is_shown(at(cut, {c: value})) for cut in cuts if c in cut.expr.free):
+                            continue
                     least = substitute(piece, {c: value})
                     lines = [
                         says("The risk's derivative has the sign of a function that is free of the parameters", slope),
@@ -261,7 +313,7 @@ class ClassSearch:
                             "The risk is convex, as the loss is, so it is least at that function's root", c.expr, value
                         ),
                     ]
-                    return Optimum({c: value}, least, tuple(self.conditions), lines)
+                    return Optimum({c: value}, least, (*self.conditions, *needs), lines)
         return None
 
     def _is_never_stationary(self) -> bool:

@@ -20,7 +20,15 @@ from bayes_sym.algebra.tidy.special import simplest
 from bayes_sym.comparison.arguments import Argued, Argument, concluded, introduced, renamed, repeatable, says, sentence
 from bayes_sym.comparison.counterexamples import GRID, is_clearly_negative
 from bayes_sym.comparison.inequalities import FAILURES, is_unwieldy
-from bayes_sym.comparison.problem import Case, Problem, cases, complement, problem_of
+from bayes_sym.comparison.problem import (
+    Case,
+    Problem,
+    alternatives,
+    cases,
+    complement,
+    problem_of,
+    require_named_decisions,
+)
 from bayes_sym.comparison.proofs import GAP, Proof, prove
 from bayes_sym.comparison.ranges import beyond
 from bayes_sym.comparison.regions import where_positive
@@ -112,7 +120,11 @@ def dominates(model: Law, first: Any, second: Any, loss: Any, assume: Any = (), 
     that the model and the loss share; the rules must differ in risk at some value of those, whatever the others are.
     """
     problem = problem_of(model, loss, (first, second), parameters, assume)
-    return compare(Shape(problem).allowing(first, second), first, second)
+    require_named_decisions(problem.loss, assume, model, first, second)
+    shape = Shape(Shape(problem).allowing(first, second))
+    shape.require_kept(first, "the first rule")
+    shape.require_kept(second, "the second rule")
+    return compare(shape.problem, first, second)
 
 
 def compare(problem: Problem, first: Any, second: Any, by_numerics: bool = True) -> Dominance:
@@ -205,7 +217,7 @@ class _Contest:
                 limits.append(next((c for c in usual if facts.decide(c) is False), facts.positive(ZERO)))
         options = sorted((needs for proof in proofs.values() if proof for needs in proof.strictly), key=len)
         for needs in options:
-            rest = complement(needs, known.given(*limits))
+            rest = (each for part in complement(needs, known.given(*limits)) for each in alternatives(part))
             is_covered = all(any(not simplified(other, part) for other in options) for part in rest)
             conditions = simplified(limits if is_covered else [*limits, *needs], known)
             with suppress(BayesSymError, *FAILURES):

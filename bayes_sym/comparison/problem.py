@@ -11,10 +11,10 @@ import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.domains import positive_parts
-from bayes_sym.algebra.expr import ZERO, Expr, PoleError, Symbol
+from bayes_sym.algebra.expr import ZERO, Expr, Oriented, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.indexed import markers_in, mentions
-from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts
+from bayes_sym.algebra.piecewise import Choice, condition_of, conjuncts, kinks, tests
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import NIL
 from bayes_sym.algebra.solving import linear_solution
@@ -122,6 +122,19 @@ def problem_of(model: Any, loss: Any, estimators: Iterable[Any], parameters: Any
     return Problem(model, loss, known.given(*_validity(model, known)), tuple(by_name(chosen)), restrictions)
 
 
+def require_named_decisions(loss: Loss, assume: Any, *sources: Any) -> None:
+    """A loss by name has a decision of its own, which a fact about the user's d would not reach."""
+    hidden = {decision.name for decision in loss.decisions if isinstance(decision, sp.Dummy)}
+    stated = hidden.intersection(name for fact in inputs.listed_facts(assume) for name in _names(fact))
+    variables = (v.expr for source in sources if isinstance(source, Law) for v in source.variables)
+    if strangers := stated and stated - _names([loss.expr, *sources, *variables]):
+        name = min(strangers)
+        raise ModelError(
+            f"a fact mentions {name}, which is not this loss's decision: state it of loss.decisions[0], "
+            f"or write the loss as bs.Loss(formula, {name})"
+        )
+
+
 def constants_beyond(problem: Problem, estimator: Any) -> list[Symbol]:
     """The real symbols of the model, other than its parameters, that an estimator does not use."""
     free, used = problem.model.free.difference(problem.parameters), _names(estimator)
@@ -199,12 +212,13 @@ def complement(conditions: Sequence[Condition], known: Facts) -> Iterator[Facts]
 
 
 def alternatives(known: Facts) -> list[Facts]:
-    """The facts in parts, one for each side of every "or" among them."""
+    """The facts in parts, one for each side of every "or" and of every absolute value among them."""
     for condition in known.conditions:
-        for choice in polynomial.calls_in(condition.expr, Choice)[-1:]:
+        bars = [tests(kink)[0] for kink in kinks(condition.expr) if isinstance(kink, Oriented)]
+        for test in [*bars, *map(condition_of, polynomial.calls_in(condition.expr, Choice))][-1:]:
             rest = Facts((), known.integers, known.ranged).given(*(c for c in known.conditions if c != condition))
             parts = []
-            for side in (condition_of(choice), ~condition_of(choice)):
+            for side in (test, ~test):
                 with facts.under(rest):
                     if facts.decide(side) is False:
                         continue
@@ -223,7 +237,7 @@ def cases(risks: Sequence[Result], known: Facts) -> list[Case]:
 
 def _cases(risks: Sequence[Result], known: Facts, afresh: bool, room: int) -> Iterator[Case]:
     try:
-        outcomes = [(_under(each, known) if afresh else each).outcome for each in risks]
+        outcomes = [(under_facts(each, known) if afresh else each).outcome for each in risks]
     except UndefinedError:
         yield Case(known, None)
         return
@@ -244,7 +258,7 @@ def _cases(risks: Sequence[Result], known: Facts, afresh: bool, room: int) -> It
             yield from _cases(risks, part, True, room - 1)
 
 
-def _under(risk: Result, known: Facts) -> Result:
+def under_facts(risk: Result, known: Facts) -> Result:
     """The same question under more facts. Where those fix a sample's size, its statistics follow."""
     with facts.under(known):
         fixed = dict(filter(None, (linear_solution(c.expr) for c in known.conditions if c.signs == NIL)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +18,7 @@ from bayes_sym.algebra.indexed import markers_in, mentions
 from bayes_sym.algebra.matrices import leading_minors
 from bayes_sym.algebra.piecewise import conjuncts, kinks, tests
 from bayes_sym.algebra.powers import exp, inside_bars
-from bayes_sym.algebra.signs import NEGATIVE, NIL
+from bayes_sym.algebra.signs import ANY, NEGATIVE, NIL
 from bayes_sym.algebra.smoothness import is_smooth, smooth_pieces
 from bayes_sym.algebra.solving import solve
 from bayes_sym.algebra.substitution import substitute
@@ -31,7 +31,7 @@ from bayes_sym.decisions.objective import Objective
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.results import inputs
-from bayes_sym.results.setting import at
+from bayes_sym.results.setting import at, closure
 from bayes_sym.vectors.forms import Vector, matrix_of
 from bayes_sym.vectors.result import probes
 from bayes_sym.vectors.signs import needs_of
@@ -70,6 +70,16 @@ class Shape:
         with facts.under(self.problem.on_data):
             is_whole = all(facts.is_integer(value) for d, value in rule.items() if d.integer)
             return is_whole and all(is_shown(at(condition, rule)) for condition in self.objective.domain)
+
+    def require_kept(self, estimator: Any, name: str) -> None:
+        """A rule must keep to what is stated of the decisions: by facts, or by the assumptions of their symbols."""
+        problem, decisions = self.problem, self.problem.loss.symbols
+        needs = [*problem.restrictions, *(Condition(d.expr, d.signs) for d in decisions if d.signs != ANY)]
+        if not needs and not any(d.integer for d in decisions):
+            return
+        with facts.under(problem.on_data):
+            if wanted := unmet(problem, estimator, map(closure, needs)):
+                raise ModelError(f"{name} is not shown to keep to {wanted}")
 
     def allowing(self, *estimators: Any) -> Problem:
         """The problem for the constants at which these rules are decisions, such as c > 0 for c x under a logarithm."""
@@ -190,6 +200,19 @@ class Shape:
                     if not is_smooth(piece, *parameters):
                         return None
         return found if all(test.expr.free.isdisjoint(objective.decisions) for test in found) else None
+
+
+def unmet(problem: Problem, rule: Any, needs: Iterable[Condition]) -> str | None:
+    """The words for something that a rule's decisions are not shown to meet: one of the needs, or to be integers."""
+    if isinstance(rule, Law):
+        taken = [dict(part.points) for part in rule.parts]
+        facts.learn(*rule.given.conditions)
+    else:
+        taken = [problem.rule(rule)]
+    if failing := next((need for need in needs for values in taken if not is_shown(at(need, values))), None):
+        return inputs.shown(failing)
+    whole = (values.get(s, s.expr) for values in taken for s in problem.loss.symbols if s.integer)
+    return None if all(map(facts.is_integer, whole)) else "an integer decision"
 
 
 def _is_definite_form(loss: Expr, d: Vector) -> bool:

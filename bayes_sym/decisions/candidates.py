@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import combinations, pairwise
 
 from bayes_sym.algebra import facts, functions, polynomial
@@ -51,10 +52,17 @@ def listed_decisions(objective: Objective) -> list[Expr] | None:
     for condition in others:
         equations = [t for kink in kinks(condition.expr, d) for t in tests(kink)] or [condition]
         with facts.under(facts.current().without(d).given(*(facts.nonzero(t.expr) for t in equations))):
-            if all(t.signs == NIL for t in equations) and not facts.decide(
+            is_list = all(t.signs == NIL for t in equations) and not facts.decide(
                 Condition(refine(condition.expr), condition.signs)
-            ):
-                return [root.value for equation in equations for root in solve(equation.expr, d)]
+            )
+        if is_list:
+            with suppress(UnsolvedError), facts.under(facts.current().without(d)):
+                roots = [root for equation in equations for root in solve(equation.expr, d)]
+                if not any(root.conditions for root in roots):
+                    return [root.value for root in roots]
+            raise ModelError(
+                f"the equations for {d.source} could not be solved outright: list the decisions themselves"
+            )
     return None
 
 

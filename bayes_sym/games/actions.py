@@ -10,10 +10,12 @@ from bayes_sym.algebra import facts
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import ZERO, Expr, Symbol
 from bayes_sym.algebra.piecewise import floors, kinks
+from bayes_sym.algebra.signs import NONZERO
 from bayes_sym.algebra.solving import solve
 from bayes_sym.decisions.candidates import listed_decisions
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.errors import ModelError, NumericalError
+from bayes_sym.games.allowed import Allowed, inset
 from bayes_sym.games.compiled import Array, compiled, compiled_places, corners, distinct, midpoints, real
 
 MOST_DECISIONS = 2000
@@ -33,17 +35,24 @@ def open_ends(objective: Objective, lo: float, hi: float) -> dict[float, float]:
     }
 
 
+def _some(decisions: Array) -> Array:
+    if not len(decisions):
+        raise ModelError("the facts allow none of the decisions that the loss calls for")
+    return decisions
+
+
 class Actions:
     """The decisions of an objective whose law ranges over the set of parameters, sampled at `ts`.
 
-    They are the finite list `listed`, or else the interval from `lo` to `hi`, outside which the loss only grows.
+    They are the finite list `listed`, or else those `allowed` from `lo` to `hi`, outside which the loss only grows.
     """
 
-    def __init__(self, objective: Objective, ts: Array, is_finite: bool) -> None:
+    def __init__(self, objective: Objective, ts: Array, is_finite: bool, is_discrete: bool) -> None:
         [t], d = objective.law.variables, objective.d
         self.objective, self.loss = objective, compiled(objective.loss, [t, d])
-        self.named: dict[float, Expr] = {}  # the exact decisions that some doubles stand for
-        self.listed = self._listed(t, ts, is_finite)
+        self.allowed = Allowed(objective)
+        self.named: dict[float, Expr] = self.allowed.places  # the exact decisions that some doubles stand for
+        self.listed = self._kept(self._listed(t, ts, is_finite))
         self.is_convex = self.is_smooth = self.is_quadratic = False
         self.is_linear = True  # between its corners, so that the best decision is one of `options`
         with facts.under(facts.NO_FACTS):
@@ -55,8 +64,13 @@ class Actions:
             self.slope, self.curvature = compiled(objective.slope, [t, d]), compiled(curvature, [t, d])
             self.is_linear = curvature is ZERO
             self.lo, self.hi = self._range(ts) if self.is_linear else self._narrowed(ts, *self._range(ts))
-            self.is_quadratic = not self.is_linear and d not in curvature.free and not kinks(objective.loss, d)
-            self._classify(ts)
+            # A mean of decisions may fall in a gap, so no method may count on convexity. A single number that is left
+            # out is no gap if the observation is continuous, as an open end is none.
+            if any(is_discrete or cut.signs != NONZERO for cut in self.allowed.cuts):
+                self.lo, self.hi = self.allowed.around(self.lo, self.hi)
+            else:
+                self.is_quadratic = not self.is_linear and d not in curvature.free and not kinks(objective.loss, d)
+                self._classify(ts)
         self.measure(ts)
 
     def measure(self, ts: Array) -> None:
@@ -72,6 +86,13 @@ class Actions:
                 "keep the parameter away from there, or use bs.minimax with a family of priors"
             )
 
+    def _kept(self, values: Array | None) -> Array | None:
+        """Those of some decisions that all the facts allow."""
+        if values is None:
+            return None
+        values = values[(values >= self._ends[0]) & (values <= self._ends[1]) & self.allowed(values)]
+        return _some(values[values == np.round(values)] if self.objective.d.integer else values)
+
     def _listed(self, t: Symbol, ts: Array, is_finite: bool) -> Array | None:
         objective, d = self.objective, self.objective.d
         if (listed := listed_decisions(objective)) is not None:
@@ -84,8 +105,7 @@ class Actions:
                     "no rule hits a parameter that ranges over an interval exactly: "
                     "give the loss a tolerance, as in bs.losses.zero_one(t, c)"
                 )
-            values = distinct(compiled_places(named, t)(ts))
-            return values[(values >= self._ends[0]) & (values <= self._ends[1])]
+            return distinct(compiled_places(named, t)(ts))
         if floors(objective.loss):
             raise ModelError("the loss must not round: make the decision an integer symbol instead")
         if not facts.is_integer(d.expr):
@@ -93,11 +113,10 @@ class Actions:
         lo, hi = self._ends
         if hi - lo > MOST_DECISIONS:
             self.corners = compiled_places([], t)
-            lo, hi = self._range(ts)
+            lo, hi = self.allowed.around(*self._range(ts))
         if hi - lo > MOST_DECISIONS:
             raise ModelError(f"there are more than {MOST_DECISIONS} decisions: let {d.source} be real")
-        whole = np.arange(np.floor(lo), np.ceil(hi) + 1)
-        return whole[(whole >= self._ends[0]) & (whole <= self._ends[1])]
+        return np.arange(np.floor(lo), np.ceil(hi) + 1)
 
     @cached_property
     def _ends(self) -> tuple[float, float]:
@@ -110,7 +129,7 @@ class Actions:
                 continue
             with facts.assuming(*objective.domain):
                 is_open = facts.decide(facts.nonzero(objective.d.expr - end))
-            ends.append(real(end) - side * bool(is_open) * 1e-13 * max(abs(real(end)), 1e-20))
+            ends.append(real(end) - side * bool(is_open) * inset(real(end)))
         return ends[0], ends[1]
 
     def _range(self, ts: Array) -> tuple[float, float]:
@@ -171,12 +190,16 @@ class Actions:
         """Decisions that include the best one if the loss `is_linear`, and otherwise have about `count` more."""
         if self.listed is not None:
             return self.listed
-        places = distinct(np.clip(self.corners(atoms), self.lo, self.hi), self.lo, self.hi)
+        places = distinct(
+            np.clip(distinct(self.corners(atoms), self.allowed.edges), self.lo, self.hi), self.lo, self.hi
+        )
         if not self.is_convex:
             step = 1e-12 * (self.hi - self.lo)
             beside = [] if self.objective.slope is ZERO else np.clip([places - step, places + step], self.lo, self.hi)
             places = distinct(places, midpoints(places), beside)
-        return places if self.is_linear else distinct(places, self._grid(count or GRID * (1 if self.is_convex else 8)))
+        if not self.is_linear:
+            places = distinct(places, self._grid(count or GRID * (1 if self.is_convex else 8)))
+        return _some(places[self.allowed(places)])
 
     def best(self, atoms: Array, masses: Array) -> Array:
         """For each column of `masses` on the atoms, the decision of least weighted loss."""
@@ -192,7 +215,7 @@ class Actions:
             return options[place]
         found = self._descend(t, masses, *(options[np.clip(place + k, 0, len(options) - 1)] for k in (-1, 0, 1)))
         is_worse = (masses * self.loss(t, found)).sum(axis=0) > costs.min(axis=1) + 1e-14 * np.abs(costs.min(axis=1))
-        return np.where(is_worse, options[place], found)
+        return np.where(is_worse | ~self.allowed(found), options[place], found)
 
     def _descend(self, t: Array, masses: Array, lo: Array, d: Array, hi: Array) -> Array:
         """Newton's method on the slope, with bisection wherever a step would leave the bracket."""

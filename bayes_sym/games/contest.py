@@ -18,8 +18,8 @@ from bayes_sym.algebra.signs import NONZERO
 from bayes_sym.algebra.solving import solve
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.comparison.arguments import Argued, Argument, says
-from bayes_sym.comparison.inequalities import is_shown
-from bayes_sym.comparison.problem import Problem, problem_of
+from bayes_sym.comparison.problem import Problem, problem_of, require_named_decisions
+from bayes_sym.comparison.shapes import unmet
 from bayes_sym.decisions.estimator import estimator_of
 from bayes_sym.decisions.loss import Loss
 from bayes_sym.decisions.objective import Objective
@@ -149,6 +149,7 @@ class Contest:
     @staticmethod
     def of(model: Law, loss: Loss, prior: Law | None, over: Any, assume: Any, rules: Sequence[Any] = ()) -> Contest:
         assume = inputs.listed_facts(assume)
+        require_named_decisions(loss, assume, model, prior, *rules)
         variables = list(prior.variables) if prior else None
         if over is not None:
             named = read_set(over, facts.NO_FACTS, check=False).variables
@@ -245,15 +246,7 @@ class Contest:
             named = [root.value for test in tests for root in solve(test, d)]
             if named and not any(mentions(value, self.parameters.variables) for value in named):
                 needs.append(facts.zero(product(d.expr - value for value in named)))
-            if isinstance(rule, Law):
-                taken = [dict(part.points) for part in rule.parts]
-                facts.learn(*rule.given.conditions)
-            else:
-                taken = [problem.rule(rule)]
-            whole = [values.get(s, s.expr) for values in taken for s in loss.symbols if s.integer]
-            unmet = [need for need in needs for values in taken if not is_shown(at(need, values))]
-            if unmet or not all(map(facts.is_integer, whole)):
-                wanted = inputs.shown(unmet[0]) if unmet else "an integer decision"
+            if wanted := unmet(problem, rule, needs):
                 raise UndecidedError(f"the rule is not shown to keep to {wanted}")
 
     def floor(self, prior: Law, steps: Sequence[Approach] = ()) -> Floor:

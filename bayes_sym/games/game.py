@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -95,11 +96,12 @@ class Game:
             self.open_ends = open_ends(objective, lo, hi)
             self.scan = self._scanned(self.open_ends.get(lo, lo), self.open_ends.get(hi, hi))
         with facts.under(facts.NO_FACTS.given(*objective.domain)):
-            self.actions = Actions(objective, self.scan, self.is_finite)
+            actions = partial(Actions, objective, is_finite=self.is_finite, is_discrete=isinstance(observation, Points))
+            self.actions = actions(self.scan)
             self.features = np.empty(0) if self.is_finite else self._features()
             if len(self.features):
                 self.scan = distinct(self.scan, self.features)
-                self.actions = Actions(objective, self.scan, self.is_finite)
+                self.actions = actions(self.scan)
         if self.open_ends:  # beside a pole of the loss, what the nodes leave out is rare in proportion
             self.actions.measure(np.setdiff1d(self.scan, [*self.open_ends.values()]))
 

@@ -11,6 +11,7 @@ from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import ZERO, Expr, Symbol
 from bayes_sym.algebra.indexed import mentions
+from bayes_sym.algebra.piecewise import floors, kinks
 from bayes_sym.comparison.arguments import Argued, says
 from bayes_sym.comparison.inequalities import FAILURES
 from bayes_sym.comparison.problem import constants_beyond
@@ -70,6 +71,8 @@ def _haar_prior(contest: Contest) -> Law | None:
     problem, parameters = contest.problem, contest.parameters
     [region, *others], variables, shape = parameters.parts, parameters.variables, Shape(problem)
     if others or region.points or problem.restrictions or not all(v.source.is_Symbol for v in variables):
+        return None
+    if any(kinks(cut.expr) or floors(cut.expr) for cut in parameters.cuts):  # no slope tells whether those move
         return None
     space = parameter_space(problem.model, [v.source for v in variables], contest.assume).reduced.normalised()
     if (

@@ -14,16 +14,19 @@ from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Expr, Symbol, dummy, monomial, symbol
+from bayes_sym.algebra.facts import Condition
 from bayes_sym.algebra.piecewise import kinks, when
 from bayes_sym.algebra.powers import value_of
+from bayes_sym.algebra.shifts import cancel_gammas
 from bayes_sym.algebra.solving import UnsolvedError, solve
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.comparison.arguments import says
+from bayes_sym.comparison.problem import require_named_decisions
 from bayes_sym.comparison.ranges import listed, span
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.decisions.losses import quadratic
-from bayes_sym.engine.regions import Axis
+from bayes_sym.engine.regions import Axis, as_bound
 from bayes_sym.engine.totals import is_open, total
 from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.games.decimals import FiniteLaw
@@ -34,6 +37,7 @@ from bayes_sym.laws.properties import expectation
 from bayes_sym.numerics.precision import time_limit
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
+from bayes_sym.results.setting import at
 from bayes_sym.results.steps import Label, formula
 from bayes_sym.summaries.support import hull
 
@@ -51,7 +55,7 @@ class InMoments(Result):
 
 def _mean(function: Expr, parameter: Symbol, moment: Callable[[Expr], Expr]) -> Expr:
     """The prior mean of a polynomial. One linear factor, beside the parameter, may have a symbolic degree."""
-    constant, moving = function.split(parameter)
+    constant, moving = cancel_gammas(function).split(parameter)
     endless = {base: power for base, power in moving.factors.items() if power.integer is None}
     terms = polynomial.coefficients(moving / monomial(1, endless), parameter)
     degrees, shift = list(endless.values()), endless.pop(parameter, ZERO)
@@ -82,6 +86,21 @@ def _values(model: Law) -> list[Expr] | None:
     return listed(span(model.variables[0]))
 
 
+def _require_free(d: Symbol, target: Expr, domain: Sequence[Condition]) -> None:
+    """A bound that the target always keeps holds for its mean too. Any other fact could change the estimator."""
+    with facts.under(facts.current().without(d)):
+        for condition in domain:
+            if (
+                not (bound := as_bound(condition, Axis(d)))
+                or bound[1].free & target.free
+                or not facts.decide(at(condition, {d: target}))
+            ):
+                raise ModelError(
+                    "the estimator is a ratio of moments only for a free decision, and that ratio need not keep to "
+                    f"{inputs.shown(condition)}"
+                )
+
+
 def estimator_in_moments(
     model: Law, parameter: sp.Symbol, loss: Loss | None = None, name: str = "m", assume: Any = ()
 ) -> InMoments:
@@ -92,6 +111,7 @@ def estimator_in_moments(
     model, t = law_of(model, "the model"), inputs.variable(parameter, "the parameter")
     loss = loss_of(quadratic(parameter) if loss is None else loss, None, model)
     inputs.check_names([*model.symbols, t])
+    require_named_decisions(loss, assume, model)
     if not str(name).isidentifier() or name is None:
         raise ModelError(f'the name of the moments is a letter or a word, such as "m", not {name!r}')
     if t not in model.free:
@@ -106,12 +126,16 @@ def estimator_in_moments(
     with facts.under(known):
         slope, [d, *others] = derivative(loss.read(), loss.symbols[0]), loss.symbols
         line, found = polynomial.linear(slope, d), likelihood(model, None, model.stated)
-        if others or line is None or kinks(slope, d) or about(known, [d]):
-            raise ModelError("the estimator is a ratio of moments only if the loss is quadratic in one free decision")
+        if others or line is None or kinks(slope, d) or d.integer:
+            raise ModelError(
+                "the estimator is a ratio of moments only if the loss is quadratic in one free decision"
+                + f", and {d.source} is an integer" * d.integer
+            )
         if not facts.is_nonnegative(line[1]) or line[1] is ZERO:
             raise ModelError(
                 f"the loss is convex only if {inputs.shown(facts.positive(line[1]))}: state that in assume"
             )
+        _require_free(d, -line[0] / line[1], [*about(known, [d]), *loss.domain([t])])
         if any(t in condition.expr.free for condition in found.constraints):
             raise ModelError(f"the support of the model moves with {parameter}, so its likelihood is no polynomial")
         kernel, values = found.value.split(t)[1], _values(model)
@@ -246,6 +270,8 @@ def finite_prior(prior: Law, moments: int) -> Law:
             raise ModelError(f"the {count} atoms have no closed form: give the prior's parameters values")
         else:
             atoms, weights = _in_decimals(means, count)
+        if t.integer and not all(map(facts.is_integer, atoms)):
+            raise ModelError(f"the atoms are not whole numbers, and {t.source} is an integer symbol: use a real one")
         pairs = list(zip(atoms, weights, strict=True))
         if not is_symbolic:
             pairs.sort(key=lambda pair: float(textbook(pair[0])))

@@ -12,6 +12,7 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import tag_of
 from bayes_sym.algebra.signs import ANY, NIL, NONZERO
 from bayes_sym.algebra.tidy import statement, textbook
 from bayes_sym.engine.derivation import simplified
@@ -21,7 +22,7 @@ from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
-from bayes_sym.results.setting import at, closure
+from bayes_sym.results.setting import at, closure, closure_at
 from bayes_sym.results.steps import Label
 
 MOST_VALUES = 1000
@@ -51,10 +52,24 @@ class ParameterSet:
             return project(self.parts[0].axes, self.parts[0].constraints)[0][0]
 
     @property
+    def cuts(self) -> list[Condition]:
+        """The facts that leave gaps between the limits. A single real number that is left out is no gap."""
+        found: list[Condition] = []
+        for part in self.parts:
+            with facts.under(self.known):
+                rest = project(part.axes, part.constraints)[1]
+            found += (
+                c
+                for c in rest
+                if any(v in c.expr.free and (whole or c.signs != NONZERO) for v, whole in part.axes) and not tag_of(c)
+            )
+        return found
+
+    @property
     def is_bounded(self) -> bool:
         """Whether it is an interval between two numbers."""
         is_interval = len(self.variables) == len(self.parts) == 1 and self.parts[0].axes == (Axis(self.variables[0]),)
-        return is_interval and all(end is not None and not end.free for end in self.limits[1:])
+        return is_interval and not self.cuts and all(end is not None and not end.free for end in self.limits[1:])
 
     @property
     def closed_ends(self) -> list[dict[Symbol, Expr]]:
@@ -99,7 +114,7 @@ class ParameterSet:
         )
         with facts.under(replace(other, constraints=tuple(interior)).inside(self.known)):
             return any(
-                all(facts.decide(closure(at(c, dict(other.points)))) for c in (*part.constraints, *part.equations))
+                all(facts.decide(closure_at(c, dict(other.points))) for c in (*part.constraints, *part.equations))
                 and all(facts.is_integer(dict(other.points).get(v, v.expr)) for v, whole in part.axes if whole)
                 for part in self.parts
             )

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import ONE, Expr, Symbol
+from bayes_sym.algebra.expr import ONE, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.comparison.problem import require_named_decisions
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.decisions.objective import Objective
 from bayes_sym.engine.derivation import derive
@@ -24,6 +26,7 @@ from bayes_sym.laws.parts import Part
 from bayes_sym.laws.validation import require_normalised
 from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
+from bayes_sym.results.setting import described
 from bayes_sym.samples.sample import Sample
 
 
@@ -57,12 +60,14 @@ class Question:
         closed = (facts.nonnegative(t.expr - lo), facts.nonnegative(hi - t.expr))
         hull = Law((t,), (Part(ONE, (Axis(t),), closed),), facts.NO_FACTS)
         self.loss = loss_of(loss, hull, model)
+        require_named_decisions(self.loss, assume, model)
         self.objective = self._objective(hull, inputs.with_assumptions(known, self.loss.assumed))
         if self.parameters.is_finite and all(end.integer is not None for end in self.ends):
             known = known.with_integers([t]).given(*closed)
         require_normalised(self.model, known, "a risk")
         with facts.under(self.model.own_axes(known)):
             scale = derive([self.model.scale], known).values[0]
+            self._require_law_at_ends(scale)
             self.weights = [part.weight * scale for part in self.model.parts]
         self.game = Game(observation_of(self.model, t, self.weights), self.objective, self.parameters)
         self.named = {real(end): end for end in self.ends} | self.game.actions.named
@@ -79,8 +84,21 @@ class Question:
                 "least_favorable needs a bounded interval, or a finite set of moderate size: "
                 "on an endless range try bs.minimax with limit="
             )
+        if cuts := parameters.cuts:
+            raise ModelError(
+                f"least_favorable needs an interval or a list of values, and {inputs.shown(cuts[0])} leaves gaps"
+            )
         _require_numbers(frozenset[Symbol]().union(*(end.free for end in ends)))
         return ends
+
+    def _require_law_at_ends(self, scale: Expr) -> None:
+        for end in self.ends:
+            try:
+                substitute(scale, {self.t: end})
+            except PoleError:
+                raise ModelError(
+                    f"the model has no mass at {described({self.t: end}, [self.t])}: keep the parameter away from there"
+                ) from None
 
     def _objective(self, hull: Law, known: Facts) -> Objective:
         decisions = self.loss.symbols

@@ -11,13 +11,13 @@ import sympy as sp
 from bayes_sym import special
 from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
-from bayes_sym.algebra.expr import INEXACT, ZERO, Expr, Symbol
+from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.piecewise import when
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.algebra.tidy import textbook
 from bayes_sym.algebra.writing import Writer
 from bayes_sym.decisions.estimator import estimator_of
-from bayes_sym.games.compiled import Array, midpoints
+from bayes_sym.games.compiled import Array, distinct, midpoints, real
 from bayes_sym.games.decimals import FiniteLaw, chances, exact
 from bayes_sym.games.game import Prior, Steps
 from bayes_sym.games.observations import Points
@@ -78,16 +78,37 @@ def _written_out(question: Question, prior: Law, writer: Writer) -> sp.Expr:
     return special.ArgMin(_weighted(question, prior, objective.loss, writer), [box], 0)
 
 
+def _elsewhere(question: Question, prior: Prior) -> Expr | None:
+    """What the rule decides at observations that the model can give and the prior cannot, if there are such."""
+    game = question.game
+    x, possible = game.chances(distinct(game.scan[:: len(game.scan) // 50 + 1], game.scan[-1], prior.atoms))
+    unforeseen = x[possible.any(axis=0) & ~game.observation.density(prior.atoms, x).any(axis=0)]
+    return question.exact(float(game.decide(prior, unforeseen[:1])[0])) if len(unforeseen) else None
+
+
+def _everywhere(question: Question, prior: Law, elsewhere: Expr | None, writer: Writer) -> sp.Expr:
+    if elsewhere is None:
+        return _written_out(question, prior, writer)
+    if len(prior.parts) > 1:
+        rule = _written_out(question, prior, writer)
+    else:
+        atom = np.array([real(prior.parts[0].points[0][1])])
+        rule = writer(question.exact(float(question.game.actions.best(atom, np.ones((1, 1)))[0])))
+    is_unforeseen = sp.Eq(_weighted(question, prior, ONE, writer), 0, evaluate=False)
+    return sp.Piecewise((writer(elsewhere), is_unforeseen), (rule, True), evaluate=False)
+
+
 def bayes_rule(question: Question, prior: Law, numbers: Prior) -> Result:
     """Derived, for a plain prior; a table, for a short discrete observation; and else in sums over the atoms."""
     model, game, points = question.model, question.game, question.game.observation
-    is_short = game.actions.is_quadratic and len(prior.parts) <= MOST_DERIVED
+    elsewhere = _elsewhere(question, numbers)
+    is_short = game.actions.is_quadratic and len(prior.parts) <= MOST_DERIVED and elsewhere is None
     if is_short and all(value.is_Rational for pair in prior.weights.items() for value in pair):
         return estimator_of(model, prior, question.loss, None, question.objective.domain)
     if isinstance(points, Points) and points.is_complete and len(points.rows) <= MOST_TABULATED:
         x = points.nodes(numbers.atoms).x
         return step_rule(question, Steps.pure(midpoints(x), game.decide(numbers, x)))
-    whole, shown = (_written_out(question, prior, Writer(is_exact)) for is_exact in (True, False))
+    whole, shown = (_everywhere(question, prior, elsewhere, Writer(is_exact)) for is_exact in (True, False))
     head = sp.Lambda(tuple(x.source for x in model.variables), whole)
     return _shown_as(model, INEXACT.expr * functions.atom(head, *(x.expr for x in model.variables)), shown)
 
