@@ -74,7 +74,8 @@ def best_decision(belief: Law, loss: Loss, label: Label) -> Result:
 def estimator_of(model: Law, prior: Law, loss: Any, data: Any, assume: Any) -> Result:
     """The Bayes estimator, not yet worked out."""
     model, prior = model_and_prior(model, prior)
-    loss = loss_of(loss, prior, model)
+    taken = {symbol.source for law in (model, prior) for symbol in (*law.free, *law.variables)}
+    loss = loss_of(loss, prior, model).named_by(inputs.listed_facts(assume), taken)
     is_for_each_item = prior.vectors and loss.decisions[0].is_Indexed
     written = [*loss.assumed, *inputs.listed_facts(assume), *[loss.expr] * (not is_for_each_item)]
     if is_about_sample(model, data, written):

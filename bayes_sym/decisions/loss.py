@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -59,6 +59,15 @@ class Loss:
     def read(self) -> Expr:
         with signs_in_doubt():
             return inputs.expression(self.expr, "the loss")
+
+    def named_by(self, stated: Sequence[Any], taken: Collection[sp.Basic]) -> Loss:
+        """A loss by name has a private decision. It becomes the d of some facts, unless that is `taken` as another."""
+        symbols = {s for fact in stated for s in getattr(fact, "free_symbols", ())} - self.expr.free_symbols
+        by_name = {str(symbol): symbol for symbol in symbols if symbol not in taken}
+        names = {d: by_name.get(d.name, d) if isinstance(d, sp.Dummy) else d for d in self.decisions}
+        if tuple(names.values()) == self.decisions:
+            return self
+        return Loss(self.expr.xreplace(names), *names.values(), assume=[sp.S(c).xreplace(names) for c in self.assumed])
 
     def of_one_item(self) -> Loss:
         """The term of a loss that adds over the entries of its decision: each entry can then be chosen alone."""

@@ -7,7 +7,7 @@ import inspect
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import sympy as sp
 
@@ -147,7 +147,7 @@ class Reader:
                 raise ModelError("the constant of the linex loss is c, which is taken: write the loss as a formula")
             constants = [self.formula("c")] if name == "linex" else []
             loss = getattr(bs.losses, name)(parameters[0] if len(parameters) == 1 else list(parameters), *constants)
-            return self._with_stated_decisions(loss, known)
+            return cast(bs.Loss, loss.named_by(self.facts, known))
         if re.fullmatch(r"[A-Za-z_]{4,}", source) and sp.Symbol(source) not in known:
             raise ModelError(f"there is no loss {source}: give a formula, or one of {', '.join(_NAMED_LOSSES)}")
         if not isinstance(expr := self.formula(source), sp.Expr):
@@ -165,14 +165,6 @@ class Reader:
         if not chosen or (len(chosen) > 1 and not chosen[0].name.startswith("d")):
             raise ModelError(f"which symbol of the loss {text(expr)} is the decision? Call it d, or use --decision")
         return bs.Loss(expr, *chosen)
-
-    def _with_stated_decisions(self, loss: bs.Loss, known: set[Any]) -> bs.Loss:
-        """A named loss whose decision is the d of the facts, if they have one that is nothing else."""
-        stated = {symbol.name: symbol for fact in self.facts for symbol in fact.free_symbols - known}
-        names = {decision: stated.get(decision.name, decision) for decision in loss.decisions}
-        return bs.Loss(
-            loss.expr.xreplace(names), *names.values(), assume=[sp.S(c).xreplace(names) for c in loss.assumed]
-        )
 
     def _from_file(self, path: str, observed: Observed, columns: Sequence[str], decimal: str) -> Any:
         variables, allowed = observed.variables, [*observed.variables, *observed.constants]

@@ -42,3 +42,12 @@ def test_the_least_on_a_closed_range(shape, lo, hi):
 def test_a_least_value_that_is_never_reached(shape, bounds):
     with pytest.raises(bs.BayesSymError, match=r"no minimum|no root"):
         estimate(shape, *bounds)
+
+
+@pytest.mark.parametrize("named", [None, bs.losses.absolute])
+def test_a_fact_about_d_reaches_a_loss_by_name(named):
+    x, t, d = sp.symbols("x t d")
+    question = bs.Normal(x, t, sd=1), bs.Normal(t, 0, sd=1), named and named(t)
+    assert bs.bayes_estimator(*question, assume=[d >= 0]).expr == sp.Max(0, x / 2)
+    assert float(bs.posterior_loss(*question[:2], data=-2, assume=[d >= 0])) == pytest.approx(1 / 2 + 1)
+    assert bs.bayes_estimator(bs.Normal(x, t + d, sd=1), *question[1:], assume=[d >= 0]).expr.equals((x - d) / 2)
