@@ -164,6 +164,8 @@ def _single(objective: Objective) -> Expr:
     jumps = [c for c in polynomial.calls_in(objective.loss, Choice) if d in c.args[0].free]
     if not objective.is_continuous and (rough := [c for c in jumps if not objective.is_smoothed(c.args[0])]):
         return across_a_jump(objective, rough[0], _single)
+    if objective.jumps_unseen:
+        return _by_search(objective)
     if objective.is_continuous:
         slope, finite = _mean_and_range(objective, objective.slope)
     else:

@@ -183,6 +183,13 @@ class Objective:
             return (jumps := self._jumps(self.loss)) is not None and all(jump is ZERO for jump in jumps)
 
     @cached_property
+    def jumps_unseen(self) -> bool:
+        """Whether the loss may jump where its slope shows nothing, as arctan(1/d) does at 0."""
+        with self.on_support():
+            inner = poles(self.loss, self.d, inner=True)
+            return bool(inner) and not set(inner) <= set(poles(self.slope, self.d))
+
+    @cached_property
     def is_convex(self) -> bool:
         """Whether the loss is convex in the decision, for every value of the parameters."""
         if not self.is_continuous:

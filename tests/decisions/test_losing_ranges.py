@@ -46,3 +46,8 @@ def test_a_single_decision_beats_a_fall_that_it_equals():
 def test_steep_valleys_are_not_tied():
     loss = (t + 1) * sp.exp(abs(d + sp.Rational(5, 2)) / 10 + (d**2 - 500000) ** 2)
     assert float(best(loss, assume=[d <= 20000])) == pytest.approx(-(500000**0.5))
+
+
+def test_a_jump_that_the_slope_does_not_show():
+    with pytest.raises(bs.UndefinedError, match="no single best"):
+        best(t - sp.atan(1 / d), assume=[d >= -2, d <= 4]).evalf()
