@@ -91,6 +91,11 @@ def markers_in(symbols: Iterable[Symbol]) -> list[Generic]:
     return sorted({s.marker for s in symbols if isinstance(s, Generic)}, key=lambda marker: marker.key)
 
 
+def in_order(columns: Iterable[Generic]) -> list[Generic]:
+    """The columns x[i, 1], x[i, 2], ..., x[i, 10] of a table."""
+    return sorted(columns, key=lambda m: [(0, k) if k.is_number else (1, str(k)) for k in m.source.indices])
+
+
 def items_in(expr: Expr, index: Symbol) -> list[Symbol]:
     """The symbols that change with an index: itself, and the entries that it picks."""
     picked = (s for s in expr.free if isinstance(s.source, sp.Indexed) and not isinstance(s, Compound))
@@ -136,9 +141,16 @@ def _has_item(expr: Expr) -> bool:
 def facts_at_index(known: Facts, index: Expr) -> Facts:
     """The facts, with what those about every item say of this one."""
     with facts.under(known):
-        whole = [s.at(index).base for s in known.integers if isinstance(s, Generic)]
-        here = [Condition(at_index(c.expr, index), c.signs) for c in known.conditions if is_itemwise(c)]
+        whole = [s.at(index).base for s in known.integers if isinstance(s, Generic) and _reaches(s.expr, index)]
+        itemwise = (c for c in known.conditions if is_itemwise(c) and _reaches(c.expr, index))
+        here = [Condition(at_index(c.expr, index), c.signs) for c in itemwise]
     return known.with_integers(s for s in whole if isinstance(s, Symbol)).given(*(c for c in here if c.expr.free))
+
+
+def _reaches(expr: Expr, index: Expr) -> bool:
+    """Whether the data for its vectors go as far as a numbered item, which may be one of a longer vector."""
+    held = map(data_of, markers_in(expr.free)) if index.integer is not None else ()
+    return all(data is None or data.covers(Span(index, index)) for data in held)
 
 
 def mentions(expr: Expr, variables: Iterable[Symbol]) -> bool:

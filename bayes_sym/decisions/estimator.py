@@ -5,8 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+import sympy as sp
+
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.indexed import mentions
+from bayes_sym.algebra.statistics import KINDS
 from bayes_sym.decisions.estimands import by_its_estimand
 from bayes_sym.decisions.loss import Loss, loss_of
 from bayes_sym.decisions.minimiser import Minimiser
@@ -71,18 +74,32 @@ def best_decision(belief: Law, loss: Loss, label: Label) -> Result:
     return Result(definitions, law.stated, label, (law, opening), shape, law.observed)
 
 
+def _refuse_ties(loss: Loss, stated: list[Any]) -> None:
+    """The entries of a decision are chosen one at a time, so a fact must be about each alike."""
+    for decision in (d for d in loss.decisions if d.is_Indexed and not all(k.is_number for k in d.indices)):
+        for fact in (fact for fact in stated if isinstance(fact, sp.Basic) and fact.has(decision.base)):
+            entries = {entry for entry in fact.atoms(sp.Indexed) if entry.base == decision.base}
+            if entries != {decision} or any(each.has(decision.base) for each in fact.atoms(*KINDS)):
+                raise ModelError(
+                    f"a fact about the decisions must be about {decision} alone, and {fact} is not: "
+                    "write the problem item by item, with a symbol for each decision"
+                )
+
+
 def estimator_of(model: Law, prior: Law, loss: Any, data: Any, assume: Any) -> Result:
     """The Bayes estimator, not yet worked out."""
     model, prior = model_and_prior(model, prior)
     taken = {symbol.source for law in (model, prior) for symbol in (*law.free, *law.variables)}
     loss = loss_of(loss, prior, model).named_by(inputs.listed_facts(assume), taken)
     is_for_each_item = prior.vectors and loss.decisions[0].is_Indexed
-    written = [*loss.assumed, *inputs.listed_facts(assume), *[loss.expr] * (not is_for_each_item)]
+    stated = [*loss.assumed, *inputs.listed_facts(assume)]
+    _refuse_ties(loss, stated)
+    written = [*stated, *(loss.expr.atoms(sp.Indexed) if is_for_each_item else [loss.expr])]
     if is_about_sample(model, data, written):
         return estimator_of(model, prior, loss, None, assume).subs(by_name(model, data))
     if data is not None and not set(model.variables).isdisjoint(map(inputs.variable, loss.expr.free_symbols)):
         raise ModelError("the loss mentions the model's variable: derive the estimator without data, then use .subs")
-    belief = posterior_law(model, prior, data, [*loss.assumed, *inputs.listed_facts(assume)])
+    belief = posterior_law(model, prior, data, stated)
     observed = [symbol.expr for symbol in sorted(belief.observed, key=lambda symbol: symbol.key)]
     label = Label("δ(%s)", r"\delta(%s)", (observed,)) if observed else Label("δ", r"\delta")
     return best_decision(belief, loss, label)

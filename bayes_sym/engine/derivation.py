@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
@@ -165,7 +166,8 @@ def simplified(conditions: Sequence[Condition], given: Facts, again: bool = True
     before = set(kept)
     for condition in list(reversed(kept)):
         position = kept.index(condition)
-        with facts.under(given.given(*kept[:position], *kept[position + 1 :])):
+        # A case that cannot arise may have no value under the other conditions.
+        with facts.under(given.given(*kept[:position], *kept[position + 1 :])), suppress(PoleError, NotRealError):
             kept[position : position + 1] = conjuncts(Condition(refine(condition.expr), condition.signs))
     is_settled = len(kept) < 2 or before.issuperset(kept) or not again  # one that got simpler may imply another
     return tuple(dict.fromkeys(kept)) if is_settled else simplified(kept, given, again=False)

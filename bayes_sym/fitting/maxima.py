@@ -11,8 +11,9 @@ import sympy as sp
 
 from bayes_sym.algebra.expr import ONE, Expr, Symbol
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.indexed import Generic, is_itemwise, markers_in
+from bayes_sym.algebra.indexed import Generic, in_order, is_itemwise, markers_in
 from bayes_sym.algebra.signs import NIL, NONZERO
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.meaning import Meaning
 from bayes_sym.engine.regions import Axis
 from bayes_sym.errors import ModelError
@@ -51,6 +52,7 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
         params = tuple(params[0])
     if data is not None and model.has_columns:
         model, params, assume = by_entries(model, params, assume, data)
+    params = tuple(each for param in params for each in _columns(model, param))
     vectors = [_vector(model, param) for param in params]
     if data is not None and any(vectors) and model.vectors:
         return mle(model, *params, assume=assume).subs(by_name(model, data))
@@ -111,12 +113,26 @@ def _name(param: Any) -> Any:
     return param[0] if isinstance(param, tuple | list) and param else param
 
 
+def _fits(marker: Generic, name: Any) -> bool:
+    """Whether a vector is in the columns that a name such as m[i, 2] has a number for."""
+    pairs = zip(marker.source.indices, getattr(name, "indices", ()), strict=False)
+    return all(own == written or not (own.is_number and written.is_number) for own, written in pairs)
+
+
+def _columns(model: Law, param: Any) -> list[Any]:
+    """A name such as m[i, j] stands for each column of a nested plate."""
+    if not _is_name(param) or _vector(model, param) is None:
+        return [param]
+    found = [m for m in markers_in(model.free) if m.source.base == getattr(param, "base", param) and _fits(m, param)]
+    return [to_sympy(marker.expr) for marker in in_order(found)] if len(found) > 1 else [param]
+
+
 def _vector(model: Law, param: Any) -> Generic | None:
     """The model's vector that a parameter names, as `m` or `m[i]`."""
     name = _name(param)
     if isinstance(name, sp.Indexed) and name.free_symbols - {name, name.base.label}:
         name = name.base
-    found = next((marker for marker in markers_in(model.free) if marker.source.base == name), None)
+    found = next((m for m in markers_in(model.free) if m.source.base == name and _fits(m, _name(param))), None)
     if found is not None and not _is_name(param):
         raise ModelError(f"restrict the entries of {found.name} through assume=, and not by a range")
     return found

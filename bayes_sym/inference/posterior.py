@@ -198,15 +198,11 @@ def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Resu
 
 def predictive(model: Law, prior: Law, future: Law, data: Any = None, assume: Any = ()) -> Law:
     """The law of a future observation, given the model's."""
-    belief, future = posterior_law(model, prior, data, assume), law_of(future, "the future observation")
-    if (
-        data is not None
-        and isinstance(model, Sample)
-        and not future.free.isdisjoint(
-            model.span.size.free | {s for s in future.free if mentions(s.expr, model.variables)}
-        )
-    ):
+    model, future = model_of(model), law_of(future, "the future observation")
+    unfilled = (each.source for each in future.unknowns if each.source.is_symbol or each.source.is_Indexed)
+    if isinstance(model, Sample) and is_about_sample(model, data, unfilled):
         return cast(Law, predictive(model, prior, future, None, assume).subs(model.named(data)))
+    belief = posterior_law(model, prior, data, assume)
     future = with_covariates(model, data, future)
     belief = apart(belief, future)
     if shared := (belief.observed | set(belief.variables)) & set(future.variables):

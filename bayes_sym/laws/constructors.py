@@ -158,7 +158,7 @@ def renormalised(law: Law, parts: Sequence[Part], stated: Facts, meaning: Meanin
     kin = law.member.family.name if law.member else law.kin
     raw = Law(law.variables, live(parts, meaning.if_zero), stated, kin=kin, observed=law.observed, preface=law.preface)
     with facts.under(stated):
-        return replace(raw, mass=Mass.ONE, scale=1 / meaning.of(raw.integral()))
+        return replace(raw, mass=Mass.ONE, scale=1 / meaning.of(raw.integral()), sizes=law.sizes)
 
 
 def finished(law: Law) -> Law:

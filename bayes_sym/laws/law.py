@@ -21,6 +21,7 @@ from bayes_sym.algebra.indexed import Generic, Says, entry_of, is_itemwise, ment
 from bayes_sym.algebra.sample_facts import for_all, relations
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.engine.derivation import Outcome
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.totals import is_open
@@ -29,6 +30,7 @@ from bayes_sym.errors import ModelError, NumericalError, UndefinedError
 from bayes_sym.laws.indices import without_indices
 from bayes_sym.laws.parts import Part, common_constraints, density_of, is_count, require_limits, with_atoms_apart
 from bayes_sym.results import inputs
+from bayes_sym.results.filling import by_item
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, at, closure, facts_at
 from bayes_sym.results.steps import Label
@@ -66,6 +68,7 @@ class Law(Result):
     label: Label | None = None
     preface: tuple[Line | Law, ...] = ()
     update: tuple[Law, Expr, tuple[Condition, ...]] | None = None  # a posterior's prior, likelihood and its region
+    sizes: tuple[tuple[sp.Expr, sp.Expr], ...] = ()  # the symbols that its vectors' lengths had, with their values
     shape = None
 
     def __post_init__(self) -> None:
@@ -202,6 +205,7 @@ class Law(Result):
             if update:
                 prior = update[0].with_parameters({s: value for s, value in values.items() if s in update[0].symbols})
                 update = prior, substitute(update[1], values), tuple(at(condition, values) for condition in update[2])
+        lengths = {s for call in tags(self.parts[0].constraints, Says.EXTENT) for s in call.args[2].free}
         return replace(
             self,
             update=update,
@@ -210,7 +214,12 @@ class Law(Result):
             scale=scale,
             member=member,
             observed=self.observed - values.keys(),
+            sizes=(*self.sizes, *((s.source, to_sympy(values[s])) for s in lengths if values.get(s, s.expr).integer)),
         )
+
+    def at_its_size(self, written: Any) -> Any:
+        """What a user wrote about its vectors, such as a sum up to n, at the size that it has since been given."""
+        return written.xreplace(dict(self.sizes)) if self.sizes and isinstance(written, sp.Basic) else written
 
     def _outside(self, values: Values) -> bool:
         with facts.under(self.stated.without(*values)):
@@ -361,13 +370,13 @@ class Law(Result):
             from bayes_sym.vectors.moments import law_of_function
 
             return law_of_function(self, inputs.variable(variable), function)
-        return transformed(self, variable, function)
+        return transformed(self, variable, self.at_its_size(function))
 
     def marginal(self, *variables: sp.Symbol) -> Law:
         """The law of some of its variables."""
         from bayes_sym.laws.operations import marginal_of
 
-        variables = inputs.unpacked(variables)
+        variables = tuple(map(self.at_its_size, inputs.unpacked(variables)))
         if self.has_columns and len(variables) == 1 and isinstance(variables[0], MatrixElement):
             from bayes_sym.vectors.moments import law_of_entry
 
@@ -376,6 +385,7 @@ class Law(Result):
             raise ModelError("a marginal is of whole vectors or of one entry: for a linear function, use .transform")
         variables = tuple(variables[0]) if len(variables) == 1 and isinstance(variables[0], list | tuple) else variables
         named = {name: m for m in self.vectors for name in (m.source.base, m.source.base.label)}
+        named = {name: m for name, m in named.items() if all(name != v.source for v in self.variables)}
         found = (named.get(each, each) if isinstance(each, sp.Basic) else each for each in variables)
         return marginal_of(self, list(map(inputs.variable, found))).derived()
 
@@ -401,13 +411,13 @@ class Law(Result):
         """The least value at which the cdf reaches `probability`."""
         from bayes_sym.summaries.quantiles import quantile
 
-        return quantile(self, probability)
+        return by_item(quantile(self, probability))
 
     def mode(self) -> Result:
         """The value of greatest density."""
         from bayes_sym.summaries.modes import mode
 
-        return mode(self)
+        return by_item(mode(self))
 
     def summary(
         self, quantiles: Sequence[Any] = (0.025, 0.5, 0.975), names: Any = None, subs: Any = None, digits: int = 4

@@ -29,7 +29,7 @@ from bayes_sym.laws.parameter_bounds import under_prior
 from bayes_sym.laws.parts import Part, loosened
 from bayes_sym.laws.validation import refuse_negative
 from bayes_sym.results import inputs
-from bayes_sym.results.held import all_apart, refuse_listed
+from bayes_sym.results.held import all_apart, apart, refuse_listed
 from bayes_sym.results.setting import closure
 from bayes_sym.results.steps import Label
 
@@ -57,7 +57,8 @@ def normalised(law: Law) -> Law:
 
 def joint(first: Law, second: Law, assume: Any = ()) -> Law:
     """The joint law by the chain rule."""
-    first, second = all_apart((first, second))
+    second = apart(second, first)
+    first = apart(first, second)
     if shared := set(first.variables) & set(second.variables):
         raise ModelError(f"both laws are laws of {next(iter(shared)).source}: a joint law needs different variables")
     refuse_other_name(first, second)
@@ -129,6 +130,7 @@ def marginal_of(law: Law, variables: Sequence[Symbol]) -> Law:
         observed=law.observed,
         label=label,
         preface=law.preface,
+        sizes=law.sizes,
     )
 
 

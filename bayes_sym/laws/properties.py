@@ -65,7 +65,7 @@ def conditional_label(operator: str, latex: str, inside: Any, law: Law, brackets
 
 def expectation(function: Any, law: Law, assume: Any = ()) -> Result:
     """The expectation of an expression, or of each entry of a matrix."""
-    function = apart(function, law)
+    function = law_of(law, "the law").at_its_size(apart(function, law))
     law = assumed(law, assume, function)
     is_symbolic = isinstance(function, sp.MatrixExpr) and not isinstance(function, sp.MatrixBase)
     if hasattr(function, "as_matrix") or (is_symbolic and function.shape != (1, 1)):
@@ -83,6 +83,7 @@ def expectation(function: Any, law: Law, assume: Any = ()) -> Result:
 def probability(event: Any, law: Law, assume: Any = ()) -> Result:
     """The probability of an event, such as `t > 0` or `Eq(k, 2)`."""
     law = assumed(law, assume)
+    event = law.at_its_size(event)
     with facts.under(law.given):
         condition = inputs.event(event)
         inputs.check_names(law.symbols | condition.expr.free)

@@ -22,6 +22,7 @@ from bayes_sym.algebra.indexed import (
     at_index,
     data_of,
     for_every,
+    in_order,
     is_itemwise,
     markers_in,
     mentions,
@@ -145,18 +146,24 @@ def reach(marker: Generic, symbols: frozenset[Symbol], known: Facts) -> tuple[Sp
 
 
 def _columns(markers: list[Generic], values: Any) -> Iterator[tuple[Generic, Column]]:
-    """x[i] takes a list. x[i, 1] and x[i, 2] take a list of rows."""
-    from bayes_sym.data.table import read_column
+    """x[i] takes a list. x[i, 1] and x[i, 2] take a list of rows, and x[1, i] and x[2, i] two lists."""
+    from bayes_sym.data.columns import items_of, read_column
 
     name = markers[0].name
     if markers[0].source.rank == 1:
         yield markers[0], read_column(values, name)
         return
-    rows = values.tolist() if hasattr(values, "tolist") else values
+    rows = items_of(values.to_numpy() if hasattr(values, "to_numpy") else values)
+    markers = in_order(markers)
+    if markers[0].slot:
+        if len(rows) != len(markers):
+            raise ModelError(f"{name} needs {len(markers)} lists, one for each value of its first index")
+        yield from ((marker, read_column(row, name)) for marker, row in zip(markers, rows, strict=True))
+        return
     for position, row in enumerate(rows):
         if not is_sequence(row) or len(row) != len(markers):
             raise ModelError(f"the row of {name} at position {position} needs {len(markers)} values")
-    for place, marker in enumerate(sorted(markers, key=lambda m: sp.default_sort_key(m.source))):
+    for place, marker in enumerate(markers):
         yield marker, read_column([row[place] for row in rows], name)
 
 
@@ -261,6 +268,10 @@ def filled(result: Result, values: Mapping[Any, Any], afresh: bool = False) -> R
     lists = {
         name_of(key): value for key, value in values.items() if is_sequence(value) and not getattr(key, "is_Matrix", 0)
     }
+    if not afresh and len(lists) > 1:
+        from bayes_sym.data.columns import require_aligned
+
+        require_aligned(lists)
     others = {key: value for key, value in values.items() if name_of(key) not in lists or not is_sequence(value)}
     equations = {k: v for k, v in others.items() if isinstance(k, sp.Expr) and not k.is_symbol and not k.is_Matrix}
     plain = dict(_own(key, value, result) for key, value in others.items() if key not in equations)

@@ -26,13 +26,14 @@ def _held(source: Any) -> dict[Generic, Any]:
 def apart(source: _Input, *others: Any, filled: Container[str] = ()) -> _Input:
     """The source, with a prime on each vector that it holds and that means something else beside it.
 
-    That is so if another input holds other values for it or is a law of it, or if it is about to be `filled` again.
+    That is so if another input has it without those same values, or if it is about to be `filled` again.
     """
     if not isinstance(source, Result) or not (own := _held(source)):
         return source
     theirs = [pair for other in others for pair in _held(other).items()]
     taken = {marker for marker, data in theirs if marker in own and not data.equals(own[marker])}
-    taken |= {marker for other in others for marker in markers_in(getattr(other, "variables", ()))}
+    for other in (other for other in others if isinstance(other, Result)):
+        taken |= set(markers_in(other.symbols)) - _held(other).keys()
     names = {marker.name for marker in own if marker in taken or marker.name in filled}
     if not names:
         return source

@@ -75,7 +75,11 @@ def is_about_sample(model: Law, data: Any, given: Iterable[Any]) -> bool:
         return False
     extents = (call.expr.free for call in tags(model.parts[0].constraints, Says.EXTENT))
     filled_in = {*model.vectors, *(symbol for free in extents for symbol in free)}
-    return any(mentions_any(each, filled_in) for each in given)
+    keys = list(data) if isinstance(data, Mapping) or hasattr(data, "columns") else []
+    if any(isinstance(key, sp.Expr) and not key.is_symbol for key in keys):  # the value of a statistic
+        return True
+    names = set(map(name_of, keys)).union(name_of(symbol.source) for symbol in filled_in)
+    return any(name_of(symbol) in names for each in given for symbol in getattr(each, "free_symbols", ()))
 
 
 def sized_by(data: Any, model: Law, prior: Law | None = None) -> tuple[Law, Any, Any]:
@@ -101,6 +105,9 @@ def _scalars(named: Mapping[Any, Any], model: Law, prior: Law | None) -> dict[Sy
     if prior and (key := next((k for k in plain if name_of(k) in {name_of(v.source) for v in prior.variables}), None)):
         raise ModelError(f"the data name {key}, which the prior is a law of: put its value into the model with .subs")
     constants = {each.key: each for law in laws for each in law.symbols if each.source.is_Symbol}
+    vectors = set().union(*map(_names, laws))
+    for key in (key for key in plain if str(key) not in constants and str(key) not in vectors):
+        raise ModelError(f"the data name {key}, which is neither a whole vector nor a constant of the model or prior")
     return inputs.substitutions({k: v for k, v in plain.items() if str(k) in constants}, constants.values())
 
 

@@ -12,7 +12,7 @@ import sympy as sp
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol, number, symbol
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.indexed import USUAL_INDEX, Span, at_any_item, items_in, reindexed, span_of
+from bayes_sym.algebra.indexed import USUAL_INDEX, Span, at_any_item, items_in, markers_in, reindexed, span_of
 from bayes_sym.algebra.signs import POSITIVE
 from bayes_sym.algebra.statistics import GREATEST, KINDS, LEAST, ORDERED, SUM, apart_from, over
 from bayes_sym.algebra.writing import to_sympy
@@ -249,7 +249,9 @@ def repeated(item: Law, index: Symbol, span: Span, known: Facts) -> Sample:
                 "a plate within a plate needs a number for its size. Or write each group as its sufficient statistic, "
                 "as in bs.plate(group.law_of(group.mean(), y[i]), (i, 1, k))"
             )
-        item = item.written_out()
+        inner, item = markers_in(item.symbols), item.written_out()
+        item = item.with_facts(lambda stated: stated.without(*inner))
+        known = known.without(*inner).merged(item.stated)
     if item.is_indexed:
         raise ModelError(
             "one observation is a function of a count: take a sample of the count itself, "

@@ -35,7 +35,6 @@ from bayes_sym.laws.operations import normalised
 from bayes_sym.laws.parts import Part, common_constraints, density_of
 from bayes_sym.laws.properties import assumed
 from bayes_sym.results import inputs
-from bayes_sym.results.filling import by_item
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label
 from bayes_sym.summaries.counting import heaviest
@@ -60,8 +59,7 @@ def mode(law: Law, interior: bool = False) -> Result:
     label = Label("mode(%s)", r"\operatorname{mode}(%s)", ([variable.expr for variable in law.variables],))
     if law.has_columns:
         return highest_point(law, law.variables, label, lambda scalars: mode(scalars, interior))
-    shape = (count, 1) if count > 1 else None
-    return by_item(Result(definitions, known, label, law.preface, shape, law.observed).derived())
+    return Result(definitions, known, label, law.preface, (count, 1) if count > 1 else None, law.observed).derived()
 
 
 def as_one_part(law: Law) -> Part:

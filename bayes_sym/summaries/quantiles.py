@@ -27,7 +27,6 @@ from bayes_sym.laws.images import Image
 from bayes_sym.laws.law import IMPROPER, Law, Mass
 from bayes_sym.laws.properties import assumed
 from bayes_sym.results import inputs
-from bayes_sym.results.filling import by_item
 from bayes_sym.results.result import Result
 from bayes_sym.results.steps import Label, formula
 from bayes_sym.summaries.support import (
@@ -45,7 +44,7 @@ def quantile(law: Law, probability: Any) -> Result:
     """The least value of the law's variable at which its cdf is at least `probability`."""
     law, q = with_probability(law, probability, "quantile")
     label = Label("Q(%s)", "Q(%s)", (q,))
-    return by_item(Result([quantile_of(law, q)], law.stated, label, law.preface, observed=law.observed).derived())
+    return Result([quantile_of(law, q)], law.stated, label, law.preface, observed=law.observed).derived()
 
 
 def with_probability(law: Any, probability: Any, purpose: str) -> tuple[Law, Expr]:

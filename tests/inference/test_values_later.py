@@ -241,3 +241,8 @@ def test_a_count_on_the_edge_of_a_series_is_left_out():
     model = bs.mass((t * m) ** x * (1 - t * m), (x, 0, sp.oo))
     evidence = bs.marginal(model, bs.DiscreteUniform(t, 0, 3), data=0)
     assert float(evidence.evalf(subs={m: sp.Rational(1, 2)})) == pytest.approx((1 + 1 / 2) / 2)
+
+
+def test_an_end_whose_logarithm_may_not_exist():
+    estimate = bs.mle(bs.Laplace(x, sp.log(t), b), (t, m, 1))
+    assert float(estimate.evalf(subs={b: 1, m: S.Half, x: -S(3) / 2})) == 1 / 2
