@@ -64,7 +64,11 @@ class Loss:
         """A loss by name has a private decision. It becomes the d of some facts, unless that is `taken` as another."""
         symbols = {s for fact in stated for s in getattr(fact, "free_symbols", ())} - self.expr.free_symbols
         by_name = {str(symbol): symbol for symbol in symbols if symbol not in taken}
-        names = {d: by_name.get(d.name, d) if isinstance(d, sp.Dummy) else d for d in self.decisions}
+        return self.with_decisions([by_name.get(d.name, d) if isinstance(d, sp.Dummy) else d for d in self.decisions])
+
+    def with_decisions(self, decisions: Sequence[sp.Basic]) -> Loss:
+        """The same loss in other decision symbols."""
+        names = dict(zip(self.decisions, decisions, strict=True))
         if tuple(names.values()) == self.decisions:
             return self
         return Loss(self.expr.xreplace(names), *names.values(), assume=[sp.S(c).xreplace(names) for c in self.assumed])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
@@ -41,14 +41,19 @@ def _exists(source: str) -> bool:
         return False
 
 
-def read_columns(path: Path, wanted: Mapping[str, str | None], decimal: str = ".") -> dict[str, list[Number]]:
-    """A column for each variable: the one that `wanted` gives by heading or number, or else its namesake."""
+def read_columns(
+    path: Path, wanted: Mapping[str, str | None], decimal: str = ".", optional: Sequence[str] = ()
+) -> dict[str, list[Number]]:
+    """A column for each variable: the one that `wanted` gives by heading or number, or else its namesake.
+
+    Of the `optional` names, those that head a further column get it.
+    """
     try:
         rows = _rows(path.read_text("utf-8-sig"), decimal)
-        places, body = _layout(rows, wanted, decimal) if rows else ({}, [])
+        places, body = _layout(rows, wanted, optional, decimal) if rows else ({}, [])
         if not body:
             raise ModelError("there are no observations in it")
-        return {name: _column(body, place, decimal) for name, place in zip(wanted, places, strict=True)}
+        return {name: _column(body, place, decimal) for name, place in places.items()}
     except (UnicodeDecodeError, csv.Error):
         raise ModelError(f"{path} is not text in UTF-8: save it as CSV UTF-8") from None
     except (OSError, ModelError) as error:
@@ -72,16 +77,18 @@ def _rows(text: str, decimal: str) -> list[Row]:
     return [row for row in rows if row.cells]
 
 
-def _layout(rows: list[Row], wanted: Mapping[str, str | None], decimal: str) -> tuple[list[int], list[Row]]:
-    """The place of each variable's column, and the rows of observations."""
+def _layout(
+    rows: list[Row], wanted: Mapping[str, str | None], optional: Sequence[str], decimal: str
+) -> tuple[dict[str, int], list[Row]]:
+    """The place of each name's column, and the rows of observations."""
     headings = [chosen or name for name, chosen in wanted.items()]
     for fold in (str, str.casefold):
         for index, row in enumerate(rows):
             cells = [fold(cell) for cell in row.cells]
             if all(fold(name) in cells for name in headings) and not any(map(str.isdecimal, headings)):
-                if twice := [name for name in headings if cells.count(fold(name)) > 1]:
-                    raise ModelError(f"line {row.line} has two columns named {twice[0]}: give --column its number")
-                return [cells.index(fold(name)) for name in headings], _under(row, rows[index + 1 :])
+                places = _headed(row, headings, fold)
+                named = {name: places[heading] for name, heading in zip(wanted, headings, strict=True)}
+                return _with_optional(named, row, optional, fold), _under(row, rows[index + 1 :])
             if _has_data(row):
                 break
     start = next((index for index, row in enumerate(rows) if _has_data(row)), len(rows))
@@ -91,18 +98,33 @@ def _layout(rows: list[Row], wanted: Mapping[str, str | None], decimal: str) -> 
     body = _under(header, body) if header else body
     width = max((len(row.cells) for row in body), default=len(wanted))
     if all(chosen and chosen.isdecimal() and 0 < int(chosen) <= width for chosen in wanted.values()):
-        return [int(chosen or 0) - 1 for chosen in wanted.values()], body
+        numbered = {name: int(chosen or 0) - 1 for name, chosen in wanted.items()}
+        return _with_optional(numbered, header, optional, str) if header else numbered, body
     if not any(wanted.values()) and not (header and len(wanted) > 1):
         if width == len(wanted):
-            return list(range(width)), body
+            return {name: place for place, name in enumerate(wanted)}, body
         if len(wanted) == len(rows) == 1 and width > 2:  # the sample on one line
-            return [0], [Row(body[0].line, [cell]) for cell in body[0].cells]
+            return dict.fromkeys(wanted, 0), [Row(body[0].line, [cell]) for cell in body[0].cells]
     found = f"its columns are {', '.join(header.cells)}" if header else f"it has {width} columns and no heading"
     example = f"{next(iter(wanted))}=" * (len(wanted) > 1) + (header.cells[-1] if header else "1")
     hint = f"; or {_COMMAS}" if decimal == "." and not header and width == 2 else ""
     raise ModelError(
         f"no column is known to be {' and '.join(headings)}; {found}: choose as in --column {example}{hint}"
     )
+
+
+def _headed(header: Row, names: Sequence[str], fold: Callable[[str], str]) -> dict[str, int]:
+    """The places of those names that the heading has."""
+    cells = [fold(cell) for cell in header.cells]
+    if twice := [name for name in names if cells.count(fold(name)) > 1]:
+        raise ModelError(f"line {header.line} has two columns named {twice[0]}: give --column its number")
+    return {name: cells.index(fold(name)) for name in names if fold(name) in cells}
+
+
+def _with_optional(
+    places: dict[str, int], header: Row, names: Sequence[str], fold: Callable[[str], str]
+) -> dict[str, int]:
+    return places | {name: at for name, at in _headed(header, names, fold).items() if at not in places.values()}
 
 
 def _has_data(row: Row) -> bool:

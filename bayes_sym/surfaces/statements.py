@@ -22,16 +22,16 @@ _NAMED_LOSSES = ("quadratic", "absolute", "entropy", "stein", "zero_one", "linex
 _SAMPLE = re.compile(r"^[^~]*(\w\[\w+\]|\.\.\.|…)[^~]*~|~\s*i\.?i\.?d\b")
 
 
-def _flat(variable: Any, lo: Any = -sp.oo, hi: Any = sp.oo, *, assume: Any) -> Law:
-    return bs.density(1, (variable, lo, hi), assume=assume)
+def _flat(variable: Any, lo: Any = -sp.oo, hi: Any = sp.oo) -> Law:
+    return bs.density(1, (variable, lo, hi))
 
 
-def _density(variable: Any, density: Any, lo: Any, hi: Any, *, assume: Any) -> Law:
-    return bs.density(density, (variable, lo, hi), assume=assume)
+def _density(variable: Any, density: Any, lo: Any, hi: Any) -> Law:
+    return bs.density(density, (variable, lo, hi))
 
 
-def _mass(variable: Any, mass: Any, lo: Any, hi: Any, *, assume: Any) -> Law:
-    return bs.mass(mass, (variable, lo, hi), assume=assume)
+def _mass(variable: Any, mass: Any, lo: Any, hi: Any) -> Law:
+    return bs.mass(mass, (variable, lo, hi))
 
 
 def _families() -> dict[str, Callable[..., Law]]:
@@ -71,24 +71,27 @@ class Observed(NamedTuple):
 class Reader:
     """Reads the arguments of one command, so that a name is the same symbol in all of them."""
 
-    def __init__(self, settings: Sequence[str] = (), assumptions: Sequence[str] = ()) -> None:
+    def __init__(self, settings: Sequence[str] = ()) -> None:
         self.symbols: set[sp.Symbol] = set()
         self.values: dict[sp.Symbol, Any] = {}
-        self.mentioned: list[sp.Symbol] = []  # in order, and before the settings are put in
+        self.assumed: set[sp.Symbol] = set()  # those of the facts, which do not count as mentioned
+        self.mentioned: list[sp.Symbol] = []  # in order, before and after the settings are put in
         for setting in (part for source in settings for part in items(source)):
             name, equals, value = setting.partition("=")
             if not equals:
                 raise ModelError(f"--set takes name=value, as in --set n=10, and not {setting!r}")
-            self.values[self.symbol(name)] = self.expression(value, "--set")
-        self.facts = [self.formula(part) for source in assumptions for part in items(source)]
+            new = {self.symbol(name): self.expression(value, "--set")}
+            self.values = {symbol: earlier.xreplace(new) for symbol, earlier in self.values.items()} | new
+        self.mentioned = [symbol for symbol in self.mentioned if symbol in self.values]  # n is used in a=n,n=4
 
     def _noted(self, value: Any) -> Any:
         """The value with the settings put in."""
         if isinstance(value, list | tuple):
             return [self._noted(each) for each in value]
         self.symbols |= value.free_symbols
-        self.mentioned += sorted(value.free_symbols, key=str)
-        return value.xreplace(self.values)
+        settled = value.xreplace(self.values)
+        self.mentioned += [*sorted(value.free_symbols, key=str), *sorted(settled.free_symbols, key=str)]
+        return settled
 
     def formula(self, source: str) -> Any:
         return self._noted(read_formula(source, self.symbols))
@@ -97,6 +100,28 @@ class Reader:
         if not isinstance(found := self.formula(source), sp.Expr):
             raise ModelError(f"{option} takes a number or a formula, and not the condition {source!r}")
         return found
+
+    def facts(self, sources: Sequence[str]) -> list[Any]:
+        count = len(self.mentioned)
+        found = {part: self.formula(part) for source in sources for part in items(source)}
+        self.assumed |= set(self.mentioned[count:])
+        del self.mentioned[count:]
+        for part, fact in found.items():
+            if isinstance(fact, sp.Expr):
+                raise ModelError(f'--assume takes a condition, such as "a > 1", and not {part!r}')
+            if fact is sp.false:
+                raise ModelError(f"the fact {part} is false" + " at the values of --set" * bool(self.values))
+        return [fact for fact in found.values() if fact is not sp.true]
+
+    def refuse_strangers(self) -> None:
+        """A value or a fact about a symbol that nothing else has would do nothing."""
+        for option, symbols in (
+            ("--set", self.values.keys() - self.assumed),
+            ("--assume", self.assumed - self.values.keys()),
+        ):
+            if unused := symbols - set(self.mentioned):
+                names = ", ".join(sorted(map(text, unused)))
+                raise ModelError(f"{option} names {names}, which is in no statement, loss or null")
 
     def null(self, source: str, parameters: Sequence[sp.Symbol]) -> Any:
         if isinstance(found := self.formula(source), sp.Expr) or found.free_symbols.isdisjoint(parameters):
@@ -123,22 +148,24 @@ class Reader:
                 if each in self.values:
                     raise ModelError(f"{text(each)} has a law, so --set cannot fix it: an observation goes in --data")
                 self.symbols.add(each)
+                self.mentioned.append(each)
         return [self._law(source) for source in sources]
 
     def _law(self, source: str) -> Law:
         statement = read_statement(source, self.symbols)
         name, family = _family(statement.family)
         args, kwargs = self._noted(statement.args), {key: self._noted(v) for key, v in statement.kwargs.items()}
-        signature = inspect.signature(family)
+        parameters = [p for p in inspect.signature(family).parameters.values() if p.name != "assume"]
         try:
-            bound = signature.bind(statement.variable, *args, **kwargs, assume=self.facts)
+            bound = inspect.Signature(parameters).bind(statement.variable, *args, **kwargs)
         except TypeError:
-            parameters = [p for p in list(signature.parameters.values())[1:] if p.name not in ("assume", "unnamed")]
-            listed = ", ".join(p.name + "=" * (p.kind is p.KEYWORD_ONLY) for p in parameters)
+            listed = ", ".join(p.name + "=" * (p.kind is p.KEYWORD_ONLY) for p in parameters[1:] if p.name != "unnamed")
             raise ModelError(f"in {source!r}: the parameters of {name} are {listed}") from None
         return family(*bound.args, **bound.kwargs)
 
-    def loss(self, source: str, decisions: str | None, parameters: Sequence[sp.Symbol], known: set[Any]) -> bs.Loss:
+    def loss(
+        self, source: str, decisions: str | None, parameters: Sequence[sp.Symbol], known: set[Any], facts: Sequence[Any]
+    ) -> bs.Loss:
         """A named loss in the parameter, or a formula, whose decision is d or else its one symbol not `known`."""
         if (name := source.strip().lower().replace("-", "_").replace("squared", "quadratic")) in _NAMED_LOSSES:
             if len(parameters) > 1 and name != "quadratic":
@@ -147,7 +174,14 @@ class Reader:
                 raise ModelError("the constant of the linex loss is c, which is taken: write the loss as a formula")
             constants = [self.formula("c")] if name == "linex" else []
             loss = getattr(bs.losses, name)(parameters[0] if len(parameters) == 1 else list(parameters), *constants)
-            return cast(bs.Loss, loss.named_by(self.facts, known))
+            if not decisions:
+                loss = loss.named_by(facts, known)
+            elif len(names := self.names(decisions)) == len(loss.decisions):
+                loss = loss.with_decisions(names)
+            else:
+                raise ModelError(f"--decision needs one name for each of {', '.join(map(text, parameters))}")
+            self.mentioned += loss.decisions
+            return cast(bs.Loss, loss)
         if re.fullmatch(r"[A-Za-z_]{4,}", source) and sp.Symbol(source) not in known:
             raise ModelError(f"there is no loss {source}: give a formula, or one of {', '.join(_NAMED_LOSSES)}")
         if not isinstance(expr := self.formula(source), sp.Expr):
@@ -160,7 +194,7 @@ class Reader:
         if decisions:
             return bs.Loss(expr, *self.names(decisions))
         new = sorted(expr.free_symbols - known, key=str)
-        unstated = [symbol for symbol in new if not any(fact.has(symbol) for fact in self.facts)]
+        unstated = [symbol for symbol in new if not any(fact.has(symbol) for fact in facts)]
         chosen = [symbol for symbol in new if re.fullmatch(r"d_?\d*", symbol.name)] or unstated or new
         if not chosen or (len(chosen) > 1 and not chosen[0].name.startswith("d")):
             raise ModelError(f"which symbol of the loss {text(expr)} is the decision? Call it d, or use --decision")
@@ -176,8 +210,9 @@ class Reader:
                 names = " or ".join(each.name for each in allowed)
                 raise ModelError(f"--column takes variable=column, where the variable is {names}")
             wanted[variable] = (column if equals else name).strip()
-        found = read_columns(Path(path), {each.name: column for each, column in wanted.items()}, decimal)
-        return dict(zip(wanted, found.values(), strict=True))
+        optional = [each.name for each in observed.constants if each not in wanted]
+        found = read_columns(Path(path), {each.name: column for each, column in wanted.items()}, decimal, optional)
+        return {each: found[each.name] for each in allowed if each.name in found}
 
     def data(self, sources: Sequence[str], observed: Observed, columns: Sequence[str], decimal: str) -> Any:
         """`3`, `3,1,4`, for each of several variables `x=3,1,4`, or a file."""

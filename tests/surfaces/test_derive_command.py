@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from scipy import stats
+from scipy import integrate, stats
 
 BINOMIAL, BETA = "x ~ Binomial(n, p)", "p ~ Beta(a, b)"
 
@@ -196,6 +196,9 @@ def test_an_ambiguous_file_is_refused(from_file, content, words):
         ([BINOMIAL, "y ~ Binomial(n, p)", "p ~ Beta(1, 1)"], "x,y,n\n1,2,3\n4,1,5\n", "--column n=n", 9 / 18),
         (["x ~ Poisson(i*t)", "t ~ Gamma(1, rate=1)"], "x,years\n3,0.5\n4,2.5\n", "--column i=years", 2),
         (["y ~ Normal(b*z, sd=1)", "b ~ Flat()"], "y,z\n1,1\n3,2\n", "--column z=z", 7 / 5),
+        ([BINOMIAL, "p ~ Beta(1, 1)"], "x,n,p\n3,10,1\n5,12,1\n0,4,1\n", "", 9 / 28),
+        ([BINOMIAL, "p ~ Beta(1, 1)"], "won,n\n3,10\n5,12\n", "--column 1", 9 / 24),
+        ([BINOMIAL, "p ~ Beta(1, 1)"], "X,N\n3,10\n5,12\n", "", 9 / 24),
         (["x ~ Bernoulli(p)", "p ~ Beta(1, 1)"], ",x\n0,True\n1,False\n2,False\n", "", 2 / 5),
         (["x ~ Bernoulli(p)", "p ~ Beta(1, 1)"], '"won"\nTRUE\nTRUE\nFALSE\n', "", 3 / 5),
         (["x ~ Bernoulli(p)", "p ~ Beta(1, 1)"], "True\nTrue\nFalse\n", "", 3 / 5),
@@ -233,3 +236,75 @@ def test_minimax_is_for_as_many_observations_as_the_data_have(derive, size):
 def test_a_fact_restricts_the_decision(derive, loss):
     found = derive("x ~ Normal(m, sd=1)", "m ~ Normal(0, sd=1)", "--loss", loss, "--assume", "d >= 0", "--data=-2")
     assert found["estimator"]["value"] == 0
+
+
+NORMAL = ("x ~ Normal(m, sd=1)", "m ~ Normal(0, sd=1)")
+EXPOSURE = ("x ~ Poisson(w*t)", "--data", "x=3,4", "--data", "w=1,2")
+
+
+@pytest.mark.parametrize(
+    ("statements", "options", "key", "value"),
+    [
+        (POISSON, "--data 1,2 --assume d>=2", "estimator", 2),
+        (POISSON, "--data 1,2 --assume u>=2 --decision u", "estimator", 2),
+        (POISSON, "--data 1,2 --assume d>=2 --decision d", "posterior_loss", 5 / 9 + 1 / 9),
+        (POISSON, "--data 1,2 --assume t>=2 --mle", "mle", 2),
+        (NORMAL, "--data 1 --assume x>0", "estimator", 1 / 2),
+        (NORMAL, "--assume x>0", "bayes_risk", 1 / 2),
+        (NORMAL, "--assume x>0 --test m<0", "test", 0),
+        (EXPOSURE, "--mle", "mle", 7 / 3),
+        (EXPOSURE, "--mle --assume w*t<=4", "mle", 2),
+        (EXPOSURE, "--jeffreys", "estimator", 7.5 / 3),
+        (EXPOSURE, "--reference --size n --loss (n*t-d)^2", "estimator", 2 * 7.5 / 3),
+        ((BINOMIAL, BETA), "--set a=n,n=4,b=1 --data 2", "estimator", 6 / 9),
+        (("x ~ Poisson(e)", "e ~ Flat(0, oo)"), "--data 0 --assume e>2", "estimator", 3),
+    ],
+)
+def test_options_reach_every_question(derive, statements, options, key, value):
+    assert derive(*statements, *options.split())[key]["value"] == pytest.approx(value)
+
+
+def test_a_fact_restricts_the_joint_prior(derive):
+    def moment(k):  # b integrates out to t/(1 + t)^5
+        return integrate.quad(lambda t: t ** (k + 1) / (1 + t) ** 5 * stats.poisson(t).pmf(4), 2, 80)[0]
+
+    hierarchy = ("x ~ Poisson(t)", "t ~ Gamma(2, rate=b)", "b ~ Gamma(3, rate=1)")
+    found = derive(*hierarchy, "--data", "4", "--assume", "t > 2", "--loss", "(t - d)^2")
+    assert found["estimator"]["value"] == pytest.approx(moment(1) / moment(0))
+    rates = ("x ~ Poisson(a)", "y ~ Poisson(b)", "a ~ Gamma(1, rate=1)", "b ~ Gamma(1, rate=1)")
+    assert derive(*rates, "--data", "1,4", "--assume", "a < b")["estimator"]["expr"] == "Matrix([[33/38], [50/19]])"
+
+
+def test_a_fact_does_not_reorder_the_parameters(derive):
+    found = derive("x ~ Normal(m, sd=s)", "--mle", "--data", "1,5", "--assume", "s > 0")
+    assert found["mle"]["expr"] == "Matrix([[3], [2]])"
+
+
+def test_a_point_null_may_be_a_symbol_and_keeps_its_half_under_a_fact(derive):
+    uniform = ("x ~ Binomial(10, p)", "p ~ Beta(1, 1)", "--data", "3", "--test")
+    assert derive(*uniform, "p = p0")["bayes_factor"]["expr"] == "1320*p0**3*(1 - p0)**7"
+    null, other = stats.binom(10, 0.5).pmf(3), 2 * stats.beta(4, 8).sf(0.5) / 11
+    found = derive(*uniform, "2*p = 1", "--assume", "p >= 1/2")
+    assert found["null_probability"]["value"] == pytest.approx(null / (null + other))
+
+
+def test_a_detail_shows_the_steps(derive):
+    assert derive(*POISSON, "--data", "1", "--detail", "brief")["posterior"]["steps"]
+
+
+@pytest.mark.parametrize(
+    ("statements", "options", "words"),
+    [
+        (POISSON, "--assume u>2", "--assume names u"),
+        (POISSON, "--parameters t", "--parameters is for"),
+        (POISSON, "--decision u,v", "one name for each"),
+        (POISSON, "--size 2 --data 0,1 --assume x>0", "row 1"),
+        (POISSON[:1], "--mle --data 3,2 --assume x>2", "row 2"),
+        (POISSON[:1], "--mle --loss absolute", "no parameter has a prior"),
+        (EXPOSURE, "--mle --assume w<2", "row 2"),
+        (("t ~ Gamma(w, rate=1)", *EXPOSURE), "", "w is in the prior"),
+    ],
+)
+def test_no_option_is_ignored(command, statements, options, words):
+    status, output, errors = command("derive", *statements, *options.split())
+    assert (bool(status), output, words in errors) == (True, "", True), errors
