@@ -71,7 +71,8 @@ class Chances:
         known = self.question.known.without(*model.variables)
         require_normalised(model, known, "an error probability")
         with facts.under(known):
-            known = known.given(*(conjuncts(where) if where else ()))
+            held = conjuncts(where) if where else ()  # a strict bound's edge belongs to the other hypothesis
+            known = known.given(*held, *(facts.nonzero(c.expr) for c in held if not c.signs & NIL))
         definition = self._definition(self.rule, accepting, known)
         result = Result([definition], known, label, [Line("definition", words, label, definition, known)])
         if outcome := self._by_named_thresholds(accepting, known):
