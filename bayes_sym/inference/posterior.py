@@ -160,6 +160,8 @@ def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) ->
     if model.vectors and not prior.vectors:  # what a sample's data need of the parameters is among the facts
         with facts.under(found.known):
             region = tuple(on_extremes(region, region) if data is None else about(found.known, prior.variables))
+    if any(mentions_any(fact, prior.variables) for fact in assume):
+        prior = restricted_prior(prior, assume, model)[0]
     return replace(law, observed=observed, label=label, preface=tuple(preface), update=(prior, found.value, region))
 
 

@@ -8,14 +8,18 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import Symbol
+from bayes_sym.algebra.expr import PoleError, Symbol
+from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.statistics import KINDS
+from bayes_sym.algebra.substitution import substitute
+from bayes_sym.algebra.tidy import textbook
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.notation import text
 from bayes_sym.results import inputs
 from bayes_sym.results.labels import formula
 from bayes_sym.results.result import Result
+from bayes_sym.results.setting import Values
 from bayes_sym.summaries.support import is_countable
 
 
@@ -56,6 +60,19 @@ def symbol_in(key: Any, symbols: frozenset[Symbol]) -> Symbol:
         raise ModelError(f"a range is (symbol, lowest, highest), not {key!r}")
     [found] = inputs.substitutions({key: 0}, symbols)
     return found
+
+
+def settled(values: Values) -> Values:
+    """The values with the numbers among them put into the others, so that x = n and n = 10 give x = 10."""
+    numbers = {symbol: value for symbol, value in values.items() if not value.free}
+    if all(value.free.isdisjoint(numbers) for value in values.values()):
+        return values
+    with facts.under(facts.NO_FACTS):
+        try:
+            return settled({symbol: substitute(value, numbers) for symbol, value in values.items()})
+        except (PoleError, NotRealError):
+            where = ", ".join(f"{text(symbol.source)} = {text(textbook(value))}" for symbol, value in numbers.items())
+            raise ModelError(f"a formula among the values is no real number at {where}") from None
 
 
 def unset(result: Result) -> list[Symbol]:

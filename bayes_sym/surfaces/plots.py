@@ -22,7 +22,7 @@ from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values
 from bayes_sym.summaries.credible import credible_set
 from bayes_sym.summaries.support import is_continuous, is_countable
-from bayes_sym.surfaces.columns import by_statistics, columns, symbol_in, symbols_of, unset, with_data
+from bayes_sym.surfaces.columns import by_statistics, columns, settled, symbol_in, symbols_of, unset, with_data
 from bayes_sym.surfaces.tracing import heights_of, traced
 from bayes_sym.surfaces.windows import Window, natural_window, window_of
 
@@ -45,7 +45,7 @@ def plot(results: Any, *over: Any, subs: Mapping[Any, Any] | None = None, ax: An
         over = tuple((axis, *limits[1:]) for axis, limits in zip(axes, ranges, strict=True))
     named, subs = with_data(named, subs)
     symbols = symbols_of(named.values())
-    values = inputs.substitutions(subs, symbols)
+    values = settled(inputs.substitutions(subs, symbols))
     named = {name: _at(result, values) for name, result in named.items()}
     if not over and any(isinstance(each, Law) and (each.vectors or each.variables[2:]) for each in named.values()):
         raise ModelError("a picture shows a law of one or two variables: take its .marginal first")
@@ -81,7 +81,7 @@ def plot_result(
     result, subs = result.with_data(subs)
     if not isinstance(result, Law) or result.update is None:
         return plot(result, *over, subs=subs, ax=ax, title=title)
-    values = inputs.substitutions(subs, result.symbols)
+    values = settled(inputs.substitutions(subs, result.symbols))
     posterior = _at(result, values)
     if not isinstance(posterior, Law) or (over and window_of(over[0], result.symbols).symbol not in result.variables):
         return plot(result, *over, subs=subs, ax=ax, title=title)

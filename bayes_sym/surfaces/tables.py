@@ -22,7 +22,7 @@ from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, facts_at
 from bayes_sym.sealing import cases
-from bayes_sym.surfaces.columns import by_statistics, columns, symbol_in, symbols_of, unset, with_data
+from bayes_sym.surfaces.columns import by_statistics, columns, settled, symbol_in, symbols_of, unset, with_data
 
 DOUBLE_DIGITS = 17
 _GRID_DIGITS = 8
@@ -49,12 +49,12 @@ def table(results: Any, grid: Mapping[Any, Any], subs: Mapping[Any, Any] | None 
     refusals: dict[str, list[ModelError]] = {name: [] for name in named}
     for point in itertools.product(*lists):
         values = inputs.substitutions({key.source: value for key, value in zip(keys, point, strict=True)}, symbols)
-        cells = []
+        cells, setting = [], settled(fixed | values)
         for name, result in named.items():
             try:
-                cells.append(cell_of(result, fixed | values, max(digits, DOUBLE_DIGITS)))
+                cells.append(cell_of(result, setting, max(digits, DOUBLE_DIGITS)))
             except ModelError as error:
-                if not _is_out_of_range(result, fixed | values):
+                if not _is_out_of_range(result, setting):
                     raise
                 cells.append(sp.nan)
                 refusals[name].append(error)

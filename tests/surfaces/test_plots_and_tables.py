@@ -160,3 +160,24 @@ def test_a_cell_whose_values_are_out_of_range_is_undefined():
         possible, impossible = bs.table({"risk": risk}, {n: [3], failures: [3, 5]}, subs).rows
         assert possible[-1] - value == 0
         assert impossible[-1] is sp.nan
+
+
+@pytest.mark.parametrize(("grid", "subs"), [({n: [10]}, {x: n}), ({x: [n]}, {n: 10})])
+def test_a_value_in_a_table_may_be_a_formula_in_another(grid, subs):
+    table = bs.table(bs.posterior(MODEL, PRIOR).mean(), grid, subs={a: 1, b: a} | subs)
+    assert float(table.rows[0][-1]) == pytest.approx(11 / 12)
+
+
+def test_the_prior_is_drawn_as_the_facts_restrict_it(ax):
+    bs.posterior(bs.Poisson(x, t), bs.Gamma(t, 2, rate=1), data=3, assume=[t > 2]).plot((t, 0, 6), ax=ax)
+    grid, heights = ax.lines[1].get_data()
+    prior = stats.gamma(2)
+    assert heights[grid > 2.001] == pytest.approx(prior.pdf(grid[grid > 2.001]) / prior.sf(2))
+    assert not np.nan_to_num(heights[grid < 1.999]).any()
+
+
+def test_the_edge_of_a_null_has_only_its_own_error():
+    test = bs.bayes_test(bs.Poisson(x, t), bs.Gamma(t, 2, rate=1), t <= 3)
+    edge, outside = bs.table({"I": test.type_I, "II": test.type_II}, {t: [3, 4]}).rows
+    assert (float(edge[1]), edge[2]) == (pytest.approx(stats.poisson(3).sf(4)), sp.nan)
+    assert (outside[1], float(outside[2])) == (sp.nan, pytest.approx(stats.poisson(4).cdf(4)))
