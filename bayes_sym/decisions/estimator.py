@@ -16,6 +16,7 @@ from bayes_sym.decisions.minimiser import Minimiser
 from bayes_sym.engine.deferred import deferred
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
+from bayes_sym.inference.likelihood import hold_to_facts
 from bayes_sym.inference.posterior import model_and_prior, posterior_law
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import about, marginal_of
@@ -96,6 +97,7 @@ def estimator_of(model: Law, prior: Law, loss: Any, data: Any, assume: Any) -> R
     _refuse_ties(loss, stated)
     written = [*stated, *(loss.expr.atoms(sp.Indexed) if is_for_each_item else [loss.expr])]
     if is_about_sample(model, data, written):
+        hold_to_facts(model, data, stated)
         return estimator_of(model, prior, loss, None, assume).subs(by_name(model, data))
     if data is not None and not set(model.variables).isdisjoint(map(inputs.variable, loss.expr.free_symbols)):
         raise ModelError("the loss mentions the model's variable: derive the estimator without data, then use .subs")

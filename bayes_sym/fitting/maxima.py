@@ -21,7 +21,7 @@ from bayes_sym.fitting.entries import by_entries
 from bayes_sym.fitting.groups import by_groups
 from bayes_sym.fitting.spikes import refuse_spike
 from bayes_sym.fitting.surfaces import coordinate, estimate, refuse_ties_to_data, surface_of
-from bayes_sym.inference.likelihood import likelihood, with_covariates
+from bayes_sym.inference.likelihood import hold_to_facts, likelihood, with_covariates
 from bayes_sym.inference.parameters import parameter_space
 from bayes_sym.inference.posterior import posterior_law
 from bayes_sym.laws.law import Law, Mass, law_of
@@ -29,7 +29,7 @@ from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
 from bayes_sym.results.result import DataCheck, Result
-from bayes_sym.samples.observed import by_name, is_about_sample, sized_by
+from bayes_sym.samples.observed import by_name, sized_by
 from bayes_sym.summaries.heights import Subject
 from bayes_sym.summaries.support import require_own_axes
 from bayes_sym.vectors.modes import highest_point
@@ -44,8 +44,7 @@ def mle(model: Law, *params: Any, data: Any = None, assume: Any = ()) -> Result:
     A parameter is `t`, `(t, lo, hi)` to restrict it, or `m[i]` for one in each item. The ends of its range count.
     """
     model = law_of(model, "the model")
-    if is_about_sample(model, data, inputs.listed_facts(assume)):  # so that the data are held to the facts
-        likelihood(model, data, inputs.with_assumptions(model.stated, assume))
+    hold_to_facts(model, data, assume)
     model = with_covariates(model, data, sized_by(data, model)[0])
     require_own_axes(model)
     if len(params) == 1 and isinstance(params[0], list | sp.MatrixBase) and all(map(_is_name, params[0])):

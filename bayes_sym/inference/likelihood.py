@@ -9,6 +9,7 @@ from typing import Any
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.indexed import Says, tags
 from bayes_sym.algebra.powers import NotRealError, exp
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.data.reading import read_table
@@ -17,6 +18,8 @@ from bayes_sym.errors import ImpossibleError, ModelError, UndefinedError
 from bayes_sym.laws.law import Law
 from bayes_sym.laws.operations import about
 from bayes_sym.laws.parts import common_constraints, density_of, without_edges
+from bayes_sym.laws.restrictions import mentions_any, of_item
+from bayes_sym.results import inputs
 from bayes_sym.results.rows import check_support, row_in_words
 from bayes_sym.samples.observed import likelihood_at
 
@@ -80,6 +83,17 @@ def likelihood(model: Law, data: Any, known: Facts, only_in: Sequence[Symbol] = 
     integers = [entry.base for column in counts for entry in column if isinstance(entry.base, Symbol)]
     known = known.without(*(given - table.free)).with_integers(integers)
     return Likelihood(value, region, known, frozenset(model.variables) - given | table.free)
+
+
+def hold_to_facts(model: Law, data: Any, assume: Any) -> None:
+    """Refuse data that break a fact about the observations alone, where the question itself would not see it."""
+    stated = (of_item(fact, getattr(model, "entries", {})) for fact in inputs.listed_facts(assume))
+    lengths = [call.args[2] for part in model.parts for call in tags(part.constraints, Says.EXTENT)]
+    seen = [*model.variables, *(each for length in lengths for each in length.free)]
+    if data is not None and (own := [fact for fact in stated if mentions_any(fact, seen)]):
+        if isinstance(data, Mapping):
+            data = {key: data[key] for key in data if isinstance(key, str) or mentions_any(key, model.symbols)}
+        likelihood(model, data, inputs.with_assumptions(model.given if model.vectors else model.stated, own))
 
 
 def _at_rows(known: Facts, table: Table, model: Law) -> list[Condition]:

@@ -36,6 +36,7 @@ from bayes_sym.laws.parameter_bounds import for_a_finite_mass
 from bayes_sym.laws.parts import Part
 from bayes_sym.results import inputs
 from bayes_sym.results.held import refuse_listed
+from bayes_sym.results.setting import closure
 from bayes_sym.samples.sample import Sample
 
 Values = dict[Symbol, Expr]
@@ -118,6 +119,9 @@ def _ranges(model: Law, params: Sequence[Any], known: Facts, whole: bool) -> tup
         with facts.under(model.own_axes(known)):
             if isinstance(param, tuple | list):
                 ends = inputs.read_range(param, discrete=is_whole)[1]
+                with facts.assuming(*ends):  # the range may reach where the density is not real
+                    real = [c for part in model.parts for c in positive_parts(part.weight, symbol)]
+                    ends += tuple(c for c in real if c.expr.free == {symbol} and not facts.decide(closure(c)))
             else:
                 real = [c for part in model.parts for c in positive_parts(part.weight, symbol, counts=True)]
                 with facts.assuming(*(c for c in real if c.expr.free.isdisjoint(model.variables))):

@@ -20,7 +20,7 @@ from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
-from bayes_sym.inference.likelihood import Likelihood, likelihood, observations, with_covariates
+from bayes_sym.inference.likelihood import Likelihood, hold_to_facts, likelihood, observations, with_covariates
 from bayes_sym.laws.constructors import renormalised
 from bayes_sym.laws.law import Law, Mass, law_of, model_of
 from bayes_sym.laws.operations import about, chained, marginal_of, normalised, refuse_other_name, stated_together
@@ -128,6 +128,7 @@ def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) ->
     """The posterior, not yet worked out."""
     model, prior = model_and_prior(model, prior)
     if is_about_sample(model, data, inputs.listed_facts(assume)):
+        hold_to_facts(model, data, assume)
         return cast(Law, posterior_law(model, prior, None, assume).subs(by_name(model, data)))
     model, prior, data = _fitted_to(data, model, prior)
     if data is None and (seen := prior.observed.intersection(model.variables) - getattr(prior, "fitted_to", set())):
@@ -177,6 +178,7 @@ def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Resu
     """
     model, prior = model_and_prior(model, prior)
     if is_about_sample(model, data, inputs.listed_facts(assume)):
+        hold_to_facts(model, data, assume)
         return marginal(model, prior, None, assume).subs(by_name(model, data))
     model, prior, data = _fitted_to(data, model, prior)
     prior, assume = restricted_prior(prior, assume, model)

@@ -116,3 +116,19 @@ def test_the_shorter_order_of_integration_is_kept():
 
     truth = sum(miss(count) * stats.nbinom.pmf(count, 2, 0.5) for count in range(80))
     assert float(bs.bayes_risk(POISSON, GAMMA, bs.losses.zero_one(t, 1)).evalf(6)) == pytest.approx(truth, rel=1e-5)
+
+
+@pytest.mark.parametrize("size", [None, 2, n])
+def test_data_that_break_a_fact_about_each_observation(size):
+    model = bs.iid(bs.Poisson(x, t), size) if size else bs.Poisson(x, t)
+    for question in (bs.posterior, bs.marginal, bs.bayes_estimator):
+        with pytest.raises(bs.UndefinedError, match="impossible"):
+            question(model, bs.Gamma(t, 2, rate=1), data=[3, 1], assume=[x > 2])
+    with pytest.raises(bs.UndefinedError, match="impossible"):
+        bs.mle(model, t, data=[3, 1], assume=[x > 2])
+    assert bs.mle(model, t, data=[3, 5], assume=[x > 2]).expr == 4
+
+
+def test_a_range_that_reaches_where_the_model_is_not_real():
+    estimate = bs.mle(bs.Laplace(x, sp.log(t), 1), (t, -1, 1))
+    assert [float(estimate.expr.subs(x, value)) for value in (-1, 1)] == pytest.approx([float(sp.exp(-1)), 1])
