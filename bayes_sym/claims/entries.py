@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Mapping
-from contextvars import ContextVar
+from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -94,8 +94,8 @@ class Misprint(Claim):
 
 Entry = Section | Claim
 
-# The file that is being loaded, and its entries so far.
-recording: ContextVar[tuple[Path, list[Entry]] | None] = ContextVar("recording", default=None)
+# The files that are being loaded, the innermost last, with their entries so far. All threads share it.
+recording: list[tuple[Path, list[Entry]]] = []
 
 
 def _place() -> tuple[Path, int]:
@@ -104,7 +104,7 @@ def _place() -> tuple[Path, int]:
     while frame := frame and frame.f_back:
         if frame.f_code.co_filename != __file__:
             places.append((frame.f_code.co_filename, frame.f_lineno))
-    loading = recording.get()
+    loading = recording[-1] if recording else None
     name, line = next((place for place in places if loading and place[0] == os.fspath(loading[0])), places[0])
     return Path(name), line
 
@@ -120,8 +120,19 @@ def _heading(title: Any, text: Any) -> tuple[str, str, Path, int]:
 def _record(entry: Entry) -> None:
     if unknown := sorted(getattr(entry, "options", {}).keys() - {"where", "assume", "proportional"}):
         raise ModelError(f"{entry.title!r} has the unknown keyword {unknown[0]}=: the options are those of verify")
-    if loading := recording.get():
-        loading[1].append(entry)
+    if recording:
+        recording[-1][1].append(entry)
+
+
+def _as_it_is(value: Any) -> Any:
+    """A copy of whatever may change before the claim is judged."""
+    if isinstance(value, Mapping):
+        return {key: _as_it_is(entry) for key, entry in value.items()}
+    if type(value) in (list, tuple, set):
+        return type(value)(map(_as_it_is, value))
+    if isinstance(value, Iterator):
+        return list(map(_as_it_is, value))
+    return copy(value) if hasattr(type(value), "__setitem__") else value
 
 
 def section(title: str, text: str = "") -> None:
@@ -136,11 +147,11 @@ def claim(title: str, result: Any, claim: Any, *, text: str = "", solution: Any 
     """
     if solution is not None and not hasattr(type(solution), "steps"):
         raise ModelError(f"the solution of {title!r} must be a derived result or verdict: prose goes in text=")
-    _record(entry := Claim(*_heading(title, text), result, claim, options, solution=solution))
+    _record(entry := Claim(*_heading(title, text), *_as_it_is((result, claim, options)), solution=solution))
     return entry
 
 
 def misprint(title: str, result: Any, printed: Any, *, correct: Any = None, text: str = "", **options: Any) -> Misprint:
     """State that `printed` must be refuted, and that `correct`, if it is given, must be accepted."""
-    _record(entry := Misprint(*_heading(title, text), result, correct, options, printed))
+    _record(entry := Misprint(*_heading(title, text), *_as_it_is((result, correct, options, printed))))
     return entry

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 import bayes_sym
-from bayes_sym.algebra import facts
+from bayes_sym.claims.laws import is_whole_support, range_in
+from bayes_sym.claims.left_sides import law_meant
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.families import FAMILIES
 from bayes_sym.laws.law import Law
-from bayes_sym.notation import TexEquation, read_latex
-from bayes_sym.results import inputs
-from bayes_sym.results.setting import interior
+from bayes_sym.laws.operations import normalised
+from bayes_sym.laws.restrictions import restricted_prior
+from bayes_sym.notation import Formula, TexEquation, read_latex
 
 _SPACE = r"(?:\s|&|~|\\[,;!: ])*"
 _FONT = r"\\(?:operatorname|math[a-z]+|text[a-z]*)\s*"
@@ -27,6 +28,8 @@ _LAW = re.compile(
     re.DOTALL,
 )
 _REMARK = re.compile(r"\\(?:overset|stackrel|underset)\s*\{(?:[^{}]|\{[^{}]*\})*\}\s*\{?\s*\\sim\s*\}?")  # such as iid
+_DEGREES = r"_\s*(\{(?:[^{}]|\{[^{}]*\})*\}|\\[A-Za-z]+|\w)"
+_CHI_SQUARE = re.compile(rf"(?<=\\sim){_SPACE}\\chi\s*(?:\^\{{?2\}}?\s*(?:{_DEGREES})?|{_DEGREES}\s*\^\{{?2\}}?)")
 _KEYWORD = re.compile(rf"{_SPACE}(?:{_FONT})?\{{?\s*([a-z]{{2,}})\s*\}}?{_SPACE}=(.*)", re.DOTALL)
 _SHORT_NAMES = {"n": "normal", "be": "beta", "ga": "gamma", "u": "uniform", "bin": "binomial", "exp": "exponential"}
 
@@ -37,6 +40,7 @@ class StatedLaw(NamedTuple):
     truth: Law
     claim: Law
     condition: sp.Basic
+    is_loose: bool  # whether it is given a value of a name that is not defined
 
 
 def read_law(
@@ -48,7 +52,9 @@ def read_law(
         return None
     if not isinstance(result, Law):
         raise ModelError(r"the claim, with its \sim, is a law, and the result is not")
-    match = _LAW.fullmatch(_REMARK.sub(r"\\sim ", text))
+    text = _REMARK.sub(r"\\sim ", text)
+    text = _CHI_SQUARE.sub(lambda m: " ChiSquare" + (f"({df})" if (df := m[1] or m[2]) else ""), text)
+    match = _LAW.fullmatch(text)
     name = re.sub(rf"{_FONT}|[^A-Za-z]", "", match["name"]).lower() if match else ""
     family = {known.lower(): known for known in FAMILIES}.get(_SHORT_NAMES.get(name, name))
     if match is None or family is None:
@@ -65,44 +71,40 @@ def read_law(
     tail = read_latex("0" + after, symbols, where)
     if [side.source for side in tail.sides] != ["0"]:
         raise ModelError(f"only a condition may follow a law, and not {after.strip()}")
-    truth = _law_of(match["subject"], result, symbols, where)
+    truth, seen = _law_of(match["subject"], result, symbols, where)
     if family == "Normal" and truth.has_columns and len(truth.variables) == 1 and len(unnamed) == 2:
         claim = bayes_sym.MultivariateNormal(truth.variables[0].source, unnamed[0], covariance=unnamed[1])
-        return StatedLaw(truth, claim, tail.condition)
-    try:
-        claim = getattr(bayes_sym, family)(truth.only_variable(r"\sim").source, *unnamed, **named)
-    except TypeError as error:
-        raise ModelError(f"these are not the parameters of a {family} law: {error}") from None
-    return StatedLaw(truth, claim, tail.condition)
+    else:
+        try:
+            claim = getattr(bayes_sym, family)(truth.only_variable(r"\sim").source, *unnamed, **named)
+        except TypeError as error:
+            raise ModelError(f"these are not the parameters of a {family} law: {error}") from None
+    span, condition = range_in(tail.condition, truth.variables)
+    gone, condition = range_in(condition, set(result.variables) - truth.symbols)
+    if not is_whole_support(result, gone):
+        raise ModelError(f"{gone} is not about what stands before the bar: put it after the bar, or use .truncate")
+    if not is_whole_support(claim, span & condition):  # a range is part of the law
+        claim = normalised(restricted_prior(claim, [span])[0])
+    return StatedLaw(truth, claim, condition & seen.condition, any(item.is_loose for item in seen.left.given))
 
 
-def _law_of(subject: str, law: Law, symbols: Sequence[Any], where: Mapping[str, Any]) -> Law:
-    """The law of what stands before \\sim and before any bar. A name that is not defined stands for the variable."""
-    text = re.sub(rf"\\begin\{{\w+\}}|\\left\.|^{_SPACE}|&|{_SPACE}$", "", subject).strip()
+def _law_of(subject: str, law: Law, symbols: Sequence[Any], where: Mapping[str, Any]) -> tuple[Law, Formula]:
+    """The law of what stands before \\sim, and that as the left side of a density.
+
+    A name that is not defined stands for the variable.
+    """
+    text = re.sub(rf"\\begin\{{\w+\}}|\\(?:left|right)\.|^{_SPACE}|&|{_SPACE}$", "", subject).strip()
     is_bracketed = re.fullmatch(rf"{_SIZE}[(\[](.*{_BAR}.*?){_SIZE}[)\]]", text, re.DOTALL)
-    text = re.split(_BAR, is_bracketed[1] if is_bracketed else text)[0] if not text.startswith("|") else text
-    if not text.strip() or read_latex(text + " = 0", symbols, where).subject:
-        return law
+    text, *given = re.split(_BAR, is_bracketed[1] if is_bracketed else text, maxsplit=1) if text[:1] != "|" else [text]
+    seen = read_latex(rf"\pi(\cdot \mid {''.join(given)}) \propto 1", symbols, where)
+    named = read_latex(text + " = 0", symbols, where) if text.strip() else None
+    if named is None or (named.subject and not named.relations and named.condition is sp.true):
+        return law_meant(law, (), seen.left.given), seen
     function, own = _value(text, symbols, where), [variable.source for variable in law.variables]
-    if function in own:
-        return law if len(own) == 1 else law.marginal(function)
-    if function.is_Matrix or not function.has(*own):
+    if function not in own and (function.is_Matrix or not function.has(*own)):
         raise ModelError(rf"the result is a law of {', '.join(map(str, own))}, and \sim speaks of {text.strip()}")
-    return law.transform(sp.Dummy(f"({function})", real=True), function)
-
-
-def jacobian(result: Any, arguments: Sequence[sp.Basic]) -> sp.Expr:
-    """What turns a density in the left side's arguments, such as π(μ, σ²), into one in the law's own variables."""
-    own = {variable.source: variable for variable in result.variables} if isinstance(result, Law) else {}
-    stretch = sp.S.One
-    for argument in (each for each in arguments if each not in own and each.free_symbols & own.keys()):
-        [variable, *others] = argument.free_symbols & own.keys()
-        slope = argument.diff(variable)
-        with facts.under(result.given.given(*map(interior, result.given.conditions))):
-            if others or not facts.has_one_sign(inputs.expression(slope, "the left side")):
-                raise ModelError(f"a density in {argument} needs the law of that: use .transform")
-        stretch *= abs(slope)
-    return stretch
+    law = law_meant(law, [function], seen.left.given)
+    return law if function in own else law.transform(sp.Dummy(f"({function})", real=True), function), seen
 
 
 def _arguments(text: str) -> tuple[list[str], str]:

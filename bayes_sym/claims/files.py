@@ -65,7 +65,7 @@ def load_file(path: Path) -> Derivation:
         title, _, text = docstring.partition("\n")
         return Derivation(path, title.rstrip(". ") or path.stem.replace("_", " "), text.strip(), tuple(entries))
 
-    token = recording.set((path, entries))
+    recording.append((path, entries))
     try:
         source = path.read_bytes()
         docstring = ast.get_docstring(ast.parse(source, path)) or ""
@@ -74,7 +74,7 @@ def load_file(path: Path) -> Derivation:
     except (Exception, SystemExit) as error:
         raise LoadError(so_far(), _line_of(error, path), f"{type(error).__name__}: {error}") from error
     finally:
-        recording.reset(token)
+        recording.pop()
     if not so_far().claims and b"__main__" in source and is_derivation(path) and not is_test_module(path):
         line = source.count(b"\n", 0, source.index(b"__main__")) + 1
         raise LoadError(so_far(), line, 'it states no claim, since `if __name__ == "__main__"` is not run: remove that')

@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 
 from bayes_sym.algebra import facts, polynomial
-from bayes_sym.algebra.expr import ZERO, Call, Expr, Symbol, symbol
+from bayes_sym.algebra.expr import ONE, ZERO, Call, Expr, Symbol, symbol
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import floor
 from bayes_sym.algebra.indexed import ITEM, Generic, span_of
@@ -18,11 +18,13 @@ from bayes_sym.algebra.piecewise import Choice, conjuncts, indicator
 from bayes_sym.algebra.signs import NEGATIVE, NIL, POSITIVE
 from bayes_sym.algebra.statistics import LEAST, aggregate, statistics_in
 from bayes_sym.algebra.substitution import substitute
+from bayes_sym.claims.cases import Region
 from bayes_sym.claims.scalars import Terms, as_result, density_variables, judge
 from bayes_sym.engine.totals import is_open
 from bayes_sym.errors import BayesSymError, ModelError
 from bayes_sym.laws.law import Law, Mass
 from bayes_sym.laws.parts import common_constraints, density_of
+from bayes_sym.results import inputs
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import closure
 from bayes_sym.results.verdict import Verdict, worst
@@ -134,14 +136,41 @@ def _range_of_density(truth: Law, claim: Any, terms: Terms) -> Iterator[Verdict]
         with suppress(BayesSymError):
             switches = _switches(claim, own)
     stated = [*terms.stated, *switches]
-    ends, endless = _also_bounded(constraints, terms.stated, variables), set(terms.endless)
-    for end in () if terms.over else _also_bounded(constraints, stated, variables):
+    ends, endless = _also_bounded(constraints, stated, variables), set(terms.endless)
+    for end in ends if set(terms.over) <= set(variables) else ():
         if any(c.expr.unit is end.expr.unit for c in stated):  # then it gives the support, and not a part of that
             endless |= {(v, not is_lower) for v, is_lower in _bounds(end, variables) if not own.is_integer(v.expr)}
     if ends := ends + [end for end in constraints if _bounds(end, variables) & endless]:
         known = own.given(*(c for c in constraints if c not in ends))
         verdict = _within_support(truth, known, replace(terms, stated=tuple(stated)))
+        if verdict.status == "refuted" and _vanishes_beyond(ends, claim, known, tuple(stated)):
+            return
         yield from [verdict] * (verdict.status == "refuted" or not switches)
+
+
+def _vanishes_beyond(ends: Iterable[Condition], claim: Any, known: Facts, stated: tuple[Condition, ...]) -> bool:
+    """Whether a formula is 0 by itself past the ends, as a binomial coefficient is."""
+    with suppress(BayesSymError):
+        beyond = (known.given(~end) for end in ends if Region(known).within(*stated, ~end))
+        verdicts = [judge(Result([ZERO], there), claim, Terms(stated)) for there in beyond]
+        return bool(verdicts) and all(verdicts)
+    return False
+
+
+def range_in(condition: sp.Basic, variables: Iterable[Symbol]) -> tuple[sp.Basic, sp.Basic]:
+    """The part of a condition that is about some variables, and the rest."""
+    sources = {variable.source for variable in variables}
+    own = [part for part in sp.And.make_args(condition) if part.free_symbols & sources]
+    return sp.And(*own), sp.And(*(part for part in sp.And.make_args(condition) if part not in own))
+
+
+def is_whole_support(law: Law, condition: sp.Basic) -> bool:
+    """Whether the range that a condition gives to a law's variables leaves none of the support out."""
+    span, rest = range_in(condition, law.variables)
+    if span is sp.true:
+        return True
+    terms = Terms(tuple(conjuncts(inputs.event(rest))))
+    return bool(judge(Result([ONE], law.given), span, terms, density_variables(law)))
 
 
 def judge_law(truth: Law, claim: Law, terms: Terms) -> Verdict:

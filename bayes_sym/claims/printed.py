@@ -18,6 +18,7 @@ class Printed(NamedTuple):
 
     value: sp.Rational
     slack: sp.Rational
+    is_cut: bool = False  # dots follow it, so the truth may be a whole unit further from 0
 
     @classmethod
     def of(cls, number: Any) -> Printed | None:
@@ -52,7 +53,9 @@ class Printed(NamedTuple):
         except NumericalError as error:
             return Verdict("undecided", f"no number could be found: {error}")
         digits = f"the {self.digits} digits printed" if self.digits > 1 else "the last place printed"
-        if truth.is_finite and abs(truth - self.value) <= self.slack * (1 + sp.Rational(1, 10**8)):
+        is_beyond = self.is_cut and truth.is_finite and abs(truth) > abs(self.value)
+        room = self.slack * (2 - sp.Rational(1, 10**8) if is_beyond else 1 + sp.Rational(1, 10**8))
+        if truth.is_finite and abs(truth - self.value) <= room:
             return Verdict("supported", f"it is right to {digits}")
         shown = (sp.Float(value, max(DOUBLE_DIGITS, self.digits + 3)) for value in (truth, self.value))
         return Verdict("refuted", f"it is not right to {digits}", Witness({}, *shown))

@@ -19,8 +19,9 @@ from bayes_sym.algebra.piecewise import conjuncts
 from bayes_sym.algebra.statistics import statistics_in
 from bayes_sym.algebra.writing import to_sympy
 from bayes_sym.claims.cases import Region
-from bayes_sym.claims.families import jacobian, read_law
+from bayes_sym.claims.families import read_law
 from bayes_sym.claims.laws import endless_sides, judge_density, judge_law
+from bayes_sym.claims.left_sides import fixed_values, jacobian, law_meant, powered
 from bayes_sym.claims.matrices import has_matrices, judge_matrices, parts_of
 from bayes_sym.claims.printed import Printed
 from bayes_sym.claims.scalars import Terms, as_result, judge
@@ -173,19 +174,27 @@ class _Reading:
         sources = [each.source for each in symbols] + _statistics(result)
         if (stated := read_law(source, result, sources, self.where)) is not None:
             verdict = replace(self, assume=[*self.assume, stated.condition])._value(stated.truth, stated.claim)
+            verdict = _at_one_value(verdict) if stated.is_loose else verdict
         else:
-            formula = notation.read_latex(source, sources, self.where)
-            if hasattr(type(result), "B10") and (order := re.search("01|10", formula.subject or "")):
-                result = getattr(result, f"B{order[0]}")  # a Bayes factor is meant the way up that the claim names
-            verdict = worst(replace(self, assume=[*self.assume, formula.condition])._links(result, formula))
-            if verdict.witness and verdict.witness.point and any(each.is_number for each in formula.arguments):
-                return Verdict("undecided", f"`{formula.subject}` is at one value: say of which symbol, in `assume`")
-            if verdict and formula.definitions:
-                unread = " and ".join(f"`{each}`" for each in formula.definitions)
-                verdict = replace(verdict, reason=f"{verdict.reason}; {unread} is taken as its name, and not checked")
+            verdict = self._formula(result, notation.read_latex(source, sources, self.where))
         if isinstance(source, notation.TexEquation) and not verdict:
             return _about(f"{source.path}:{source.line}", verdict)
         return verdict
+
+    def _formula(self, result: Any, formula: notation.Formula) -> Verdict:
+        if hasattr(type(result), "B10") and (order := re.search("01|10", formula.subject or "")):
+            result = getattr(result, f"B{order[0]}")  # a Bayes factor is meant the way up that the claim names
+        if (result := powered(result, formula.left)) is None:
+            reason = f"`{formula.subject}` may name the result or a power of it: leave out the left side, or its power"
+            return Verdict("undecided", reason)
+        equations, is_loose = fixed_values(result, formula.left)
+        if isinstance(result, Law):
+            result = law_meant(result, formula.arguments, formula.left.given)
+        verdict = worst(replace(self, assume=[*self.assume, formula.condition, *equations])._links(result, formula))
+        if verdict and formula.definitions:
+            unread = " and ".join(f"`{each}`" for each in formula.definitions)
+            verdict = replace(verdict, reason=f"{verdict.reason}; {unread} is taken as its name, and not checked")
+        return _at_one_value(verdict) if is_loose else verdict
 
     def _links(self, result: Any, formula: notation.Formula) -> Iterator[Verdict]:
         """Each side of a chain against what the sides before it come to."""
@@ -194,16 +203,31 @@ class _Reading:
         over = self.proportional if is_listed else _varying(result, formula.arguments)
         stretch = jacobian(result, formula.arguments)
         for side, relation in zip(formula.sides, (formula.subject_relation, *formula.relations), strict=True):
-            side = side if stretch == 1 else replace(side, expr=side.expr * stretch, last_place=None)
+            side = side if stretch == 1 else _stretched(side, stretch)
             place = side.last_place or (1 if relation == "≈" and side.expr.is_Integer else None)
             step = replace(reading, proportional=over) if relation == "∝" else reading
-            verdict = step._value(reference, side.expr, Printed(side.expr, sp.S(place) / 2) if place else None)
+            printed = Printed(side.expr, sp.S(place) / 2, side.is_cut) if place else None
+            verdict = step._value(reference, side.expr, printed)
+            if verdict and not all(step._value(reference, other) for other in side.reordered):
+                verdict = Verdict("undecided", "its cases overlap, and are not all right there: make them exclusive")
             if relation == "≈" and not place and verdict.status == "refuted":
                 verdict = Verdict("undecided", "it is not exact, and only a number says how close ≈ is meant to be")
             yield _about(f"at `{side.source}`", verdict) if formula.relations and not verdict else verdict
             if step.proportional and verdict:
                 known = result.outcome.known if isinstance(result, Result) else facts.NO_FACTS
                 reference, reading = as_result(side.expr, known, "the claim"), replace(self, proportional=False)
+
+
+def _stretched(side: notation.Side, stretch: sp.Expr) -> notation.Side:
+    reordered = tuple(other * stretch for other in side.reordered)
+    return replace(side, expr=side.expr * stretch, last_place=None, reordered=reordered)
+
+
+def _at_one_value(verdict: Verdict) -> Verdict:
+    """A claim at a value of some unknown symbol is not refuted by other values."""
+    if verdict.witness and verdict.witness.point:
+        return Verdict("undecided", "the left side is at one value: say of which symbol, in `assume`")
+    return verdict
 
 
 def _defined(claim: Any, where: Mapping[str, Any]) -> Any:

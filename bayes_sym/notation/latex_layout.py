@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 
 from .syntax import CLOSERS, OPENERS, OPERAND_ENDS, Node, NotationError
@@ -9,6 +10,7 @@ from .syntax import CLOSERS, OPENERS, OPERAND_ENDS, Node, NotationError
 _PUNCTUATION = {"COMMA", "SEMICOLON", "STOP"}
 _LAYOUT = {"ROW", "CELL", "QUAD"}
 _CONTINUATIONS = {"RELATION", "SIGN", "TIMES", "SLASH", "AND", "OR", *_PUNCTUATION, *CLOSERS}
+_REASON = re.compile(r"\(?(?:by|from|using)\b[^<>=]*", re.IGNORECASE)
 
 
 def with_definitions(tokens: Sequence[Node], phrases: Mapping[str, Sequence[Node]]) -> list[Node]:
@@ -31,7 +33,7 @@ def with_definitions(tokens: Sequence[Node], phrases: Mapping[str, Sequence[Node
 
 def _require_whole(tokens: Sequence[Node], start: int, end: int, key: str) -> None:
     """`1 - p` is not a part of `1 - p^2`, nor of `2 - 1 - p`."""
-    if not any(token.kind in ("SIGN", "TIMES", "SLASH") for token in _outermost(tokens[start:end])):
+    if not any(token.kind in ("SIGN", "TIMES", "SLASH") for token in outermost(tokens[start:end])):
         return
     before, after = tokens[start - 1 : start], tokens[end : end + 1]
     if not all(token.kind in {*OPENERS, "RELATION", "COMMA"} for token in before) or not all(
@@ -40,14 +42,14 @@ def _require_whole(tokens: Sequence[Node], start: int, end: int, key: str) -> No
         raise NotationError(f"it is unclear whether {key} is meant here as a whole", tokens[start].position)
 
 
-def _outermost(tokens: Sequence[Node]) -> list[Node]:
+def outermost(tokens: Sequence[Node]) -> list[Node]:
     """The tokens outside all brackets, with each opening bracket."""
-    outermost, depth = [], 0
+    found, depth = [], 0
     for token in tokens:
         if depth == 0:
-            outermost.append(token)
-        depth += (token.kind in OPENERS) - (token.kind in CLOSERS)
-    return outermost
+            found.append(token)
+        depth = max(0, depth + (token.kind in OPENERS) - (token.kind in CLOSERS))
+    return found
 
 
 def without_layout(tokens: Sequence[Node]) -> list[Node]:
@@ -55,6 +57,7 @@ def without_layout(tokens: Sequence[Node]) -> list[Node]:
     kept: list[Node] = []
     pending: list[Node] = []
     environments = ["ALIGN"]
+    tokens = [token for index, token in enumerate(tokens) if not _is_a_reason(tokens, index)]
     for index, token in enumerate(tokens):
         if token.kind in ("ALIGN", "BEGIN"):
             environments.append(token.kind)
@@ -78,6 +81,14 @@ def without_layout(tokens: Sequence[Node]) -> list[Node]:
     return kept
 
 
+def _is_a_reason(tokens: Sequence[Node], index: int) -> bool:
+    """Whether a token is words such as "by Bayes", set apart at the end of a row."""
+    if tokens[index].kind != "WORD" or not index or tokens[index - 1].kind not in ("CELL", "QUAD"):
+        return False
+    is_last = all(token.kind in ("ROW", "UNALIGN", "STOP") for token in tokens[index + 1 : index + 2])
+    return is_last and bool(_REASON.fullmatch(tokens[index].text))
+
+
 def _drop_last(tokens: list[Node], kinds: set[str]) -> None:
     while tokens and tokens[-1].kind in kinds:
         tokens.pop()
@@ -97,53 +108,30 @@ def _bridge(kept: list[Node], gap: Sequence[Node], following: Node) -> None:
         raise NotationError("this row starts another equation: give one at a time", following.position)
 
 
-def definition_length(tokens: Sequence[Node]) -> int:
-    """How many tokens stand before the first relation, if they hold a conditional mean, variance or probability."""
-    relation = next((token for token in _outermost(tokens) if token.kind == "RELATION"), None)
+def definition_length(tokens: Sequence[Node], after: str) -> int:
+    """How many tokens stand before the first relation, if they hold a conditional mean, variance or probability.
+
+    After ∝ they must be a product of named densities, such as f(x | θ) π(θ).
+    """
+    relation = next((token for token in outermost(tokens) if token.kind == "RELATION"), None)
     link = tokens[: tokens.index(relation)] if relation else ()
     kinds = [token.kind for token in link]
-    is_operator = any(token.text in ("E", r"\mathbb{E}", "Var", "P", "Pr") for token in link)
+    shape = " ".join(token.kind for token in outermost(link) if token.kind != "TIMES") + " "
+    is_densities = re.fullmatch("((LETTER|WORD) (SUBSCRIPT BRACE )?OPEN )+", shape)
+    if after != "=" and not (after == "∝" and is_densities):
+        return 0
+    is_operator = is_densities or any(token.text in ("E", r"\mathbb{E}", "Var", "P", "Pr") for token in link)
     return len(link) if "MID" in kinds or (is_operator and kinds.count("BAR") % 2) else 0
 
 
 def subject_length(tokens: Sequence[Node]) -> int:
     """How many tokens stand before the first relation, if they are one name with any scripts and arguments."""
-    outermost = _outermost(tokens)
-    kinds = [token.kind for token in outermost]
+    outer = outermost(tokens)
+    kinds = [token.kind for token in outer]
     if "RELATION" not in kinds:
         return 0
     end = kinds.index("RELATION")
     head = kinds[: kinds.index("MID")] if "MID" in kinds[:end] else kinds[:end]
     rest = [kind for kind in head[1:] if kind not in ("BRACE", "SUBSCRIPT", "SUPERSCRIPT", "PRIME")]
     is_name = head[:1] in (["LETTER"], ["WORD"], ["ACCENT"]) and rest in ([], ["OPEN"])
-    return tokens.index(outermost[end]) if is_name else 0
-
-
-def subject_arguments(subject: Sequence[Node]) -> list[list[Node]]:
-    """The tokens of each argument of a name, up to any bar or semicolon: θ and σ in `L(θ, σ; x)`."""
-    opening = next((token for token in _outermost(subject) if token.kind in ("OPEN", "MID")), None)
-    if opening is None or opening.kind == "MID":
-        return []
-    inside = subject[subject.index(opening) + 1 :]
-    arguments, start = [], 0
-    for token in _outermost(inside):
-        if token.kind in ("COMMA", "MID", "BAR", "SEMICOLON", "CLOSE"):
-            end = inside.index(token)
-            arguments.append(list(inside[start:end]))
-            if token.kind != "COMMA":
-                break
-            start = end + 1
-    return arguments
-
-
-def equations_given(subject: Sequence[Node]) -> list[list[Node]]:
-    """The tokens of each equation after the bar of a name: x = 2 in `E(t | x = 2)`."""
-    bar = next((k for k, token in enumerate(subject) if token.kind in ("MID", "BAR")), len(subject))
-    after, items, start = subject[bar + 1 :], [], 0
-    for token in [*(token for token in _outermost(after) if token.kind in ("COMMA", "CLOSE")), None]:
-        end = after.index(token) if token else len(after)
-        items.append(list(after[start:end]))
-        if token is None or token.kind == "CLOSE":
-            break
-        start = end + 1
-    return [item for item in items if any(token.text == "=" for token in item)]
+    return tokens.index(outer[end]) if is_name else 0

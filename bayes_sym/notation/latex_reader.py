@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
 import sympy as sp
 
 from . import building
-from .latex_layout import (
-    definition_length,
-    equations_given,
-    subject_arguments,
-    subject_length,
-    with_definitions,
-    without_layout,
-)
+from .latex_layout import definition_length, subject_length, with_definitions, without_layout
+from .latex_left import LeftSide, read_given, read_left
 from .latex_names import Factor, entries, lone_factor, script_text
 from .latex_tokens import tokenize
 from .latex_values import Evaluator
@@ -43,6 +36,8 @@ class Side:
     source: str
     digits: int | None = None  # the fewest significant digits among its decimals; None if it has none
     last_place: sp.Rational | None = None  # if it is just a decimal, one unit of its last printed place
+    is_cut: bool = False  # whether dots follow that decimal, so that it may be cut off and not rounded
+    reordered: tuple[sp.Basic, ...] = ()  # its value with each later case put first, which matters if they overlap
 
 
 @dataclass(frozen=True)
@@ -55,7 +50,12 @@ class Formula:
     subject_relation: str = "="  # what stands between the subject and sides[0]
     condition: sp.Basic = sp.true
     definitions: tuple[str, ...] = ()  # leading links such as E(t | x), which say what is meant and are not read
-    arguments: tuple[sp.Basic, ...] = ()  # the subject's, before any bar; none unless all can be read
+    left: LeftSide = field(default_factory=LeftSide)  # the parts of the subject
+
+    @property
+    def arguments(self) -> tuple[sp.Basic, ...]:
+        """The subject's, before any bar; none unless all can be read."""
+        return self.left.values
 
 
 def read_latex(
@@ -77,17 +77,21 @@ def read_latex(
     evaluator, phrases = _definitions(symbols, where or {}, default_range)
     with reading(source, origin):
         tokens = without_layout(with_definitions(tokenize(source), phrases))
-        subject, relation, named, given = None, "=", [], []
+        if negation := next((token for token in tokens if token.text == r"\not"), None):
+            raise NotationError(r"\not is not read: write \ne, or state a denial with bs.misprint", negation.position)
+        subject, relation, left = None, "=", LeftSide()
+        named: list[Node] = []
         if (length := subject_length(tokens)) and tokens[length].text in _CLAIMS:
             if _only_names_it(tokens[:length], tokens[length].text, evaluator):
                 subject, relation = _excerpt(source, tokens[0], tokens[length].position), tokens[length].text
-                given += equations_given(tokens[:length])
-                named, tokens = subject_arguments(tokens[:length]), tokens[length + 1 :]
-        unread = []
-        while relation == "=" and (length := definition_length(tokens)) and tokens[length].text in _CLAIMS:
+                named, tokens = tokens[:length], tokens[length + 1 :]
+        unread, defining = [], []
+        while (length := definition_length(tokens, relation)) and tokens[length].text in _CLAIMS:
             unread.append(_excerpt(source, tokens[0], tokens[length].position))
-            given += equations_given(tokens[:length])
-            relation, tokens = tokens[length].text, tokens[length + 1 :]
+            if relation == "=":
+                defining.append(tokens[:length])
+                relation = tokens[length].text
+            tokens = tokens[length + 1 :]
         for token in tokens:
             if token.kind in ("UNKNOWN", "MID"):
                 message = f"{token.text} cannot be read: define it, or the phrase that it is part of, in `where`"
@@ -103,22 +107,11 @@ def read_latex(
             _side(node, _excerpt(source, node, end), evaluator) for node, end in zip(parts[::2], ends, strict=False)
         )
         links = tuple(link.text for link in parts[1::2])
-        condition = sp.And(evaluator.conditions(conditions), *_seen(given, evaluator))
-        return Formula(sides, links, subject, relation, condition, tuple(unread), _arguments(named, evaluator))
-
-
-def _arguments(named: Sequence[Sequence[Node]], evaluator: Evaluator) -> tuple[sp.Basic, ...]:
-    try:
-        return tuple(evaluator.value(parse(tokens, "items", 0).children[0]) for tokens in named)
-    except NotationError:
-        return ()
-
-
-def _seen(equations: Sequence[Sequence[Node]], evaluator: Evaluator) -> Iterator[sp.Basic]:
-    """What the x = 2 of E(t | x = 2) says. One with a name that is not defined, such as X = x, only labels."""
-    for tokens in equations:
-        with suppress(NotationError):
-            yield evaluator.conditions(parse(tokens, "items", 0).children[:1])
+        left = read_left(named, evaluator) if named else left
+        given = [item for link in defining for item in read_given(link, evaluator)]
+        condition = sp.And(evaluator.conditions(conditions), *(item.equation for item in (*left.given, *given)))
+        left = replace(left, given=(*left.given, *(item for item in given if item.is_loose)))
+        return Formula(sides, links, subject, relation, condition, tuple(unread), left)
 
 
 def _definitions(
@@ -210,8 +203,16 @@ def _side(node: Node, source: str, evaluator: Evaluator) -> Side:
     if value.has(building.IDENTITY):
         raise NotationError("nothing here tells the size of I: write I_n", node.position)
     decimals = [Decimal(leaf.text) for leaf in node.leaves() if leaf.kind == "NUMBER" and "." in leaf.text]
+    others = (replace(evaluator, first_case=k).value(node) for k in range(1, _most_cases(node)))
+    side = Side(value, source, reordered=tuple(dict.fromkeys(other for other in others if other != value)))
     if not decimals:
-        return Side(value, source)
+        return side
     printed = _PRINTED_NUMBER.fullmatch(script_text(node))
     place = sp.Integer(10) ** (int(printed[2] or 0) - len(printed[1].partition(".")[2])) if printed else None
-    return Side(value, source, min(len(decimal.as_tuple().digits) for decimal in decimals), place)
+    digits = min(len(decimal.as_tuple().digits) for decimal in decimals)
+    return replace(side, digits=digits, last_place=place, is_cut=bool(printed and re.search(r"dots|\.{3}|…", source)))
+
+
+def _most_cases(node: Node) -> int:
+    is_cases = node.kind == "environment" and node.children[0].text == "cases"
+    return max([len(node.children) // 2 * is_cases, *map(_most_cases, node.children)])

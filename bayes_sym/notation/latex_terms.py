@@ -93,7 +93,7 @@ class Term:
         if following is None or following.base.kind != "brackets" or following.base.children[0].text not in "([{":
             return None
         inside = entries(following.base)
-        if text in ("I", r"\mathbb{I}") and inside[0].kind != "sum":
+        if text in ("I", r"\mathbb{I}") and (inside[0].kind != "sum" or _has_a_set(head)):
             return "indicator"
         name = _LETTER_FUNCTIONS.get((text, int(head.subscript is not None), len(inside)))
         if name and bound and len(inside) == 1 and head.base.kind == "LETTER":
@@ -106,6 +106,9 @@ class Term:
 
     def _applied(self, name: str, head: Factor) -> Any:
         if name == "indicator" and head.subscript:
+            if _has_a_set(head) and self.rest and self.rest[0].base.kind == "brackets" and self.rest[0].is_bare:
+                member = self.evaluator.value(self.rest.pop(0).base)
+                return building.indicator(self.evaluator.membership(member, entries(head.subscript)[0]))
             return building.indicator(self.evaluator.value(entries(head.subscript)[0]))
         if not self.rest or self.rest[0].base.kind in _OPERATORS:
             raise NotationError(f"{head.base.text} lacks its argument", head.base.position)
@@ -185,6 +188,8 @@ class Term:
         index = self.evaluator.variable(name, head.base, integer=True)
         parts = self._body(head, body, name, index)
         reach = _reach(parts, index) if head.base.text == r"\prod" else len(parts)
+        if head.base.text == r"\prod" and index not in sp.Tuple(*parts[reach - 1]).free_symbols:
+            _require_a_clear_end(body, name)
         term = building.operand(_product(parts[:reach]))
         if lower is None or upper is None:
             if not (ends := self.evaluator.range_of(e.base for e in term.atoms(sp.Indexed) if e.has(index))):
@@ -202,7 +207,7 @@ class Term:
         return {name for factor in factors for name in factor.subscript_letters()} - self.evaluator.scope.bound
 
     def _index(self, head: Factor, body: Sequence[Factor]) -> tuple[Spelling, sp.Expr | None, sp.Expr | None]:
-        """The index and its limits: from `i=1`, `1 \\le i \\le n`, `i`, or the only letter in the body's subscripts."""
+        """The index and its limits: from `i=1`, `1 \\le i \\le n` or `i`; or else the only letter in subscripts."""
         value = self.evaluator.value
         lower, upper = None, value(head.superscript) if head.superscript else None
         if head.subscript:
@@ -213,6 +218,8 @@ class Term:
             elif signs == ["≤", "≤"] and not head.superscript:
                 lower, below, upper = value(below.children[0]), below.children[2], value(below.children[4])
             factor = lone_factor(below)
+            if factor and factor.base.kind == "NUMBER" and not others and head.superscript and lower is None:
+                return self._index(replace(head, subscript=None), body)[0], value(below), upper
             if not others and factor and factor.is_bare and (name := factor.spelling()):
                 return name, lower, upper
         elif len(letters := self._free_indices(body) or {n for f in body for n in f.subscript_letters()}) == 1:
@@ -282,6 +289,24 @@ def _reach(parts: Sequence[Sequence[Any]], index: sp.Symbol) -> int:
     used = max((place for place, value in enumerate(values, start=1) if index in value.free_symbols), default=0)
     within, after = (any(map(statistics_of, side)) for side in (values[:used], values[used:]))
     return used if used and after and not within else len(parts)
+
+
+def _require_a_clear_end(body: Sequence[Factor], index: Spelling) -> None:
+    """Factors without the index may be outside a product, if a dot or the product's own brackets set them apart."""
+    nodes = ([node for node in (f.base, f.subscript, f.superscript) if node] for f in body)
+    uses = [k for k, own in enumerate(nodes) if any(leaf.text == index.base for n in own for leaf in n.leaves())]
+    if not uses or not (after := body[uses[-1] + 1 :]):
+        return
+    is_enclosed = uses == [0] and body[0].base.kind == "brackets" and body[0].is_bare
+    if is_enclosed or any(factor.base.kind == "TIMES" for factor in after):
+        message = r"it is unclear whether the product takes this in: put it before \prod, or in the product's brackets"
+        raise NotationError(message, after[0].base.position)
+
+
+def _has_a_set(head: Factor) -> bool:
+    """Whether a subscript is a set, as that of 1_{(0, 1)} is."""
+    below = lone_factor(head.subscript) if head.subscript else None
+    return below is not None and below.base.kind == "brackets" and len(entries(below.base)) > 1
 
 
 def _check_juxtaposition(left: Factor, right: Factor) -> None:

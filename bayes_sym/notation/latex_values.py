@@ -25,11 +25,19 @@ _BOLD = re.compile(r"\\(?:mathbf|boldsymbol|bm)\{\\?(\w+)\}")
 _OTHERWISE = ("otherwise", "else", "elsewhere", "o.w", "o/w")
 
 
+def _unbracketed(node: Node) -> Node:
+    """A condition without the brackets around it, so that it is not taken for a value in a list."""
+    factor = lone_factor(node)
+    inside = entries(factor.base) if factor and factor.is_bare and factor.base.kind == "brackets" else ()
+    return inside[0] if len(inside) == 1 and inside[0].kind in ("condition", "conjunction", "relation") else node
+
+
 @dataclass(frozen=True)
 class Evaluator:
     scope: Scope
     phrases: Mapping[str, sp.Basic]
     default_range: Range | None
+    first_case: int = 0  # the case that counts where several overlap
 
     def range_of(self, bases: Iterable[sp.Basic]) -> Range | None:
         """The range of an index that has no limits: the one over which the vectors that it indexes are taken."""
@@ -52,7 +60,10 @@ class Evaluator:
 
     def conditions(self, nodes: tuple[Node, ...]) -> sp.Basic:
         """A list of conditions, in which `x = 0, 1, \\dots, n` is one, and `a, b > 0` is two."""
-        parts, rest = [], list(nodes)
+        if len(nodes) > 1 and (either := next((node for node in nodes if node.kind == "condition"), None)):
+            message = 'it is unclear how far "or" reaches among commas: write "and" for the commas, or add brackets'
+            raise NotationError(message, either.children[1].position)
+        parts, rest = [], list(map(_unbracketed, nodes))
         while rest:
             node = rest.pop(0)
             shared = next((later for later in rest if later.kind != "sum"), node)
@@ -76,7 +87,8 @@ class Evaluator:
             return sp.Or(*(sp.Eq(variable, value) for value in values))
         if not values or len(nodes) > dots + 2 or any(v - values[0] != step for step, v in enumerate(values)):
             raise NotationError("only a run with steps of 1 can be read", first.position)
-        return sp.And(variable >= values[0], *(variable <= self.value(last) for last in nodes[dots + 1 :]))
+        last = self.value(nodes[-1]) if len(nodes) > dots + 1 else sp.oo
+        return building.between(variable, values[0], last, "[)" if last is sp.oo else "[]")
 
     def is_bound(self, factor: Factor) -> bool:
         return self._lookup(factor)[0] is not None
@@ -194,10 +206,10 @@ class Evaluator:
     def _relation(self, node: Node) -> sp.Basic:
         sides, relations = node.children[::2], node.children[1::2]
         if [relation.text for relation in relations] == ["∈"]:
-            return self._membership(self.value(sides[0]), sides[1])
+            return self.membership(self.value(sides[0]), sides[1])
         return building.compare([self.value(side) for side in sides], relations)
 
-    def _membership(self, member: sp.Expr, node: Node) -> sp.Basic:
+    def membership(self, member: sp.Expr, node: Node) -> sp.Basic:
         factor = lone_factor(node)
         if factor and factor.is_bare and factor.base.kind == "brackets":
             ends = factor.base.children[0].text + factor.base.children[-1].text
@@ -260,7 +272,9 @@ class Evaluator:
     def _environment(self, node: Node) -> Any:
         rows = [row.children[::2] for row in node.children[1:-1:2]]
         if node.children[0].text == "cases":
-            return sp.Piecewise(*map(self._case, rows))
+            cases = list(map(self._case, rows))
+            first = [case for case in cases[self.first_case :][:1] if case[1] is not sp.true]
+            return sp.Piecewise(*first, *(case for case in cases if case not in first))
         return sp.ImmutableMatrix([[self._cell(cell) for cell in row] for row in rows])
 
     def _cell(self, items: Node) -> sp.Expr:

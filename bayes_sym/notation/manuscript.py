@@ -12,6 +12,7 @@ from pathlib import Path
 from ..errors import ModelError
 from .conditionals import is_conditional, live_text, without_dead_branch
 from .macros import DEFINITION, Cursor, Macros
+from .rows import chain_at
 
 MAX_FILES = 500
 _ONE_EQUATION = ("equation", "multline", "displaymath")
@@ -30,9 +31,6 @@ _EVENT = re.compile(
 )
 _BEFORE_AN_ARGUMENT = re.compile(r"\*?(?:\s*\[[^]]*\])*\s*")
 _LABEL = re.compile(r"\\label\s*(?:\[\w*\]\s*)?\{([^}]*)\}")
-_ROW_PARTS = re.compile(r"\\begin\b|\\end\b|\\\\\*?(?:\[[^]]*\])?|\\.|[{}]")
-_RELATION = r"(?:=|\\(?:propto|approx|simeq|equiv)(?![A-Za-z]))"
-_NOISE = re.compile(r"\\(?:label|tag\*?|(?:short)?intertext)\s*\{[^}]*\}|\\(?:nonumber|notag|q?quad)\b|\\[,;!]|\{\}|\s")
 
 
 @dataclass(frozen=True)
@@ -168,34 +166,16 @@ class _Search:
         start, body = cursor.position, live_text(cursor.text[cursor.position : end.start()], self.macros)
         cursor.position = end.end()
         self.labels += [label.strip() for label in _LABEL.findall(body)]
-        spans = [(0, len(body))] if environment.rstrip("*") in _ONE_EQUATION else _chains(body)
-        for lo, hi in spans:
-            if self.label in map(str.strip, _LABEL.findall(body[lo:hi])):
-                blanked = _LABEL.sub(lambda match: " " * len(match[0]), body[lo:hi])
-                line = _line(cursor.text, start + hi - len(blanked.lstrip()))
-                source = self.macros.expand(_LABEL.sub("", body[lo:hi])).strip()
-                self.found.append(TexEquation(source, str(path), line, self.label))
+        is_one = environment.rstrip("*") in _ONE_EQUATION
+        places = [match.start() for match in _LABEL.finditer(body) if match[1].strip() == self.label]
+        for lo, hi in dict.fromkeys(
+            (0, len(body)) if is_one else chain_at(body, k, self.macros.expand) for k in places
+        ):
+            blanked = _LABEL.sub(lambda match: " " * len(match[0]), body[lo:hi])
+            line = _line(cursor.text, start + hi - len(blanked.lstrip()))
+            source = self.macros.expand(_LABEL.sub("", body[lo:hi])).strip()
+            self.found.append(TexEquation(source, str(path), line, self.label))
 
 
 def _line(text: str, position: int) -> int:
     return text.count("\n", 0, position) + 1
-
-
-def _chains(body: str) -> list[tuple[int, int]]:
-    """The spans of an alignment's equations. A row continues the one above unless it has its own left-hand side."""
-    rows, start, depth = [], 0, 0
-    for part in _ROW_PARTS.finditer(body):
-        depth += (part[0] in ("{", r"\begin")) - (part[0] in ("}", r"\end"))
-        if part[0].startswith("\\\\") and depth == 0:
-            rows.append((start, part.start()))
-            start = part.end()
-    chains: list[tuple[int, int]] = []
-    for lo, hi in [*rows, (start, len(body))]:
-        row = _NOISE.sub(" ", body[lo:hi]).strip()
-        left, *right = re.split(_RELATION, row, maxsplit=1)
-        has_own_left = right and left.strip("& ") and not re.match(r"&\s*(?:[-+]|\\times|\\cdot)", left)
-        if chains and not has_own_left:
-            chains[-1] = chains[-1][0], hi
-        else:
-            chains.append((lo, hi))
-    return chains

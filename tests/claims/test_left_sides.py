@@ -75,4 +75,4 @@ def test_a_true_claim_beside_a_false_one(result, true, false):
 
 
 def test_a_value_without_its_symbol_is_not_refuted():
-    assert bs.verify(ESTIMATOR, r"\delta(2) = 1").status == "undecided"
+    assert bs.verify(ESTIMATOR, r"\hat t(2) = 1").status == "undecided"
