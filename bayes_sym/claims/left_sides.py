@@ -42,12 +42,14 @@ def powered(result: Any, left: LeftSide) -> Any:
     """The result to the left side's power, or itself if the power is part of a name. None if it may be either."""
     if left.power == 1:
         return result
-    is_own, letter = left.name == _own_name(result), left.name[-1]
+    own, letter = _own_name(result) or (), left.name[-1]
+    is_own = left.name == own
     if left.power == -1 and letter in "FΦ":  # an inverse function
         return None if is_own else result
     if is_own:
         return result**left.power if not isinstance(result, Law) and result.shape is None else None
-    if left.power != 2 or letter not in _SQUARED_NAMES:
+    estimates_a_root = len(own) > 1 and own[-1] in _SQUARED_NAMES
+    if left.power != 2 or letter not in _SQUARED_NAMES or estimates_a_root:
         return None
     # With an accent, it may be the square of an estimator of that very letter.
     definitions = result.definitions if isinstance(result, Result) and len(left.name) > 1 else ()

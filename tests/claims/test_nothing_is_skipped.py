@@ -61,6 +61,7 @@ PAIRS = [
     ("joint", r"\pi(m|\sigma^2) \propto e^{-3(m-2)^2/(2\sigma^2)}", r"\pi(m|\sigma) \propto e^{-m^2}", "refuted"),
     ("joint", r"m|\sigma=1 \sim N(2,\text{variance}=1/3)", r"m|\sigma=2 \sim N(2,\text{variance}=1/3)", "refuted"),
     ("sd", r"\hat\sigma^2 = \frac1n\sum_1^n x_i^2", r"\hat\sigma^2 = \sqrt{\frac1n\sum x_i^2}", "refuted"),
+    ("sd", r"\widehat{\sigma^2} = \frac1n\sum x_i^2", r"s^2 = \sqrt{\frac1n\sum x_i^2}", "undecided"),
     ("variance", r"\hat\sigma^2 = \frac1n\sum x_i^2", r"\hat\sigma^2 = \sqrt{\frac1n\sum x_i^2}", "refuted"),
     ("bayes sd", r"\hat\sigma = (b+x)/a", r"\hat\sigma^2 = (b+x)/a", "undecided"),
     ("information", r"I^{-1}(p) = p(1-p)", r"I(p)^{-1} = \frac1{p(1-p)}", "refuted"),
