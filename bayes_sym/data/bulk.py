@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import INEXACT, ONE, ZERO, Call, Expr, Rational, Symbol, dummy, number, product
 from bayes_sym.algebra.facts import Condition, Facts
 from bayes_sym.algebra.functions import atom
-from bayes_sym.algebra.piecewise import Choice, kinks, tests
+from bayes_sym.algebra.piecewise import Choice, floors, kinks, tests
 from bayes_sym.algebra.powers import exp, inside_bars
 from bayes_sym.algebra.products import logarithm, product_over, sum_over
 from bayes_sym.algebra.reading import FLOAT_SLACK
@@ -107,6 +106,22 @@ class Bulk:
         found = (test for kink in kinks(expr, *self.symbols) for test in tests(kink))
         return next((test for test in found if self.is_own(test.expr) and facts.decide(test) is None), None)
 
+    def _at_steps(self, expr: Expr) -> list[tuple[Listed | Bulk, Expr]]:
+        """The rows in parts, if floats lie at a step of a floor. There the expression gets what they stand for."""
+        for call in floors(expr, *self.symbols):
+            needed = self._only(inner := call.args[0])
+            if self.is_own(inner) and any(column.kind == "f" for column in needed.rows.columns):
+                lo, hi = self._bounds(inner)
+                if (near := np.isfinite(hi - lo) & (np.floor(lo) != np.floor(hi))).any():
+                    places = np.flatnonzero(near)
+                    kinds = needed.rows.taken(near).groups()[1]
+                    groups = np.split(places[kinds.argsort()], np.bincount(kinds).cumsum()[:-1])
+                    with facts.under(facts.current().without(*self.symbols)):
+                        parts = [(group, substitute(expr, needed._row(int(group[0])))) for group in groups]
+                    parts += [] if near.all() else [(~near, expr)]
+                    return [(gathered(self.symbols, self.rows.taken(at)), there) for at, there in parts]
+        return []
+
     def _closed(self, expr: Expr) -> Expr:
         """With the integrals that hold a column worked out, since the engine does not look inside a sum over rows."""
         fixed, moving = expr.split(*self.symbols)
@@ -120,6 +135,8 @@ class Bulk:
             term = self._closed(refine(term))
             if (test := self._own_test(term)) is not None:
                 return add(part.total(refine_given(term, side)) for part, side in self.cases(test))
+            if parts_at_steps := self._at_steps(term):
+                return add(part.total(there) for part, there in parts_at_steps)
             if not self._has_moving_cases(term):
                 return sum_over(term, self.symbols, number(self.rows.size), self._sum)
             parts = polynomial.expand_in(term, *self.symbols).items()
@@ -134,6 +151,8 @@ class Bulk:
             factor = self._closed(refine(factor))
             if (test := self._own_test(factor)) is not None:
                 return product(part.product(refine_given(factor, side)) for part, side in self.cases(test))
+            if parts_at_steps := self._at_steps(factor):
+                return product(part.product(there) for part, there in parts_at_steps)
             if factor is ZERO:
                 return ZERO
             for base in factor.factors:  # a row at which a base vanishes has no logarithm
@@ -190,13 +209,13 @@ class Bulk:
             return exact, exact
         from bayes_sym.numerics.row_values import bounds
 
-        return bounds(to_sympy(expr), [to_sympy(symbol.expr) for symbol in self.symbols], self.rows)
+        symbols = [to_sympy(symbol.expr) for symbol in self.symbols]
+        return bounds(to_sympy(expr), symbols, self.rows, float(2 * FLOAT_SLACK))  # whatever the floats stand for
 
     def _holds(self, condition: Condition) -> Array:
         """Where a condition on the columns holds. It fails where it has no value."""
         lo, hi = self._bounds(condition.expr)
-        near = self._rounding(condition.expr)
-        signs = np.select([lo > near, hi < -near, (lo == 0) & (hi == 0)], [POSITIVE, NEGATIVE, NIL], ANY)
+        signs = np.select([lo > 0, hi < 0, (lo == 0) & (hi == 0)], [POSITIVE, NEGATIVE, NIL], ANY)
         if (doubtful := signs == ANY).any():
             needed = self._only(condition.expr)
             unsure = Bulk(needed.symbols, needed.rows.taken(doubtful))
@@ -204,12 +223,6 @@ class Bulk:
             with facts.under(facts.NO_FACTS):
                 signs[doubtful] = np.array([_sign_at(condition.expr, unsure._row(k)) for k in firsts])[kinds]
         return signs & condition.signs != 0
-
-    def _rounding(self, expr: Expr) -> Any:
-        """How far a linear form moves when its floats are read as what they stand for."""
-        counts = polynomial.parts(expr)
-        floats = ((c, counts[s.expr]) for s, c in self._columns.items() if c.kind == "f" and s.expr in counts)
-        return sum(np.abs(column.numerators * float(2 * FLOAT_SLACK * count)) for column, count in floats)
 
     def failing(self, condition: Condition) -> list[Row]:
         """A row at which a condition on the columns fails, if there is one."""

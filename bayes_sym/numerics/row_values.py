@@ -30,10 +30,15 @@ _EXPONENTIAL = (sp.cosh, sp.sinh, sp.tanh, sp.coth, sp.atanh)
 
 
 class Program:
-    """The steps that give an expression from the columns and from constants, the largest parts without a column."""
+    """The steps that give an expression from the columns and from constants, the largest parts without a column.
 
-    def __init__(self, expr: sp.Basic, symbols: Sequence[sp.Symbol], rows: Rows, counts: Array = None) -> None:
-        self.symbols, self.rows, self.counts = list(symbols), rows, counts
+    A float in a column stands for any number within the relative `slack` of it.
+    """
+
+    def __init__(
+        self, expr: sp.Basic, symbols: Sequence[sp.Symbol], rows: Rows, counts: Array = None, slack: float = 0.0
+    ) -> None:
+        self.symbols, self.rows, self.counts, self.slack = list(symbols), rows, counts, slack
         self.steps: list[Step] = []
         self.fixed: list[bool] = []  # whether a step is free of other symbols
         self._places: dict[sp.Basic, int] = {}
@@ -83,8 +88,10 @@ class Program:
             for k, (head, args) in enumerate(self.steps):
                 value = constants.get(k) or self._kept.get((arithmetic, start, k))
                 if value is None:
-                    is_column = isinstance(head, Numbers)
-                    value = _column(arithmetic, head, block) if is_column else _applied(arithmetic, head, args, found)
+                    if isinstance(head, Numbers):
+                        value = _column(arithmetic, head, block, self.slack)
+                    else:
+                        value = _applied(arithmetic, head, args, found)
                     if self.fixed[k] and self.rows.size <= MOST_KEPT and not self.fixed[-1]:
                         self._kept[arithmetic, start, k] = value
                 found.append(value)
@@ -117,10 +124,10 @@ class Program:
         return lo, hi
 
 
-def bounds(expr: sp.Expr, symbols: Sequence[sp.Symbol], rows: Rows) -> tuple[Array, Array]:
+def bounds(expr: sp.Expr, symbols: Sequence[sp.Symbol], rows: Rows, slack: float = 0.0) -> tuple[Array, Array]:
     """Doubles below and above a function of the columns, at each row; nan or infinite where there are none."""
     with time_limit(np.inf):
-        return Program(expr, symbols, rows).bounds(SINGLE, {})
+        return Program(expr, symbols, rows, slack=slack).bounds(SINGLE, {})
 
 
 def _constant(arithmetic: Single, value: Any) -> Pair:
@@ -129,10 +136,10 @@ def _constant(arithmetic: Single, value: Any) -> Pair:
     return arithmetic.constant(value) if type(value := ball(value)) is arb and value.is_finite() else UNKNOWN
 
 
-def _column(arithmetic: Single, column: Numbers, block: slice) -> Pair:
+def _column(arithmetic: Single, column: Numbers, block: slice, slack: float) -> Pair:
     values = column.numerators[block]
     if column.kind == "f":
-        return Pair(values)
+        return Pair(values, None, np.abs(values) * slack if slack else None)
     if not 2**-900 < column.height < 2**900:
         return UNKNOWN if column.height else Pair(values.astype(np.float64))
     hi = values.astype(np.float64)
