@@ -36,7 +36,6 @@ from bayes_sym.summaries.searches import Point, searched, stepped_axes
 SCANNED_AXES = 3  # the most that a scan covers
 SCAN_DIGITS = 10
 CLIMB_DIGITS = 4
-FLATTENED = sp.Rational(1, 10**12)  # of the curvature at the start, below which Newton's method has run onto a plain
 MOST_COUNTED = 2000  # whole numbers that are compared one by one
 
 
@@ -59,7 +58,7 @@ def _located(part: Part, searches: tuple[tuple[Symbol, Expr], ...], subject: Sub
     if system is not None and is_concave:
         if (top := _solved(system, start := _start(part))) is not None:
             return dict(zip(variables, top, strict=True))
-        if not part.constraints and _has_flattened(system, start):
+        if not part.constraints and system.has_flattened(start):
             raise subject.missing("keeps rising in some direction, or is level along it", single=True)
     if len(variables) > 1:
         return _of_several(part, search, system, subject)
@@ -200,17 +199,6 @@ def _solved(system: System, start: Sequence[sp.Rational]) -> list[Expr] | None:
         if system.search(start):
             return [from_sympy(value) for value in system.root()]
     return None
-
-
-def _has_flattened(system: System, start: Sequence[sp.Rational]) -> bool:
-    """Whether the curvature in some direction was nil at the start, or has all but vanished where the search ended."""
-    size = len(start)
-    points = (dict(zip(system.unknowns, point, strict=True)) for point in (start, system.point))
-    first, last = (
-        sp.Matrix(size, size, [sp.Rational(evaluate(entry, COMPARED_DIGITS, point)) for entry in system.jacobian])
-        for point in points
-    )
-    return bool(last.det() <= FLATTENED * first.det() or first.det() <= FLATTENED**2 * sp.prod(first.diagonal()))
 
 
 def _among_integers(part: Part, subject: Subject) -> Point:

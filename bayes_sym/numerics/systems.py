@@ -28,6 +28,8 @@ MOST_HALVINGS = 40
 LONGEST_STRETCH = 2**10  # of a step
 MOST_LOST_BITS = 2048
 ZERO_BITS = 512  # of the root, within which a coordinate counts as zero
+FLATTENED = 1e-12  # of the curvature at the start, below which Newton's method has run onto a plain
+CURVATURE_BITS = 160
 
 Point = list[Ball]
 
@@ -129,6 +131,17 @@ class System:
                     return False
                 self.last = point
         return False
+
+    def has_flattened(self, start: Sequence[sp.Rational]) -> bool:
+        """Whether the curvature in some direction was nil at the start, or has all but vanished where the search ended.
+
+        Bounds are enough for that. Far out on a plain, an entry's own digits are out of reach.
+        """
+        size = len(start)
+        with time_limit(SEARCH_SECONDS), aiming_at(CURVATURE_BITS):
+            first, last = (arb_mat(size, size, self._values(self.jacobian, at)) for at in (_balls(start), self.last))
+            diagonal = math.prod(first[k, k] for k in range(size))
+            return bool(last.det() <= FLATTENED * first.det() or first.det() <= FLATTENED**2 * diagonal)
 
     def _moved(self, step: Point, share: Ball) -> Point:
         return [(x - share * move).mid() for x, move in zip(self.last, step, strict=True)]
