@@ -49,6 +49,8 @@ def constants(hypotheses: Sequence[Hypothesis], shared: Any) -> Constants:
     """The masses of proper priors, or else the ratios of the priors' marginals in the shared parameters."""
     names, priors = shared_variables(hypotheses, shared), [each.prior for each in hypotheses]
     improper = [each.name for each in hypotheses if each.prior.proper is False]
+    unequal = [name for name in names if len({each.lengths[name] for each in hypotheses if name in each.lengths}) > 1]
+    names = [name for name in names if name not in unequal]
     if names and any(prior.proper is not True for prior in priors):
         for each in hypotheses:
             require_one_constant(each.prior, f"the prior of {each.name}")
@@ -56,6 +58,11 @@ def constants(hypotheses: Sequence[Hypothesis], shared: Any) -> Constants:
             return found
     if not improper:
         return Constants([_mass(each) for each in hypotheses])
+    if unequal:
+        raise UndefinedError(
+            f"{unequal[0].source} cannot be shared, because the models give it different lengths. The prior of "
+            f"{improper[0]} is improper, {_NO_CONSTANT}. {REMEDIES}"
+        )
     if not names:
         raise UndefinedError(f"the prior of {improper[0]} is improper, {_NO_CONSTANT}. {REMEDIES}")
     listed = ", ".join(str(name.source) for name in names)

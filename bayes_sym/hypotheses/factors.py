@@ -17,6 +17,7 @@ from bayes_sym.hypotheses.constants import constants, one_constant, require_one_
 from bayes_sym.hypotheses.factor import IMPOSSIBLE, BayesFactor, Variant, nonzero
 from bayes_sym.hypotheses.hypothesis import Hypothesis, Integrals, hypotheses_of, integrals, spent
 from bayes_sym.hypotheses.items import item_data, itemwise, size_of, sizes_in
+from bayes_sym.hypotheses.observed import data_for_each
 from bayes_sym.hypotheses.sums import summed
 from bayes_sym.inference.likelihood import observations
 from bayes_sym.laws.constructors import with_positive
@@ -118,7 +119,8 @@ def model_probabilities(
 def _read(pairs: Sequence[Any], data: Any, assume: Any) -> tuple[list[Hypothesis], Values]:
     """The hypotheses, with the size of the data in the place of a symbolic one; and that size."""
     hypotheses = hypotheses_of(pairs, data, assume)
-    sizes = {size: value for each in hypotheses for size, value in sizes_in([each], data).items()}
+    own = zip(hypotheses, data_for_each([each.model for each in hypotheses], data), strict=True)
+    sizes = {size: value for each, its_data in own for size, value in sizes_in([each], its_data).items()}
     return [each.at(sizes) if sizes else each for each in hypotheses], sizes
 
 
@@ -188,7 +190,8 @@ def _with_fraction(hypotheses: Sequence[Hypothesis], data: Any, fraction: Any) -
 
         if (data is None and not isinstance(hypotheses[0].model, Sample)) or not need_training(hypotheses):
             raise ModelError('method="fractional" needs the fraction of the likelihood to train on, as fraction=b')
-        fraction = len(least_formula(itemwise(hypotheses)).slots) / size_of(hypotheses, data)
+        first, *others = itemwise(hypotheses)
+        fraction = max(len(least_formula([first, other]).slots) for other in others) / size_of(hypotheses, data)
     with facts.under(hypotheses[0].known):
         power = inputs.expression(fraction, "the fraction")
         needs = facts.positive(power), facts.nonnegative(1 - power)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from bayes_sym.algebra import facts
@@ -13,10 +13,12 @@ from bayes_sym.algebra.indexed import Says, is_itemwise, markers_in, mentions, s
 from bayes_sym.algebra.piecewise import floors, indicator, kinks, when
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import NIL, NONZERO
+from bayes_sym.algebra.statistic_values import completed
 from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.errors import ImpossibleError, ModelError
 from bayes_sym.fitting.surfaces import refuse_ties_to_data
-from bayes_sym.inference.likelihood import Likelihood, likelihood, with_covariates
+from bayes_sym.hypotheses.observed import data_for_each
+from bayes_sym.inference.likelihood import Likelihood, likelihood, refuse_unknowns, with_covariates
 from bayes_sym.inference.posterior import model_and_prior, weighed
 from bayes_sym.laws.law import Law, Mass, law_of, model_of
 from bayes_sym.laws.operations import about, stated_together
@@ -27,6 +29,7 @@ from bayes_sym.results import inputs
 from bayes_sym.results.filling import name_of
 from bayes_sym.results.held import all_apart
 from bayes_sym.results.setting import Values, at, facts_at
+from bayes_sym.samples.censoring import CensoredSample
 from bayes_sym.samples.sample import Sample
 
 NO_PARAMETERS = Law((), (Part(ONE),), facts.NO_FACTS, Mass.ONE)
@@ -34,12 +37,16 @@ NO_PARAMETERS = Law((), (Part(ONE),), facts.NO_FACTS, Mass.ONE)
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """A model, and a prior that lies within its parameters' ranges. `known` are the facts of both."""
+    """A model, and a prior that lies within its parameters' ranges. `known` are the facts of both.
+
+    `lengths` are those that the model gives to the parameters that are matrix symbols.
+    """
 
     name: str
     model: Law
     prior: Law
     known: Facts
+    lengths: Mapping[Symbol, Expr] = field(default_factory=dict)
 
     def given(self, *conditions: Condition) -> Hypothesis:
         return replace(self, known=self.known.given(*conditions))
@@ -53,7 +60,9 @@ class Hypothesis:
         """The hypothesis at some values of its other symbols."""
         values = {old: new for old, new in values.items() if old not in self.prior.variables}
         model, prior = (law.with_parameters(law.completed(values)) for law in (self.model, self.prior))
-        return Hypothesis(self.name, model, prior, facts_at(self.known, values, frozenset())[0])
+        with facts.under(self.known):
+            values = completed(values, (each for fact in self.known.conditions for each in fact.expr.free))
+        return replace(self, model=model, prior=prior, known=facts_at(self.known, values, frozenset())[0])
 
 
 class Integrals(NamedTuple):
@@ -75,7 +84,9 @@ def hypotheses_of(pairs: Sequence[Any], data: Any, assume: Any) -> list[Hypothes
     first, found = laws[0][0], []
     parameters = {v for _, prior in laws for v in prior.variables}  # a fact about one is not about those that lack it
     for index, (model, prior) in enumerate(laws):
+        refuse_unknowns(data, model, prior)
         model, prior = _aligned(model, first, data), _with_covariates(model, data, prior)
+        prior, lengths = _sized(model, data, prior)
         if data is not None:
             refuse_ties_to_data(model, prior.variables, assume, prior)
         prior, others = cut_at_entries(prior, assume)
@@ -89,8 +100,9 @@ def hypotheses_of(pairs: Sequence[Any], data: Any, assume: Any) -> list[Hypothes
             inner = tuple(c for c in part.constraints if c not in outer)
             known = known.given(*outer)
             prior = replace(prior, parts=(replace(part, constraints=inner),), stated=prior.stated.given(*outer))
-        require_normalised(model, known.merged(prior.given).without(*model.variables), "a Bayes factor")
-        found.append(Hypothesis(f"H{index}", model, prior, known))
+        if _events(model) is None:  # else its lifetimes are normalised, and the law of the censoring cancels
+            require_normalised(model, known.merged(prior.given).without(*model.variables), "a Bayes factor")
+        found.append(Hypothesis(f"H{index}", model, prior, known, lengths))
     return found
 
 
@@ -114,6 +126,16 @@ def _with_covariates(model: Law, data: Any, prior: Law) -> Law:
     return law_of(prior.subs(columns), "the prior") if columns else prior
 
 
+def _sized(model: Law, data: Any, prior: Law) -> tuple[Law, Mapping[Symbol, Expr]]:
+    """The prior at the lengths that the model gives its vectors, on which its constant depends; and those lengths."""
+    if not prior.has_columns:
+        return prior, {}
+    from bayes_sym.vectors.observed import at_lengths, lengths_in
+
+    lengths = lengths_in(model, data, prior.variables)
+    return at_lengths(prior, lengths), lengths
+
+
 def _aligned(model: Law, first: Law, data: Any) -> Law:
     """The model with its variables in the order of the first model's, which is the order of the data."""
     if set(model.variables) == set(first.variables):
@@ -123,11 +145,18 @@ def _aligned(model: Law, first: Law, data: Any) -> Law:
         raise ModelError("the models must describe the same observation, but one is of {} and one of {}".format(*names))
     if isinstance(model, Sample) and isinstance(first, Sample) and data is None and model.span != first.span:
         raise ModelError(f"the samples must have one size, and not {first.size} and {model.size}")
+    if _events(model) != _events(first):
+        raise ModelError("the law of the censoring cancels only if every model has the same censor(observed=e)")
     if _densities(model) != _densities(first):
         raise ModelError("one model gives probabilities and another densities, whose ratio means nothing")
     if _atoms_beside_density(model) != _atoms_beside_density(first):
         raise ModelError("one model gives a value a probability where the other has a density: give both that atom")
     return model
+
+
+def _events(model: Law) -> str | None:
+    """The name of the event indicators, if the model is censored by them and so is only a likelihood."""
+    return name_of(model.failed) if isinstance(model, CensoredSample) and model.mass is Mass.EVIDENCE else None
 
 
 def _densities(model: Law) -> set[int]:
@@ -185,9 +214,9 @@ def _of_parts(law: Law, parts: Sequence[Part]) -> Law:
 def integrals(hypotheses: Sequence[Hypothesis], data: Any, power: Expr = ONE) -> Integrals:
     """The integrals of a power of each likelihood. One is 0 where its hypothesis rules the data out."""
     found: list[Likelihood | None] = []
-    for hypothesis in hypotheses:
+    for hypothesis, its_data in zip(hypotheses, data_for_each([each.model for each in hypotheses], data), strict=True):
         try:
-            found.append(likelihood(hypothesis.model, _own(data, hypothesis, hypotheses), hypothesis.known))
+            found.append(likelihood(hypothesis.model, its_data, hypothesis.known))
         except ImpossibleError:
             found.append(None)
             if found.count(None) == len(hypotheses):
@@ -217,14 +246,6 @@ def _of_all_items(condition: Condition) -> Condition:
     if not is_itemwise(condition) or tag_of(condition):
         return condition
     return for_all(condition, span_of(markers_in(condition.expr.free)[0], facts.current().conditions))
-
-
-def _own(data: Any, hypothesis: Hypothesis, hypotheses: Sequence[Hypothesis]) -> Any:
-    """The data without the covariates that only the other hypotheses use."""
-    if not isinstance(hypothesis.model, Sample) or not (isinstance(data, Mapping) or hasattr(data, "columns")):
-        return data
-    own, *others = ({m.name for m in markers_in(each.model.symbols)} for each in (hypothesis, *hypotheses))
-    return {key: data[key] for key in data if name_of(key) in own or not any(name_of(key) in o for o in others)}
 
 
 def spent(hypotheses: Sequence[Hypothesis], data: Any, power: Expr | None = None) -> Integrals:

@@ -19,7 +19,10 @@ from bayes_sym.samples.sample import Sample
 
 def _item(model: Law) -> Law:
     if model.has_columns:
-        raise ModelError('training samples need the model written with bs.plate; or use method="fractional"')
+        raise ModelError(
+            "training samples, which also set the default fraction, need the model written with bs.plate. Or use "
+            'method="fractional" with fraction=b: (k + 1)/n is usual for k coefficients and an unknown variance'
+        )
     if not model.vectors:
         return model
     if not isinstance(model, Sample) or model.item is None:
@@ -53,7 +56,7 @@ def itemwise(hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
     """The hypotheses about one observation. Covariates count among its variables, although they have no law."""
     covariates, found = tuple(_covariates(hypotheses)), []
     for each in hypotheses:
-        if each.model.vectors:
+        if each.model.vectors or each.model.has_columns:
             item = _item(each.model)
             known = each.known.without(*markers_in(each.model.symbols)).merged(item.stated)
             each = replace(each, model=replace(item, variables=item.variables + covariates), known=known)

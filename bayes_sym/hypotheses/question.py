@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +14,7 @@ from bayes_sym.algebra.calculus import NoDerivativeError, log_derivative
 from bayes_sym.algebra.compound import Compound
 from bayes_sym.algebra.expr import ONE, ZERO, Expr, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import is_itemwise, mentions
+from bayes_sym.algebra.indexed import Says, generic, is_itemwise, mentions, tags
 from bayes_sym.algebra.piecewise import conjuncts, kinks, when
 from bayes_sym.algebra.sample_facts import for_all
 from bayes_sym.algebra.signs import NIL
@@ -31,6 +31,7 @@ from bayes_sym.fitting.surfaces import refuse_ties_to_data
 from bayes_sym.hypotheses.constants import one_constant, require_one_constant
 from bayes_sym.hypotheses.hypothesis import Hypothesis, restricted, within_range
 from bayes_sym.hypotheses.items import size_of, sizes_in
+from bayes_sym.hypotheses.observed import is_named
 from bayes_sym.hypotheses.reduction import by_pivot, reduction
 from bayes_sym.hypotheses.region import Region, by_formula, constant, ratio_undone
 from bayes_sym.hypotheses.shapes import shape_of
@@ -44,9 +45,11 @@ from bayes_sym.laws.properties import conditional_label
 from bayes_sym.laws.restrictions import cut_at_entries
 from bayes_sym.numerics import evaluate
 from bayes_sym.results import inputs
+from bayes_sym.results.filling import by_item, name_of
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, at
 from bayes_sym.results.steps import Label
+from bayes_sym.samples.observed import by_name
 from bayes_sym.samples.sample import iid
 
 _FINITE = Meaning(Kind.FINITE, EVIDENCE.if_infinite)
@@ -85,9 +88,36 @@ class Question:
                 raise ModelError(f"{name} must be a positive constant; for other losses use bs.bayes_estimator")
             known = with_positive(known, loss, name)
         question = Question(model, prior, event, *losses, data, known.given(*_distinct(prior))).checked()
-        if data is not None and prior.vectors:
-            question = question.at(sizes_in([Hypothesis("H", model, prior, known)], data))
+        question = question if data is None else question._at_constants_in_data()
         return replace(question, known=question.known.given(*question._room()))
+
+    def _at_constants_in_data(self) -> Question:
+        """The question at the size of the data, and at what they give to constants of the null and of the losses."""
+        used = self.null.expr.free | self.a0.free | self.a1.free
+        sizes = sizes_in([Hypothesis("H", self.model, self.prior, self.known)], self.data)
+        question = self.at(sizes) if self.prior.vectors or not used.isdisjoint(sizes) else self
+        names = {s.key for s in used.difference(self.prior.variables) if s.source.is_Symbol or s.source.is_Matrix}
+        given = {key: self.data[key] for key in self.data if str(key) in names} if is_named(self.data) else {}
+        if not given:
+            return question
+        rest = {key: self.data[key] for key in self.data if key not in given}
+        return replace(question, data=rest).at(inputs.substitutions(given, used))
+
+    def _at_data(self, result: Result) -> Result:
+        """A result with the covariates that the data give: a column, if it is about any item."""
+        if self.data is None or not self.model.vectors:
+            return result
+        held = {s for tag in tags(result.given.conditions, Says.DATA) for s in tag.free}
+        names = _vector_names(result.symbols) - _vector_names(held)
+        if columns := {key: each for key, each in by_name(self.model, self.data).items() if name_of(key) in names}:
+            first, others = self.model.vectors[0], set(map(name_of, columns)) - _vector_names(self.model.symbols)
+            extents = [facts.positive(tag.expr) for tag in tags(self.model.given.conditions, Says.EXTENT)]
+            like_first = [extent for extent in extents if first in extent.expr.free]
+            for name in sorted(others):  # a vector that only the null has is as long as the sample
+                base = next(s.source.base for s in result.symbols if s.source.is_Indexed and name_of(s.source) == name)
+                extents += [at(each, {first: generic(base[first.source.indices[0]]).expr}) for each in like_first]
+            return result.with_facts(lambda known: known.given(*extents)).subs(columns)
+        return by_item(result)
 
     def _room(self) -> list[Condition]:
         """What the null's constants must meet for both sides to be possible: in t <= t0, that t0 is in range."""
@@ -103,10 +133,10 @@ class Question:
         for side, cause in zip(self.sides, causes, strict=True):
             try:
                 with facts.under(side.stated):
-                    mass = derive([side.integral()], side.stated, effort=1).values[0]
+                    mass = derive([side.integral()], side.stated, effort=1)
             except UndefinedError:
                 continue
-            if mass is ZERO:
+            if mass.values[0] is ZERO and not mass.conditions:  # an improper side may be finite only where it is empty
                 point = NIL in (self.null.signs, (~self.null).signs)
                 remedy = ". Give the point a mass of its own: bs.mixture((w, bs.atoms(t, {t0: 1})), (1 - w, prior))"
                 raise ModelError(f"the null {inputs.shown(self.null)} {cause}{remedy * point}")
@@ -147,7 +177,11 @@ class Question:
 
     @cached_property
     def belief(self) -> Law:
-        return posterior_law(self.model, self.prior, self.data, self.known.conditions)
+        data = self.data
+        if self.model.vectors and is_named(data):  # less the lists that only the null uses
+            own = _vector_names(self.null.expr.free) - _vector_names(self.model.symbols | self.prior.symbols)
+            data = {key: data[key] for key in data if name_of(key) not in own}
+        return posterior_law(self.model, self.prior, data, self.known.conditions)
 
     @cached_property
     def masses(self) -> Result:
@@ -166,7 +200,7 @@ class Question:
             definition = mass / whole
         opening = Line("definition", "The null's share of the posterior is", label, definition, known)
         definition = Meaning.provided(definition, one_constant(self.prior, "the prior"))
-        return Result([definition], known, label, (belief, opening), observed=belief.observed).derived()
+        return self._at_data(Result([definition], known, label, (belief, opening), observed=belief.observed).derived())
 
     @cached_property
     def critical(self) -> Expr:
@@ -219,6 +253,10 @@ class Question:
             search = Thresholds(gap, lambda: substitute(null / rest, one.values), one.variable)
             found = (one.values and by_formula(gap, [one.variable])) or search.region(shape)
         return found and found._replace(statistic=substitute(found.statistic, {one.variable: one.statistic}))
+
+
+def _vector_names(symbols: Iterable[Symbol]) -> set[str]:
+    return {name_of(each.source) for each in symbols if each.source.is_Indexed}
 
 
 def _scores(kernel: Expr, support: Sequence[Condition], prior: Law) -> list[Expr]:

@@ -32,13 +32,21 @@ from bayes_sym.results.setting import Values, closure
 from bayes_sym.results.steps import Label, formula
 from bayes_sym.sealing import cases
 
+_LABEL = Label("φ", r"\varphi")
 
-def bayes_test(model: Law, prior: Law, null: Any, a0: Any = 1, a1: Any = 1, data: Any = None, assume: Any = ()) -> Test:
+
+def bayes_test(
+    model: Law, prior: Law, null: Any, a0: Any = 1, a1: Any = 1, data: Any = None, assume: Any = ()
+) -> Test | Decisions:
     """The rule that is 1 where it accepts the event `null`, and 0 where it rejects it.
 
     A false rejection costs `a0` and a false acceptance `a1`, so it accepts when P(null | x) > a1/(a0 + a1).
+    With `data`, a null about any item, such as t[i] <= 2, has a column of decisions.
     """
-    return Test(Question.read(model, prior, null, a0, a1, data, assume)).derived()
+    question = Question.read(model, prior, null, a0, a1, data, assume)
+    if question.probability.shape is None:
+        return Test(question).derived()
+    return Decisions(question, question.probability, {})
 
 
 def _is_constant(key: Any, value: Any, observed: set[str]) -> bool:
@@ -53,16 +61,34 @@ def _is_generic(condition: Condition, observed: frozenset[Symbol]) -> bool:
     return condition.signs == NONZERO or bool(facts.decide(closure(condition)))
 
 
+class Decisions(Result):
+    """What a test decides at data: 1 or 0 for each entry of the null's posterior `probability`."""
+
+    def __init__(self, question: Question, probability: Result, values: Values) -> None:
+        self.question, self.probability = question, probability
+        entries = [probability[k] for k in range(probability.shape[0])] if probability.shape else [probability]
+        with facts.under(probability.given):
+            critical = substitute(question.critical, values)
+            rules = [question.decided(summed([entry.as_definition(), -critical])) for entry in entries]
+        super().__init__(rules, probability.given, _LABEL, probability.preface, probability.shape, probability.observed)
+        self.derived()
+
+    @cached_property
+    def rule(self) -> Test:
+        """The test as a function of the data."""
+        return Test(self.question if self.question.data is None else self.question.before_the_data())
+
+
 class Test(Result):
     """A Bayes test. Its definition compares the posterior probability; its formula is that, solved for the data."""
 
     __test__ = False  # for pytest
 
     def __init__(self, question: Question) -> None:
-        self.question, belief = question, question.belief
-        with facts.under(belief.stated):
-            rule = when(facts.positive(question.probability.definitions[0] - question.critical), ONE)
-        super().__init__([rule], belief.stated, Label("φ", r"\varphi"), observed=belief.observed)
+        self.question, probability = question, question.probability
+        with facts.under(probability.given):
+            rule = when(facts.positive(probability.definitions[0] - question.critical), ONE)
+        super().__init__([rule], probability.given, _LABEL, observed=probability.observed)
 
     def derived(self) -> Test:
         super().derived()
@@ -112,16 +138,10 @@ class Test(Result):
         read = inputs.substitutions(constants, self.symbols)
         if len(constants) == len(values):
             return Test(self.question.at(read)).derived()
-        return self._decision(self.probability.subs(values), read)
+        return Decisions(self.question, self.probability.subs(values), read)
 
     def with_values(self, values: Values) -> Result:
-        return self._decision(self.probability.with_values(values), values)
-
-    def _decision(self, probability: Result, values: Values) -> Result:
-        with facts.under(probability.given):
-            gap = summed([probability.as_definition(), -substitute(self.question.critical, values)])
-            rule = self.question.decided(gap)
-        return Result([rule], probability.given, self.label, probability.preface, None, probability.observed).derived()
+        return Decisions(self.question, self.probability.with_values(values), values)
 
     def number_at(self, values: Values, digits: int) -> Any:
         with facts.under(self.given):

@@ -9,7 +9,7 @@ from typing import Any
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import Says, tags
+from bayes_sym.algebra.indexed import Says, markers_in, tags
 from bayes_sym.algebra.powers import NotRealError, exp
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.data.reading import read_table
@@ -40,6 +40,18 @@ def is_about_matrices(model: Law, data: Any) -> bool:
     """Whether there are data, and some are for matrix symbols."""
     keyed = isinstance(data, Mapping) and any(getattr(key, "is_Matrix", False) for key in data)
     return keyed or (data is not None and model.has_columns)
+
+
+def refuse_unknowns(data: Any, model: Law, prior: Law) -> None:
+    """Refuse data that give a value to a variable of the prior. A data frame may have columns that nothing uses."""
+    names = {marker.name for marker in markers_in(prior.variables)}
+    if isinstance(data, Mapping):
+        names |= {str(v.source) for v in prior.variables} - {marker.name for marker in markers_in(model.symbols)}
+    for key in data if isinstance(data, Mapping) else getattr(data, "columns", ()):
+        if str(key) in names:
+            raise ModelError(
+                f"the data name {key}, which the prior is a law of: put its value into the model with .subs"
+            )
 
 
 def with_covariates(model: Law, data: Any, law: Law) -> Law:

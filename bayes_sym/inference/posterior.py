@@ -20,7 +20,14 @@ from bayes_sym.engine.meaning import Kind, Meaning
 from bayes_sym.engine.totals import is_open
 from bayes_sym.engine.trace import Line
 from bayes_sym.errors import ModelError
-from bayes_sym.inference.likelihood import Likelihood, hold_to_facts, likelihood, observations, with_covariates
+from bayes_sym.inference.likelihood import (
+    Likelihood,
+    hold_to_facts,
+    likelihood,
+    observations,
+    refuse_unknowns,
+    with_covariates,
+)
 from bayes_sym.laws.constructors import renormalised
 from bayes_sym.laws.law import Law, Mass, law_of, model_of
 from bayes_sym.laws.operations import about, chained, marginal_of, normalised, refuse_other_name, stated_together
@@ -127,6 +134,7 @@ def _evidence(prior: Law, assume: Sequence[Any]) -> Meaning:
 def posterior_law(model: Any, prior: Any, data: Any = None, assume: Any = ()) -> Law:
     """The posterior, not yet worked out."""
     model, prior = model_and_prior(model, prior)
+    refuse_unknowns(data, model, prior)
     if is_about_sample(model, data, inputs.listed_facts(assume)):
         hold_to_facts(model, data, assume)
         return cast(Law, posterior_law(model, prior, None, assume).subs(by_name(model, data)))

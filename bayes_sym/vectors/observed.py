@@ -8,6 +8,7 @@ from typing import Any
 from bayes_sym.algebra import facts
 from bayes_sym.algebra.expr import ONE, Expr, Symbol, product
 from bayes_sym.algebra.facts import Condition, Facts
+from bayes_sym.algebra.reading import from_sympy
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.data.columns import is_sequence, require_aligned
 from bayes_sym.errors import ImpossibleError, ModelError
@@ -16,7 +17,7 @@ from bayes_sym.results import inputs
 from bayes_sym.results.setting import at, closure, facts_at
 from bayes_sym.vectors import explicit
 from bayes_sym.vectors.constants import Constant
-from bayes_sym.vectors.invariants import holding
+from bayes_sym.vectors.invariants import holding, names_in, solved_sizes
 from bayes_sym.vectors.letters import Marker
 from bayes_sym.vectors.matrix import pick
 from bayes_sym.vectors.values import matrix_from
@@ -42,6 +43,19 @@ def observed_rows(model: Law, data: Any) -> list[dict[Symbol, Expr]]:
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     first = inputs.substitutions({**others, **rows[0]}, model.symbols)
     return [first | row for row in rows]
+
+
+def lengths_in(model: Law, data: Any, variables: Sequence[Symbol]) -> dict[Symbol, Expr]:
+    """How many entries the model, with the design that it holds or that the data give, needs of some vectors."""
+    sizes = observed_rows(model, data)[0] if data is not None and model.has_columns else {}
+    names = (name for part in model.parts for name in names_in(part.weight))
+    return {name.marker: substitute(name.rows, sizes) for name in names if name.marker in variables}
+
+
+def at_lengths(law: Law, lengths: Mapping[Symbol, Expr]) -> Law:
+    """A law at the sizes that give its vectors these lengths."""
+    sizes = solved_sizes((from_sympy(vector.source.shape[0]), length) for vector, length in lengths.items())
+    return law.with_parameters({size: value for size, value in sizes.items() if size in law.symbols})
 
 
 def refuse_collinear(data: Any) -> None:
