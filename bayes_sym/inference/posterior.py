@@ -185,6 +185,7 @@ def marginal(model: Law, prior: Law, data: Any = None, assume: Any = ()) -> Resu
     A proper prior is normalised first, and an improper one is taken as written.
     """
     model, prior = model_and_prior(model, prior)
+    refuse_unknowns(data, model, prior)
     if is_about_sample(model, data, inputs.listed_facts(assume)):
         hold_to_facts(model, data, assume)
         return marginal(model, prior, None, assume).subs(by_name(model, data))

@@ -102,8 +102,6 @@ def _scalars(named: Mapping[Any, Any], model: Law, prior: Law | None) -> dict[Sy
     """The single numbers among the data that are for the two laws' constants, and not for statistics or vectors."""
     laws = [model, prior] if prior else [model]
     plain = {key: value for key, value in named.items() if isinstance(key, str | sp.Symbol | sp.Indexed)}
-    if prior and (key := next((k for k in plain if name_of(k) in {name_of(v.source) for v in prior.variables}), None)):
-        raise ModelError(f"the data name {key}, which the prior is a law of: put its value into the model with .subs")
     constants = {each.key: each for law in laws for each in law.symbols if each.source.is_Symbol}
     vectors = set().union(*map(_names, laws))
     for key in (key for key in plain if str(key) not in constants and str(key) not in vectors):
