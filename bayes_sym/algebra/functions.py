@@ -37,6 +37,7 @@ from bayes_sym.algebra.powers import exp, log, sqrt
 from bayes_sym.algebra.shifts import cancel_gammas, rising
 from bayes_sym.algebra.signs import ANY, POSITIVE
 
+VAST_EXPONENT = 10_000
 LARGEST_WORKED_OUT = 30  # Γ(31) stays as it is, and so do longer finite sums
 MOST_LISTED_DEGREE = 3  # of a hypergeometric series that ends, and is written as a polynomial
 EULER = symbol(sp.EulerGamma).expr
@@ -67,12 +68,20 @@ def atom(head: Any, *args: Expr) -> Expr:
     return call_base(head, args).expr
 
 
+def _is_vast(value: Expr) -> bool:
+    """Whether it holds a constant such as exp(10^9). To find a sign there, SymPy would take as many digits."""
+    return any(
+        (base is E and not _within(power, VAST_EXPONENT)) or any(map(_is_vast, polynomial.children(base)))
+        for base, power in value.factors.items()
+    )
+
+
 def _by_sympy(head: Any, *args: Expr) -> Expr:
     """The value at constants, where SymPy knows it."""
     from bayes_sym.algebra.reading import from_sympy
     from bayes_sym.algebra.writing import to_sympy
 
-    if not any(arg.free for arg in args) and not any(map(polynomial.binders_in, args)):
+    if not any(arg.free for arg in args) and not any(map(polynomial.binders_in, args)) and not any(map(_is_vast, args)):
         value = head(*map(to_sympy, args))
         if value.has(sp.zoo, sp.oo, -sp.oo, sp.nan):
             raise PoleError(f"{head.__name__} has a pole there")

@@ -14,7 +14,17 @@ from bayes_sym.algebra import facts, functions, polynomial
 from bayes_sym.algebra.addition import add
 from bayes_sym.algebra.expr import ONE, PI, ZERO, Base, Call, E, Expr, Oriented, PoleError, Sum, Symbol, number, product
 from bayes_sym.algebra.facts import Condition, nonnegative, positive
-from bayes_sym.algebra.powers import NotRealError, exp, inside_bars, is_log, log, log_of_base, sqrt, value_of
+from bayes_sym.algebra.powers import (
+    NotRealError,
+    exp,
+    inside_bars,
+    is_log,
+    log,
+    log_of_base,
+    sqrt,
+    up_to_sign,
+    value_of,
+)
 from bayes_sym.algebra.substitution import substitute
 
 DEEPEST = 8
@@ -122,19 +132,12 @@ def _given(condition: Condition, roots: Callable[[], list[Solution]]) -> list[So
         return [Solution(root.value, (condition, *root.conditions)) for root in roots()]
 
 
-def _up_to_sign(value: Expr) -> Expr:
-    """±|s| is ±s. With the bars, two roots would change places where s changes its sign."""
-    barred = {
-        b: k for b, k in value.factors.items() if isinstance(b, Oriented) and b.absolute and k.integer is not None
-    }
-    return value.without(*barred) * product(inside_bars(base) ** power for base, power in barred.items())
-
-
 def _quadratic(unknown: Expr, c0: Expr, c1: Expr, c2: Expr, variable: Symbol, depth: int) -> list[Solution]:
     discriminant = c1 * c1 - 4 * c0 * c2
 
     def roots() -> list[Solution]:
-        values = [(-c1 + side * _up_to_sign(sqrt(discriminant))) / (2 * c2) for side in (-1, 1)]
+        spread = up_to_sign(sqrt(discriminant))  # with ±|s|, the roots would change places where s changes its sign
+        values = [(-c1 + side * spread) / (2 * c2) for side in (-1, 1)]
         return [root for value in values for root in _invert(unknown, value, variable, depth)]
 
     return _given(nonnegative(discriminant), roots)

@@ -60,7 +60,8 @@ def _by_name(columns: list[tuple[Any, Any]], variables: Sequence[Symbol]) -> Tab
         variable = named.get(str(key))
         if variable is None:
             raise ModelError(
-                f"the data name {key}, which is not a variable of the model: its variables are {', '.join(named)}"
+                f"the data name {key}, which is not a variable of the model: its variables are {', '.join(named)}. "
+                "Give a constant its value with .subs, and write a model with covariates as a bs.plate"
             )
         if not isinstance(key, str) and key != variable.source:
             raise ModelError(

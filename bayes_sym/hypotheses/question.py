@@ -66,6 +66,7 @@ class Question:
     a1: Expr
     data: Any
     known: Facts
+    ties: tuple[Condition, ...] = ()  # the facts that nobody stated, between the null's constants and the prior's
 
     @staticmethod
     def read(model: Any, prior: Any, null: Any, a0: Any, a1: Any, data: Any, assume: Any) -> Question:
@@ -89,7 +90,10 @@ class Question:
             known = with_positive(known, loss, name)
         question = Question(model, prior, event, *losses, data, known.given(*_distinct(prior))).checked()
         question = question if data is None else question._at_constants_in_data()
-        return replace(question, known=question.known.given(*question._room()))
+        with facts.under(question.known):
+            room = [need for need in question._room() if not facts.decide(need)]
+        ties = tuple(need for need in dict.fromkeys(room) if len(need.expr.free) > 1)
+        return replace(question, known=question.known.given(*room), ties=ties)
 
     def _at_constants_in_data(self) -> Question:
         """The question at the size of the data, and at what they give to constants of the null and of the losses."""
@@ -150,7 +154,8 @@ class Question:
         with facts.under(known.without(*prior.variables)):
             a0, a1 = substitute(self.a0, values), substitute(self.a1, values)
             null = at(self.null, completed(values, self.null.expr.free))
-            return Question(model, prior, null, a0, a1, self.data, known).checked()
+            ties = tuple(tie for tie in (at(each, values) for each in self.ties) if len(tie.expr.free) > 1)
+            return Question(model, prior, null, a0, a1, self.data, known, ties).checked()
 
     def before_the_data(self) -> Question:
         """The same test of as many observations, not yet made."""
@@ -200,7 +205,11 @@ class Question:
             definition = mass / whole
         opening = Line("definition", "The null's share of the posterior is", label, definition, known)
         definition = Meaning.provided(definition, one_constant(self.prior, "the prior"))
-        return self._at_data(Result([definition], known, label, (belief, opening), observed=belief.observed).derived())
+        result = Result([definition], known, label, (belief, opening), observed=belief.observed).derived()
+        if self.ties:
+            conditions = (*self.ties, *result.outcome.conditions)
+            result.outcome = result.first_outcome = replace(result.outcome, conditions=conditions)
+        return self._at_data(result)
 
     @cached_property
     def critical(self) -> Expr:

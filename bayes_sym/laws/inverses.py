@@ -17,7 +17,7 @@ from bayes_sym.algebra.expr import ONE, PI, ZERO, Expr, PoleError, Symbol, call_
 from bayes_sym.algebra.facts import Condition, positive
 from bayes_sym.algebra.piecewise import in_turn
 from bayes_sym.algebra.powers import NotRealError, absolute, sqrt, value_of
-from bayes_sym.algebra.signs import NONZERO
+from bayes_sym.algebra.signs import NEGATIVE, NONZERO, POSITIVE
 from bayes_sym.algebra.smoothness import divisors
 from bayes_sym.algebra.solving import Solution, UnsolvedError, solve
 from bayes_sym.algebra.substitution import refine, substitute
@@ -81,7 +81,8 @@ def _branches(part: Part, old: Symbol, function: Expr) -> list[Part]:
     with on(part):
         bases = [value_of(base) for base in derivative(function, old).factors if old in base.free]
         bases += divisors(function, old)
-        turns = [r for base in bases if not facts.decide(facts.nonzero(base)) for r in solve(base, old)]
+        turning = (base for base in bases if facts.sign(base) not in (POSITIVE, NEGATIVE))  # t ≠ 0 does not stop that
+        turns = [r for base in turning for r in solve(base, old)]
     if any(turn.conditions for turn in turns):
         raise UnsolvedError
     pieces = [part]

@@ -187,6 +187,7 @@ _SHORTHANDS: dict[str, Callable[[Any], Any]] = {
     "exp": lambda z: power(sp.E, z),
     "sqrt": lambda z: power(z, sp.S.Half),
     "NormalCdf": normal_cdf,
+    "NormalPdf": lambda z: sp.exp(-(z**2) / 2) / sp.sqrt(2 * sp.pi),
     "normal_quantile": normal_quantile,
     "logit": lambda p: sp.log(p / (1 - p)),
     "Determinant": lambda m: sp.det(m) if isinstance(m, sp.MatrixBase) else sp.Determinant(m),

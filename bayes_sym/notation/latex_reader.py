@@ -174,7 +174,7 @@ def _only_names_it(tokens: Sequence[Node], relation: str, evaluator: Evaluator) 
         return True
     head = Factor.of(side.children[0].children[0])
     is_call = head.is_bare and len(side.children[0].children) > 1 and not _ends_with_sum(side)
-    if is_call and (head.base.text == "π" or relation == "∝"):
+    if is_call and (head.base.text in ("π", "φ") or relation == "∝"):
         return True  # π(σ²) and p(σ²) ∝ are no products
     try:
         evaluator.value(side)

@@ -26,7 +26,7 @@ _LETTER_FUNCTIONS = {
     for name, sign in FUNCTIONS.items()
     for arity in ((1, 2) if sign.arity < 0 else (sign.arity,))
     if sign.text not in building.WORDS and name not in ("DiracDelta", "hermite", "laguerre", "legendre")
-} | {("B", 1, 2): "betainc", ("I", 1, 2): "betainc_regularized", ("W", 1, 1): "LambertW"}
+} | {("B", 1, 2): "betainc", ("I", 1, 2): "betainc_regularized", ("W", 1, 1): "LambertW", ("φ", 0, 1): "NormalPdf"}
 _SERIES = re.compile(r"\dF\d")
 _OVER_AN_INDEX = {r"\sum": sp.Sum, r"\prod": sp.Product, "max": Greatest, "min": Least}
 _OPERATORS = ("TIMES", "SLASH", "SIGN")

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from bayes_sym.algebra import facts
-from bayes_sym.algebra.expr import PoleError, Symbol
+from bayes_sym.algebra import facts, polynomial
+from bayes_sym.algebra.expr import Expr, PoleError, Symbol
+from bayes_sym.algebra.indexed import markers_in
 from bayes_sym.algebra.powers import NotRealError
 from bayes_sym.algebra.signs import of_number
 from bayes_sym.algebra.statistics import statistics_in
@@ -47,6 +48,8 @@ def _number_at(result: Result, values: Values, digits: int) -> Any:
             return _unless_cancelled(result, outcome, values, digits)
     there = result.afresh(values) if values else result
     outcome = there.first_outcome
+    if outcome.gave_up and any(map(_has_a_plate, outcome.values)):  # which no quadrature could take over
+        outcome = there.outcome
     if outcome.conditions:
         needs = (condition.expr for condition in outcome.conditions)
         _need_values(frozenset[Symbol]().union(*(expr.free for expr in (*outcome.values, *needs))))
@@ -60,6 +63,10 @@ def _number_at(result: Result, values: Values, digits: int) -> Any:
                 raise
             return result.number_at(values, digits)  # the full search has found a formula
     return _numbers(result, derive(there.definitions, there.given, use_rules=False), {}, digits)
+
+
+def _has_a_plate(value: Expr) -> bool:
+    return any(markers_in(call.head.bound) for call in polynomial.binders_in(value))
 
 
 def _holds_numerically(outcome: Outcome, condition: facts.Condition) -> bool:

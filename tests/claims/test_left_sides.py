@@ -76,3 +76,10 @@ def test_a_true_claim_beside_a_false_one(result, true, false):
 
 def test_a_value_without_its_symbol_is_not_refuted():
     assert bs.verify(ESTIMATOR, r"\hat t(2) = 1").status == "undecided"
+
+
+def test_the_normal_density_by_its_letter():
+    mean = bs.Normal(t, x, sd=1).truncate(0, sp.oo).mean()
+    assert bs.verify(mean, r"x + \frac{\phi(x)}{\Phi(x)}")
+    assert not bs.verify(mean, r"x - \frac{\varphi(x)}{\Phi(x)}")
+    assert bs.verify(ESTIMATOR, r"\varphi(x) = x/2")

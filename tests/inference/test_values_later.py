@@ -246,3 +246,20 @@ def test_a_count_on_the_edge_of_a_series_is_left_out():
 def test_an_end_whose_logarithm_may_not_exist():
     estimate = bs.mle(bs.Laplace(x, sp.log(t), b), (t, m, 1))
     assert float(estimate.evalf(subs={b: 1, m: S.Half, x: -S(3) / 2})) == 1 / 2
+
+
+def test_a_point_left_out_is_still_a_turning_point():
+    law = bs.density(1, (t, -1, 2), assume=[sp.Ne(t, 0)]).transform(y, 1 / (1 + t**2))
+    assert float(law.cdf(S.Half)) == pytest.approx(1 / 3)
+
+
+def test_a_formula_with_a_vast_constant_can_be_written():
+    model, prior = bs.Normal(x, 200 * t + S(5) / 2, variance=S(1) / 100), bs.Laplace(t, -10000, 1)
+    median = bs.bayes_estimator(model, prior, bs.losses.absolute(t), data=[1000, 2, 1])
+    assert median.expr.has(sp.erfinv)
+    assert float(median) == pytest.approx((1003 / 3 - 2.5) / 200 - 1 / (300 * 200**2), rel=1e-12)
+
+
+def test_a_null_that_the_prior_must_leave_room_for():
+    test = bs.bayes_test(bs.Uniform(x, 0, t), bs.Pareto(t, shape=a, scale=b), t <= c)
+    assert test.probability.conditions == (b < c)
