@@ -38,6 +38,7 @@ from bayes_sym.algebra.shifts import cancel_gammas, rising
 from bayes_sym.algebra.signs import ANY, POSITIVE
 
 VAST_EXPONENT = 10_000
+TAIL_ORDERS = {sp.erf: 2, sp.erfc: 2, sp.erfi: 2, sp.uppergamma: 1, sp.besselk: 1, sp.Ei: 1}  # k, in exp(±z^k)
 LARGEST_WORKED_OUT = 30  # Γ(31) stays as it is, and so do longer finite sums
 MOST_LISTED_DEGREE = 3  # of a hypergeometric series that ends, and is written as a polynomial
 EULER = symbol(sp.EulerGamma).expr
@@ -69,11 +70,14 @@ def atom(head: Any, *args: Expr) -> Expr:
 
 
 def _is_vast(value: Expr) -> bool:
-    """Whether it holds a constant such as exp(10^9). To find a sign there, SymPy would take as many digits."""
-    return any(
-        (base is E and not _within(power, VAST_EXPONENT)) or any(map(_is_vast, polynomial.children(base)))
-        for base, power in value.factors.items()
-    )
+    """Whether it holds a constant like exp(10^9) or erfc(10^5), whose sign would cost SymPy as many digits."""
+    for base, power in value.factors.items():
+        inner = polynomial.children(base)
+        order = TAIL_ORDERS.get(getattr(base, "head", None))
+        exponent = power if base is E else inner[-1] ** order if order else ZERO
+        if not _within(exponent, VAST_EXPONENT) or any(map(_is_vast, inner)):
+            return True
+    return False
 
 
 def _by_sympy(head: Any, *args: Expr) -> Expr:

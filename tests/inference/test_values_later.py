@@ -263,3 +263,10 @@ def test_a_formula_with_a_vast_constant_can_be_written():
 def test_a_null_that_the_prior_must_leave_room_for():
     test = bs.bayes_test(bs.Uniform(x, 0, t), bs.Pareto(t, shape=a, scale=b), t <= c)
     assert test.probability.conditions == (b < c)
+
+
+def test_a_formula_with_a_far_tail_can_be_written():
+    loss = bs.Loss(Abs(d - Min(S.Half, t)), d)
+    median = bs.bayes_estimator(bs.Normal(x, t, sd=1), bs.Uniform(t, -500000, 500001), loss, data=-1)
+    assert median.expr.has(sp.erfinv)
+    assert float(median) == pytest.approx(-1)
