@@ -100,7 +100,7 @@ def admissible(
     """
     model = law_of(model, "the model")
     if loss is not None or isinstance(prior, Law):
-        require_named_decisions(loss_of(loss, None if loss else prior), assume, model, prior)
+        require_named_decisions(loss_of(loss, prior if loss is None else None), assume, model, prior)
     is_randomised = isinstance(prior, Law) and isinstance(loss, Loss) and set(prior.variables) == set(loss.symbols)
     if isinstance(prior, Law) and not is_randomised:
         return _of_prior(model, prior, loss, assume, parameters)

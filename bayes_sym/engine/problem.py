@@ -15,7 +15,7 @@ from bayes_sym.algebra.powers import MINUS_ONE, is_absolute, log_of_base, value_
 from bayes_sym.algebra.signs import NEGATIVE, POSITIVE, flipped
 from bayes_sym.engine.regions import Axis
 from bayes_sym.engine.totals import total
-from bayes_sym.engine.trace import NoRuleError, generic, holds, require
+from bayes_sym.engine.trace import NoRuleError, Role, current, generic, holds, require
 
 
 class LinePower(NamedTuple):
@@ -132,6 +132,8 @@ class Problem:
 
     def side(self, line: LinePower) -> int:
         """1 if the range lies to the right of the line's root, -1 if to the left."""
+        if Role.DISCRETE in current().roles_in(line.slope):
+            generic(line.slope)  # the line has no root at a count that makes it level
         if line.root is self.lo or line.root is self.hi:
             return 1 if line.root is self.lo else -1
         signs = facts.sign(self.t - line.root)

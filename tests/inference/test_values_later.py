@@ -270,3 +270,13 @@ def test_a_formula_with_a_far_tail_can_be_written():
     median = bs.bayes_estimator(bs.Normal(x, t, sd=1), bs.Uniform(t, -500000, 500001), loss, data=-1)
     assert median.expr.has(sp.erfinv)
     assert float(median) == pytest.approx(-1)
+
+
+def test_a_count_of_zero_that_makes_a_line_level():
+    chain, i = sp.IndexedBase("x"), sp.Symbol("i", integer=True)
+    counts = bs.plate(bs.Poisson(chain[i], S(3) / 2 + t * chain[i - 1]), (i, 1, 2))
+    cube = bs.expectation(chain[2] ** 3, bs.marginal(counts, bs.Gamma(t, S(5) / 2, rate=S(3) / 2)))
+    slopes, first = stats.gamma(2.5, scale=2 / 3), stats.poisson(1.5)
+    moments = [slopes.moment(j) * first.moment(j) for j in range(4)]
+    rate = [sum(math.comb(k, j) * 1.5 ** (k - j) * moments[j] for j in range(k + 1)) for k in (1, 2, 3)]
+    assert float(cube.evalf(8, subs={chain[0]: 0})) == pytest.approx(rate[0] + 3 * rate[1] + rate[2])
