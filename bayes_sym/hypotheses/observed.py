@@ -9,7 +9,7 @@ from bayes_sym.algebra.indexed import Span, markers_in
 from bayes_sym.errors import ModelError
 from bayes_sym.laws.law import Law
 from bayes_sym.results.filling import is_sequence, name_of, reach
-from bayes_sym.samples.observed import by_name
+from bayes_sym.samples.observed import by_name, is_named
 from bayes_sym.samples.sample import Sample
 
 _ONE_RANGE = (
@@ -25,10 +25,6 @@ class _Use(NamedTuple):
     span: Span
     before: int
     after: int
-
-
-def is_named(data: Any) -> bool:
-    return isinstance(data, Mapping) or hasattr(data, "columns")
 
 
 def data_for_each(models: Sequence[Law], data: Any) -> list[Any]:

@@ -31,7 +31,6 @@ from bayes_sym.fitting.surfaces import refuse_ties_to_data
 from bayes_sym.hypotheses.constants import one_constant, require_one_constant
 from bayes_sym.hypotheses.hypothesis import Hypothesis, restricted, within_range
 from bayes_sym.hypotheses.items import size_of, sizes_in
-from bayes_sym.hypotheses.observed import is_named
 from bayes_sym.hypotheses.reduction import by_pivot, reduction
 from bayes_sym.hypotheses.region import Region, by_formula, constant, ratio_undone
 from bayes_sym.hypotheses.shapes import shape_of
@@ -49,7 +48,7 @@ from bayes_sym.results.filling import by_item, name_of
 from bayes_sym.results.result import Result
 from bayes_sym.results.setting import Values, at
 from bayes_sym.results.steps import Label
-from bayes_sym.samples.observed import by_name
+from bayes_sym.samples.observed import by_name, is_named
 from bayes_sym.samples.sample import iid
 
 _FINITE = Meaning(Kind.FINITE, EVIDENCE.if_infinite)

@@ -9,7 +9,7 @@ from typing import Any
 from bayes_sym.algebra import facts, polynomial
 from bayes_sym.algebra.expr import ONE, ZERO, E, Expr, PoleError, Symbol
 from bayes_sym.algebra.facts import Condition, Facts
-from bayes_sym.algebra.indexed import Says, markers_in, tags
+from bayes_sym.algebra.indexed import markers_in
 from bayes_sym.algebra.powers import NotRealError, exp
 from bayes_sym.algebra.substitution import substitute
 from bayes_sym.data.reading import read_table
@@ -99,10 +99,10 @@ def likelihood(model: Law, data: Any, known: Facts, only_in: Sequence[Symbol] = 
 
 def hold_to_facts(model: Law, data: Any, assume: Any) -> None:
     """Refuse data that break a fact about the observations alone, where the question itself would not see it."""
+    if data is None:
+        return
     stated = (of_item(fact, getattr(model, "entries", {})) for fact in inputs.listed_facts(assume))
-    lengths = [call.args[2] for part in model.parts for call in tags(part.constraints, Says.EXTENT)]
-    seen = [*model.variables, *(each for length in lengths for each in length.free)]
-    if data is not None and (own := [fact for fact in stated if mentions_any(fact, seen)]):
+    if own := [fact for fact in stated if mentions_any(fact, (*model.variables, *model.length_symbols))]:
         if isinstance(data, Mapping):
             data = {key: data[key] for key in data if isinstance(key, str) or mentions_any(key, model.symbols)}
         likelihood(model, data, inputs.with_assumptions(model.given if model.vectors else model.stated, own))

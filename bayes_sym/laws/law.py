@@ -93,6 +93,11 @@ class Law(Result):
         return [variable for variable in self.variables if isinstance(variable, Generic)]
 
     @property
+    def length_symbols(self) -> set[Symbol]:
+        """The symbols in its vectors' last indices."""
+        return {s for call in tags(self.parts[0].constraints, Says.EXTENT) for s in call.args[2].free}
+
+    @property
     def has_columns(self) -> bool:
         """Whether some of its variables are matrix symbols."""
         return any(variable.source.is_Matrix for variable in self.variables)
@@ -205,7 +210,7 @@ class Law(Result):
             if update:
                 prior = update[0].with_parameters({s: value for s, value in values.items() if s in update[0].symbols})
                 update = prior, substitute(update[1], values), tuple(at(condition, values) for condition in update[2])
-        lengths = {s for call in tags(self.parts[0].constraints, Says.EXTENT) for s in call.args[2].free}
+        sized = (s for s in self.length_symbols if values.get(s, s.expr).integer)
         return replace(
             self,
             update=update,
@@ -214,7 +219,7 @@ class Law(Result):
             scale=scale,
             member=member,
             observed=self.observed - values.keys(),
-            sizes=(*self.sizes, *((s.source, to_sympy(values[s])) for s in lengths if values.get(s, s.expr).integer)),
+            sizes=(*self.sizes, *((s.source, to_sympy(values[s])) for s in sized)),
         )
 
     def at_its_size(self, written: Any) -> Any:

@@ -15,10 +15,8 @@ from bayes_sym.results.result import Result
 _Input = TypeVar("_Input")
 
 
-def _held(source: Any) -> dict[Generic, Any]:
+def _held(source: Result) -> dict[Generic, Any]:
     """The data that a law or a result holds, by vector."""
-    if not isinstance(source, Result):
-        return {}
     found = tags((source.stated if hasattr(source, "stated") else source.given).conditions, Says.DATA)
     return {cast(Generic, call.args[0].base): call.head.payload for call in found}
 
@@ -30,14 +28,15 @@ def apart(source: _Input, *others: Any, filled: Container[str] = ()) -> _Input:
     """
     if not isinstance(source, Result) or not (own := _held(source)):
         return source
-    theirs = [pair for other in others for pair in _held(other).items()]
-    taken = {marker for marker, data in theirs if marker in own and not data.equals(own[marker])}
-    for other in (other for other in others if isinstance(other, Result)):
-        taken |= set(markers_in(other.symbols)) - _held(other).keys()
+    rivals, taken = [other for other in others if isinstance(other, Result)], set[Generic]()
+    for other in rivals:
+        theirs = _held(other)
+        taken |= {marker for marker in theirs.keys() & own.keys() if not theirs[marker].equals(own[marker])}
+        taken |= set(markers_in(other.symbols)) - theirs.keys()
     names = {marker.name for marker in own if marker in taken or marker.name in filled}
     if not names:
         return source
-    used = {m.name for each in (source, *others) if isinstance(each, Result) for m in markers_in(each.symbols)}
+    used = {m.name for m in markers_in(source.symbols.union(*(other.symbols for other in rivals)))}
     values: dict[Symbol, Expr] = {marker: _primed(marker, used).expr for marker in own if marker.name in names}
     moved = source.with_parameters(values) if hasattr(source, "with_parameters") else source.with_values(values)
     if not values.keys().isdisjoint(markers_in(moved.symbols)):
@@ -52,10 +51,10 @@ def all_apart(sources: Iterable[_Input]) -> list[_Input]:
     return found
 
 
-def refuse_listed(symbols: Iterable[Symbol], *laws: Result) -> None:
+def refuse_listed(symbols: Iterable[Symbol], law: Result) -> None:
     """A symbol in a list of values is a constant: nothing can be integrated or maximised over it."""
     wanted = set(symbols)
-    for data in (data for law in laws for data in _held(law).values()):
+    for data in _held(law).values():
         for each in wanted.intersection(data.symbols):
             raise ModelError(
                 f"{each.source} stands in the list of values for {data.name}, where it can only be a constant: "

@@ -29,6 +29,10 @@ from bayes_sym.results.setting import at
 from bayes_sym.samples.sample import Sample
 
 
+def is_named(data: Any) -> bool:
+    return isinstance(data, Mapping) or hasattr(data, "columns")
+
+
 def by_name(sample: Law, data: Any) -> Mapping[Any, Any]:
     named = _columns(sample, data)
     return _without_fixed(sample.item, named) if isinstance(sample, Sample) and sample.item else named
@@ -50,7 +54,7 @@ def _without_fixed(item: Law, named: Mapping[Any, Any]) -> Mapping[Any, Any]:
 
 
 def _columns(sample: Law, data: Any) -> Mapping[Any, Any]:
-    if isinstance(data, Mapping) or hasattr(data, "columns"):
+    if is_named(data):
         named = {key: data[key] for key in data}
         if isinstance(sample, Sample):  # two samples have no rows in common
             require_aligned(named)
@@ -75,7 +79,7 @@ def is_about_sample(model: Law, data: Any, given: Iterable[Any]) -> bool:
         return False
     extents = (call.expr.free for call in tags(model.parts[0].constraints, Says.EXTENT))
     filled_in = {*model.vectors, *(symbol for free in extents for symbol in free)}
-    keys = list(data) if isinstance(data, Mapping) or hasattr(data, "columns") else []
+    keys = list(data) if is_named(data) else []
     if any(isinstance(key, sp.Expr) and not key.is_symbol for key in keys):  # the value of a statistic
         return True
     names = set(map(name_of, keys)).union(name_of(symbol.source) for symbol in filled_in)

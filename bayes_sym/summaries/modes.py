@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cmp_to_key
@@ -107,18 +107,14 @@ class Mode:
             return self._value({**pinned, **{symbol: substitute(value, pinned) for symbol, value in values.items()}})
 
         with facts.under(facts.current().without(*self.law.variables)):  # a risk's facts are about their true values
-            return self._in_each_case(in_case)
-
-    @staticmethod
-    def _in_each_case(in_case: Callable[[Mapping[Symbol, Expr]], Expr]) -> Expr:
-        log = trace.current()
-        requirements, _, lines = log.mark()
-        best = by_cases(in_case)
-        if len(log.requirements) > requirements and any(line.name == "case" for line in log.lines[lines:]):
-            del log.lines[lines:]  # the cases that have no maximum are now conditions, and the steps can do without
-            trace.relearn()
-            return by_cases(in_case)
-        return best
+            log = trace.current()
+            requirements, _, lines = log.mark()
+            best = by_cases(in_case)
+            if len(log.requirements) > requirements and any(line.name == "case" for line in log.lines[lines:]):
+                del log.lines[lines:]  # the cases that have no maximum are now conditions, and the steps can do without
+                trace.relearn()
+                return by_cases(in_case)
+            return best
 
     def _value(self, values: Mapping[Symbol, Expr]) -> Expr:
         law = self._at(values)
